@@ -1,0 +1,34 @@
+# shellcheck shell=bash
+# Run the formatters, linters and type checker on all code, or on the files named.
+
+# files PATTERN...: the files to lint that match.
+files() {
+  git ls-files --cached --others --exclude-standard -- "$@" | if [ ${#named[@]} = 0 ]; then cat; else
+    grep -Fx -f <(printf '%s\n' "${named[@]}") || true
+  fi
+}
+named=("$@")
+status=0
+
+say "clang-format"
+files '*.h' '*.c' '*.cpp' | xargs -r clang-format --dry-run --Werror || status=1
+say "shellcheck"
+files run .ci/run '*.sh' | xargs -r shellcheck -x || status=1
+say "ruff"
+files '*.py' '*.pyi' | xargs -r ruff check --quiet || status=1
+files '*.py' '*.pyi' | xargs -r ruff format --check --quiet || status=1
+if [ -n "$(files '*.py' '*.pyi')" ]; then
+  say "mypy"
+  mypy || status=1
+fi
+say "actionlint"
+files '.github/workflows/*.yml' | xargs -r actionlint || status=1
+
+say "clang-tidy"
+cmake --preset default --log-level=WARNING "${cmake_options[@]:?}" >/dev/null
+# Some files are compiled several times, with different sanitizers. One reading of each is enough.
+mkdir -p build/lint
+python -c 'import json, sys; json.dump(list({c["file"]: c for c in json.load(sys.stdin)[::-1]}.values()), sys.stdout)' \
+  <build/compile_commands.json >build/lint/compile_commands.json
+files '*.c' '*.cpp' | xargs -r -n 1 -P "$(nproc)" clang-tidy --quiet -p build/lint || status=1
+exit $status
