@@ -1,0 +1,12 @@
+# The mutants depend on the plug-in ABI alone, and never ship in the kernel library.
+set(sources catalog.cpp controls.cpp
+    kernels/antiquant.cpp kernels/ascend_quant.cpp kernels/casts.cpp kernels/group_quant.cpp
+    kernels/group_traps.cpp kernels/per_token_quant.cpp kernels/quantize.cpp kernels/validate.cpp)
+add_library(quantfuzz_mutants STATIC ${sources})
+target_link_libraries(quantfuzz_mutants PUBLIC quantfuzz_headers Threads::Threads)
+set_target_properties(quantfuzz_mutants PROPERTIES CXX_VISIBILITY_PRESET hidden)
+
+add_library(quantfuzz_mutant_plugin MODULE plugin.cpp)
+target_link_libraries(quantfuzz_mutant_plugin PRIVATE quantfuzz_mutants)
+set_target_properties(quantfuzz_mutant_plugin PROPERTIES OUTPUT_NAME quantfuzz_mutant
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

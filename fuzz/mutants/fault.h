@@ -1,0 +1,22 @@
+// The switch that turns a working kernel into a mutant.
+#ifndef QUANTFUZZ_FUZZ_MUTANTS_FAULT_H
+#define QUANTFUZZ_FUZZ_MUTANTS_FAULT_H
+
+namespace quantfuzz::mutants {
+
+enum class Fault {
+#define FAULT(name, ...) name,
+#include "fuzz/mutants/faults.def"
+#undef FAULT
+  none
+};
+
+// Set at the start of every call into a mutant or a control. One switch at run time, in place of a template
+// parameter, compiles each kernel once.
+inline Fault active_fault = Fault::none;
+
+inline bool has(Fault fault) { return active_fault == fault; }
+
+}  // namespace quantfuzz::mutants
+
+#endif  // QUANTFUZZ_FUZZ_MUTANTS_FAULT_H
