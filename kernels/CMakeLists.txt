@@ -1,1 +1,17 @@
+# quantfuzz_add_kernels_variant(NAME [OPTIONS flags...] [DEFINITIONS ...]) builds the ports as the static library NAME.
+# OPTIONS are for compiling it; a program that needs them for linking adds them itself.
+# The definition QUANTFUZZ_TARGETS=HWY_AVX2 (any mask of Highway targets) builds those and the portable one alone.
+function(quantfuzz_add_kernels_variant name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "OPTIONS;DEFINITIONS")
+  set(sources antiquant.cpp arguments.cpp group_quant.cpp narrow.cpp parallel.cpp per_token_quant.cpp pipeline.cpp
+              quantize.cpp targets.cpp tile_walker.cpp simd/table.cpp)
+  list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/)
+  add_library(${name} STATIC ${sources})
+  target_compile_features(${name} PUBLIC cxx_std_20)
+  target_compile_options(${name} PRIVATE ${arg_OPTIONS})
+  target_compile_definitions(${name} PRIVATE ${arg_DEFINITIONS})
+  target_link_libraries(${name} PUBLIC quantfuzz_headers PRIVATE hwy::hwy hwy::hwy_contrib Threads::Threads)
+endfunction()
 
+quantfuzz_add_kernels_variant(quantfuzz_kernels)
+add_library(quantfuzz::kernels ALIAS quantfuzz_kernels)

@@ -1,0 +1,78 @@
+// The checks of arguments that the operators share.
+#ifndef QUANTFUZZ_KERNELS_ARGUMENTS_H
+#define QUANTFUZZ_KERNELS_ARGUMENTS_H
+
+#include <cstddef>
+#include <initializer_list>
+
+#include "quantfuzz/kernels.h"
+
+namespace quantfuzz::internal {
+
+using Shape = std::span<const std::int64_t>;
+
+inline constexpr std::size_t kMaxRank = 8;
+
+// A status's message has static storage, so each tensor has its own set.
+struct TensorFaults {
+  const char* dtype;
+  const char* shape;
+  const char* overflow;
+  const char* null;
+  const char* misaligned;
+  const char* overlap;
+};
+
+#define QUANTFUZZ_TENSOR_FAULTS(name)                \
+  {name " has an unknown dtype",                     \
+   name " has a negative dimension or a null shape", \
+   name "'s size overflows",                         \
+   name " has elements but its data is null",        \
+   name " is not aligned to its element",            \
+   name " overlaps an output"}
+inline constexpr TensorFaults kX = QUANTFUZZ_TENSOR_FAULTS("x");
+inline constexpr TensorFaults kY = QUANTFUZZ_TENSOR_FAULTS("y");
+inline constexpr TensorFaults kScale = QUANTFUZZ_TENSOR_FAULTS("scale");
+inline constexpr TensorFaults kOffset = QUANTFUZZ_TENSOR_FAULTS("offset");
+inline constexpr TensorFaults kGroupIndex = QUANTFUZZ_TENSOR_FAULTS("group_index");
+#undef QUANTFUZZ_TENSOR_FAULTS
+
+struct Operand {
+  const TensorView* view;  // Null for an optional input that is absent.
+  const TensorFaults& faults;
+};
+
+constexpr Status invalid(const char* message) { return {Reason::invalid_argument, -1, message}; }
+
+// Returns the refusal, or executes a trap instruction if the caller asked for the device's behaviour.
+Status trap(const Execution& execution, const Status& refusal);
+
+// What every operator needs: a usable Execution, well-formed views, y shaped as x, whole bytes in a row of
+// int4, and no other tensor under y.
+Status check_call(const Execution& execution, const TensorView& x, const MutableTensorView& y,
+                  std::initializer_list<Operand> others);
+
+// Whether two well-formed views share a byte.
+bool overlap(const TensorView& a, const TensorView& b);
+
+// For a shape that check_call has passed.
+std::size_t element_count(Shape shape);
+
+bool same_shape(Shape a, Shape b);
+bool has_shape(Shape shape, std::initializer_list<std::int64_t> dimensions);
+bool is_one_element(Shape shape);
+
+// The shapes are equal, or both have one element.
+bool offset_fits_scale(Shape offset, Shape scale);
+
+// The axis counted from the front, if it is in range.
+std::optional<std::size_t> resolve_axis(std::int64_t axis, std::size_t rank);
+
+bool supports_round_mode(DType y, RoundMode mode);
+
+inline const TensorView* pointer_to(const std::optional<TensorView>& view) { return view ? &*view : nullptr; }
+inline TensorView read_only(const MutableTensorView& view) { return {view.data, view.dtype, view.shape}; }
+
+}  // namespace quantfuzz::internal
+
+#endif  // QUANTFUZZ_KERNELS_ARGUMENTS_H

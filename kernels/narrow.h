@@ -1,0 +1,29 @@
+// The operators' casts on their own, for the exhaustive sweeps. Not installed.
+#ifndef QUANTFUZZ_KERNELS_NARROW_H
+#define QUANTFUZZ_KERNELS_NARROW_H
+
+#include <span>
+#include <string_view>
+
+#include "quantfuzz/types.h"
+
+namespace quantfuzz::internal {
+
+struct NarrowCast {
+  DType to;
+  RoundMode mode;
+  bool saturate;  // A plain cast to an integer is per_token_quant's: finite values clamp, and Inf and NaN
+                  // give 0.
+};
+
+// Every cast from float32 that some operator uses.
+std::span<const NarrowCast> narrow_casts();
+
+// Casts `in` with the operators' own vector code, on the calling thread. An odd count of int4 leaves the last
+// nibble 0. A cast that narrow_casts() lacks is an invalid argument.
+Status narrow(std::span<const float> in, void* out, DType to, RoundMode mode, bool saturate,
+              std::string_view target);
+
+}  // namespace quantfuzz::internal
+
+#endif  // QUANTFUZZ_KERNELS_NARROW_H

@@ -1,0 +1,128 @@
+#include "kernels/parallel.h"
+
+#include <hwy/contrib/thread_pool/thread_pool.h>
+#include <pthread.h>
+
+#include <algorithm>
+#include <atomic>
+#include <utility>
+
+#include "kernels/float_environment.h"
+
+namespace quantfuzz::internal {
+namespace {
+
+// Less work than this takes no longer than waking a thread does.
+constexpr std::size_t kMinElementsPerThread = std::size_t{1} << 16;
+
+std::size_t unit_count(std::size_t columns, std::size_t unit) { return (columns + unit - 1) / unit; }
+
+Range share(std::size_t total, std::size_t parts, std::size_t index) {
+  const std::size_t base = total / parts;
+  const std::size_t longer = total % parts;
+  const std::size_t begin = index * base + std::min(index, longer);
+  return {begin, begin + base + (index < longer ? 1 : 0)};
+}
+
+Region part_of(const Split& split, std::size_t index) {
+  const Range units =
+      share(unit_count(split.columns, split.column_unit), split.column_parts, index % split.column_parts);
+  return {share(split.rows, split.row_parts, index / split.column_parts),
+          {units.begin * split.column_unit, std::min(units.end * split.column_unit, split.columns)}};
+}
+
+// The process's pool. It serves one call at a time, grows on demand, and sleeps on a futex when idle. It is
+// never destroyed at exit, when another thread may still be using it.
+class PoolLease {
+ public:
+  PoolLease() : held_(fork_handler_installed() && !busy_.exchange(true, std::memory_order_acquire)) {}
+  ~PoolLease() {
+    if (held_) busy_.store(false, std::memory_order_release);
+  }
+  PoolLease(const PoolLease&) = delete;
+  PoolLease& operator=(const PoolLease&) = delete;
+
+  // Null if another call has the pool, or if there is only one CPU to run on.
+  [[nodiscard]] hwy::ThreadPool* get(std::size_t threads) const {
+    if (!held_) return nullptr;
+    if (current_ == nullptr || current_->pool.NumWorkers() < threads) {
+      const std::size_t extra =
+          std::min({threads - 1, hwy::ThreadPool::MaxThreads(), hwy::pool::kMaxThreads});
+      if (extra == 0) return nullptr;
+      if (current_ == nullptr || current_->pool.NumWorkers() <= extra) {
+        delete std::exchange(current_, nullptr);
+        current_ = new Entry{hwy::ThreadPool(extra)};
+      }
+    }
+    return &current_->pool;
+  }
+
+ private:
+  struct Entry {
+    hwy::ThreadPool pool;
+    Entry* older = nullptr;
+  };
+
+  // A child has none of the threads, so it can neither use the pool nor destroy it. Listing it quiets leak
+  // checkers.
+  static void abandon_after_fork() {
+    if (current_ != nullptr) current_->older = std::exchange(abandoned_, current_);
+    current_ = nullptr;
+    busy_.store(false, std::memory_order_relaxed);
+  }
+
+  static bool fork_handler_installed() {
+    // Unlike the guard of a static, pthread_once survives a fork that comes while it runs.
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static bool installed = false;
+    pthread_once(&once, [] { installed = pthread_atfork(nullptr, nullptr, abandon_after_fork) == 0; });
+    return installed;
+  }
+
+  static inline std::atomic<bool> busy_ = false;
+  static inline Entry* current_ = nullptr;
+  [[gnu::used]] static inline Entry* abandoned_ = nullptr;
+  bool held_;
+};
+
+}  // namespace
+
+Split split_rows(std::size_t rows, std::size_t columns, std::size_t cores) {
+  return {rows, columns, std::min(rows, cores)};
+}
+
+Split split_rows_or_columns(std::size_t rows, std::size_t columns, std::size_t cores, std::size_t unit) {
+  const std::size_t column_parts = std::min(unit_count(columns, unit), cores);
+  return column_parts > rows ? Split{rows, columns, 1, column_parts, unit} : split_rows(rows, columns, cores);
+}
+
+Split split_within_rows(std::size_t rows, std::size_t columns, std::size_t cores, std::size_t unit) {
+  const Split plain = split_rows_or_columns(rows, columns, cores, unit);
+  const std::size_t per_row = std::min(unit_count(columns, unit), cores / rows);
+  if (per_row > 1 && rows * per_row >= plain.row_parts * plain.column_parts)
+    return {rows, columns, rows, per_row, unit};
+  return plain;
+}
+
+void run_parts(const Split& split, PartFunction function, const void* context) {
+  const DefaultFloatEnvironment environment;  // The pool's threads inherit it when they start.
+  const std::size_t parts = split.row_parts * split.column_parts;
+  if (parts == 1) return function(context, {{0, split.rows}, {0, split.columns}});
+
+  const auto run_range = [&](Range range) {
+    for (std::size_t index = range.begin; index < range.end; ++index)
+      function(context, part_of(split, index));
+  };
+  const std::size_t tasks = std::min(parts, split.rows * split.columns / kMinElementsPerThread);
+  if (tasks > 1) {
+    const PoolLease lease;
+    if (hwy::ThreadPool* pool = lease.get(tasks)) {
+      pool->Run(0, tasks,
+                [&](std::uint64_t task, std::size_t /*worker*/) { run_range(share(parts, tasks, task)); });
+      return;
+    }
+  }
+  run_range({0, parts});
+}
+
+}  // namespace quantfuzz::internal

@@ -1,0 +1,52 @@
+// The split of a matrix over cores, and the threads that run the parts.
+#ifndef QUANTFUZZ_KERNELS_PARALLEL_H
+#define QUANTFUZZ_KERNELS_PARALLEL_H
+
+#include <cstddef>
+
+namespace quantfuzz::internal {
+
+struct Range {
+  std::size_t begin;
+  std::size_t end;
+
+  [[nodiscard]] std::size_t size() const { return end - begin; }
+};
+
+struct Region {
+  Range rows;
+  Range columns;
+};
+
+// A grid of parts over a matrix that is not empty. No part is empty, so there may be fewer parts than cores.
+struct Split {
+  std::size_t rows;
+  std::size_t columns;
+  std::size_t row_parts;
+  std::size_t column_parts = 1;
+  std::size_t column_unit = 1;  // Columns are dealt out in multiples of this.
+};
+
+// The first `rows mod cores` parts get one row more.
+Split split_rows(std::size_t rows, std::size_t columns, std::size_t cores);
+
+// Rows, or else columns in units of `unit`, whichever keeps more cores busy.
+Split split_rows_or_columns(std::size_t rows, std::size_t columns, std::size_t cores, std::size_t unit);
+
+// As above, or several cores for each row, if that keeps still more of them busy.
+Split split_within_rows(std::size_t rows, std::size_t columns, std::size_t cores, std::size_t unit);
+
+using PartFunction = void (*)(const void* context, const Region& part);
+void run_parts(const Split& split, PartFunction function, const void* context);
+
+// Calls body(part) for every part, in the default floating-point environment, on threads if that pays.
+template <class Body>
+void for_each_part(const Split& split, const Body& body) {
+  run_parts(
+      split, [](const void* context, const Region& part) { (*static_cast<const Body*>(context))(part); },
+      &body);
+}
+
+}  // namespace quantfuzz::internal
+
+#endif  // QUANTFUZZ_KERNELS_PARALLEL_H

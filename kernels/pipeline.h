@@ -1,0 +1,82 @@
+// Takes elements of x to elements of y: decode, compute, round, encode.
+#ifndef QUANTFUZZ_KERNELS_PIPELINE_H
+#define QUANTFUZZ_KERNELS_PIPELINE_H
+
+#include <array>
+
+#include "kernels/simd/table.h"
+
+namespace quantfuzz::internal {
+
+struct Formula {
+  Arithmetic arithmetic;
+  RoundMode round_mode = RoundMode::round;
+  bool saturate = true;
+  bool square_scale = false;
+};
+
+// One thread's buffers, its stand-in for a core's local memory. Each has room for the padding of a last
+// block.
+struct Scratch {
+  static constexpr std::size_t kParameters = 4096;
+  static constexpr std::size_t kStrip = 512;
+  using Parameters = std::array<float, kParameters + kMaxBlock>;
+
+  alignas(64) Parameters scale;
+  alignas(64) Parameters offset;
+  alignas(64) Parameters repeated_scale;
+  alignas(64) Parameters repeated_offset;
+  alignas(64) std::array<float, kStrip> strip;
+  alignas(64) std::array<std::byte, kMaxBlock * 4> tail_in;
+  alignas(64) std::array<std::byte, kMaxBlock * 4> tail_out;
+
+  // Allocated on a thread's first call.
+  static Scratch& of_this_thread();
+};
+
+// Runs of equal length. For int4, each starts at an even element.
+struct Runs {
+  std::size_t first;  // The flat index of the first element.
+  std::size_t length;
+  std::size_t count = 1;
+  std::size_t stride = 0;
+};
+
+// Parameters in Scratch, as float32. An absent offset is -0, which changes nothing that it is added to.
+struct Staged {
+  const float* scale;
+  const float* offset;
+  bool per_run;  // One for each run, or else one for each position in a run.
+};
+
+// For use on the thread that made it.
+class Pipeline {
+ public:
+  Pipeline(const SimdTable& simd, const TensorView& x, const MutableTensorView& y, const Formula& formula);
+
+  void run(const Runs& runs, const Staged& parameters) const;
+
+  // Widens any number of a tensor's elements, and writes up to a block past them.
+  void widen(const TensorView& tensor, std::size_t first, std::size_t count, float* to) const;
+
+  [[nodiscard]] std::size_t whole_blocks(std::size_t count) const { return count & ~(simd_.block - 1); }
+  [[nodiscard]] std::size_t padded(std::size_t count) const { return whole_blocks(count + simd_.block - 1); }
+
+ private:
+  void run_blocks(const std::byte* x, std::byte* y, std::size_t count, const Staged& parameters) const;
+
+  const SimdTable& simd_;
+  Scratch& scratch_;
+  const std::byte* x_;
+  std::byte* y_;
+  std::size_t x_bits_;
+  std::size_t y_bits_;
+  SimdTable::Decoder decode_;
+  Arithmetic arithmetic_;
+  Adjustment adjustment_;
+  SimdTable::Encoder encode_;
+};
+
+}  // namespace quantfuzz::internal
+
+#endif  // QUANTFUZZ_KERNELS_PIPELINE_H

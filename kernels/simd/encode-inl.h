@@ -1,0 +1,234 @@
+// Casts from float32. A byte format turns a block into one vector of codes; a wide format casts vector by
+// vector.
+#if defined(QUANTFUZZ_KERNELS_SIMD_ENCODE_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef QUANTFUZZ_KERNELS_SIMD_ENCODE_INL_H
+#undef QUANTFUZZ_KERNELS_SIMD_ENCODE_INL_H
+#else
+#define QUANTFUZZ_KERNELS_SIMD_ENCODE_INL_H
+#endif
+
+#include "kernels/simd/hifloat8_values.h"
+#include "kernels/simd/vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace quantfuzz::internal::HWY_NAMESPACE {
+
+// Ties to even, and NaN gives 0. Below kLow the result may be any integer that is no greater than kLow.
+template <int kLow, int kHigh>
+HWY_INLINE VI nearest_integer(VF v) {
+#if HWY_ARCH_X86 && HWY_TARGET != HWY_EMU128
+  // The conversion gives the lowest int32 for whatever is out of range, which is right on that side.
+  return hn::NearestIntInRange(DI(), hn::IfThenElseZero(hn::Eq(v, v), hn::Min(v, floats(kHigh))));
+#else
+  const VF rounder = floats(0x1.8p23F);
+  return hn::Sub(bits_of(hn::Add(clamp(zero_if_nan(v), kLow, kHigh), rounder)), bits_of(rounder));
+#endif
+}
+
+template <class D, int kLow, int kHigh>
+struct ToSmallInteger {
+  static constexpr std::size_t kBits = kHigh == 7 ? 4 : 8;
+
+  static HWY_INLINE VU8 codes(VF a, VF b, VF c, VF d) {
+    auto packed = pack(D(), nearest_integer<kLow, kHigh>(a), nearest_integer<kLow, kHigh>(b),
+                       nearest_integer<kLow, kHigh>(c), nearest_integer<kLow, kHigh>(d));
+    if constexpr (kBits == 4) packed = hn::Max(packed, bytes(kLow));
+    return in_order(packed);
+  }
+};
+using ToInt8 = ToSmallInteger<DI8, -128, 127>;
+using ToUInt8 = ToSmallInteger<DU8, 0, 255>;
+using ToInt4 = ToSmallInteger<DI8, -8, 7>;
+
+template <int kMantissa, int kMinExponent, std::int32_t kLargest, bool kSaturate>
+struct ToFloat8 {
+  static constexpr std::size_t kBits = 8;
+
+  static HWY_INLINE VI magnitude_code(VF v) {
+    // The code after the largest is NaN in e4m3fn and Inf in e5m2: what a plain cast overflows to.
+    constexpr std::int32_t kLimit = kLargest + (kSaturate ? 0 : 1 << (23 - kMantissa));
+    const VI magnitude = magnitude_bits(v);
+    const VI code = minifloat_code<kMantissa, kMinExponent>(hn::Min(magnitude, ints(kLimit)));
+    if constexpr (kSaturate) return code;
+    return hn::IfThenElse(hn::Gt(magnitude, ints(kExponentBits)), ints(0x7F), code);
+  }
+
+  static HWY_INLINE VU8 codes(VF a, VF b, VF c, VF d) {
+    if constexpr (kSaturate) {
+      a = zero_if_nan(a);
+      b = zero_if_nan(b);
+      c = zero_if_nan(c);
+      d = zero_if_nan(d);
+    }
+    const VI8 signs = hn::And(pack(DI8(), bits_of(a), bits_of(b), bits_of(c), bits_of(d)), bytes(0x80));
+    return in_order(hn::Or(
+        signs, pack(DI8(), magnitude_code(a), magnitude_code(b), magnitude_code(c), magnitude_code(d))));
+  }
+};
+template <bool kSaturate>
+using ToE4M3 = ToFloat8<3, -6, 0x43E00000, kSaturate>;
+template <bool kSaturate>
+using ToE5M2 = ToFloat8<2, -14, 0x47600000, kSaturate>;
+
+// Ties away from zero need only the exponent and four bits of the fraction, so the work is done on bytes.
+template <bool kSaturate>
+struct ToHiFloat8 {
+  static constexpr std::size_t kBits = 8;
+
+  // A table of 16 bytes, indexed by the size of the exponent.
+  template <int kSign>
+  static HWY_INLINE VI8 binade_codes() {
+    alignas(16) static constexpr std::array<std::int8_t, 16> kCodes = [] {
+      std::array<std::int8_t, 16> table{};
+      for (int size = 0; size < 16; ++size)
+        table[size] = static_cast<std::int8_t>(hifloat8_binade_code(kSign * size));
+      return table;
+    }();
+    return hn::LoadDup128(DI8(), kCodes.data());
+  }
+
+  // The upper 16 bits, with every NaN made zero or else one whose upper bits show it.
+  static HWY_INLINE VI upper_half(VF v) {
+    const VF known =
+        kSaturate ? zero_if_nan(v) : hn::IfThenElse(hn::Eq(v, v), v, from_bits(ints(kMagnitudeBits)));
+    return hn::ShiftRight<16>(bits_of(known));
+  }
+
+  static HWY_INLINE VI16 exponent_of(VI16 upper) {
+    return hn::Sub(hn::And(hn::ShiftRight<7>(upper), hn::Set(DI16(), 0xFF)), hn::Set(DI16(), 127));
+  }
+
+  static HWY_INLINE VI16 sixteenths_of(VI16 upper) {
+    return hn::And(hn::ShiftRight<3>(upper), hn::Set(DI16(), 15));
+  }
+
+  static HWY_INLINE VI8 magnitude_codes(VI8 exponent, VI8 sixteenths) {
+    exponent = hn::Min(hn::Max(exponent, bytes(-25)), bytes(16));
+    VI8 size = hn::Abs(exponent);
+    VI8 half_step = hn::IfThenElse(hn::Gt(size, bytes(3)), bytes(2), bytes(1));
+    half_step = hn::IfThenElse(hn::Gt(size, bytes(7)), bytes(4), half_step);
+    half_step = hn::IfThenElse(hn::Gt(size, bytes(15)), bytes(8), half_step);
+    VI8 rounded = hn::And(hn::Add(sixteenths, half_step), hn::Neg(hn::Add(half_step, half_step)));
+    // The whole binade of 2^-23 lies at or past the midpoint between 0 and the least value.
+    const auto carry = hn::Or(hn::Gt(rounded, bytes(15)), hn::Eq(exponent, bytes(-23)));
+    exponent = hn::Sub(exponent, hn::VecFromMask(DI8(), carry));
+    const VU8 fraction = hn::BitCast(DU8(), hn::And(rounded, bytes(15)));
+
+    size = hn::Min(hn::Abs(exponent), bytes(15));
+    VI8 mantissa = hn::BitCast(DI8(), hn::ShiftRight<1>(fraction));
+    mantissa =
+        hn::IfThenElse(hn::Gt(size, bytes(3)), hn::BitCast(DI8(), hn::ShiftRight<2>(fraction)), mantissa);
+    mantissa =
+        hn::IfThenElse(hn::Gt(size, bytes(7)), hn::BitCast(DI8(), hn::ShiftRight<3>(fraction)), mantissa);
+    const VI8 binade =
+        hn::IfThenElse(hn::Lt(exponent, bytes(0)), hn::TableLookupBytes(binade_codes<-1>(), size),
+                       hn::TableLookupBytes(binade_codes<1>(), size));
+    VI8 code = hn::Add(binade, mantissa);
+    code =
+        hn::IfThenElse(hn::Lt(exponent, bytes(-15)), hn::Max(hn::Add(exponent, bytes(23)), bytes(0)), code);
+    return hn::IfThenElse(hn::Gt(exponent, bytes(kSaturate ? 14 : 15)), bytes(kSaturate ? 0x6E : 0x6F), code);
+  }
+
+  static HWY_INLINE VU8 codes(VF a, VF b, VF c, VF d) {
+    const VI16 first = pack(DI16(), upper_half(a), upper_half(b));
+    const VI16 second = pack(DI16(), upper_half(c), upper_half(d));
+    const VI8 sixteenths = pack(DI8(), sixteenths_of(first), sixteenths_of(second));
+    VI8 code = magnitude_codes(pack(DI8(), exponent_of(first), exponent_of(second)), sixteenths);
+    const VI8 signs = hn::And(pack(DI8(), first, second), bytes(0x80));
+    code = hn::IfThenZeroElse(hn::Eq(code, bytes(0)), hn::Or(code, signs));
+    if constexpr (!kSaturate) {
+      const VI16 nan = hn::Set(DI16(), 0x7FFF);
+      const VI8 is_nan = pack(DI8(), hn::VecFromMask(DI16(), hn::Eq(first, nan)),
+                              hn::VecFromMask(DI16(), hn::Eq(second, nan)));
+      code = hn::IfThenElse(hn::Lt(is_nan, bytes(0)), bytes(0x80), code);
+    }
+    return in_order(code);
+  }
+};
+
+// Two codes to a byte, the even one in the low nibble. Each byte of the result is in a 16-bit lane.
+HWY_INLINE VI16 pair_nibbles(VU8 codes) {
+  const auto pairs = hn::BitCast(DU16(), hn::And(codes, hn::Set(DU8(), 0x0F)));
+  return hn::BitCast(DI16(), hn::And(hn::Or(pairs, hn::ShiftRight<4>(pairs)), hn::Set(DU16(), 0xFF)));
+}
+
+template <class Format>
+void encode_bytes(const float* HWY_RESTRICT from, std::size_t count, std::byte* HWY_RESTRICT to) {
+  const std::size_t n = lanes();
+  for (std::size_t i = 0; i < count; i += 4 * n) {
+    const VU8 codes = Format::codes(hn::LoadU(DF(), from + i), hn::LoadU(DF(), from + i + n),
+                                    hn::LoadU(DF(), from + i + 2 * n), hn::LoadU(DF(), from + i + 3 * n));
+    if constexpr (Format::kBits == 4) {
+      const hn::Rebind<std::uint8_t, DI16> half;
+      store(hn::DemoteTo(half, pair_nibbles(codes)), half, to + i / 2);
+    } else {
+      store(codes, DU8(), to + i);
+    }
+  }
+}
+
+struct ToInt32 {
+  using Tag = DI;
+  static HWY_INLINE VI cast(VF v) {
+    v = zero_if_nan(v);
+    const VF size = hn::Abs(v);
+    const VF whole = floats(0x1p23F);  // From here on every float32 is an integer.
+    const VF rounded = hn::IfThenElse(hn::Lt(size, whole), hn::Sub(hn::Add(size, whole), whole), size);
+    const VI code = hn::ConvertTo(DI(), clamp(hn::CopySignToAbs(rounded, v), -0x1p31F, 0x1.fffffep30F));
+    return hn::IfThenElse(hn::RebindMask(DI(), hn::Ge(v, floats(0x1p31F))), ints(0x7FFFFFFF), code);
+  }
+};
+
+struct ToFloat32 {
+  using Tag = DF;
+  static HWY_INLINE VF cast(VF v) { return v; }
+};
+
+template <bool kSaturate>
+struct ToFloat16 {
+  using Tag = Narrow<std::uint16_t>;
+  static HWY_INLINE HalfBits cast(VF v) {
+    return to_half(kSaturate ? clamp(zero_if_nan(v), -65504, 65504) : v);
+  }
+};
+
+// Saturating. Highway's own demotion flushes subnormals on some targets.
+struct ToBFloat16 {
+  using Tag = Narrow<std::int16_t>;
+  static HWY_INLINE hn::Vec<Tag> cast(VF v) {
+    const VI bits = bits_of(clamp(zero_if_nan(v), -0x1.fep127F, 0x1.fep127F));
+    const VI odd = hn::And(hn::ShiftRight<16>(bits), ints(1));
+    return hn::DemoteTo(Tag(), hn::ShiftRight<16>(hn::Add(hn::Add(bits, ints(0x7FFF)), odd)));
+  }
+};
+
+template <class Format>
+void encode_wide(const float* HWY_RESTRICT from, std::size_t count, std::byte* HWY_RESTRICT to) {
+  using Tag = typename Format::Tag;
+  for (std::size_t i = 0; i < count; i += lanes()) {
+    store(Format::cast(hn::LoadU(DF(), from + i)), Tag(), to + i * sizeof(hn::TFromD<Tag>));
+  }
+}
+
+// Integers and bfloat16 have only the saturating cast.
+inline SimdTable::Encoder encoder(DType to, bool saturate) {
+  switch (to) {
+    case DType::float32: return encode_wide<ToFloat32>;
+    case DType::float16: return saturate ? encode_wide<ToFloat16<true>> : encode_wide<ToFloat16<false>>;
+    case DType::bfloat16: return encode_wide<ToBFloat16>;
+    case DType::int8: return encode_bytes<ToInt8>;
+    case DType::uint8: return encode_bytes<ToUInt8>;
+    case DType::int4: return encode_bytes<ToInt4>;
+    case DType::int32: return encode_wide<ToInt32>;
+    case DType::float8_e4m3fn: return saturate ? encode_bytes<ToE4M3<true>> : encode_bytes<ToE4M3<false>>;
+    case DType::float8_e5m2: return saturate ? encode_bytes<ToE5M2<true>> : encode_bytes<ToE5M2<false>>;
+    case DType::hifloat8: return saturate ? encode_bytes<ToHiFloat8<true>> : encode_bytes<ToHiFloat8<false>>;
+    case DType::int64: break;
+  }
+  return nullptr;
+}
+
+}  // namespace quantfuzz::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,59 @@
+// Compiles the vector code once for each target.
+#include "kernels/simd/table.h"
+
+#include "kernels/simd/config.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/simd/table.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/simd/arithmetic-inl.h"
+#include "kernels/simd/decode-inl.h"
+#include "kernels/simd/encode-inl.h"
+#include "kernels/simd/rows-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace quantfuzz::internal::HWY_NAMESPACE {
+
+static SimdTable make_table() {
+  return {.block = 4 * lanes(),
+          .decoder = decoder,
+          .encoder = encoder,
+          .compute = compute,
+          .adjust = adjust,
+          .load_tail = load_tail,
+          .store_tail = store_tail,
+          .repeat = repeat,
+          .raise_maxima = raise_maxima};
+}
+
+}  // namespace quantfuzz::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace quantfuzz::internal {
+
+std::span<const CompiledTarget> compiled_targets() {
+  static constexpr CompiledTarget kTargets[] = {
+#if HWY_TARGETS & HWY_AVX3
+      {"AVX3", HWY_AVX3, N_AVX3::make_table},
+#endif
+#if HWY_TARGETS & HWY_AVX2
+      {"AVX2", HWY_AVX2, N_AVX2::make_table},
+#endif
+#if HWY_TARGETS & HWY_SSE4
+      {"SSE4", HWY_SSE4, N_SSE4::make_table},
+#endif
+#if HWY_TARGETS & HWY_SVE
+      {"SVE", HWY_SVE, N_SVE::make_table},
+#endif
+#if HWY_TARGETS & HWY_NEON_WITHOUT_AES
+      {"NEON", HWY_NEON_WITHOUT_AES, N_NEON_WITHOUT_AES::make_table},
+#endif
+      {"EMU128", HWY_EMU128, N_EMU128::make_table},
+  };
+  return kTargets;
+}
+
+}  // namespace quantfuzz::internal
+#endif

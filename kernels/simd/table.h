@@ -1,0 +1,80 @@
+// What the vector code of one target offers to the code that splits and tiles, which is compiled only once.
+#ifndef QUANTFUZZ_KERNELS_SIMD_TABLE_H
+#define QUANTFUZZ_KERNELS_SIMD_TABLE_H
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "quantfuzz/kernels.h"
+
+namespace quantfuzz::internal {
+
+// A block is four vectors of float32, and so one vector of bytes. This is its size with SVE's longest
+// vectors.
+inline constexpr std::size_t kMaxBlock = 256;
+
+enum class Arithmetic {
+  none,
+  divide,           // div(x, scale) + offset, flushing subnormals around the division
+  multiply,         // x * scale + offset
+  multiply_twice,   // x * scale * scale + offset
+  dequantize,       // (x + offset) * scale
+  dequantize_half,  // The same, with the sum rounded to float16.
+};
+
+// A change of float32 values in place. The roundings leave values that the encoder after them takes exactly.
+enum class Adjustment { none, floor, ceil, trunc, hybrid, zero_infinite, square };
+
+// Whole blocks of one row, with their parameters.
+struct Strip {
+  float* values;
+  std::size_t count;
+  const float* scale;
+  const float* offset;
+  bool uniform;  // One scale and offset serve all values.
+};
+
+// Counts are multiples of `block` unless a function says otherwise.
+struct SimdTable {
+  using Decoder = void (*)(const std::byte* from, std::size_t count, float* to);
+  using Encoder = void (*)(const float* from, std::size_t count, std::byte* to);
+
+  std::size_t block = 0;
+  Decoder (*decoder)(DType from) = nullptr;
+  Encoder (*encoder)(DType to, bool saturate) = nullptr;
+  void (*compute)(Arithmetic arithmetic, const Strip& strip) = nullptr;
+  void (*adjust)(Adjustment adjustment, float* values, std::size_t count) = nullptr;
+
+  // Masked moves of any number of bytes between a tensor and a buffer of whole vectors. A load pads with
+  // zeros.
+  void (*load_tail)(const std::byte* from, std::size_t bytes, std::byte* buffer,
+                    std::size_t padded) = nullptr;
+  void (*store_tail)(const std::byte* buffer, std::size_t bytes, std::byte* to) = nullptr;
+
+  // Writes `count` values: from[0] `first_run` times, then each later one `run` times. May write a vector
+  // more.
+  void (*repeat)(const float* from, std::size_t first_run, std::size_t run, std::size_t count,
+                 float* to) = nullptr;
+
+  // Raises maxima[r] to the largest magnitude in row r, where NaN is the largest of all. Any number of
+  // columns.
+  void (*raise_maxima)(DType dtype, const std::byte* x, std::size_t rows, std::size_t columns,
+                       std::size_t stride, float* maxima) = nullptr;
+};
+
+struct CompiledTarget {
+  const char* name;
+  std::int64_t highway_bit;
+  SimdTable (*make_table)();  // Uses the target's instructions.
+};
+
+// The best first.
+std::span<const CompiledTarget> compiled_targets();
+
+// Null if the build has no such target or this CPU cannot run it. An empty name gives the best that it can.
+const SimdTable* find_table(std::string_view name);
+
+}  // namespace quantfuzz::internal
+
+#endif  // QUANTFUZZ_KERNELS_SIMD_TABLE_H

@@ -1,0 +1,150 @@
+// Vector types, and the steps that several formats share. Like every -inl.h, it is compiled once for each
+// target.
+#if defined(QUANTFUZZ_KERNELS_SIMD_VECTORS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef QUANTFUZZ_KERNELS_SIMD_VECTORS_INL_H
+#undef QUANTFUZZ_KERNELS_SIMD_VECTORS_INL_H
+#else
+#define QUANTFUZZ_KERNELS_SIMD_VECTORS_INL_H
+#endif
+
+#include <hwy/highway.h>
+
+#include "kernels/simd/table.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace quantfuzz::internal::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using DF = hn::ScalableTag<float>;
+using DI = hn::RebindToSigned<DF>;
+using DU = hn::RebindToUnsigned<DF>;
+using DI16 = hn::Repartition<std::int16_t, DF>;
+using DU16 = hn::Repartition<std::uint16_t, DF>;
+using DI8 = hn::Repartition<std::int8_t, DF>;
+using DU8 = hn::Repartition<std::uint8_t, DF>;
+using VF = hn::Vec<DF>;
+using VI = hn::Vec<DI>;
+using VI16 = hn::Vec<DI16>;
+using VI8 = hn::Vec<DI8>;
+using VU8 = hn::Vec<DU8>;
+
+// As many lanes as a vector of float32 has.
+template <typename T>
+using Narrow = hn::Rebind<T, DF>;
+
+inline constexpr bool kX86 = HWY_ARCH_X86 && HWY_TARGET != HWY_EMU128;
+// Highway's emulation of float16 elsewhere is wrong for Inf and NaN.
+inline constexpr bool kNativeHalf = HWY_TARGET != HWY_EMU128 && HWY_TARGET != HWY_SSE4;
+
+inline constexpr std::int32_t kMagnitudeBits = 0x7FFFFFFF;
+inline constexpr std::int32_t kExponentBits = 0x7F800000;
+inline constexpr std::int32_t kFractionBits = 0x007FFFFF;
+
+// The bits of the float32 2^exponent.
+constexpr std::int32_t power_bits(int exponent) { return (exponent + 127) << 23; }
+
+HWY_INLINE std::size_t lanes() { return hn::Lanes(DF()); }
+HWY_INLINE VF floats(float value) { return hn::Set(DF(), value); }
+HWY_INLINE VI ints(std::int32_t value) { return hn::Set(DI(), value); }
+HWY_INLINE VI8 bytes(int value) { return hn::Set(DI8(), static_cast<std::int8_t>(value)); }
+HWY_INLINE VI bits_of(VF v) { return hn::BitCast(DI(), v); }
+HWY_INLINE VF from_bits(VI v) { return hn::BitCast(DF(), v); }
+HWY_INLINE VI magnitude_bits(VF v) { return hn::And(bits_of(v), ints(kMagnitudeBits)); }
+
+template <class D>
+HWY_INLINE hn::Vec<D> load(D d, const std::byte* from) {
+  return hn::LoadU(d, reinterpret_cast<const hn::TFromD<D>*>(from));
+}
+
+template <class D>
+HWY_INLINE void store(hn::Vec<D> v, D d, std::byte* to) {
+  hn::StoreU(v, d, reinterpret_cast<hn::TFromD<D>*>(to));
+}
+
+HWY_INLINE VF zero_if_nan(VF v) { return hn::IfThenElseZero(hn::Eq(v, v), v); }
+
+// Targets differ in what Min and Max make of NaN, so none may reach this.
+HWY_INLINE VF clamp(VF v, float low, float high) { return hn::Min(hn::Max(v, floats(low)), floats(high)); }
+
+HWY_INLINE VF flush_subnormal(VF v) {
+  const auto subnormal = hn::Lt(magnitude_bits(v), ints(power_bits(-126)));
+  return from_bits(hn::AndNot(hn::IfThenElseZero(subnormal, ints(kMagnitudeBits)), bits_of(v)));
+}
+
+// Saturating packs. Those of x86 work within 128 bits, so two rounds of them leave the bytes shuffled in
+// fours. Lane-wise work does not mind, and in_order() mends it with one shuffle at the end.
+template <class D, class V>
+HWY_INLINE hn::Vec<D> pack(D d, V a, V b) {
+  if constexpr (kX86) {
+    return hn::ReorderDemote2To(d, a, b);
+  } else {
+    return hn::OrderedDemote2To(d, a, b);
+  }
+}
+
+template <class D>
+HWY_INLINE hn::Vec<D> pack(D d, VI a, VI b, VI c, VI e) {
+  return pack(d, pack(DI16(), a, b), pack(DI16(), c, e));
+}
+
+template <class V>
+HWY_INLINE VU8 in_order(V packed) {
+  if constexpr (kX86 && HWY_MAX_BYTES > 16) {
+    constexpr int kParts = HWY_MAX_BYTES / 16;
+    const VI lane = hn::Iota(DI(), 0);
+    const VI source = hn::Add(hn::ShiftLeft<2>(hn::And(lane, ints(kParts - 1))),
+                              hn::ShiftRight<hwy::CeilLog2(kParts)>(lane));
+    return hn::BitCast(DU8(),
+                       hn::TableLookupLanes(hn::BitCast(DI(), packed), hn::IndicesFromVec(DI(), source)));
+  } else {
+    return hn::BitCast(DU8(), packed);
+  }
+}
+
+// The code of a magnitude, given as float32 bits, in an IEEE-like format: ties to even, with subnormals.
+// Adding a power of two whose last place is the format's step does the rounding and leaves the significand in
+// the low bits. The magnitude must be at most the first value past the format's range.
+template <int kMantissa, int kMinExponent>
+HWY_INLINE VI minifloat_code(VI magnitude) {
+  constexpr int kDropped = 23 - kMantissa;
+  const VI binade = hn::Max(hn::And(magnitude, ints(kExponentBits)), ints(power_bits(kMinExponent)));
+  const VI sum = bits_of(hn::Add(from_bits(magnitude), from_bits(hn::Add(binade, ints(kDropped << 23)))));
+  const VI exponent = hn::ShiftRight<kDropped>(hn::Sub(binade, ints(power_bits(kMinExponent))));
+  return hn::Add(hn::And(sum, ints(kFractionBits)), exponent);
+}
+
+using HalfBits = hn::Vec<Narrow<std::uint16_t>>;
+
+HWY_INLINE VF from_half(HalfBits half) {
+  if constexpr (kNativeHalf) {
+    return hn::PromoteTo(DF(), hn::BitCast(Narrow<hwy::float16_t>(), half));
+  } else {
+    const VI code = hn::PromoteTo(DI(), half);
+    const VI magnitude = hn::And(code, ints(0x7FFF));
+    const VI shifted = hn::ShiftLeft<13>(magnitude);
+    const VI subnormal = bits_of(hn::Mul(hn::ConvertTo(DF(), magnitude), floats(0x1p-24F)));
+    VI value =
+        hn::IfThenElse(hn::Lt(magnitude, ints(0x400)), subnormal, hn::Add(shifted, ints(power_bits(-15))));
+    value = hn::Or(value, hn::IfThenElseZero(hn::Gt(magnitude, ints(0x7BFF)), ints(kExponentBits)));
+    return from_bits(hn::Or(value, hn::ShiftLeft<16>(hn::Xor(code, magnitude))));
+  }
+}
+
+// Overflows to Inf.
+HWY_INLINE HalfBits to_half(VF v) {
+  const Narrow<std::uint16_t> d;
+  if constexpr (kNativeHalf) {
+    return hn::BitCast(d, hn::DemoteTo(Narrow<hwy::float16_t>(), v));
+  } else {
+    const VI magnitude = magnitude_bits(v);
+    VI code = minifloat_code<10, -14>(hn::Min(magnitude, ints(power_bits(16))));
+    code = hn::Or(code, hn::IfThenElseZero(hn::Gt(magnitude, ints(kExponentBits)), ints(0x200)));
+    return hn::DemoteTo(d, hn::Or(code, hn::And(hn::ShiftRight<16>(bits_of(v)), ints(0x8000))));
+  }
+}
+
+}  // namespace quantfuzz::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,129 @@
+#include "kernels/tile_walker.h"
+
+#include "kernels/arguments.h"
+
+namespace quantfuzz::internal {
+namespace {
+
+constexpr std::size_t kCapacity = Scratch::kParameters;
+
+std::size_t tile_width(const Job& job) {
+  const auto asked = static_cast<std::size_t>(job.execution.tile_columns);
+  if (asked == 0 || asked >= job.columns) return job.columns;
+  // No two tiles may share a byte.
+  return job.x.dtype == DType::int4 || job.y.dtype == DType::int4 ? asked + asked % 2 : asked;
+}
+
+}  // namespace
+
+TileWalker::TileWalker(const Job& job)
+    : job_(job),
+      simd_(*find_table(job.execution.target)),
+      scratch_(Scratch::of_this_thread()),
+      pipeline_(simd_, job.x, job.y, job.formula),
+      tile_columns_(tile_width(job)),
+      one_offset_(job.offset == nullptr || element_count(job.offset->shape) == 1) {
+  if (one_offset_ && job.offset != nullptr) {
+    pipeline_.widen(*job.offset, 0, 1, scratch_.offset.data());
+    the_offset_ = scratch_.offset[0];
+  }
+}
+
+void TileWalker::stage(std::size_t first, std::size_t count) {
+  pipeline_.widen(job_.scale, first, count, scratch_.scale.data());
+  if (job_.formula.square_scale)
+    simd_.adjust(Adjustment::square, scratch_.scale.data(), pipeline_.padded(count));
+  if (one_offset_) {
+    simd_.repeat(&the_offset_, count, count, count, scratch_.offset.data());
+  } else {
+    pipeline_.widen(*job_.offset, first, count, scratch_.offset.data());
+  }
+}
+
+// Whether runs of this length would spend most of their time in tails. Such runs are joined into longer ones.
+bool TileWalker::is_awkward(std::size_t run) const {
+  return run < std::min(8 * simd_.block, kCapacity / 2) && pipeline_.whole_blocks(run) != run;
+}
+
+// Computes `count` adjacent elements, with a copy of its staged parameters for each of them.
+void TileWalker::run_repeated(std::size_t first, std::size_t count, std::size_t first_run, std::size_t run,
+                              std::size_t from) {
+  simd_.repeat(scratch_.scale.data() + from, first_run, run, count, scratch_.repeated_scale.data());
+  simd_.repeat(scratch_.offset.data() + from, first_run, run, count, scratch_.repeated_offset.data());
+  pipeline_.run({first, count}, {scratch_.repeated_scale.data(), scratch_.repeated_offset.data(), false});
+}
+
+void TileWalker::per_tensor(const Region& tile) {
+  stage(0, 1);
+  if (is_contiguous(tile)) {
+    return pipeline_.run({index_of(tile.rows.begin, 0), tile.rows.size() * job_.columns}, staged(true));
+  }
+  for (std::size_t row = tile.rows.begin; row < tile.rows.end; ++row) {
+    pipeline_.run({index_of(row, tile.columns.begin), tile.columns.size()}, staged(true));
+  }
+}
+
+void TileWalker::per_column(const Region& tile, std::size_t first) {
+  const std::size_t width = tile.columns.size();
+  const std::size_t rows = tile.rows.size();
+  if (is_contiguous(tile) && is_awkward(width) && rows > 1) {
+    stage(first, width);
+    const std::size_t joined = std::min(rows, kCapacity / 2 / width);
+    const std::size_t length = joined * width;
+    for (std::size_t have = width; have < length; have *= 2) {
+      std::copy_n(scratch_.scale.data(), std::min(have, length - have), scratch_.scale.data() + have);
+      std::copy_n(scratch_.offset.data(), std::min(have, length - have), scratch_.offset.data() + have);
+    }
+    const std::size_t left = rows % joined;
+    pipeline_.run({index_of(tile.rows.begin, 0), length, rows / joined, length}, staged(false));
+    if (left != 0) pipeline_.run({index_of(tile.rows.end - left, 0), left * width}, staged(false));
+    return;
+  }
+  for (std::size_t column = tile.columns.begin; column < tile.columns.end; column += kCapacity) {
+    const std::size_t length = std::min(kCapacity, tile.columns.end - column);
+    stage(first + column, length);
+    pipeline_.run({index_of(tile.rows.begin, column), length, rows, job_.columns}, staged(false));
+  }
+}
+
+void TileWalker::per_row(const Region& tile, std::size_t period) {
+  const std::size_t width = tile.columns.size();
+  const bool join = is_contiguous(tile) && is_awkward(width);
+  for (std::size_t row = tile.rows.begin; row < tile.rows.end;) {
+    const std::size_t first = row % period;
+    const std::size_t count =
+        std::min({tile.rows.end - row, period - first, join ? kCapacity / width : kCapacity});
+    stage(first, count);
+    if (join) {
+      run_repeated(index_of(row, 0), count * width, width, width, 0);
+    } else {
+      pipeline_.run({index_of(row, tile.columns.begin), width, count, job_.columns}, staged(true));
+    }
+    row += count;
+  }
+}
+
+void TileWalker::per_column_group(const Region& tile, std::size_t size) {
+  const std::size_t groups_per_row = (job_.columns - 1) / size + 1;
+  // An odd group of int4 would start in the middle of a byte.
+  const bool join = is_awkward(size) || size % 2 != 0;
+  for (std::size_t row = tile.rows.begin; row < tile.rows.end; ++row) {
+    for (std::size_t column = tile.columns.begin; column < tile.columns.end; column += kCapacity) {
+      const std::size_t length = std::min(kCapacity, tile.columns.end - column);
+      const std::size_t head = std::min(length, size - column % size);
+      const std::size_t whole = (length - head) / size;
+      const std::size_t tail = (length - head) % size;
+      const std::size_t first = index_of(row, column);
+      stage(row * groups_per_row + column / size, 1 + whole + (tail != 0 ? 1 : 0));
+      if (join) {
+        run_repeated(first, length, head, size, 0);
+        continue;
+      }
+      pipeline_.run({first, head}, staged(true));
+      if (whole != 0) pipeline_.run({first + head, size, whole, size}, staged(true, 1));
+      if (tail != 0) pipeline_.run({first + length - tail, tail}, staged(true, 1 + whole));
+    }
+  }
+}
+
+}  // namespace quantfuzz::internal
