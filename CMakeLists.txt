@@ -15,3 +15,4 @@ if(QUANTFUZZ_BUILD_TESTS)
 endif()
 
 add_subdirectory(kernels)
+add_subdirectory(oracle)

@@ -1,0 +1,48 @@
+// Exact arithmetic: each function computes its result on Boost.Multiprecision integers, then rounds once.
+// A double only carries values in and out. No floating-point instruction takes part, so the answers hold
+// whatever the CPU's rounding and flushing modes are.
+#pragma once
+
+#include <cstdint>
+
+namespace quantfuzz::oracle {
+
+// A binary floating-point format with subnormals.
+struct Format {
+  int precision;  // With the hidden bit.
+  int min_exponent;
+  int max_exponent;
+
+  bool operator==(const Format&) const = default;
+};
+
+inline constexpr Format kFloat64{53, -1022, 1023};
+inline constexpr Format kFloat32{24, -126, 127};
+inline constexpr Format kFloat16{11, -14, 15};
+inline constexpr Format kBFloat16{8, -126, 127};
+
+enum class Rounding : std::uint8_t {
+  ties_even,
+  ties_away,
+  ties_up,
+  ties_toward_zero,
+  floor,
+  ceil,
+  trunc,
+  hybrid
+};
+
+namespace exact {
+
+// These round to nearest even, and overflow to infinity.
+double round(double value, Format format);
+double add(double a, double b, Format format);
+double multiply(double a, double b, Format format);
+double divide(double a, double b, Format format);
+double fused_multiply_add(double a, double b, double c, Format format);
+
+// Keeps infinities, NaN and the sign of zero.
+double round_to_integer(double value, Rounding rounding);
+
+}  // namespace exact
+}  // namespace quantfuzz::oracle

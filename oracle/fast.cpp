@@ -1,0 +1,248 @@
+#include "oracle/fast.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+namespace quantfuzz::oracle::fast {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+double power_of_two(int exponent) {
+  return std::bit_cast<double>(static_cast<std::uint64_t>(exponent + 1023) << 52);
+}
+
+// The exponent of `magnitude`, held within the format's range or one above it.
+int binade(double magnitude, Format format) {
+  return std::clamp(static_cast<int>(std::bit_cast<std::uint64_t>(magnitude) >> 52) - 1023,
+                    format.min_exponent, format.max_exponent + 1);
+}
+
+// A number whose ULP is the format's spacing in this binade: adding it makes the hardware round to that
+// spacing.
+double rounder(int exponent, Format format) { return power_of_two(exponent + 53 - format.precision); }
+
+template <class Function>
+void fill(double* out, int count, Function function) {
+  for (int i = 0; i < count; ++i) out[i] = function(i);
+}
+
+void round_in_place(double* values, int count, Format format) {
+  if (format == kFloat64) return;
+  if (format == kFloat32)
+    return fill(values, count, [&](int i) { return double{static_cast<float>(values[i])}; });
+  const double limit = power_of_two(format.max_exponent + 1);
+  fill(values, count, [&](int i) {
+    const double magnitude = std::fabs(values[i]);
+    const double shift = rounder(binade(magnitude, format), format);
+    const double rounded = (magnitude + shift) - shift;
+    return std::copysign(rounded >= limit ? kInfinity : rounded, values[i]);
+  });
+}
+
+void round_to_integers(const double* in, double* out, int count, Rounding rounding) {
+  const auto each = [&](auto correct) {
+    fill(out, count, [&](int i) {
+      const double magnitude = std::fabs(in[i]);
+      const double nearest =
+          std::copysign(magnitude < 0x1p52 ? (magnitude + 0x1p52) - 0x1p52 : magnitude, in[i]);
+      return std::copysign(correct(in[i], nearest), in[i]);
+    });
+  };
+  switch (rounding) {
+    case Rounding::ties_even: return each([](double, double nearest) { return nearest; });
+    case Rounding::floor:
+      return each([](double v, double nearest) { return nearest - (nearest > v ? 1.0 : 0.0); });
+    case Rounding::ceil:
+      return each([](double v, double nearest) { return nearest + (nearest < v ? 1.0 : 0.0); });
+    case Rounding::trunc:
+      return each([](double v, double nearest) {
+        return std::fabs(nearest) - (std::fabs(nearest) > std::fabs(v) ? 1.0 : 0.0);
+      });
+    default:
+      return each([&](double v, double nearest) {
+        return std::fabs(v - nearest) == 0.5 ? exact::round_to_integer(v, rounding) : nearest;
+      });
+  }
+}
+
+void run_step(const Step& step, const double* a, const double* b, const double* c, double* out, int count) {
+  const double smallest = step.flush ? power_of_two(step.format.min_exponent) : 0;
+  const auto flushed = [=](double v) { return std::fabs(v) < smallest ? std::copysign(0.0, v) : v; };
+  const auto rounded = [&](auto operation) {
+    if (step.flush) {
+      fill(out, count, [&](int i) { return operation(flushed(a[i]), flushed(b[i])); });
+    } else {
+      fill(out, count, [&](int i) { return operation(a[i], b[i]); });
+    }
+    round_in_place(out, count, step.format);
+    if (step.flush) fill(out, count, [&](int i) { return flushed(out[i]); });
+  };
+  const auto exactly = [&] {
+    fill(out, count, [&](int i) { return evaluate_exactly(step, a[i], b[i], c[i]); });
+  };
+  switch (step.op) {
+    case Step::Op::constant: return fill(out, count, [&](int) { return step.constant; });
+    case Step::Op::convert: return rounded([](double p, double) { return p; });
+    case Step::Op::negate: return fill(out, count, [&](int i) { return -a[i]; });
+    case Step::Op::add: return rounded([](double p, double q) { return p + q; });
+    case Step::Op::multiply: return rounded([](double p, double q) { return p * q; });
+    case Step::Op::divide:
+      return step.nudge == 0 ? rounded([](double p, double q) { return p / q; }) : exactly();
+    case Step::Op::round_to_integer: return round_to_integers(a, out, count, step.rounding);
+    default: return exactly();  // A fused multiply-add would round twice in doubles; the others are rare.
+  }
+}
+
+void encode_integers(std::span<const double> values, const Cast& cast, std::uint32_t* codes) {
+  const DTypeInfo& type = info(cast.dtype);
+  const auto highest = static_cast<double>(type.highest);
+  const double lowest = std::max(static_cast<double>(type.lowest),
+                                 cast.overflow == Overflow::symmetric ? -highest : -kInfinity);
+  const auto mask = static_cast<std::uint32_t>(bit_mask(cast.dtype));
+  const int count = static_cast<int>(values.size());
+  std::array<double, kStripSize> whole;
+  round_to_integers(values.data(), whole.data(), count, cast.rounding);
+  for (int i = 0; i < count; ++i) {
+    const double above = whole[i] > lowest ? whole[i] : lowest;  // Also disposes of NaN.
+    codes[i] =
+        static_cast<std::uint32_t>(static_cast<std::int32_t>(above < highest ? above : highest)) & mask;
+  }
+}
+
+void encode_floats(std::span<const double> values, const Cast& cast, std::uint32_t* codes) {
+  const FloatLayout layout = float_layout(cast.dtype);
+  const Format format = layout.format;
+  const std::uint64_t beyond = cast.overflow == Overflow::plain ? layout.overflow : layout.largest;
+  const int sign_position = info(cast.dtype).bits - 1;
+  for (const double value : values) {
+    const double magnitude = std::fabs(value);
+    const int exponent = binade(magnitude, format);
+    const double shift = rounder(exponent, format);
+    const std::uint64_t code =
+        (static_cast<std::uint64_t>(exponent - format.min_exponent) << (format.precision - 1)) +
+        (std::bit_cast<std::uint64_t>(magnitude + shift) - std::bit_cast<std::uint64_t>(shift));
+    *codes++ = static_cast<std::uint32_t>(std::min(code, beyond) | (std::bit_cast<std::uint64_t>(value) >> 63)
+                                                                       << sign_position);
+  }
+}
+
+void encode_hifloat8(std::span<const double> values, const Cast& cast, std::uint32_t* codes) {
+  // Ties-away needs only the exponent and the four leading fraction bits.
+  constexpr std::int64_t kFirst = (1023 - 24) << 4;
+  constexpr std::int64_t kSize = 41 << 4;
+  static const auto kCodes = [] {
+    std::array<std::array<std::uint8_t, kSize>, 2> table{};
+    for (std::int64_t i = 0; i < kSize; ++i) {
+      const auto value = std::bit_cast<double>((kFirst + i) << 48);
+      table[0][i] = oracle::encode(value, {DType::hifloat8, Rounding::ties_away, Overflow::saturate});
+      table[1][i] = oracle::encode(value, {DType::hifloat8, Rounding::ties_away, Overflow::plain});
+    }
+    return table;
+  }();
+  const auto& table = kCodes[cast.overflow == Overflow::plain ? 1 : 0];
+  for (const double value : values) {
+    const std::int64_t leading = (std::bit_cast<std::int64_t>(std::fabs(value)) >> 48) - kFirst;
+    const std::uint32_t code = table[std::clamp<std::int64_t>(leading, 0, kSize - 1)];
+    *codes++ = cast.rounding == Rounding::hybrid ? oracle::encode(value, cast)
+                                                 : code | (code != 0 && value < 0 ? 0x80 : 0);
+  }
+}
+
+const std::array<double, 256>& byte_values(DType dtype) {
+  static const auto kValues = [] {
+    std::array<std::array<double, 256>, kDTypes.size()> table{};
+    for (const DTypeInfo& type : kDTypes) {
+      for (int code = 0; type.bits <= 8 && code < 1 << type.bits; ++code) {
+        table[static_cast<std::size_t>(type.dtype)][code] = oracle::decode(type.dtype, code);
+      }
+    }
+    return table;
+  }();
+  return kValues[static_cast<std::size_t>(dtype)];
+}
+
+bool environment_is_default() {
+  // Reading the whole environment is slow, so look at its effects.
+  const volatile float subnormal = 0x1p-140F;
+  const volatile float one = 1;
+  return subnormal * one != 0 && one + 0x1.8p-24F > one && one + 0x1p-25F == one;
+}
+
+}  // namespace
+
+Operands Strip::operands(int index) const {
+  return {registers[kX][index], registers[kScale][index], registers[kOffset][index], registers[kAmax][index]};
+}
+
+DefaultFloatEnvironment::DefaultFloatEnvironment() : changed_(!environment_is_default()) {
+  if (!changed_) return;
+  std::fegetenv(&saved_);
+  std::fesetenv(FE_DFL_ENV);
+}
+
+DefaultFloatEnvironment::~DefaultFloatEnvironment() {
+  if (changed_) std::fesetenv(&saved_);
+}
+
+void decode(DType dtype, std::span<const std::uint32_t> codes, double* values) {
+  const int count = static_cast<int>(codes.size());
+  switch (dtype) {
+    case DType::float32:
+      return fill(values, count, [&](int i) { return double{std::bit_cast<float>(codes[i])}; });
+    case DType::bfloat16:
+      return fill(values, count, [&](int i) { return double{std::bit_cast<float>(codes[i] << 16)}; });
+    case DType::float16:
+      return fill(values, count, [&](int i) {
+        // Moved to float32's fields, the value is too small by the difference of the biases.
+        const std::uint32_t moved = (codes[i] & 0x8000) << 16 | (codes[i] & 0x7FFF) << 13 |
+                                    ((codes[i] & 0x7C00) == 0x7C00 ? 0x7F800000 : 0);
+        return double{std::bit_cast<float>(moved)} * 0x1p112;
+      });
+    case DType::int32:
+      return fill(values, count,
+                  [&](int i) { return static_cast<double>(static_cast<std::int32_t>(codes[i])); });
+    default:
+      return fill(values, count, [&table = byte_values(dtype), codes](int i) { return table[codes[i]]; });
+  }
+}
+
+void encode(std::span<const double> values, const Cast& cast, std::uint32_t* codes) {
+  for (std::size_t first = 0; first < values.size(); first += kStripSize) {
+    const auto part = values.subspan(first, std::min<std::size_t>(kStripSize, values.size() - first));
+    if (is_integer(cast.dtype)) {
+      encode_integers(part, cast, codes + first);
+    } else if (cast.dtype == DType::hifloat8) {
+      encode_hifloat8(part, cast, codes + first);
+    } else {
+      encode_floats(part, cast, codes + first);
+    }
+  }
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (!std::isfinite(values[i])) codes[i] = oracle::encode(values[i], cast);
+  }
+}
+
+std::uint32_t encode_nearest(double value, DType dtype) {
+  std::uint32_t code = 0;
+  encode({&value, 1}, {dtype, Rounding::ties_even, is_integer(dtype) ? Overflow::saturate : Overflow::plain},
+         &code);
+  return code;
+}
+
+void evaluate(const Formula& formula, Strip& strip, int count, std::uint32_t* codes, bool* unspecified) {
+  auto& registers = strip.registers;
+  int next = kOperandCount;
+  for (const Step& step : formula.steps) {
+    run_step(step, registers[step.a].data(), registers[step.b].data(), registers[step.c].data(),
+             registers[next++].data(), count);
+  }
+  encode({registers[formula.result].data(), static_cast<std::size_t>(count)}, formula.cast, codes);
+  for (const Guard& guard : formula.guards) {
+    for (int i = 0; i < count; ++i) unspecified[i] |= guard.trips(registers[guard.operand][i]);
+  }
+}
+
+}  // namespace quantfuzz::oracle::fast

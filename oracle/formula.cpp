@@ -1,0 +1,75 @@
+#include "oracle/formula.h"
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+
+namespace quantfuzz::oracle {
+namespace {
+
+double flushed(double value, Format format) {
+  return std::fabs(value) < std::ldexp(1.0, format.min_exponent) ? std::copysign(0.0, value) : value;
+}
+
+double nudged(double value, int ulps) {
+  if (ulps == 0 || value == 0 || !std::isfinite(value)) return value;
+  return decode(DType::float32, encode_nearest(value, DType::float32) + ulps);
+}
+
+double apply(const Step& step, double a, double b, double c) {
+  switch (step.op) {
+    case Step::Op::constant: return step.constant;
+    case Step::Op::convert: return exact::round(a, step.format);
+    case Step::Op::negate: return -a;
+    case Step::Op::add: return exact::add(a, b, step.format);
+    case Step::Op::multiply: return exact::multiply(a, b, step.format);
+    case Step::Op::divide: return nudged(exact::divide(a, b, step.format), step.nudge);
+    case Step::Op::fused_multiply_add: return exact::fused_multiply_add(a, b, c, step.format);
+    case Step::Op::round_to_integer: return exact::round_to_integer(a, step.rounding);
+    case Step::Op::at_least: return a < b ? b : a;
+    case Step::Op::if_zero: return a == 0 ? b : c;
+  }
+  throw std::logic_error("unknown step");
+}
+
+}  // namespace
+
+bool Guard::trips(double value) const {
+  const bool within = value >= low && value <= high;
+  switch (test) {
+    case Test::nan: return std::isnan(value);
+    case Test::zero: return value == 0;
+    case Test::outside: return value < low || value > high;
+    case Test::not_within: return !within;
+    case Test::not_integer_within:
+      return !within || value != static_cast<double>(static_cast<std::int64_t>(value));
+  }
+  throw std::logic_error("unknown guard");
+}
+
+Register Formula::append(const Step& step) {
+  if (kOperandCount + steps.size() >= kMaxRegisters) throw std::logic_error("the formula is too long");
+  steps.push_back(step);
+  return static_cast<Register>(kOperandCount + steps.size() - 1);
+}
+
+double evaluate_exactly(const Step& step, double a, double b, double c) {
+  if (!step.flush) return apply(step, a, b, c);
+  const Format format = step.format;
+  return flushed(apply(step, flushed(a, format), flushed(b, format), flushed(c, format)), format);
+}
+
+Trace evaluate_exactly(const Formula& formula, const Operands& operands) {
+  Trace trace;
+  auto& registers = trace.registers;
+  auto* next = std::copy(operands.begin(), operands.end(), registers.begin());
+  for (const Step& step : formula.steps) {
+    *next++ = evaluate_exactly(step, registers[step.a], registers[step.b], registers[step.c]);
+  }
+  trace.value = registers[formula.result];
+  trace.code = encode(trace.value, formula.cast);
+  for (const Guard& guard : formula.guards) trace.unspecified |= guard.trips(registers[guard.operand]);
+  return trace;
+}
+
+}  // namespace quantfuzz::oracle

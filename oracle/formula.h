@@ -1,0 +1,86 @@
+// One element's arithmetic as data: a few rounded steps, then a cast. An operator states its meaning once, as
+// a Formula; the exact tier, the fast tier, the aimed generators and the reports all read that.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "oracle/formats.h"
+
+namespace quantfuzz::oracle {
+
+// The first registers hold the operands; step i writes register kOperandCount + i.
+using Register = std::uint8_t;
+inline constexpr Register kX = 0;
+inline constexpr Register kScale = 1;
+inline constexpr Register kOffset = 2;
+inline constexpr Register kAmax = 3;
+inline constexpr int kOperandCount = 4;
+inline constexpr int kMaxRegisters = 24;
+using Operands = std::array<double, kOperandCount>;
+
+struct Step {
+  enum class Op : std::uint8_t {
+    constant,
+    convert,
+    negate,
+    add,
+    multiply,
+    divide,
+    fused_multiply_add,  // a * b + c
+    round_to_integer,
+    at_least,  // a, or b if that is larger
+    if_zero,   // b where a is zero, else c
+  };
+
+  Op op;
+  std::string_view label;  // For reports; a step without one is not shown.
+  Format format = kFloat32;
+  Register a = 0;
+  Register b = 0;
+  Register c = 0;
+  bool flush = false;  // Subnormals of `format`, in or out, become zeros of the same sign.
+  int nudge = 0;       // Moves a quotient by one float32 ULP, away from zero or towards it.
+  Rounding rounding = Rounding::ties_even;
+  double constant = 0;
+
+  bool operator==(const Step&) const = default;
+};
+
+// An element that trips a guard is unspecified.
+struct Guard {
+  enum class Test : std::uint8_t { nan, zero, outside, not_integer_within, not_within };
+
+  Test test;
+  Register operand;
+  double low = 0;
+  double high = 0;
+
+  [[nodiscard]] bool trips(double value) const;
+  bool operator==(const Guard&) const = default;
+};
+
+struct Formula {
+  std::vector<Step> steps;
+  std::vector<Guard> guards;
+  Register result = kX;
+  Cast cast;
+
+  Register append(const Step& step);
+  bool operator==(const Formula&) const = default;
+};
+
+struct Trace {
+  std::array<double, kMaxRegisters> registers{};
+  double value = 0;  // What goes into the cast.
+  std::uint32_t code = 0;
+  bool unspecified = false;
+};
+
+// The exact tier.
+double evaluate_exactly(const Step& step, double a, double b, double c);
+Trace evaluate_exactly(const Formula& formula, const Operands& operands);
+
+}  // namespace quantfuzz::oracle

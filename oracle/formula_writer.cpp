@@ -1,0 +1,167 @@
+#include "oracle/formula_writer.h"
+
+#include <limits>
+
+namespace quantfuzz::oracle {
+namespace {
+
+using Op = Step::Op;
+
+DType scale_dtype(const Call& call) {
+  const auto& scale = call.inputs[Input::scale];
+  return scale ? scale->dtype() : DType::float32;
+}
+
+Format intermediate_format(const Call& call, const Recipe& recipe) {
+  switch (recipe.intermediate) {
+    case Recipe::Intermediate::float64: return kFloat64;
+    case Recipe::Intermediate::float16: return kFloat16;
+    case Recipe::Intermediate::bfloat16: return kBFloat16;
+    case Recipe::Intermediate::scale_dtype: return float_layout(scale_dtype(call)).format;
+    default: return kFloat32;
+  }
+}
+
+bool holds_every_value(Format format, DType dtype) {
+  if (format == kFloat64 || info(dtype).bits <= 8) return true;
+  return !is_integer(dtype) && (format == kFloat32 || format == float_layout(dtype).format);
+}
+
+}  // namespace
+
+FormulaWriter::FormulaWriter(const Call& call, const Recipe& recipe, std::optional<Format> format)
+    : call_(call), recipe_(recipe), format_(format ? *format : intermediate_format(call, recipe)) {
+  formula_.steps.reserve(4);
+}
+
+Register FormulaWriter::operand(Register source, DType dtype, std::string_view label) {
+  return holds_every_value(format_, dtype) ? source : append({Op::convert, label, format_, source});
+}
+
+Register FormulaWriter::x() { return operand(kX, call_.x().dtype(), "rounded x"); }
+
+Register FormulaWriter::scale() {
+  if (recipe_.scales == Recipe::Scales::positive) {
+    unspecified_if({Guard::Test::not_within, kScale, std::numeric_limits<float>::denorm_min(),
+                    std::numeric_limits<float>::max()});
+  }
+  return operand(kScale, scale_dtype(call_), "rounded scale");
+}
+
+Register FormulaWriter::offset(DType quantized) {
+  if (recipe_.offsets == Recipe::Offsets::codes) {
+    unspecified_if({Guard::Test::not_integer_within, kOffset, static_cast<double>(info(quantized).lowest),
+                    static_cast<double>(info(quantized).highest)});
+  }
+  return operand(kOffset, call_.inputs[Input::offset]->dtype(), "rounded offset");
+}
+
+Register FormulaWriter::constant(double value) {
+  return append({.op = Op::constant, .constant = exact::round(value, format_)});
+}
+
+Register FormulaWriter::arithmetic(Op op, std::string_view label, Register a, Register b, Register c) {
+  const bool flush =
+      recipe_.flush == Recipe::Flush::all || (recipe_.flush == Recipe::Flush::divide && op == Op::divide);
+  return append({op, label, format_, a, b, c, flush});
+}
+
+Register FormulaWriter::add(Register a, Register b, std::string_view label) {
+  return arithmetic(Op::add, label, a, b);
+}
+
+Register FormulaWriter::multiply(Register a, Register b, std::string_view label) {
+  return arithmetic(Op::multiply, label, a, b);
+}
+
+Register FormulaWriter::divide(Register a, Register b, std::string_view label) {
+  return arithmetic(Op::divide, label, a, b);
+}
+
+FormulaWriter::Term FormulaWriter::over_scale(Register x, Register scale) {
+  if (recipe_.division == Recipe::Division::divide) return {divide(x, scale, "x/scale")};
+  Register reciprocal = divide(constant(1), scale, "1/scale");
+  if (recipe_.division == Recipe::Division::reciprocal_float32 && format_ != kFloat32) {
+    formula_.steps.back().format = kFloat32;
+    reciprocal = operand(reciprocal, DType::float32, "rounded 1/scale");
+  }
+  return {x, reciprocal, "x*(1/scale)"};
+}
+
+Register FormulaWriter::settle(const Term& term) {
+  return term.right ? multiply(term.left, *term.right, term.label) : term.left;
+}
+
+Register FormulaWriter::plus_offset(const Term& term) {
+  const DType y_dtype = call_.attrs.y_dtype;
+  const Register converted = offset(y_dtype);
+  if (is_integer(y_dtype) && recipe_.offset_order == Recipe::OffsetOrder::after_rounding) {
+    const Register whole =
+        append({.op = Op::round_to_integer, .label = "rounded", .a = settle(term), .rounding = rounding()});
+    // As integers would add: exact wherever the sum does not saturate.
+    return append({Op::add, "plus offset", kFloat64, whole, kOffset});
+  }
+  if (term.right && recipe_.fused == Recipe::Fused::yes) {
+    return arithmetic(Op::fused_multiply_add, "fused with offset", term.left, *term.right, converted);
+  }
+  return add(settle(term), converted, "plus offset");
+}
+
+Rounding FormulaWriter::rounding() const {
+  switch (call_.attrs.round_mode) {
+    case RoundMode::floor: return Rounding::floor;
+    case RoundMode::ceil: return Rounding::ceil;
+    case RoundMode::trunc: return Rounding::trunc;
+    case RoundMode::hybrid: return Rounding::hybrid;
+    case RoundMode::round: break;
+  }
+  if (call_.attrs.y_dtype == DType::hifloat8) return Rounding::ties_away;
+  switch (is_integer(call_.attrs.y_dtype) ? recipe_.ties : Recipe::Ties::even) {
+    case Recipe::Ties::away: return Rounding::ties_away;
+    case Recipe::Ties::up: return Rounding::ties_up;
+    case Recipe::Ties::toward_zero: return Rounding::ties_toward_zero;
+    default: return Rounding::ties_even;
+  }
+}
+
+Cast FormulaWriter::integer_cast(Register value) {
+  Cast cast{call_.attrs.y_dtype, rounding(), Overflow::saturate, NanCast::zero};
+  if (recipe_.integer_overflow == Recipe::IntegerOverflow::symmetric) cast.overflow = Overflow::symmetric;
+  if (recipe_.integer_overflow == Recipe::IntegerOverflow::unspecified) {
+    const Register whole = append({.op = Op::round_to_integer, .a = value, .rounding = cast.rounding});
+    unspecified_if({Guard::Test::outside, whole, lowest_value(cast.dtype), highest_value(cast.dtype)});
+  }
+  if (recipe_.integer_nan == Recipe::IntegerNan::lowest) cast.nan = NanCast::lowest;
+  if (recipe_.integer_nan == Recipe::IntegerNan::highest) cast.nan = NanCast::highest;
+  if (recipe_.integer_nan == Recipe::IntegerNan::unspecified) unspecified_if({Guard::Test::nan, value});
+  return cast;
+}
+
+Cast FormulaWriter::float_cast(DType dtype, Recipe::FloatOverflow overflow, Register value) {
+  if (recipe_.float_nan == Recipe::FloatNan::unspecified) unspecified_if({Guard::Test::nan, value});
+  return {dtype, rounding(), overflow == Recipe::FloatOverflow::plain ? Overflow::plain : Overflow::saturate,
+          recipe_.float_nan == Recipe::FloatNan::zero ? NanCast::zero : NanCast::keep};
+}
+
+Formula FormulaWriter::quantized(const Term& term, bool saturate) {
+  const DType y_dtype = call_.attrs.y_dtype;
+  Register value = call_.inputs[Input::offset] ? plus_offset(term) : settle(term);
+  if (is_float8(y_dtype) && recipe_.float8_through != Recipe::Float8Through::none) {
+    const bool half = recipe_.float8_through == Recipe::Float8Through::float16;
+    value = append({Op::convert, half ? "as float16" : "as bfloat16", half ? kFloat16 : kBFloat16, value});
+  }
+  Cast cast = is_integer(y_dtype) ? integer_cast(value) : float_cast(y_dtype, recipe_.float8_overflow, value);
+  if (!saturate) {
+    cast.overflow = Overflow::plain;
+    if (!is_integer(y_dtype)) cast.nan = NanCast::keep;
+  }
+  return finish(value, cast);
+}
+
+Formula FormulaWriter::finish(Register result, const Cast& cast) {
+  formula_.result = result;
+  formula_.cast = cast;
+  return std::move(formula_);
+}
+
+}  // namespace quantfuzz::oracle

@@ -1,0 +1,61 @@
+// Writes an operator's arithmetic as a Formula, making the choices that a recipe dictates.
+#pragma once
+
+#include <optional>
+
+#include "oracle/call.h"
+#include "oracle/formula.h"
+#include "oracle/recipe.h"
+
+namespace quantfuzz::oracle {
+
+class FormulaWriter {
+ public:
+  // A value, or a product that is not yet rounded because the offset may fuse with it.
+  struct Term {
+    Register left;
+    std::optional<Register> right;
+    std::string_view label;
+  };
+
+  // Every step rounds to `format`; without one, to the recipe's intermediate.
+  FormulaWriter(const Call& call, const Recipe& recipe, std::optional<Format> format = std::nullopt);
+
+  // The operands, converted to the format.
+  Register x();
+  Register scale();
+
+  Register constant(double value);
+  Register convert(Register float32_value) { return operand(float32_value, DType::float32, ""); }
+  Register multiply(Register a, Register b, std::string_view label);
+  Register divide(Register a, Register b, std::string_view label);
+  Register append(const Step& step) { return formula_.append(step); }
+  void unspecified_if(const Guard& guard) { formula_.guards.push_back(guard); }
+
+  Term over_scale(Register x, Register scale);
+  Register settle(const Term& term);
+
+  // The offset, converted to the format, with the recipe's domain for a zero point of this dtype.
+  Register offset(DType quantized);
+  Register add(Register a, Register b, std::string_view label);
+
+  // Adds the offset, if there is one, and casts to y.
+  Formula quantized(const Term& term, bool saturate = true);
+  Formula finish(Register result, const Cast& cast);
+  // A cast to a float dtype that overflows and treats NaN as the recipe says.
+  Cast float_cast(DType dtype, Recipe::FloatOverflow overflow, Register value);
+
+ private:
+  Register operand(Register source, DType dtype, std::string_view label);
+  Register arithmetic(Step::Op op, std::string_view label, Register a, Register b, Register c = 0);
+  Register plus_offset(const Term& term);
+  [[nodiscard]] Rounding rounding() const;
+  Cast integer_cast(Register value);
+
+  const Call& call_;
+  const Recipe& recipe_;
+  Format format_;
+  Formula formula_;
+};
+
+}  // namespace quantfuzz::oracle

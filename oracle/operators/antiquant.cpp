@@ -1,0 +1,91 @@
+#include <fmt/format.h>
+
+#include "oracle/formula_writer.h"
+#include "oracle/operators/definitions.h"
+
+namespace quantfuzz::oracle {
+namespace {
+
+std::string check_arguments(const Call& call) {
+  const DType scale_dtype = call.inputs[Input::scale]->dtype();
+  if (scale_dtype != DType::float32 && call.attrs.y_dtype != scale_dtype) {
+    return fmt::format("a {0} scale needs y_dtype {0}", name(scale_dtype));
+  }
+  if (call.attrs.group_size < 0) return "group_size must not be negative";
+  return check_offset_has_scale_dtype(call);
+}
+
+Granularity granularity(const Call& call) {
+  return call.attrs.group_size > 0 ? Granularity::block : tensor_or_channel(call);
+}
+
+Refusal check_traps(const Call& call) {
+  if (!call.attrs.device_asserts) return {};
+  if (call.attrs.group_size % 32 != 0) {
+    return {Reason::group_size_not_multiple_of_32, -1,
+            fmt::format("group_size is {}", call.attrs.group_size)};
+  }
+  const Tensor& x = call.x();
+  const bool narrow = granularity(call) == Granularity::channel && normalized_axis(call.attrs.axis, 2) == 1 &&
+                      x.shape()[1] < 32;
+  if (narrow && x.dtype() == DType::int4)
+    return {Reason::narrow_int4, -1, "int4 per channel needs 32 columns"};
+  if (narrow && x.dtype() == DType::int8 && x.shape()[0] % 2 != 0) {
+    return {Reason::narrow_odd_rows, -1, "int8 per channel needs 32 columns or an even number of rows"};
+  }
+  return {};
+}
+
+Format intermediate(const Call& call, const Recipe& recipe) {
+  const DType scale_dtype = call.inputs[Input::scale]->dtype();
+  const DType x_dtype = call.x().dtype();
+  switch (recipe.antiquant_intermediate) {
+    case Recipe::AntiquantIntermediate::ascend:
+      return scale_dtype == DType::float16 && (is_integer(x_dtype) || x_dtype == DType::hifloat8) ? kFloat16
+                                                                                                  : kFloat32;
+    case Recipe::AntiquantIntermediate::float64: return kFloat64;
+    case Recipe::AntiquantIntermediate::scale_dtype: return float_layout(scale_dtype).format;
+    default: return kFloat32;
+  }
+}
+
+Formula y_formula(const Call& call, const Recipe& recipe) {
+  const Format format = intermediate(call, recipe);
+  FormulaWriter writer(call, recipe, format);
+  Register value = writer.x();
+  if (call.inputs[Input::offset]) {
+    const Register offset = writer.offset(call.x().dtype());
+    value = recipe.antiquant_offset == Recipe::AntiquantOffset::add
+                ? writer.add(value, offset, "x+offset")
+                : writer.add(value, writer.append({.op = Step::Op::negate, .a = offset}), "x-offset");
+  }
+  value = writer.multiply(value, writer.scale(), "times scale");
+
+  // A result that was computed in y's own format meets no cast, so it keeps its Inf or NaN.
+  const DType y_dtype = call.attrs.y_dtype;
+  const bool narrows = y_dtype != DType::float32 && float_layout(y_dtype).format != format;
+  return writer.finish(value,
+                       narrows ? writer.float_cast(y_dtype, recipe.float16_overflow, value) : Cast{y_dtype});
+}
+
+}  // namespace
+
+Operator define_antiquant() {
+  return {.name = "antiquant",
+          .inputs = {{Input::x,
+                      {DType::int8, DType::int4, DType::float8_e4m3fn, DType::float8_e5m2, DType::hifloat8}},
+                     {Input::scale, float_dtypes()},
+                     {Input::offset, float_dtypes(), /*optional=*/true}},
+          .y_dtypes = float_dtypes(),
+          .attributes = {"axis", "group_size", "device_asserts"},
+          .min_rank = 2,
+          .max_rank = 2,
+          .granularities = {Granularity::tensor, Granularity::channel, Granularity::block},
+          .traps = {Reason::group_size_not_multiple_of_32, Reason::narrow_int4, Reason::narrow_odd_rows},
+          .check_arguments = check_arguments,
+          .check_traps = check_traps,
+          .granularity = granularity,
+          .y_formula = y_formula};
+}
+
+}  // namespace quantfuzz::oracle

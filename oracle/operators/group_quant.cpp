@@ -1,0 +1,72 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "oracle/formula_writer.h"
+#include "oracle/operators/definitions.h"
+
+namespace quantfuzz::oracle {
+namespace {
+
+constexpr std::int64_t kInt32Batch = 256;
+
+std::string check_arguments(const Call& call) {
+  if (call.inputs[Input::group_index]->rank() != 1) return "group_index must have rank 1";
+  return check_offset_has_scale_dtype(call);
+}
+
+Refusal check_traps(const Call& call) {
+  const Tensor& index = *call.inputs[Input::group_index];
+  const std::int64_t rows = call.x().shape()[0];
+  const std::int64_t groups = index.count();
+  const auto entry = [&](std::int64_t i) { return i < 0 ? 0 : integer_value(index.dtype(), index.bits(i)); };
+  const auto trap = [&](Reason reason, std::int64_t i) {
+    return Refusal{
+        reason, i,
+        fmt::format("group_index[{}] is {}, after {}; x has {} rows", i, entry(i), entry(i - 1), rows)};
+  };
+  if (groups == 0) return {Reason::no_groups, -1, "group_index is empty"};
+
+  // Each rule is tried on a whole batch before the next. int64 goes entry by entry, which is a batch of one.
+  const std::int64_t batch = index.dtype() == DType::int32 ? kInt32Batch : 1;
+  for (std::int64_t first = 0; groups > 1 && first < groups; first += batch) {
+    const std::int64_t end = std::min(first + batch, groups);
+    for (std::int64_t i = first; i < end; ++i) {
+      if (entry(i) < 0) return trap(Reason::group_index_negative, i);
+    }
+    for (std::int64_t i = first; i < end; ++i) {
+      if (entry(i) > rows) return trap(Reason::group_index_exceeds_rows, i);
+    }
+    for (std::int64_t i = first; i < end; ++i) {
+      if (entry(i) < entry(i - 1)) return trap(Reason::group_index_decreasing, i);
+    }
+  }
+  return entry(groups - 1) == rows ? Refusal{} : trap(Reason::group_index_last_mismatch, groups - 1);
+}
+
+Formula y_formula(const Call& call, const Recipe& recipe) {
+  FormulaWriter writer(call, recipe);
+  return writer.quantized({writer.x(), writer.scale(), "x*scale"});
+}
+
+}  // namespace
+
+Operator define_group_quant() {
+  return {.name = "group_quant",
+          .inputs = {{Input::x, float_dtypes()},
+                     {Input::scale, float_dtypes()},
+                     {Input::group_index, {DType::int32, DType::int64}},
+                     {Input::offset, float_dtypes(), /*optional=*/true}},
+          .y_dtypes = {DType::int8, DType::int4},
+          .min_rank = 2,
+          .max_rank = 2,
+          .granularities = {Granularity::ragged},
+          .traps = {Reason::no_groups, Reason::group_index_negative, Reason::group_index_exceeds_rows,
+                    Reason::group_index_decreasing, Reason::group_index_last_mismatch},
+          .source_tiles = {4096, 8192},
+          .check_arguments = check_arguments,
+          .check_traps = check_traps,
+          .y_formula = y_formula};
+}
+
+}  // namespace quantfuzz::oracle

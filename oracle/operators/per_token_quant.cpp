@@ -1,0 +1,76 @@
+#include "oracle/formula_writer.h"
+#include "oracle/operators/definitions.h"
+
+namespace quantfuzz::oracle {
+namespace {
+
+using Op = Step::Op;
+
+std::string check_arguments(const Call& call) {
+  return call.x().shape().back() == 0 ? "the last dimension of x must not be 0 long" : "";
+}
+
+Register at_least(FormulaWriter& writer, Register value, float floor, std::string_view label) {
+  return floor > 0
+             ? writer.append({.op = Op::at_least, .label = label, .a = value, .b = writer.constant(floor)})
+             : value;
+}
+
+// The row's maximum as the recipe uses it.
+Register amax(FormulaWriter& writer, const Recipe& recipe) {
+  if (recipe.zero_row == Recipe::ZeroRow::unspecified) writer.unspecified_if({Guard::Test::zero, kAmax});
+  if (recipe.amax_nan == Recipe::AmaxNan::unspecified) writer.unspecified_if({Guard::Test::nan, kAmax});
+  return at_least(writer, kAmax, recipe.amax_floor, "floored amax");
+}
+
+Register unless_zero_row(FormulaWriter& writer, Register value, double instead) {
+  return writer.append({.op = Op::if_zero, .a = kAmax, .b = writer.constant(instead), .c = value});
+}
+
+Formula scale_formula(const Call& call, const Recipe& recipe) {
+  FormulaWriter writer(call, recipe, kFloat32);
+  const double q = highest_value(call.attrs.y_dtype);
+  const Register largest = amax(writer, recipe);
+  Register scale =
+      recipe.token_scale == Recipe::TokenScale::divide
+          ? writer.divide(largest, writer.constant(q), "amax/Q")
+          : writer.multiply(largest, writer.constant(exact::divide(1, q, kFloat32)), "amax*(1/Q)");
+  scale = at_least(writer, scale, recipe.scale_floor, "floored scale");
+  if (recipe.zero_row == Recipe::ZeroRow::scale_one) scale = unless_zero_row(writer, scale, 1);
+  return writer.finish(scale, {DType::float32});
+}
+
+Formula y_formula(const Call& call, const Recipe& recipe) {
+  FormulaWriter writer(call, recipe);
+  const Register x = writer.x();
+  const Register largest = amax(writer, recipe);
+  Register value = 0;
+  if (recipe.token_codes == Recipe::TokenCodes::amax) {
+    const Register q = writer.constant(highest_value(call.attrs.y_dtype));
+    Register multiplier = writer.divide(q, writer.convert(largest), "Q/amax");
+    if (recipe.zero_row == Recipe::ZeroRow::scale_one) multiplier = unless_zero_row(writer, multiplier, 1);
+    value = writer.multiply(x, multiplier, "x*(Q/amax)");
+  } else {
+    value = writer.settle(writer.over_scale(x, writer.scale()));
+  }
+  if (recipe.zero_row == Recipe::ZeroRow::codes_zero) value = unless_zero_row(writer, value, 0);
+  return writer.quantized({value}, call.attrs.saturate);
+}
+
+}  // namespace
+
+Operator define_per_token_quant() {
+  return {.name = "per_token_quant",
+          .inputs = {{Input::x, float_dtypes()}},
+          .y_dtypes = {DType::int8, DType::int4, DType::float8_e4m3fn, DType::float8_e5m2, DType::hifloat8},
+          .attributes = {"saturate"},
+          .min_rank = 2,
+          .max_rank = 8,
+          .granularities = {Granularity::token},
+          .source_tiles = {9216, 18064},
+          .check_arguments = check_arguments,
+          .y_formula = y_formula,
+          .scale_formula = scale_formula};
+}
+
+}  // namespace quantfuzz::oracle

@@ -1,0 +1,51 @@
+#include <fmt/format.h>
+
+#include "oracle/formula_writer.h"
+#include "oracle/operators/definitions.h"
+
+namespace quantfuzz::oracle {
+namespace {
+
+std::string check_arguments(const Call& call) {
+  const DType y_dtype = call.attrs.y_dtype;
+  const RoundMode mode = call.attrs.round_mode;
+  const bool allowed = mode == RoundMode::hybrid
+                           ? y_dtype == DType::hifloat8
+                           : mode == RoundMode::round || y_dtype == DType::int8 || y_dtype == DType::int4;
+  if (allowed) return "";
+  return fmt::format("{} has no round_mode {}", name(y_dtype),
+                     find_attribute("round_mode")->text(call.attrs));
+}
+
+Formula y_formula(const Call& call, const Recipe& recipe) {
+  FormulaWriter writer(call, recipe);
+  const Register x = writer.x();
+  Register scale = writer.scale();
+  if (call.attrs.sqrt_mode) scale = writer.multiply(scale, scale, "scale squared");
+  if (call.attrs.scale_op == ScaleOp::multiply) return writer.quantized({x, scale, "x*scale"});
+  return writer.quantized(writer.over_scale(x, scale));
+}
+
+}  // namespace
+
+Operator define_quantize() {
+  return {
+      .name = "quantize",
+      .inputs = {{Input::x, float_dtypes()},
+                 {Input::scale, float_dtypes()},
+                 {Input::offset,
+                  {DType::float32, DType::float16, DType::bfloat16, DType::int8, DType::uint8, DType::int32},
+                  /*optional=*/true}},
+      .y_dtypes = {DType::int8, DType::uint8, DType::int4, DType::int32, DType::float8_e4m3fn,
+                   DType::float8_e5m2, DType::hifloat8},
+      .attributes = {"axis", "scale_op", "sqrt_mode", "round_mode"},
+      .min_rank = 1,
+      .max_rank = 8,
+      .granularities = {Granularity::tensor, Granularity::channel},
+      .source_tiles = {9664, 17984},
+      .check_arguments = check_arguments,
+      .granularity = tensor_or_channel,
+      .y_formula = y_formula};
+}
+
+}  // namespace quantfuzz::oracle

@@ -1,0 +1,83 @@
+// A recipe fixes each choice that a correct kernel may make. The defaults are the recipe `ascend`.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace quantfuzz::oracle {
+
+struct Recipe {
+  // `reciprocal` rounds 1/scale to the intermediate format, `reciprocal_float32` to float32.
+  enum class Division : std::uint8_t { divide, reciprocal, reciprocal_float32, unspecified };
+  enum class Quotient : std::uint8_t { exact, one_ulp };
+  enum class Fused : std::uint8_t { no, yes, unspecified };
+  enum class Intermediate : std::uint8_t { float32, float64, scale_dtype, float16, bfloat16, unspecified };
+  // `ascend` is float16 for a float16 scale with int8, int4 or hifloat8, and otherwise float32.
+  enum class AntiquantIntermediate : std::uint8_t { ascend, float32, float64, scale_dtype, unspecified };
+  enum class OffsetOrder : std::uint8_t { before_rounding, after_rounding, unspecified };
+  enum class AntiquantOffset : std::uint8_t { add, subtract };
+  enum class Ties : std::uint8_t { even, away, up, toward_zero, unspecified };
+  enum class IntegerOverflow : std::uint8_t { clamp, symmetric, unspecified };
+  enum class FloatOverflow : std::uint8_t { saturate, plain, unspecified };
+  enum class IntegerNan : std::uint8_t { zero, lowest, highest, unspecified };
+  enum class FloatNan : std::uint8_t { zero, nan, unspecified };
+  enum class Flush : std::uint8_t { divide, none, all, unspecified };
+  enum class Float8Through : std::uint8_t { none, float16, bfloat16 };
+  enum class TokenScale : std::uint8_t { reciprocal, divide, unspecified };  // amax * (1/Q), or amax / Q.
+  enum class TokenCodes : std::uint8_t { scale, amax };                      // x / scale, or x * (Q/amax).
+  enum class ZeroRow : std::uint8_t { unguarded, scale_one, codes_zero, unspecified };
+  enum class AmaxNan : std::uint8_t { propagate, ignore, unspecified };
+  enum class Nibbles : std::uint8_t { low_first, high_first };
+  // Outside its domain a recipe specifies nothing. `codes` are the values of the quantized dtype (0 for a
+  // float).
+  enum class Scales : std::uint8_t { any, positive };
+  enum class Offsets : std::uint8_t { any, codes };
+
+  std::string name = "ascend";
+  Division division{};
+  Quotient quotient{};
+  Fused fused{};
+  Intermediate intermediate{};
+  AntiquantIntermediate antiquant_intermediate{};
+  OffsetOrder offset_order{};
+  AntiquantOffset antiquant_offset{};
+  Ties ties{};
+  IntegerOverflow integer_overflow{};
+  FloatOverflow float8_overflow{};
+  FloatOverflow float16_overflow{};  // Of antiquant's float16 and bfloat16 outputs.
+  IntegerNan integer_nan{};
+  FloatNan float_nan{};
+  Flush flush{};
+  Float8Through float8_through{};
+  TokenScale token_scale{};
+  TokenCodes token_codes{};
+  ZeroRow zero_row{};
+  AmaxNan amax_nan{};
+  Nibbles nibbles{};
+  Scales scales{};
+  Offsets offsets{};
+  float amax_floor = 0;
+  float scale_floor = 0;
+
+  bool operator==(const Recipe&) const = default;
+};
+
+// One enumerated field of a recipe, for code that treats them all alike.
+struct RecipeChoice {
+  std::string_view name;
+  std::vector<std::string_view> values;  // In the enum's order.
+  int (*get)(const Recipe&);
+  void (*set)(Recipe&, int);
+  // Whether "unspecified" is worked out by trying each other value, where a formula has no guard for it.
+  bool tries_each = false;
+};
+
+std::span<const RecipeChoice> recipe_choices();
+std::span<const Recipe> recipe_presets();
+std::optional<Recipe> find_preset(std::string_view name);
+
+}  // namespace quantfuzz::oracle

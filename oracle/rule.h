@@ -1,0 +1,25 @@
+// Everything that a recipe says about the elements of one output.
+#pragma once
+
+#include <vector>
+
+#include "oracle/operator.h"
+
+namespace quantfuzz::oracle {
+
+struct Rule {
+  Formula formula;
+  // Other readings of the choices left unspecified. Where one gives another code, the element is unspecified.
+  std::vector<Formula> rivals;
+  // The formula with its quotient one ULP off. Their codes are accepted too, and counted.
+  std::vector<Formula> tolerated;
+
+  // `call` is not invalid_argument, and its operator has this output.
+  static Rule make(const Call& call, const Recipe& recipe, Output output);
+
+  [[nodiscard]] Trace evaluate_exactly(const Operands& operands) const;
+  [[nodiscard]] bool tolerates(const Operands& operands, std::uint32_t code) const;
+  bool operator==(const Rule&) const = default;
+};
+
+}  // namespace quantfuzz::oracle

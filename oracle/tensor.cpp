@@ -1,0 +1,174 @@
+#include "oracle/tensor.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <stdexcept>
+
+namespace quantfuzz::oracle {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "tensors are little-endian");
+
+std::shared_ptr<std::byte> allocate(std::int64_t size) {
+  auto block = std::make_shared<std::byte[]>(static_cast<std::size_t>(size));
+  return {block, block.get()};
+}
+
+template <class Stored, class Wide>
+void widen(const std::byte* from, std::int64_t first, std::int64_t count, Wide* to) {
+  for (std::int64_t i = 0; i < count; ++i) {
+    Stored value;
+    std::memcpy(&value, from + (first + i) * std::int64_t{sizeof value}, sizeof value);
+    to[i] = static_cast<Wide>(value);
+  }
+}
+
+template <class Wide>
+void unpack(DType dtype, const std::byte* from, std::int64_t first, std::int64_t count, Wide* to) {
+  switch (info(dtype).bits) {
+    case 8: return widen<std::uint8_t>(from, first, count, to);
+    case 16: return widen<std::uint16_t>(from, first, count, to);
+    case 32: return widen<std::uint32_t>(from, first, count, to);
+    case 64: return widen<std::uint64_t>(from, first, count, to);
+    default:
+      for (std::int64_t i = first; i < first + count; ++i) {
+        *to++ = (std::to_integer<unsigned>(from[i >> 1]) >> ((i & 1) * 4)) & 0xF;
+      }
+  }
+}
+
+template <class Stored>
+void narrow(std::span<const std::uint64_t> from, std::byte* to) {
+  for (const std::uint64_t bits : from) {
+    const auto value = static_cast<Stored>(bits);
+    std::memcpy(to, &value, sizeof value);
+    to += sizeof value;
+  }
+}
+
+void pack(DType dtype, std::span<const std::uint64_t> from, std::byte* to) {
+  switch (info(dtype).bits) {
+    case 8: return narrow<std::uint8_t>(from, to);
+    case 16: return narrow<std::uint16_t>(from, to);
+    case 32: return narrow<std::uint32_t>(from, to);
+    case 64: return narrow<std::uint64_t>(from, to);
+    default:
+      for (std::size_t i = 0; i < from.size(); i += 2) {
+        const std::uint64_t high = i + 1 < from.size() ? from[i + 1] & 0xF : 0;
+        to[i / 2] = static_cast<std::byte>((from[i] & 0xF) | high << 4);
+      }
+  }
+}
+
+}  // namespace
+
+std::optional<std::int64_t> checked_count(const Shape& shape) {
+  // Zeros are set aside so that no product of some of the dimensions can overflow either.
+  std::int64_t product = 1;
+  bool empty = false;
+  for (const std::int64_t dim : shape) {
+    empty |= dim == 0;
+    if (dim < 0 || __builtin_mul_overflow(product, std::max<std::int64_t>(dim, 1), &product) ||
+        product > INT64_MAX / 16) {
+      return std::nullopt;
+    }
+  }
+  return empty ? 0 : product;
+}
+
+std::int64_t element_count(const Shape& shape) {
+  if (const auto count = checked_count(shape)) return *count;
+  throw std::invalid_argument(fmt::format("shape {} is negative or too large", shape));
+}
+
+Tensor Tensor::from_bits(DType dtype, Shape shape, std::span<const std::uint64_t> pattern) {
+  Tensor tensor = from_bytes(dtype, std::move(shape), nullptr);
+  if (pattern.empty() && tensor.count_ > 0) throw std::invalid_argument("no values to fill the tensor with");
+  tensor.period_ = std::min(tensor.count_, static_cast<std::int64_t>(pattern.size()));
+  auto data = allocate(oracle::byte_size(dtype, tensor.period_));
+  pack(dtype, pattern.first(tensor.period_), data.get());
+  tensor.data_ = std::move(data);
+  return tensor;
+}
+
+Tensor Tensor::from_bytes(DType dtype, Shape shape, std::shared_ptr<const std::byte> data) {
+  Tensor tensor;
+  tensor.dtype_ = dtype;
+  tensor.count_ = tensor.period_ = element_count(shape);
+  tensor.shape_ = std::move(shape);
+  tensor.data_ = std::move(data);
+  return tensor;
+}
+
+Tensor Tensor::borrow(DType dtype, Shape shape, const void* data) {
+  return from_bytes(dtype, std::move(shape), {std::shared_ptr<void>(), static_cast<const std::byte*>(data)});
+}
+
+std::span<const std::byte> Tensor::stored_bytes() const {
+  return {data_.get(), static_cast<std::size_t>(oracle::byte_size(dtype_, period_))};
+}
+
+Bits Tensor::pattern() const {
+  Bits all(period_);
+  unpack(dtype_, data_.get(), 0, period_, all.data());
+  return all;
+}
+
+std::uint64_t Tensor::bits(std::int64_t index) const {
+  std::uint64_t value = 0;
+  unpack(dtype_, data_.get(), index < period_ ? index : index % period_, 1, &value);
+  return value;
+}
+
+void Tensor::read(std::int64_t begin, std::span<std::uint32_t> out) const {
+  std::int64_t first = begin < period_ || out.empty() ? begin : begin % period_;
+  while (!out.empty()) {
+    const std::int64_t run = std::min(period_ - first, static_cast<std::int64_t>(out.size()));
+    unpack(dtype_, data_.get(), first, run, out.data());
+    out = out.subspan(run);
+    first = 0;
+  }
+}
+
+void Tensor::copy_to(std::byte* out) const {
+  if (count_ == 0) return;
+  auto done = static_cast<std::int64_t>(stored_bytes().size());
+  if (dtype_ == DType::int4 && period_ % 2 == 1 && period_ < count_) {
+    // An odd pattern repeats in whole bytes only when it is taken twice.
+    Bits twice(2 * period_);
+    for (std::int64_t i = 0; i < 2 * period_; ++i) twice[i] = bits(i);
+    return with_pattern(twice).copy_to(out);
+  }
+  std::memcpy(out, data_.get(), done);
+  for (const std::int64_t total = byte_size(); done < total; done *= 2) {
+    std::memcpy(out + done, out, std::min(done, total - done));
+  }
+}
+
+Tensor Tensor::with_pattern(std::span<const std::uint64_t> pattern) const {
+  return from_bits(dtype_, shape_, pattern);
+}
+
+Tensor Tensor::owned() const {
+  Tensor copy = *this;
+  const auto bytes = stored_bytes();
+  auto data = allocate(static_cast<std::int64_t>(bytes.size()));
+  std::copy(bytes.begin(), bytes.end(), data.get());
+  copy.data_ = std::move(data);
+  return copy;
+}
+
+bool Tensor::operator==(const Tensor& other) const {
+  if (dtype_ != other.dtype_ || shape_ != other.shape_) return false;
+  // Two periodic sequences that agree for the sum of their periods agree for ever.
+  for (std::int64_t i = 0; i < std::min(count_, period_ + other.period_); ++i) {
+    if (bits(i) != other.bits(i)) return false;
+  }
+  return true;
+}
+
+}  // namespace quantfuzz::oracle

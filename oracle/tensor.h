@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "oracle/dtype.h"
+
+namespace quantfuzz::oracle {
+
+using Shape = std::vector<std::int64_t>;
+using Bits = std::vector<std::uint64_t>;  // One bit pattern for each element.
+
+// The product of the shape; nothing if a dimension is negative or the bytes could overflow 64 bits.
+std::optional<std::int64_t> checked_count(const Shape& shape);
+// The same, but throws std::invalid_argument.
+std::int64_t element_count(const Shape& shape);
+
+// An immutable tensor of bit patterns, cheap to copy. It may store only a pattern that repeats to fill the
+// shape, which lets a case of 2^31 elements live in a few hundred bytes, in memory and in a file.
+class Tensor {
+ public:
+  Tensor() = default;
+
+  // `pattern` is cycled or cut to fill the shape.
+  static Tensor from_bits(DType dtype, Shape shape, std::span<const std::uint64_t> pattern);
+  // `data` holds every element, packed.
+  static Tensor from_bytes(DType dtype, Shape shape, std::shared_ptr<const std::byte> data);
+  // As from_bytes, for memory that the caller keeps alive.
+  static Tensor borrow(DType dtype, Shape shape, const void* data);
+
+  [[nodiscard]] DType dtype() const { return dtype_; }
+  [[nodiscard]] const Shape& shape() const { return shape_; }
+  [[nodiscard]] int rank() const { return static_cast<int>(shape_.size()); }
+  [[nodiscard]] std::int64_t count() const { return count_; }
+  [[nodiscard]] std::int64_t byte_size() const { return oracle::byte_size(dtype_, count_); }
+  [[nodiscard]] bool is_one_element() const { return count_ == 1 && rank() <= 1; }
+
+  // How many elements are stored, and their packed bytes.
+  [[nodiscard]] std::int64_t period() const { return period_; }
+  [[nodiscard]] std::span<const std::byte> stored_bytes() const;
+  [[nodiscard]] Bits pattern() const;
+
+  [[nodiscard]] std::uint64_t bits(std::int64_t index) const;
+  // Not for int64.
+  void read(std::int64_t begin, std::span<std::uint32_t> out) const;
+  // Writes byte_size() bytes.
+  void copy_to(std::byte* out) const;
+
+  // The same dtype and shape with other values.
+  [[nodiscard]] Tensor with_pattern(std::span<const std::uint64_t> pattern) const;
+  // A copy that depends on nobody else's memory.
+  [[nodiscard]] Tensor owned() const;
+
+  bool operator==(const Tensor& other) const;
+
+ private:
+  DType dtype_ = DType::float32;
+  Shape shape_{0};
+  std::int64_t count_ = 0;
+  std::int64_t period_ = 0;
+  std::shared_ptr<const std::byte> data_;
+};
+
+}  // namespace quantfuzz::oracle
