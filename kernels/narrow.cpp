@@ -41,7 +41,7 @@ Status narrow(std::span<const float> in, void* out, DType to, RoundMode mode, bo
   if (out == nullptr) return invalid("the output is null");
 
   const DefaultFloatEnvironment environment;
-  const Pipeline pipeline(*simd, {in.data(), DType::float32}, {out, to}, {Arithmetic::none, mode, saturate});
+  Pipeline pipeline(*simd, {in.data(), DType::float32}, {out, to}, {Arithmetic::none, mode, saturate}, false);
   const float unused = 0;
   pipeline.run({0, in.size()}, {&unused, &unused, true});
   return {};

@@ -11,6 +11,7 @@ using namespace internal;
 constexpr std::size_t kMaxTileRows = 255;
 // A tile is read twice, so it should stay in the first-level cache.
 constexpr std::size_t kTileElements = 4096;
+constexpr std::size_t kMaxPrefetchBytes = std::size_t{128} << 10;
 
 // fl32(1 / Q), where Q is the dtype's largest value.
 float inverse_of_largest(DType y) {
@@ -30,6 +31,8 @@ void quantize_tokens(const Job& job, const Region& part, float* scales) {
   const std::size_t tile_rows = std::clamp<std::size_t>(kTileElements / job.columns, 1, kMaxTileRows);
   const std::size_t all_rows = element_count(job.scale.shape);
   TileWalker walker(job);
+  // The next band arrives from memory while this one is computed.
+  walker.prefetch_beyond(std::min(byte_size(bits, tile_rows * job.columns), kMaxPrefetchBytes));
   for (std::size_t row = part.rows.begin; row < part.rows.end; row += tile_rows) {
     const Region band{{row, std::min(row + tile_rows, part.rows.end)}, part.columns};
     const std::span maxima(scales + row, band.rows.size());

@@ -1,12 +1,22 @@
 #include "kernels/pipeline.h"
 
+#include <hwy/cache_control.h>
+
 #include <algorithm>
 #include <memory>
 
+#include "kernels/arguments.h"
 #include "kernels/dtypes.h"
 
 namespace quantfuzz::internal {
 namespace {
+
+constexpr std::size_t kCacheLine = 64;
+constexpr std::size_t kPrefetchBytes = 2048;
+// When x and y together are larger than this, y would leave the caches before anyone read it.
+constexpr std::size_t kStreamingBytes = std::size_t{24} << 20;
+// A run that starts or ends inside a cache line must write this much for streaming its middle to pay.
+constexpr std::size_t kMinStreamedRunBytes = 2048;
 
 Adjustment adjustment_for(DType y, const Formula& formula) {
   switch (formula.round_mode) {
@@ -32,7 +42,7 @@ Scratch& Scratch::of_this_thread() {
 }
 
 Pipeline::Pipeline(const SimdTable& simd, const TensorView& x, const MutableTensorView& y,
-                   const Formula& formula)
+                   const Formula& formula, bool has_offset)
     : simd_(simd),
       scratch_(Scratch::of_this_thread()),
       x_(static_cast<const std::byte*>(x.data)),
@@ -42,9 +52,78 @@ Pipeline::Pipeline(const SimdTable& simd, const TensorView& x, const MutableTens
       decode_(simd.decoder(x.dtype)),
       arithmetic_(formula.arithmetic),
       adjustment_(adjustment_for(y.dtype, formula)),
-      encode_(simd.encoder(y.dtype, formula.saturate)) {}
+      encode_(simd.encoder(y.dtype, formula.saturate)),
+      fused_(formula.round_mode == RoundMode::round ? simd.fused(x.dtype, arithmetic_, y.dtype)
+                                                    : FusedKernel{}),
+      work_{.y_dtype = y.dtype,
+            .has_offset = has_offset,
+            .prefetch = kPrefetchBytes,
+            .redo = redo,
+            .context = this},
+      stream_(element_count(x.shape) / 8 * (x_bits_ + y_bits_) > kStreamingBytes) {}
 
-void Pipeline::run(const Runs& runs, const Staged& parameters) const {
+Pipeline::~Pipeline() {
+  if (stream_) hwy::FlushStream();
+}
+
+void Pipeline::run(const Runs& runs, const Staged& parameters) {
+  if (fused_.per_run != nullptr && runs.length >= simd_.block) {
+    run_fused(runs, parameters);
+  } else {
+    run_strips(runs, parameters);
+  }
+}
+
+void Pipeline::run_fused(const Runs& runs, const Staged& parameters) {
+  if (!parameters.per_run && fused_.prepare != nullptr) {
+    fused_.prepare(parameters.scale, parameters.offset, padded(runs.length), scratch_.reciprocal.data(),
+                   scratch_.bias.data());
+  }
+  const auto bytes_to_line = [&](std::size_t element) {
+    return -reinterpret_cast<std::uintptr_t>(y_ + byte_size(y_bits_, element)) % kCacheLine;
+  };
+  const bool on_lines = bytes_to_line(runs.first) == 0 && byte_size(y_bits_, runs.stride) % kCacheLine == 0;
+  const bool stream = stream_ && (on_lines || byte_size(y_bits_, runs.length) >= kMinStreamedRunBytes);
+  if (whole_blocks(runs.length) == runs.length && (on_lines || !stream)) {
+    return call_fused(runs, parameters, {0, runs.length}, stream);
+  }
+  // The ends of a run are whole blocks that overlap its middle, and write the same values there again.
+  for (std::size_t index = 0; index < runs.count; ++index) {
+    const Runs run{runs.first + index * runs.stride, runs.length};
+    const Staged own = advanced(parameters, parameters.per_run ? index : 0);
+    const std::size_t begin = stream ? bytes_to_line(run.first) * 8 / y_bits_ : 0;
+    const std::size_t end = begin + whole_blocks(run.length - begin);
+    if (begin != 0) call_fused(run, own, {0, padded(begin)}, false);
+    call_fused(run, own, {begin, end}, stream);
+    if (end != run.length) call_fused(run, own, {run.length - simd_.block, run.length}, false);
+  }
+}
+
+void Pipeline::call_fused(const Runs& runs, const Staged& parameters, Range positions, bool stream) {
+  const std::size_t skipped = parameters.per_run ? 0 : positions.begin;
+  per_run_ = parameters.per_run;
+  work_.x = x_ + byte_size(x_bits_, runs.first + positions.begin);
+  work_.y = y_ + byte_size(y_bits_, runs.first + positions.begin);
+  work_.length = positions.size();
+  work_.runs = runs.count;
+  work_.x_stride = byte_size(x_bits_, runs.stride);
+  work_.y_stride = byte_size(y_bits_, runs.stride);
+  work_.scale = parameters.scale + skipped;
+  work_.offset = parameters.offset + skipped;
+  work_.reciprocal = scratch_.reciprocal.data() + skipped;
+  work_.bias = scratch_.bias.data() + skipped;
+  work_.stream = stream;
+  (per_run_ ? fused_.per_run : fused_.per_position)(work_);
+}
+
+void Pipeline::redo(const FusedWork& work, std::size_t run, std::size_t position) {
+  const Pipeline& self = *static_cast<const Pipeline*>(work.context);
+  self.run_blocks(work.x + run * work.x_stride + byte_size(self.x_bits_, position),
+                  work.y + run * work.y_stride + byte_size(self.y_bits_, position), self.simd_.block,
+                  advanced({work.scale, work.offset, self.per_run_}, self.per_run_ ? run : position));
+}
+
+void Pipeline::run_strips(const Runs& runs, const Staged& parameters) const {
   const std::size_t body = whole_blocks(runs.length);
   const std::size_t tail = runs.length - body;
   for (std::size_t run = 0; run < runs.count; ++run) {

@@ -1,9 +1,11 @@
-// Takes elements of x to elements of y: decode, compute, round, encode.
+// Takes elements of x to elements of y: decode, compute, round, encode. Any combination can go through
+// strips of float32, a pass for each step. The common ones have a fused kernel as well.
 #ifndef QUANTFUZZ_KERNELS_PIPELINE_H
 #define QUANTFUZZ_KERNELS_PIPELINE_H
 
 #include <array>
 
+#include "kernels/parallel.h"
 #include "kernels/simd/table.h"
 
 namespace quantfuzz::internal {
@@ -26,6 +28,8 @@ struct Scratch {
   alignas(64) Parameters offset;
   alignas(64) Parameters repeated_scale;
   alignas(64) Parameters repeated_offset;
+  alignas(64) Parameters reciprocal;
+  alignas(64) Parameters bias;
   alignas(64) std::array<float, kStrip> strip;
   alignas(64) std::array<std::byte, kMaxBlock * 4> tail_in;
   alignas(64) std::array<std::byte, kMaxBlock * 4> tail_out;
@@ -52,9 +56,17 @@ struct Staged {
 // For use on the thread that made it.
 class Pipeline {
  public:
-  Pipeline(const SimdTable& simd, const TensorView& x, const MutableTensorView& y, const Formula& formula);
+  Pipeline(const SimdTable& simd, const TensorView& x, const MutableTensorView& y, const Formula& formula,
+           bool has_offset);
 
-  void run(const Runs& runs, const Staged& parameters) const;
+  ~Pipeline();
+  Pipeline(const Pipeline&) = delete;
+  Pipeline& operator=(const Pipeline&) = delete;
+
+  void run(const Runs& runs, const Staged& parameters);
+
+  // For a caller that reads x before this does: how far ahead of the run in hand it will be reading next.
+  void prefetch_beyond(std::size_t bytes) { work_.prefetch += bytes; }
 
   // Widens any number of a tensor's elements, and writes up to a block past them.
   void widen(const TensorView& tensor, std::size_t first, std::size_t count, float* to) const;
@@ -63,6 +75,10 @@ class Pipeline {
   [[nodiscard]] std::size_t padded(std::size_t count) const { return whole_blocks(count + simd_.block - 1); }
 
  private:
+  void run_strips(const Runs& runs, const Staged& parameters) const;
+  void run_fused(const Runs& runs, const Staged& parameters);
+  void call_fused(const Runs& runs, const Staged& parameters, Range positions, bool stream);
+  static void redo(const FusedWork& work, std::size_t run, std::size_t position);
   void run_blocks(const std::byte* x, std::byte* y, std::size_t count, const Staged& parameters) const;
 
   const SimdTable& simd_;
@@ -75,6 +91,10 @@ class Pipeline {
   Arithmetic arithmetic_;
   Adjustment adjustment_;
   SimdTable::Encoder encode_;
+  FusedKernel fused_;
+  FusedWork work_;
+  bool per_run_ = false;  // Of work_.
+  bool stream_;
 };
 
 }  // namespace quantfuzz::internal

@@ -20,7 +20,7 @@ TileWalker::TileWalker(const Job& job)
     : job_(job),
       simd_(*find_table(job.execution.target)),
       scratch_(Scratch::of_this_thread()),
-      pipeline_(simd_, job.x, job.y, job.formula),
+      pipeline_(simd_, job.x, job.y, job.formula, job.offset != nullptr),
       tile_columns_(tile_width(job)),
       one_offset_(job.offset == nullptr || element_count(job.offset->shape) == 1) {
   if (one_offset_ && job.offset != nullptr) {
@@ -46,10 +46,9 @@ bool TileWalker::is_awkward(std::size_t run) const {
 }
 
 // Computes `count` adjacent elements, with a copy of its staged parameters for each of them.
-void TileWalker::run_repeated(std::size_t first, std::size_t count, std::size_t first_run, std::size_t run,
-                              std::size_t from) {
-  simd_.repeat(scratch_.scale.data() + from, first_run, run, count, scratch_.repeated_scale.data());
-  simd_.repeat(scratch_.offset.data() + from, first_run, run, count, scratch_.repeated_offset.data());
+void TileWalker::run_repeated(std::size_t first, std::size_t count, std::size_t first_run, std::size_t run) {
+  simd_.repeat(scratch_.scale.data(), first_run, run, count, scratch_.repeated_scale.data());
+  simd_.repeat(scratch_.offset.data(), first_run, run, count, scratch_.repeated_offset.data());
   pipeline_.run({first, count}, {scratch_.repeated_scale.data(), scratch_.repeated_offset.data(), false});
 }
 
@@ -86,25 +85,37 @@ void TileWalker::per_column(const Region& tile, std::size_t first) {
   }
 }
 
+// Computes runs that take one parameter each, the next from run to run.
+void TileWalker::run_each_with_own(const Runs& runs, std::size_t first_parameter) {
+  const bool join = runs.stride == runs.length && is_awkward(runs.length);
+  const std::size_t batch = join ? kCapacity / 2 / runs.length : kCapacity / 4;
+  for (std::size_t done = 0; done < runs.count; done += batch) {
+    const std::size_t count = std::min(batch, runs.count - done);
+    const std::size_t first = runs.first + done * runs.stride;
+    stage(first_parameter + done, count);
+    if (join) {
+      run_repeated(first, count * runs.length, runs.length, runs.length);
+    } else {
+      pipeline_.run({first, runs.length, count, runs.stride}, staged(true));
+    }
+  }
+}
+
 void TileWalker::per_row(const Region& tile, std::size_t period) {
-  const std::size_t width = tile.columns.size();
-  const bool join = is_contiguous(tile) && is_awkward(width);
   for (std::size_t row = tile.rows.begin; row < tile.rows.end;) {
     const std::size_t first = row % period;
-    const std::size_t count =
-        std::min({tile.rows.end - row, period - first, join ? kCapacity / width : kCapacity});
-    stage(first, count);
-    if (join) {
-      run_repeated(index_of(row, 0), count * width, width, width, 0);
-    } else {
-      pipeline_.run({index_of(row, tile.columns.begin), width, count, job_.columns}, staged(true));
-    }
+    const std::size_t count = std::min(tile.rows.end - row, period - first);
+    run_each_with_own({index_of(row, tile.columns.begin), tile.columns.size(), count, job_.columns}, first);
     row += count;
   }
 }
 
 void TileWalker::per_column_group(const Region& tile, std::size_t size) {
   const std::size_t groups_per_row = (job_.columns - 1) / size + 1;
+  if (is_contiguous(tile) && job_.columns % size == 0 && size % 2 == 0) {
+    return run_each_with_own({index_of(tile.rows.begin, 0), size, tile.rows.size() * groups_per_row, size},
+                             tile.rows.begin * groups_per_row);
+  }
   // An odd group of int4 would start in the middle of a byte.
   const bool join = is_awkward(size) || size % 2 != 0;
   for (std::size_t row = tile.rows.begin; row < tile.rows.end; ++row) {
@@ -116,7 +127,7 @@ void TileWalker::per_column_group(const Region& tile, std::size_t size) {
       const std::size_t first = index_of(row, column);
       stage(row * groups_per_row + column / size, 1 + whole + (tail != 0 ? 1 : 0));
       if (join) {
-        run_repeated(first, length, head, size, 0);
+        run_repeated(first, length, head, size);
         continue;
       }
       pipeline_.run({first, head}, staged(true));

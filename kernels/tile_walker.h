@@ -38,10 +38,12 @@ class TileWalker {
   void per_row(const Region& tile, std::size_t period);         // r mod period
   void per_column_group(const Region& tile, std::size_t size);  // r * ceil(columns / size) + c / size
 
+  void prefetch_beyond(std::size_t bytes) { pipeline_.prefetch_beyond(bytes); }
+
  private:
   void stage(std::size_t first, std::size_t count);
-  void run_repeated(std::size_t first, std::size_t count, std::size_t first_run, std::size_t run,
-                    std::size_t from);
+  void run_each_with_own(const Runs& runs, std::size_t first_parameter);
+  void run_repeated(std::size_t first, std::size_t count, std::size_t first_run, std::size_t run);
   [[nodiscard]] bool is_awkward(std::size_t run) const;
   [[nodiscard]] bool is_contiguous(const Region& tile) const { return tile.columns.size() == job_.columns; }
   [[nodiscard]] std::size_t index_of(std::size_t row, std::size_t column) const {

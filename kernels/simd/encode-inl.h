@@ -16,65 +16,81 @@ namespace quantfuzz::internal::HWY_NAMESPACE {
 // Ties to even, and NaN gives 0. Below kLow the result may be any integer that is no greater than kLow.
 template <int kLow, int kHigh>
 HWY_INLINE VI nearest_integer(VF v) {
-#if HWY_ARCH_X86 && HWY_TARGET != HWY_EMU128
-  // The conversion gives the lowest int32 for whatever is out of range, which is right on that side.
-  return hn::NearestIntInRange(DI(), hn::IfThenElseZero(hn::Eq(v, v), hn::Min(v, floats(kHigh))));
-#else
-  const VF rounder = floats(0x1.8p23F);
-  return hn::Sub(bits_of(hn::Add(clamp(zero_if_nan(v), kLow, kHigh), rounder)), bits_of(rounder));
-#endif
+  if constexpr (kX86) {
+    return convert_nearest(hn::IfThenElseZero(hn::Eq(v, v), hn::Min(v, floats(kHigh))));
+  } else {
+    const VF rounder = floats(0x1.8p23F);
+    return hn::Sub(bits_of(hn::Add(clamp(zero_if_nan(v), kLow, kHigh), rounder)), bits_of(rounder));
+  }
 }
 
 template <class D, int kLow, int kHigh>
 struct ToSmallInteger {
   static constexpr std::size_t kBits = kHigh == 7 ? 4 : 8;
 
-  static HWY_INLINE VU8 codes(VF a, VF b, VF c, VF d) {
-    auto packed = pack(D(), nearest_integer<kLow, kHigh>(a), nearest_integer<kLow, kHigh>(b),
-                       nearest_integer<kLow, kHigh>(c), nearest_integer<kLow, kHigh>(d));
-    if constexpr (kBits == 4) packed = hn::Max(packed, bytes(kLow));
+  static HWY_INLINE VU8 clamped_codes(VI16 first, VI16 second) {
+    auto packed = pack(D(), first, second);
+    if constexpr (kBits == 4) packed = hn::Min(hn::Max(packed, bytes(kLow)), bytes(kHigh));
     return in_order(packed);
+  }
+
+  static HWY_INLINE VU8 codes(VF a, VF b, VF c, VF d) {
+    return clamped_codes(pack(DI16(), nearest_integer<kLow, kHigh>(a), nearest_integer<kLow, kHigh>(b)),
+                         pack(DI16(), nearest_integer<kLow, kHigh>(c), nearest_integer<kLow, kHigh>(d)));
   }
 };
 using ToInt8 = ToSmallInteger<DI8, -128, 127>;
 using ToUInt8 = ToSmallInteger<DU8, 0, 255>;
 using ToInt4 = ToSmallInteger<DI8, -8, 7>;
 
-template <int kMantissa, int kMinExponent, std::int32_t kLargest, bool kSaturate>
+// An 8-bit float has two parts: Numbers::codes() for all but NaN, in the order of pack(), and the code of
+// NaN.
+template <class Numbers, int kNaN>
 struct ToFloat8 {
   static constexpr std::size_t kBits = 8;
 
-  static HWY_INLINE VI magnitude_code(VF v) {
-    // The code after the largest is NaN in e4m3fn and Inf in e5m2: what a plain cast overflows to.
-    constexpr std::int32_t kLimit = kLargest + (kSaturate ? 0 : 1 << (23 - kMantissa));
-    const VI magnitude = magnitude_bits(v);
-    const VI code = minifloat_code<kMantissa, kMinExponent>(hn::Min(magnitude, ints(kLimit)));
-    if constexpr (kSaturate) return code;
-    return hn::IfThenElse(hn::Gt(magnitude, ints(kExponentBits)), ints(0x7F), code);
-  }
+  static HWY_INLINE VI nan_mask(VF v) { return bits_of(hn::VecFromMask(DF(), hn::IsNaN(v))); }
 
   static HWY_INLINE VU8 codes(VF a, VF b, VF c, VF d) {
-    if constexpr (kSaturate) {
-      a = zero_if_nan(a);
-      b = zero_if_nan(b);
-      c = zero_if_nan(c);
-      d = zero_if_nan(d);
-    }
-    const VI8 signs = hn::And(pack(DI8(), bits_of(a), bits_of(b), bits_of(c), bits_of(d)), bytes(0x80));
-    return in_order(hn::Or(
-        signs, pack(DI8(), magnitude_code(a), magnitude_code(b), magnitude_code(c), magnitude_code(d))));
+    const VI8 is_nan = pack(DI8(), nan_mask(a), nan_mask(b), nan_mask(c), nan_mask(d));
+    return in_order(hn::IfVecThenElse(is_nan, bytes(kNaN), Numbers::codes(a, b, c, d)));
+  }
+};
+
+// Ties to even, with subnormals. Overflow gives the code kLimit.
+template <int kMantissa, int kMinExponent, int kLimit>
+struct IeeeNumbers {
+  static constexpr int kSpare =
+      7 - kMantissa;  // Fraction bits in the upper half of a float32 that the code lacks.
+
+  // Adding a number whose last place is the format's step does the rounding. It leaves the exponent in the
+  // sum's upper half, and in the lower half the significand less the exponent's bias. One multiply-add of
+  // the halves joins them.
+  static HWY_INLINE VI shifted_code(VF v) {
+    constexpr int kDropped = 23 - kMantissa;
+    constexpr std::int32_t kBias = (127 + kMinExponent + kDropped) << kMantissa;
+    const VI binade = hn::Max(hn::And(bits_of(v), ints(kExponentBits)), ints(power_bits(kMinExponent)));
+    const VF sum =
+        hn::MulAdd(from_bits(binade), from_bits(ints(power_bits(kDropped) + 0x10000 - kBias)), hn::Abs(v));
+    return hn::WidenMulPairwiseAdd(DI(), hn::BitCast(DI16(), sum),
+                                   hn::BitCast(DI16(), ints(0x10000 + (1 << kSpare))));
+  }
+
+  static HWY_INLINE VI8 codes(VF a, VF b, VF c, VF d) {
+    const VI16 first = hn::ShiftRight<kSpare>(pack(DI16(), shifted_code(a), shifted_code(b)));
+    const VI16 second = hn::ShiftRight<kSpare>(pack(DI16(), shifted_code(c), shifted_code(d)));
+    const VI8 signs = pack(DI8(), bits_of(a), bits_of(b), bits_of(c), bits_of(d));
+    return hn::OrAnd(hn::Min(pack(DI8(), first, second), bytes(kLimit)), signs, bytes(0x80));
   }
 };
 template <bool kSaturate>
-using ToE4M3 = ToFloat8<3, -6, 0x43E00000, kSaturate>;
+using E4M3Numbers = IeeeNumbers<3, -6, kSaturate ? 0x7E : 0x7F>;
 template <bool kSaturate>
-using ToE5M2 = ToFloat8<2, -14, 0x47600000, kSaturate>;
+using E5M2Numbers = IeeeNumbers<2, -14, kSaturate ? 0x7B : 0x7C>;
 
 // Ties away from zero need only the exponent and four bits of the fraction, so the work is done on bytes.
 template <bool kSaturate>
-struct ToHiFloat8 {
-  static constexpr std::size_t kBits = 8;
-
+struct HiFloat8Numbers {
   // A table of 16 bytes, indexed by the size of the exponent.
   template <int kSign>
   static HWY_INLINE VI8 binade_codes() {
@@ -87,12 +103,7 @@ struct ToHiFloat8 {
     return hn::LoadDup128(DI8(), kCodes.data());
   }
 
-  // The upper 16 bits, with every NaN made zero or else one whose upper bits show it.
-  static HWY_INLINE VI upper_half(VF v) {
-    const VF known =
-        kSaturate ? zero_if_nan(v) : hn::IfThenElse(hn::Eq(v, v), v, from_bits(ints(kMagnitudeBits)));
-    return hn::ShiftRight<16>(bits_of(known));
-  }
+  static HWY_INLINE VI upper_half(VF v) { return hn::ShiftRight<16>(bits_of(v)); }
 
   static HWY_INLINE VI16 exponent_of(VI16 upper) {
     return hn::Sub(hn::And(hn::ShiftRight<7>(upper), hn::Set(DI16(), 0xFF)), hn::Set(DI16(), 127));
@@ -129,27 +140,30 @@ struct ToHiFloat8 {
     return hn::IfThenElse(hn::Gt(exponent, bytes(kSaturate ? 14 : 15)), bytes(kSaturate ? 0x6E : 0x6F), code);
   }
 
-  static HWY_INLINE VU8 codes(VF a, VF b, VF c, VF d) {
+  static HWY_INLINE VI8 codes(VF a, VF b, VF c, VF d) {
     const VI16 first = pack(DI16(), upper_half(a), upper_half(b));
     const VI16 second = pack(DI16(), upper_half(c), upper_half(d));
     const VI8 sixteenths = pack(DI8(), sixteenths_of(first), sixteenths_of(second));
-    VI8 code = magnitude_codes(pack(DI8(), exponent_of(first), exponent_of(second)), sixteenths);
+    const VI8 code = magnitude_codes(pack(DI8(), exponent_of(first), exponent_of(second)), sixteenths);
     const VI8 signs = hn::And(pack(DI8(), first, second), bytes(0x80));
-    code = hn::IfThenZeroElse(hn::Eq(code, bytes(0)), hn::Or(code, signs));
-    if constexpr (!kSaturate) {
-      const VI16 nan = hn::Set(DI16(), 0x7FFF);
-      const VI8 is_nan = pack(DI8(), hn::VecFromMask(DI16(), hn::Eq(first, nan)),
-                              hn::VecFromMask(DI16(), hn::Eq(second, nan)));
-      code = hn::IfThenElse(hn::Lt(is_nan, bytes(0)), bytes(0x80), code);
-    }
-    return in_order(code);
+    return hn::IfThenZeroElse(hn::Eq(code, bytes(0)), hn::Or(code, signs));
   }
 };
 
-// Two codes to a byte, the even one in the low nibble. Each byte of the result is in a 16-bit lane.
-HWY_INLINE VI16 pair_nibbles(VU8 codes) {
-  const auto pairs = hn::BitCast(DU16(), hn::And(codes, hn::Set(DU8(), 0x0F)));
-  return hn::BitCast(DI16(), hn::And(hn::Or(pairs, hn::ShiftRight<4>(pairs)), hn::Set(DU16(), 0xFF)));
+template <bool kSaturate>
+using ToE4M3 = ToFloat8<E4M3Numbers<kSaturate>, kSaturate ? 0 : 0x7F>;
+template <bool kSaturate>
+using ToE5M2 = ToFloat8<E5M2Numbers<kSaturate>, kSaturate ? 0 : 0x7F>;
+template <bool kSaturate>
+using ToHiFloat8 = ToFloat8<HiFloat8Numbers<kSaturate>, kSaturate ? 0 : 0x80>;
+
+using HalfOfBytes = hn::Rebind<std::uint8_t, DI16>;
+
+// Two codes to a byte, the even one in the low nibble.
+HWY_INLINE hn::Vec<HalfOfBytes> pair_nibbles(VU8 codes) {
+  const VI8 weights = hn::BitCast(DI8(), hn::Set(DI16(), 0x1001));
+  return hn::DemoteTo(HalfOfBytes(),
+                      hn::SatWidenMulPairwiseAdd(DI16(), hn::And(codes, hn::Set(DU8(), 0x0F)), weights));
 }
 
 template <class Format>
@@ -159,8 +173,7 @@ void encode_bytes(const float* HWY_RESTRICT from, std::size_t count, std::byte* 
     const VU8 codes = Format::codes(hn::LoadU(DF(), from + i), hn::LoadU(DF(), from + i + n),
                                     hn::LoadU(DF(), from + i + 2 * n), hn::LoadU(DF(), from + i + 3 * n));
     if constexpr (Format::kBits == 4) {
-      const hn::Rebind<std::uint8_t, DI16> half;
-      store(hn::DemoteTo(half, pair_nibbles(codes)), half, to + i / 2);
+      store(pair_nibbles(codes), HalfOfBytes(), to + i / 2);
     } else {
       store(codes, DU8(), to + i);
     }

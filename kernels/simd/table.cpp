@@ -10,10 +10,28 @@
 #include "kernels/simd/arithmetic-inl.h"
 #include "kernels/simd/decode-inl.h"
 #include "kernels/simd/encode-inl.h"
+#include "kernels/simd/fused_dequantize-inl.h"
+#include "kernels/simd/fused_quantize-inl.h"
 #include "kernels/simd/rows-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace quantfuzz::internal::HWY_NAMESPACE {
+
+static FusedKernel fused(DType x, Arithmetic arithmetic, DType y) {
+#if QUANTFUZZ_FUSED
+  switch (arithmetic) {
+    case Arithmetic::divide: return fused_quantizer<Arithmetic::divide>(x, y);
+    case Arithmetic::multiply: return fused_quantizer<Arithmetic::multiply>(x, y);
+    case Arithmetic::dequantize:
+    case Arithmetic::dequantize_half: return fused_dequantizer(x, arithmetic, y);
+    case Arithmetic::none:
+    case Arithmetic::multiply_twice: break;
+  }
+#else
+  (void)x, (void)arithmetic, (void)y;
+#endif
+  return {};
+}
 
 static SimdTable make_table() {
   return {.block = 4 * lanes(),
@@ -21,6 +39,7 @@ static SimdTable make_table() {
           .encoder = encoder,
           .compute = compute,
           .adjust = adjust,
+          .fused = fused,
           .load_tail = load_tail,
           .store_tail = store_tail,
           .repeat = repeat,

@@ -35,6 +35,37 @@ struct Strip {
   bool uniform;  // One scale and offset serve all values.
 };
 
+// The work of a fused kernel: runs of whole blocks, taken from x to y in registers.
+struct FusedWork {
+  const std::byte* x;
+  std::byte* y;
+  std::size_t length;
+  std::size_t runs;
+  std::size_t x_stride;  // In bytes.
+  std::size_t y_stride;
+  const float* scale;  // One for each run, or for each position in a run, as the kernel has it.
+  const float* offset;
+  const float* reciprocal;  // What FusedKernel::prepare made of them.
+  const float* bias;
+  DType y_dtype;
+  bool has_offset;
+  bool stream;           // Store past the caches. Every run of y must then start on a cache line.
+  std::size_t prefetch;  // How many bytes ahead to ask for x.
+  // Computes one block through strips. A kernel leaves to it every block that its shortcuts may get wrong.
+  void (*redo)(const FusedWork& work, std::size_t run, std::size_t position);
+  const void* context;
+};
+
+struct FusedKernel {
+  using Function = void (*)(const FusedWork& work);
+
+  Function per_run = nullptr;
+  Function per_position = nullptr;
+  // If not null, per_position needs its results.
+  void (*prepare)(const float* scale, const float* offset, std::size_t count, float* reciprocal,
+                  float* bias) = nullptr;
+};
+
 // Counts are multiples of `block` unless a function says otherwise.
 struct SimdTable {
   using Decoder = void (*)(const std::byte* from, std::size_t count, float* to);
@@ -45,6 +76,8 @@ struct SimdTable {
   Encoder (*encoder)(DType to, bool saturate) = nullptr;
   void (*compute)(Arithmetic arithmetic, const Strip& strip) = nullptr;
   void (*adjust)(Adjustment adjustment, float* values, std::size_t count) = nullptr;
+  // For casts that round to nearest. All null where there is no such kernel.
+  FusedKernel (*fused)(DType x, Arithmetic arithmetic, DType y) = nullptr;
 
   // Masked moves of any number of bytes between a tensor and a buffer of whole vectors. A load pads with
   // zeros.

@@ -37,6 +37,10 @@ inline constexpr bool kX86 = HWY_ARCH_X86 && HWY_TARGET != HWY_EMU128;
 // Highway's emulation of float16 elsewhere is wrong for Inf and NaN.
 inline constexpr bool kNativeHalf = HWY_TARGET != HWY_EMU128 && HWY_TARGET != HWY_SSE4;
 
+// The fused kernels need a true fused multiply-add. The other targets take everything through strips.
+#undef QUANTFUZZ_FUSED
+#define QUANTFUZZ_FUSED (HWY_TARGET != HWY_EMU128 && HWY_TARGET != HWY_SSE4)
+
 inline constexpr std::int32_t kMagnitudeBits = 0x7FFFFFFF;
 inline constexpr std::int32_t kExponentBits = 0x7F800000;
 inline constexpr std::int32_t kFractionBits = 0x007FFFFF;
@@ -60,6 +64,45 @@ HWY_INLINE hn::Vec<D> load(D d, const std::byte* from) {
 template <class D>
 HWY_INLINE void store(hn::Vec<D> v, D d, std::byte* to) {
   hn::StoreU(v, d, reinterpret_cast<hn::TFromD<D>*>(to));
+}
+
+// A vector of parameters: the same one throughout a run, or the one for this position.
+template <bool kPerRun>
+HWY_INLINE VF parameter(VF of_run, const float* of_positions, std::size_t position) {
+  if constexpr (kPerRun) {
+    return of_run;
+  } else {
+    return hn::LoadU(DF(), of_positions + position);
+  }
+}
+
+// Adds as integers, because the address may lie past the tensor. A prefetch never faults.
+HWY_INLINE void prefetch(const std::byte* base, std::size_t distance) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(base) + distance));
+}
+
+// Bypasses the caches if asked, and then `to` must be aligned to the vector.
+template <class D>
+HWY_INLINE void store(hn::Vec<D> v, D d, std::byte* to, bool stream) {
+  if (kX86 && stream) {
+    // The barriers keep the compiler from merging the two stores into an ordinary one.
+    asm volatile("");
+    hn::Stream(v, d, reinterpret_cast<hn::TFromD<D>*>(to));
+    asm volatile("");
+  } else {
+    store(v, d, to);
+  }
+}
+
+// Ties to even. On x86, NaN and whatever is out of range give the lowest int32. Arm saturates, and gives 0
+// for NaN.
+HWY_INLINE VI convert_nearest(VF v) {
+#if HWY_ARCH_X86 && HWY_TARGET != HWY_EMU128
+  return hn::NearestIntInRange(DI(), v);
+#else
+  return hn::NearestInt(v);
+#endif
 }
 
 HWY_INLINE VF zero_if_nan(VF v) { return hn::IfThenElseZero(hn::Eq(v, v), v); }
@@ -102,18 +145,6 @@ HWY_INLINE VU8 in_order(V packed) {
   }
 }
 
-// The code of a magnitude, given as float32 bits, in an IEEE-like format: ties to even, with subnormals.
-// Adding a power of two whose last place is the format's step does the rounding and leaves the significand in
-// the low bits. The magnitude must be at most the first value past the format's range.
-template <int kMantissa, int kMinExponent>
-HWY_INLINE VI minifloat_code(VI magnitude) {
-  constexpr int kDropped = 23 - kMantissa;
-  const VI binade = hn::Max(hn::And(magnitude, ints(kExponentBits)), ints(power_bits(kMinExponent)));
-  const VI sum = bits_of(hn::Add(from_bits(magnitude), from_bits(hn::Add(binade, ints(kDropped << 23)))));
-  const VI exponent = hn::ShiftRight<kDropped>(hn::Sub(binade, ints(power_bits(kMinExponent))));
-  return hn::Add(hn::And(sum, ints(kFractionBits)), exponent);
-}
-
 using HalfBits = hn::Vec<Narrow<std::uint16_t>>;
 
 HWY_INLINE VF from_half(HalfBits half) {
@@ -138,7 +169,13 @@ HWY_INLINE HalfBits to_half(VF v) {
     return hn::BitCast(d, hn::DemoteTo(Narrow<hwy::float16_t>(), v));
   } else {
     const VI magnitude = magnitude_bits(v);
-    VI code = minifloat_code<10, -14>(hn::Min(magnitude, ints(power_bits(16))));
+    // Adding a power of two whose last place is float16's step rounds, and leaves the significand in the low
+    // bits.
+    const VI limited = hn::Min(magnitude, ints(power_bits(16)));
+    const VI binade = hn::Max(hn::And(limited, ints(kExponentBits)), ints(power_bits(-14)));
+    const VI sum = bits_of(hn::Add(from_bits(limited), from_bits(hn::Add(binade, ints(13 << 23)))));
+    VI code = hn::Add(hn::And(sum, ints(kFractionBits)),
+                      hn::ShiftRight<13>(hn::Sub(binade, ints(power_bits(-14)))));
     code = hn::Or(code, hn::IfThenElseZero(hn::Gt(magnitude, ints(kExponentBits)), ints(0x200)));
     return hn::DemoteTo(d, hn::Or(code, hn::And(hn::ShiftRight<16>(bits_of(v)), ints(0x8000))));
   }

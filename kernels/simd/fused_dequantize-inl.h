@@ -1,0 +1,108 @@
+// Kernels that take int8 or int4 to a float in registers.
+#if defined(QUANTFUZZ_KERNELS_SIMD_FUSED_DEQUANTIZE_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef QUANTFUZZ_KERNELS_SIMD_FUSED_DEQUANTIZE_INL_H
+#undef QUANTFUZZ_KERNELS_SIMD_FUSED_DEQUANTIZE_INL_H
+#else
+#define QUANTFUZZ_KERNELS_SIMD_FUSED_DEQUANTIZE_INL_H
+#endif
+
+#include "kernels/simd/arithmetic-inl.h"
+#include "kernels/simd/decode-inl.h"
+#include "kernels/simd/encode-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace quantfuzz::internal::HWY_NAMESPACE {
+
+#if QUANTFUZZ_FUSED
+
+template <class Source, Arithmetic kArithmetic, class Format, bool kPerRun>
+void dequantize(const FusedWork& shared) {
+  using Tag = typename Format::Tag;
+  const FusedWork work = shared;  // A copy that no store can alias stays in registers.
+  const std::size_t n = lanes();
+  for (std::size_t run = 0; run < work.runs; ++run) {
+    const std::byte* const x = work.x + run * work.x_stride;
+    std::byte* const y = work.y + run * work.y_stride;
+    const VF scale = floats(kPerRun ? work.scale[run] : 1);
+    const VF offset = floats(kPerRun ? work.offset[run] : 0);
+    for (std::size_t block = 0; block < work.length; block += 4 * n) {
+      prefetch(x, block * Source::kBits / 8 + work.prefetch);
+      HWY_UNROLL(4)
+      for (std::size_t part = 0; part < 4; ++part) {
+        const std::size_t i = block + part * n;
+        const VF value = evaluate<kArithmetic>(Source::read(x + i * Source::kBits / 8),
+                                               parameter<kPerRun>(scale, work.scale, i),
+                                               parameter<kPerRun>(offset, work.offset, i));
+        store(Format::cast(value), Tag(), y + i * sizeof(hn::TFromD<Tag>), work.stream);
+      }
+    }
+  }
+}
+
+// A run of int4 with one scale has only 16 results. This computes those, and then looks up their two bytes.
+template <Arithmetic kArithmetic, class Format>
+void dequantize_int4_by_table(const FusedWork& shared) {
+  const FusedWork work = shared;
+  const hn::Repartition<std::uint64_t, DF> du64;
+  const VU8 low_then_high =
+      hn::Dup128VecFromValues(DU8(), 0, 2, 4, 6, 8, 10, 12, 14, 1, 3, 5, 7, 9, 11, 13, 15);
+  const std::size_t n = lanes();
+  alignas(64) std::uint8_t results[2 * kMaxBlock / 4];
+  for (std::size_t run = 0; run < work.runs; ++run) {
+    for (std::size_t nibble = 0; nibble < 16; nibble += n) {
+      const VF code = hn::ConvertTo(DF(), hn::ShiftRight<28>(hn::ShiftLeft<28>(hn::Iota(DI(), nibble))));
+      const VF value = evaluate<kArithmetic>(code, floats(work.scale[run]), floats(work.offset[run]));
+      store(Format::cast(value), typename Format::Tag(), reinterpret_cast<std::byte*>(results + 2 * nibble));
+    }
+    const auto positive =
+        hn::BitCast(du64, hn::TableLookupBytes(hn::LoadDup128(DU8(), results), low_then_high));
+    const auto negative =
+        hn::BitCast(du64, hn::TableLookupBytes(hn::LoadDup128(DU8(), results + 16), low_then_high));
+    const VU8 low_bytes = hn::BitCast(DU8(), hn::InterleaveLower(du64, positive, negative));
+    const VU8 high_bytes = hn::BitCast(DU8(), hn::InterleaveUpper(du64, positive, negative));
+
+    const std::byte* const x = work.x + run * work.x_stride;
+    std::byte* const y = work.y + run * work.y_stride;
+    for (std::size_t i = 0; i < work.length; i += 4 * n) {
+      prefetch(x, i / 2 + work.prefetch);
+      const auto pairs = hn::PromoteTo(DU16(), load(HalfOfBytes(), x + i / 2));
+      const VU8 nibbles =
+          hn::And(hn::BitCast(DU8(), hn::Or(pairs, hn::ShiftLeft<4>(pairs))), hn::Set(DU8(), 0x0F));
+      const VU8 low = hn::TableLookupBytes(low_bytes, nibbles);
+      const VU8 high = hn::TableLookupBytes(high_bytes, nibbles);
+      store(hn::InterleaveWholeLower(DU8(), low, high), DU8(), y + 2 * i, work.stream);
+      store(hn::InterleaveWholeUpper(DU8(), low, high), DU8(), y + 2 * i + 4 * n, work.stream);
+    }
+  }
+}
+
+template <class Source, Arithmetic kArithmetic, class Format>
+FusedKernel dequantizer() {
+  if constexpr (Source::kBits == 4 && sizeof(hn::TFromD<typename Format::Tag>) == 2) {
+    return {dequantize_int4_by_table<kArithmetic, Format>, dequantize<Source, kArithmetic, Format, false>};
+  } else {
+    return {dequantize<Source, kArithmetic, Format, true>, dequantize<Source, kArithmetic, Format, false>};
+  }
+}
+
+template <class Source>
+FusedKernel fused_dequantizer_from(Arithmetic arithmetic, DType y) {
+  using enum Arithmetic;
+  if (arithmetic == dequantize_half) return dequantizer<Source, dequantize_half, ToFloat16<false>>();
+  if (y == DType::float16) return dequantizer<Source, dequantize, ToFloat16<true>>();
+  if (y == DType::bfloat16) return dequantizer<Source, dequantize, ToBFloat16>();
+  return dequantizer<Source, dequantize, ToFloat32>();
+}
+
+inline FusedKernel fused_dequantizer(DType x, Arithmetic arithmetic, DType y) {
+  if (x == DType::int8) return fused_dequantizer_from<FromByte<std::int8_t>>(arithmetic, y);
+  if (x == DType::int4) return fused_dequantizer_from<FromInt4>(arithmetic, y);
+  return {};
+}
+
+#endif  // QUANTFUZZ_FUSED
+
+}  // namespace quantfuzz::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
