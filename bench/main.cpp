@@ -1,0 +1,196 @@
+// quantfuzz-bench. A row is named SECTION/WORK/SHAPE/WHO, and its items are elements of x.
+#include <benchmark/benchmark.h>
+
+#include <cstring>
+#include <memory>
+#include <stdexcept>
+#include <string>
+
+#include "bench/contestants.h"
+
+namespace quantfuzz::bench {
+namespace {
+
+// A work, and the peers that have the same operation.
+struct Entry {
+  Work work;
+  bool onnxruntime = false;
+  bool onednn = false;
+};
+
+using enum DType;
+using enum Granularity;
+using Op = Operator;
+
+// The two `channel` works have a scale for each row, which is the layout that the peers are fastest in.
+constexpr Entry kHeadline[] = {
+    {{"quantize_f32_i8_channel", Op::quantize, float32, float32, int8, row}, true, true},
+    {{"quantize_f32_i8_tensor", Op::quantize, float32, float32, int8, tensor, 3}, true, true},
+    {{"quantize_f16_e4m3", Op::quantize, float16, float16, float8_e4m3fn, tensor}, true, true},
+    {{"ascend_quant_f16_i8", Op::ascend_quant, float16, float16, int8, column, 3}, false, true},
+    {{"group_quant_bf16_i4", Op::group_quant, bfloat16, bfloat16, int4, row_group, 1}},
+    {{"per_token_quant_bf16_i8", Op::per_token_quant, bfloat16, float32, int8, row}},
+    {{"antiquant_i8_f32_channel", Op::antiquant, int8, float32, float32, row}, true, true},
+    {{"antiquant_i4_f16_group", Op::antiquant, int4, float16, float16, column_group, 1}, true, false},
+};
+
+constexpr Entry kMore[] = {
+    {{"quantize_f32_i8_last_axis", Op::quantize, float32, float32, int8, column}, true, true},
+    {{"antiquant_i8_f32_last_axis", Op::antiquant, int8, float32, float32, column}, true, true},
+    {{"group_quant_f32_i8", Op::group_quant, float32, float32, int8, row_group, 1}},
+    {{"quantize_f16_hifloat8", Op::quantize, float16, float16, hifloat8, tensor}},
+    {{"quantize_f16_hifloat8_hybrid", Op::quantize, float16, float16, hifloat8, tensor, 0,
+      RoundMode::hybrid}},
+    {{"ascend_quant_f16_i8_floor", Op::ascend_quant, float16, float16, int8, column, 3, RoundMode::floor}},
+    {{"per_token_quant_bf16_e4m3", Op::per_token_quant, bfloat16, float32, float8_e4m3fn, row}},
+    {{"antiquant_i8_f16_last_axis", Op::antiquant, int8, float16, float16, column, 3}},
+    {{"antiquant_e4m3_bf16", Op::antiquant, float8_e4m3fn, bfloat16, bfloat16, row}},
+    {{"antiquant_hifloat8_f16", Op::antiquant, hifloat8, float16, float16, row}},
+};
+
+constexpr Size kInCache{64, 1024};
+constexpr Size kInMemory{4096, 4096};
+
+bool any_row_failed = false;
+
+// Neighbouring rows share their tensors, so every contestant has the same addresses.
+const Workload& workload_for(const Work& work, Size size) {
+  static std::unique_ptr<Workload> last;
+  if (!last || &last->work != &work || last->size != size) {
+    last.reset();
+    last = std::make_unique<Workload>(work, size);
+  }
+  return *last;
+}
+
+// A peer's arithmetic is not the ports', so this only shows that it does the same job: it may be one code
+// off, on few elements. `quantfuzz check` is what judges kernels.
+void check_peer(const Workload& workload, const Call& call) {
+  const Tensor& y = workload.y;
+  workload.run({});
+  const std::vector<std::uint8_t> ours(y.bytes.get(), y.bytes.get() + y.size_in_bytes());
+  std::memset(y.bytes.get(), 0x55, ours.size());
+  call();
+  const std::size_t width = ours.size() / y.count();
+  const std::uint64_t mask = (std::uint64_t{1} << (8 * width)) - 1;
+  std::size_t differing = 0;
+  for (std::size_t i = 0; i < ours.size(); i += width) {
+    if (ours[i] == y.bytes[i] && (width == 1 || std::memcmp(&ours[i], &y.bytes[i], width) == 0)) continue;
+    std::uint64_t a = 0;
+    std::uint64_t b = 0;
+    std::memcpy(&a, &ours[i], width);
+    std::memcpy(&b, &y.bytes[i], width);
+    if (((a - b + 1) & mask) > 2)
+      throw std::runtime_error("wrong result at element " + std::to_string(i / width));
+    ++differing;
+  }
+  if (differing > y.count() / 100)
+    throw std::runtime_error("more than 1% of the results differ from the port's");
+}
+
+using Prepare = std::function<Call(const Workload&)>;
+
+auto* add_row(const std::string& section, const Work& work, Size size, const std::string& who,
+              const Prepare& prepare) {
+  const std::string name = section + "/" + work.name + "/" + std::to_string(size.rows) + "x" +
+                           std::to_string(size.columns) + "/" + who;
+  // The library calls a row several times to find its iteration count, and preparing can take longer than
+  // that.
+  static std::string prepared_name;
+  static Call call;
+  const auto body = [=, &work](benchmark::State& state) {
+    try {
+      if (prepared_name != name) {
+        prepared_name.clear();
+        call = nullptr;
+        call = prepare(workload_for(work, size));
+        prepared_name = name;
+      }
+      call();
+      for (auto _ : state) call();
+      state.SetItemsProcessed(state.iterations() * size.rows * size.columns);
+    } catch (const std::exception& error) {
+      any_row_failed = true;
+      state.SkipWithError(error.what());
+    }
+  };
+  return benchmark::RegisterBenchmark(name.c_str(), body)->Unit(benchmark::kMicrosecond);
+}
+
+Prepare port(const Execution& execution) {
+  return [execution](const Workload& workload) -> Call {
+    return [&workload, execution] { workload.run(execution); };
+  };
+}
+
+Prepare copy(int threads) {
+  return [threads](const Workload& workload) { return prepare_copy(workload, threads); };
+}
+
+[[maybe_unused]] Prepare peer(Call (*prepare)(const Workload&)) {
+  return [prepare](const Workload& workload) {
+    Call call = prepare(workload);
+    check_peer(workload, call);
+    return call;
+  };
+}
+
+void add_contest(const std::string& section, const Entry& entry, Size size) {
+  add_row(section, entry.work, size, "quantfuzz", port({}));
+  add_row(section, entry.work, size, "copy", copy(1));
+#ifdef QUANTFUZZ_HAVE_ONNXRUNTIME
+  if (entry.onnxruntime) add_row(section, entry.work, size, "onnxruntime", peer(prepare_onnxruntime));
+#endif
+#ifdef QUANTFUZZ_HAVE_ONEDNN
+  if (entry.onednn) add_row(section, entry.work, size, "onednn", peer(prepare_onednn));
+#endif
+}
+
+void add_threads(const Work& work, Size size) {
+  for (const int threads : {1, 2}) {
+    const std::string suffix = "_" + std::to_string(threads);
+    add_row("threads", work, size, "quantfuzz" + suffix, port({.cores = threads}))->UseRealTime();
+    add_row("threads", work, size, "copy" + suffix, copy(threads))->UseRealTime();
+  }
+}
+
+void add_rows() {
+  for (const Size size : {kInCache, kInMemory}) {
+    for (const Entry& entry : kHeadline) add_contest("headline", entry, size);
+  }
+  for (const Size size : {kInCache, kInMemory}) {
+    for (const Entry& entry : kMore) add_contest("more", entry, size);
+  }
+  for (const auto& [work, onnxruntime, onednn] : kHeadline) {
+    for (const Target& target : targets()) {
+      if (target.runnable) add_row("target", work, kInCache, std::string(target.name), port({target.name}));
+    }
+    add_threads(work, kInMemory);
+    // A row of int4 must be even.
+    const std::int64_t odd = work.x == int4 || work.y == int4 ? 0 : 1;
+    for (const Size size :
+         {Size{1, 4096}, Size{8192, 6 + odd}, Size{64, 1000 + odd}, Size{4096, 4098 + odd}}) {
+      add_row("shape", work, size, "quantfuzz", port({}));
+    }
+    for (const Size size : {Size{8192, 4096}, Size{81920, 4096}})
+      add_row("scaling", work, size, "quantfuzz", port({}));
+  }
+}
+
+}  // namespace
+}  // namespace quantfuzz::bench
+
+int main(int argc, char** argv) {
+  benchmark::Initialize(&argc, argv);
+  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
+  for (const quantfuzz::Target& target : quantfuzz::targets()) {
+    if (!target.runnable) continue;
+    benchmark::AddCustomContext("target", std::string(target.name));
+    break;
+  }
+  quantfuzz::bench::add_rows();
+  const std::size_t rows_run = benchmark::RunSpecifiedBenchmarks();
+  benchmark::Shutdown();
+  if (rows_run == 0) return 2;
+  return quantfuzz::bench::any_row_failed ? 1 : 0;
+}

@@ -1,0 +1,149 @@
+// The fused kernels' shortcuts, against the portable target, which takes none. The inputs aim at where each
+// shortcut stops being safe. Whether the portable target is right is the oracle's business.
+#include <gtest/gtest.h>
+
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <random>
+
+#include "tests/kernels/call.h"
+
+namespace quantfuzz::test {
+namespace {
+
+using enum DType;
+
+constexpr float kInf = std::numeric_limits<float>::infinity();
+constexpr float kNaN = std::numeric_limits<float>::quiet_NaN();
+constexpr std::array kByteOutputs = {int8, uint8, int4, float8_e4m3fn, float8_e5m2, hifloat8};
+
+void expect_targets_agree(Call& call) {
+  call.execution.target = "EMU128";
+  const Bytes expected = call.result();
+  for (const Target& target : targets()) {
+    if (!target.runnable || target.name == "EMU128") continue;
+    call.execution.target = target.name;
+    const Bytes got = call.result();
+    ASSERT_TRUE(got == expected) << target.name << ", dtypes " << static_cast<int>(call.x.dtype) << " to "
+                                 << static_cast<int>(call.y.dtype) << ", first at byte "
+                                 << std::mismatch(got.begin(), got.end(), expected.begin()).first -
+                                        got.begin();
+  }
+}
+
+// One odd element sends its whole block down the safe path, and would hide the next. So a square matrix has
+// the aimed values on its diagonal, each with its own parameters whichever the axis is, and x = scale
+// elsewhere.
+constexpr std::int64_t kSide = 256;
+
+struct Aimed {
+  float x;
+  float scale;
+  float offset;
+};
+
+void expect_agreement_on(const std::vector<Aimed>& aimed, DType x_dtype, DType y_dtype, ScaleOp scale_op) {
+  std::vector<float> scales;
+  std::vector<float> offsets;
+  for (std::size_t i = 0; i < kSide; ++i) {
+    scales.push_back(aimed[i % aimed.size()].scale);
+    offsets.push_back(aimed[i % aimed.size()].offset);
+  }
+  Call call{.op = Op::quantize,
+            .x = {x_dtype, {kSide, kSide}},
+            .scale = {float32, {kSide}},
+            .offset = Tensor(float32, {kSide}),
+            .y = {y_dtype, {kSide, kSide}}};
+  call.scale.fill(scales);
+  call.offset->fill(offsets);
+  for (const std::int64_t axis : {0, 1}) {
+    std::vector<float> x(kSide * kSide);
+    for (std::size_t i = 0; i < x.size(); ++i) x[i] = scales[axis == 0 ? i / kSide : i % kSide];
+    for (std::size_t i = 0; i < kSide; ++i) x[i * kSide + i] = aimed[i % aimed.size()].x;
+    call.x.fill(x);
+    call.options = {.axis = axis, .scale_op = scale_op};
+    expect_targets_agree(call);
+  }
+}
+
+TEST(Agreement, NearTies) {
+  std::mt19937 random(kSide);  // NOLINT(bugprone-random-generator-seed): a test must repeat.
+  const auto between = [&](int low, int high) { return std::uniform_int_distribution(low, high)(random); };
+  std::uniform_real_distribution<float> unit(1, 2);
+  for (const DType y : kByteOutputs) {
+    for (int round = 0; round < 24; ++round) {
+      std::vector<Aimed> aimed(kSide);
+      for (auto& [x, scale, offset] : aimed) {
+        scale = std::ldexp(unit(random), between(-40, 39));
+        // Large offsets leave the estimate the least precision.
+        offset = round % 3 == 0 ? 0 : (unit(random) - 1.5F) * 512;
+        const double tie = y == int4    ? between(-9, 7) + 0.5
+                           : y == int8  ? between(-129, 127) + 0.5
+                           : y == uint8 ? between(-1, 255) + 0.5
+                                        : std::ldexp(between(16, 31), between(-14, 5));
+        x = std::bit_cast<float>(std::bit_cast<int>(static_cast<float>((tie - offset) * scale)) +
+                                 between(-4, 4));
+      }
+      expect_agreement_on(aimed, float32, y, ScaleOp::divide);
+    }
+  }
+}
+
+TEST(Agreement, OnSpecialValuesAndAtTheLimitsOfEachShortcut) {
+  const std::vector<Aimed> parameters = {
+      {0, 1, 0},         {0, 1, -0.0F},     {0, -3, -0.0F}, {0, 0x1p-40F, 0},  {0, 0x1p40F, 0},
+      {0, 0x1p-126F, 0}, {0, 1e-40F, 0},    {0, 0, 1},      {0, kInf, 1},      {0, kNaN, 1},
+      {0, 3, -1e-42F},   {0, 3, 0x1p-30F},  {0, 0.7F, 256}, {0, 1, -40000.5F}, {0, 1, kInf},
+      {0, 1, kNaN},      {0, 3e38F, -0.0F}, {0, 0.1F, 0.5F}};
+  for (const DType y : kByteOutputs) {
+    for (const Aimed& shared : parameters) {
+      std::vector<Aimed> aimed;
+      for (const float size : {0.0F, 1e-45F, 1e-39F, 0x1p-126F, 1e-30F, 0.5F, 464.0F, 32767.6F, 40001.0F,
+                               3e9F, 3e38F, kInf, kNaN}) {
+        aimed.push_back({size, shared.scale, shared.offset});
+        aimed.push_back({-size, shared.scale, shared.offset});
+      }
+      SCOPED_TRACE(testing::Message() << "scale " << shared.scale << ", offset " << shared.offset);
+      expect_agreement_on(aimed, float32, y, ScaleOp::divide);
+      expect_agreement_on(aimed, y == int8 ? float16 : float32, y, ScaleOp::multiply);
+    }
+  }
+}
+
+TEST(Agreement, OnTheTableForInt4Groups) {
+  for (const auto& [scale, y] : {std::pair{float16, float16}, {float32, float16}, {bfloat16, bfloat16}}) {
+    for (const std::int64_t columns : {1024, 1100}) {
+      Call call = make_call(Op::antiquant, 8, columns);
+      call.x.dtype = int4;
+      call.y = {y, {8, columns}};
+      call.group_size = 256;
+      call.scale = {scale, {8, (columns + 255) / 256}};
+      call.offset = {scale, call.scale.shape};
+      call.scale.fill({0.3F, -1e-6F, 20000, 0, 1.7F});
+      call.offset->fill(uniform_values(7, -9, 9));
+      expect_targets_agree(call);
+    }
+  }
+}
+
+// Large calls store past the caches, which takes aligned vectors: the ends of each run go another way.
+TEST(Agreement, WhenTheOutputIsStreamed) {
+  struct Layout {
+    std::int64_t columns;
+    std::size_t skew;
+    std::int64_t axis;
+  };
+  for (const auto& [columns, skew, axis] : {Layout{4096, 0, 1}, {4096, 4, 0}, {5002, 60, 1}}) {
+    for (const Op op : {Op::quantize, Op::antiquant}) {
+      Call call = make_call(op, 1600, columns);
+      call.y = {op == Op::quantize && axis == 0 ? int4 : call.y.dtype, call.y.shape, skew};
+      call.options.axis = axis;
+      call.scale.shape = call.offset->shape = {call.x.shape[axis]};
+      expect_targets_agree(call);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace quantfuzz::test
