@@ -16,6 +16,7 @@ endif()
 
 add_subdirectory(kernels)
 add_subdirectory(oracle)
+add_subdirectory(harness)
 if(QUANTFUZZ_BUILD_TESTS)
   add_subdirectory(tests/kernels)
 endif()

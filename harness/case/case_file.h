@@ -1,0 +1,45 @@
+// Case files. docs/case-files.md has the format.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "harness/case/case.h"
+
+namespace quantfuzz::harness {
+
+inline constexpr int kCaseFormat = 1;
+
+// What a call gave, or should give: outputs or a refusal.
+struct Outcome {
+  Outputs outputs;
+  Reason trap = Reason::ok;
+  std::optional<std::int64_t> position;
+
+  bool operator==(const Outcome&) const = default;
+};
+
+struct CaseFile {
+  Case input;
+  std::string note;
+  std::optional<Recipe> recipe;
+  std::optional<Outcome> expect;
+  std::optional<Outcome> outputs;  // A dump: what a kernel produced elsewhere.
+
+  bool operator==(const CaseFile&) const = default;
+};
+
+// These throw InputError, with the file and the field.
+CaseFile read_case_file(const std::filesystem::path& path);
+CaseFile parse_case_file(std::string_view text, const std::filesystem::path& folder);
+std::string case_file_text(const CaseFile& file);
+
+// The case with its recipe and, unless the outputs are too long to read, the oracle's answer as `expect`.
+CaseFile with_expectation(const Case& input, const Recipe& recipe, std::string note);
+
+// The files named, and the .json files at any depth in the folders named, in order.
+std::vector<std::filesystem::path> find_case_files(std::span<const std::filesystem::path> paths);
+
+}  // namespace quantfuzz::harness

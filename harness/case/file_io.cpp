@@ -1,0 +1,63 @@
+#include "harness/case/file_io.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+
+#include "harness/case/case.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+[[noreturn]] void fail(std::string_view action, const std::filesystem::path& path, int error) {
+  throw InputError(fmt::format("cannot {} {}: {}", action, path.string(), std::strerror(error)));
+}
+
+bool write_all(int fd, std::string_view contents) {
+  while (!contents.empty()) {
+    const ssize_t written = ::write(fd, contents.data(), contents.size());
+    if (written < 0 && errno != EINTR) return false;
+    if (written > 0) contents.remove_prefix(written);
+  }
+  return true;
+}
+
+}  // namespace
+
+std::string read_file(const std::filesystem::path& path) {
+  const int fd = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (fd < 0) fail("read", path, errno);
+  std::string contents;
+  std::array<char, 1 << 16> buffer;
+  ssize_t count = 0;
+  while ((count = ::read(fd, buffer.data(), buffer.size())) > 0 || (count < 0 && errno == EINTR)) {
+    if (count > 0) contents.append(buffer.data(), count);
+  }
+  const int error = errno;
+  ::close(fd);
+  if (count < 0) fail("read", path, error);
+  return contents;
+}
+
+void write_file_atomically(const std::filesystem::path& path, std::string_view contents) {
+  std::error_code error;
+  if (path.has_parent_path()) std::filesystem::create_directories(path.parent_path(), error);
+  if (error) fail("create", path.parent_path(), error.value());
+
+  // A hidden name with another extension, so that nothing takes a leftover for the real thing.
+  const auto temporary = path.parent_path() / fmt::format(".{}.{}.tmp", path.filename().string(), ::getpid());
+  const int fd = ::open(temporary.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  if (fd < 0) fail("write", path, errno);
+  int cause = write_all(fd, contents) && ::fsync(fd) == 0 ? 0 : errno;
+  if (::close(fd) != 0 && cause == 0) cause = errno;
+  if (cause == 0 && ::rename(temporary.c_str(), path.c_str()) != 0) cause = errno;
+  if (cause == 0) return;
+  ::unlink(temporary.c_str());
+  fail("write", path, cause);
+}
+
+}  // namespace quantfuzz::harness

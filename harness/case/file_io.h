@@ -1,0 +1,15 @@
+// Whole-file reading and writing. Failures throw InputError with the path and the system's reason.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace quantfuzz::harness {
+
+std::string read_file(const std::filesystem::path& path);
+
+// Creates the folders above it. Whatever happens, `path` holds its old contents or all of the new.
+void write_file_atomically(const std::filesystem::path& path, std::string_view contents);
+
+}  // namespace quantfuzz::harness

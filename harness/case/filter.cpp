@@ -1,0 +1,179 @@
+#include "harness/case/filter.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "harness/case/spelling.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+constexpr std::string_view kGranularity = "granularity";
+constexpr std::int64_t kLargestRowMultiple = 1 << 16;
+
+std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> words;
+  for (auto start = text.find_first_not_of(separators); start != std::string_view::npos;) {
+    const auto end = text.find_first_of(separators, start);
+    words.push_back(text.substr(start, end - start));
+    start = text.find_first_not_of(separators, end);
+  }
+  return words;
+}
+
+void parse_facet_value(const Facet& facet, std::string_view word, std::vector<std::int64_t>& values) {
+  if (facet.input) {
+    values.push_back(word == "none" ? Facet::kNone : static_cast<std::int64_t>(parse_dtype(word)));
+  } else if (facet.attribute != nullptr) {
+    values.push_back(parse_attribute(*facet.attribute, word));
+  } else if (facet.name != kGranularity) {
+    values.push_back(parse_integer(word));
+  } else {
+    const std::size_t before = values.size();
+    for (std::int64_t value = 0; value <= static_cast<std::int64_t>(Granularity::token); ++value) {
+      if (facet.text(value) == word) values.push_back(value);
+    }
+    if (values.size() == before)
+      throw InputError(fmt::format("'{}' is not one of tensor, channel, group, token", word));
+  }
+}
+
+std::int64_t parse_limit(std::string_view text, std::int64_t lowest, std::int64_t highest) {
+  const std::int64_t value = parse_integer(text);
+  if (value < lowest || value > highest)
+    throw InputError(fmt::format("{} is outside {} to {}", value, lowest, highest));
+  return value;
+}
+
+bool within_range(const Tensor& tensor, Input input, DataRange data) {
+  if (is_integer(tensor.dtype())) return true;
+  for (std::int64_t i = 0; i < tensor.period(); ++i) {
+    const double value = decode(tensor.dtype(), tensor.bits(i));
+    if (!std::isfinite(value)) return false;
+    if (data != DataRange::ordinary) continue;
+    if (input == Input::scale ? value < 0x1p-24 || value > 0x1p24 : value != 0 && std::fabs(value) < 0x1p-126)
+      return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+std::int64_t Facet::of(const Call& call) const {
+  if (input) return call.inputs[*input] ? static_cast<std::int64_t>(call.inputs[*input]->dtype()) : kNone;
+  if (attribute != nullptr) return attribute->get(call.attrs);
+  return name == kGranularity ? static_cast<std::int64_t>(layout_of(call).granularity) : call.x().rank();
+}
+
+bool Facet::applies_to(const Operator& op) const {
+  if (input) return op.find_input(*input) != nullptr;
+  return attribute == nullptr || op.has_attribute(name);
+}
+
+std::string Facet::text(std::int64_t value) const {
+  if (input) return std::string(value == kNone ? "none" : oracle::name(static_cast<DType>(value)));
+  if (attribute != nullptr && !attribute->words.empty()) return std::string(attribute->words.at(value));
+  return name == kGranularity ? std::string(oracle::name(static_cast<Granularity>(value)))
+                              : std::to_string(value);
+}
+
+std::span<const Facet> facets() {
+  static const std::vector<Facet> kFacets = [] {
+    std::vector<Facet> all = {{"rank"}, {kGranularity}};
+    for (const Input input : kInputs) all.push_back({name(input), input});
+    for (const Attribute& attribute : attributes()) all.push_back({attribute.name, std::nullopt, &attribute});
+    return all;
+  }();
+  return kFacets;
+}
+
+Filter::Filter(std::string_view text) {
+  for (const std::string_view clause : split(text, " \t\r\n;")) {
+    const auto equals = clause.find('=');
+    try {
+      if (equals == std::string_view::npos)
+        throw InputError("expected KEY=VALUE or KEY=VALUE,VALUE, with no spaces");
+      add_clause(clause.substr(0, equals), clause.substr(equals + 1));
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("in '{}': {}", clause, error.what()));
+    }
+  }
+}
+
+void Filter::add_clause(std::string_view key, std::string_view values) {
+  if (key == "data") {
+    if (values != "any" && values != "finite" && values != "ordinary")
+      throw InputError("data must be any, finite or ordinary");
+    data_ = values == "any" ? DataRange::any : (values == "finite" ? DataRange::finite : DataRange::ordinary);
+  } else if (key == "row_multiple") {
+    row_multiple_ = parse_limit(values, 1, kLargestRowMultiple);
+  } else if (key == "min_elements" || key == "max_elements") {
+    (key == "min_elements" ? min_elements_ : max_elements_) = parse_limit(values, 0, INT64_MAX);
+  } else {
+    const auto all = facets();
+    const auto facet =
+        std::find_if(all.begin(), all.end(), [&](const Facet& each) { return each.name == key; });
+    if (facet == all.end()) {
+      std::vector<std::string_view> names(all.size());
+      std::transform(all.begin(), all.end(), names.begin(), [](const Facet& each) { return each.name; });
+      throw InputError(
+          fmt::format("unknown key; the keys are {}, data, row_multiple, min_elements, max_elements",
+                      fmt::join(names, ", ")));
+    }
+    Clause clause{&*facet};
+    for (const std::string_view word : split(values, ",")) parse_facet_value(*facet, word, clause.values);
+    if (clause.values.empty()) throw InputError("no value");
+    clauses_.push_back(std::move(clause));
+  }
+}
+
+Filter Filter::narrowed(const Filter& other) const {
+  Filter both = *this;
+  both.clauses_.insert(both.clauses_.end(), other.clauses_.begin(), other.clauses_.end());
+  both.data_ = std::max(data_, other.data_);
+  both.row_multiple_ = std::lcm(row_multiple_, other.row_multiple_);
+  both.min_elements_ = std::max(min_elements_, other.min_elements_);
+  both.max_elements_ = std::min(max_elements_, other.max_elements_);
+  return both;
+}
+
+bool Filter::allows(std::string_view facet, std::int64_t value) const {
+  return std::all_of(clauses_.begin(), clauses_.end(), [&](const Clause& clause) {
+    return clause.facet->name != facet ||
+           std::find(clause.values.begin(), clause.values.end(), value) != clause.values.end();
+  });
+}
+
+std::optional<std::vector<std::int64_t>> Filter::allowed(std::string_view facet) const {
+  for (const Clause& clause : clauses_) {
+    if (clause.facet->name != facet) continue;
+    std::vector<std::int64_t> values = clause.values;
+    std::erase_if(values, [&](std::int64_t value) { return !allows(facet, value); });
+    return values;
+  }
+  return std::nullopt;
+}
+
+bool Filter::admits_size(const Tensor& x) const {
+  return x.count() >= min_elements_ && x.count() <= max_elements_ &&
+         (x.rank() == 0 || x.shape().back() % row_multiple_ == 0);
+}
+
+bool Filter::admits(const Call& call) const {
+  if (!admits_size(call.x())) return false;
+  for (const Clause& clause : clauses_) {
+    if (!clause.facet->applies_to(*call.op)) continue;
+    if (clause.facet->name == kGranularity && validate(call).reason == Reason::invalid_argument) continue;
+    if (std::find(clause.values.begin(), clause.values.end(), clause.facet->of(call)) == clause.values.end())
+      return false;
+  }
+  return data_ == DataRange::any || std::all_of(kInputs.begin(), kInputs.end(), [&](Input input) {
+           return !call.inputs[input] || within_range(*call.inputs[input], input, data_);
+         });
+}
+
+}  // namespace quantfuzz::harness

@@ -1,0 +1,71 @@
+// Which cases a kernel supports, or a user wants: "x=float32,float16 y_dtype=int8 offset=none".
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "harness/case/case.h"
+
+namespace quantfuzz::harness {
+
+// A property of a call that has one of a few values: an input's dtype, an attribute, the granularity, the
+// rank.
+struct Facet {
+  static constexpr std::int64_t kNone = -1;  // The dtype of an input that is absent.
+
+  std::string_view name;
+  std::optional<Input> input;
+  const Attribute* attribute = nullptr;
+
+  // For the granularity, the call must not be invalid_argument.
+  [[nodiscard]] std::int64_t of(const Call& call) const;
+  [[nodiscard]] bool applies_to(const Operator& op) const;
+  [[nodiscard]] std::string text(std::int64_t value) const;
+};
+
+std::span<const Facet> facets();
+
+// Each level includes the ones after it.
+enum class DataRange : std::uint8_t {
+  any,
+  finite,    // No Inf or NaN among the inputs.
+  ordinary,  // And no subnormals, positive scales of moderate size, results within a few times the output's
+             // range.
+};
+
+class Filter {
+ public:
+  Filter() = default;
+  explicit Filter(std::string_view text);  // Throws InputError.
+
+  // Admits only what both admit.
+  [[nodiscard]] Filter narrowed(const Filter& other) const;
+
+  [[nodiscard]] bool allows(std::string_view facet, std::int64_t value) const;
+  // The values that a facet is held to; nothing if it is free.
+  [[nodiscard]] std::optional<std::vector<std::int64_t>> allowed(std::string_view facet) const;
+  // Looks at the values too, if `data` limits them.
+  [[nodiscard]] bool admits(const Call& call) const;
+
+  [[nodiscard]] DataRange data() const { return data_; }
+  [[nodiscard]] std::int64_t row_multiple() const { return row_multiple_; }
+  [[nodiscard]] std::int64_t max_elements() const { return max_elements_; }
+
+ private:
+  struct Clause {
+    const Facet* facet;
+    std::vector<std::int64_t> values;
+  };
+  void add_clause(std::string_view key, std::string_view values);
+  [[nodiscard]] bool admits_size(const Tensor& x) const;
+
+  std::vector<Clause> clauses_;
+  DataRange data_ = DataRange::any;
+  std::int64_t row_multiple_ = 1;
+  std::int64_t min_elements_ = 0;
+  std::int64_t max_elements_ = INT64_MAX;
+};
+
+}  // namespace quantfuzz::harness

@@ -1,0 +1,22 @@
+// Words and numbers as people write them, in both directions.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "harness/case/case.h"
+
+namespace quantfuzz::harness {
+
+// These throw InputError, with the choices.
+DType parse_dtype(std::string_view text);  // Also "fp16", "FP32", "half", "torch.int8" and the like.
+const Operator& parse_operator(std::string_view text);
+std::int64_t parse_integer(std::string_view text);
+std::int64_t parse_attribute(const Attribute& attribute, std::string_view text);
+
+// The shortest decimal that reads back as these bits; "inf", "-inf" or "nan" otherwise.
+std::string value_text(DType dtype, std::uint64_t bits);
+std::string bits_text(DType dtype, std::uint64_t bits);  // "0x3c01"
+std::string shape_text(const Shape& shape);              // "[17,130]"
+
+}  // namespace quantfuzz::harness

@@ -1,0 +1,76 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "harness/cli/progress.h"
+#include "harness/cli/report_flags.h"
+#include "harness/cli/subject_flags.h"
+#include "harness/generate/space.h"
+#include "harness/report/text.h"
+#include "harness/session/check.h"
+
+namespace quantfuzz::cli {
+namespace {
+
+using namespace harness;
+
+Sizes parse_sizes(const std::string& word) {
+  if (word == "small") return Sizes::small;
+  if (word == "large") return Sizes::large;
+  if (word == "huge") return Sizes::huge;
+  throw InputError(fmt::format("--sizes is '{}', and must be small, large or huge", word));
+}
+
+class CheckCommand : public Command {
+ public:
+  void declare(Flags& flags) override {
+    subject_.declare(flags);
+    flags.add("--seed", "N", seed_, 0, INT64_MAX, "Seed of the generated cases");
+    flags.add_seconds("--seconds", seconds_, "Run this long in all. Without it, a fixed set of cases runs");
+    flags.add("--sizes", "TIER", sizes_,
+              "small; large, past 65,536 rows and 2^20 columns; or huge, past 2^31 elements");
+    flags.add("--findings", "DIR", findings_, "Where shrunk cases are saved");
+    report_.declare(flags);
+  }
+
+  int run() override {
+    std::vector<Subject> subjects = subject_.subjects();
+    // A filter such as y_dtype=uint8 leaves some operators nothing. That is an error only if it leaves all of
+    // them so.
+    const auto has_no_cases = [](const Subject& subject) { return Space(subject).empty(); };
+    if (!std::all_of(subjects.begin(), subjects.end(), has_no_cases)) std::erase_if(subjects, has_no_cases);
+
+    Report report{.command = "check", .seed = seed_};
+    CheckOptions options{
+        .session = subject_.session_options(), .seed = *report.seed, .sizes = parse_sizes(sizes_)};
+    options.session.findings_folder = findings_;
+    if (seconds_) options.seconds = *seconds_ / static_cast<double>(subjects.size());
+    Progress progress;
+    options.session.on_finding = [&](const Finding& finding) { progress.announce("found " + finding.key); };
+    progress.announce(fmt::format("seed {}; {}", seed_, machine_text()));
+    for (std::size_t i = 0; i < subjects.size() && !report.interrupted; ++i) {
+      options.on_progress = [&, op = subjects[i].op->name](const CaseCounts& cases, double share) {
+        if (progress.due())
+          progress.show(
+              fmt::format("{}: {:.0f}%, {} passed, {} failed", op, 100 * share, cases.passed, cases.failed));
+      };
+      check(std::move(subjects[i]), options, report);
+    }
+    progress.clear();
+    return report_.deliver(report);
+  }
+
+ private:
+  SubjectFlags subject_;
+  ReportFlags report_;
+  std::int64_t seed_ = 1;
+  std::optional<double> seconds_;
+  std::string sizes_ = "large";
+  std::string findings_ = "findings";
+};
+
+const Registration<CheckCommand> kCheck("check", 10,
+                                        "Run directed, then generated cases; shrink and save what fails");
+
+}  // namespace
+}  // namespace quantfuzz::cli

@@ -1,0 +1,64 @@
+// A subcommand of `quantfuzz`. CLI11 is slow to compile, so only main.cpp sees it; commands declare flags
+// through this.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace CLI {
+class App;
+}
+
+namespace quantfuzz::cli {
+
+class Flags {
+ public:
+  explicit Flags(CLI::App& app) : app_(app) {}
+
+  // A `name` without dashes is a positional argument, and required. `value_name` is shown in the help.
+  void add(const std::string& name, const std::string& value_name, std::string& value,
+           const std::string& help);
+  void add(const std::string& name, const std::string& value_name, std::vector<std::string>& values,
+           const std::string& help);
+  void add(const std::string& name, const std::string& value_name, std::int64_t& value, std::int64_t lowest,
+           std::int64_t highest, const std::string& help);
+  void add_switch(const std::string& name, bool& value, const std::string& help);
+  void add_seconds(const std::string& name, std::optional<double>& value, const std::string& help);
+  void add_optional_positional(const std::string& name, std::vector<std::string>& values,
+                               const std::string& help);
+
+ private:
+  CLI::App& app_;
+};
+
+class Command {
+ public:
+  virtual ~Command() = default;
+  virtual void declare(Flags& flags) = 0;
+  // Returns the exit status. An exception is printed, and gives 2.
+  virtual int run() = 0;
+};
+
+struct CommandEntry {
+  std::string name;  // "corpus merge" is a subcommand of `corpus`.
+  std::string help;
+  int place;  // In the help.
+  std::function<std::unique_ptr<Command>()> make;
+};
+
+std::vector<CommandEntry>& commands();
+
+// At file scope: const Registration<ListCommand> kList("list", 10, "Show ...");
+template <class Concrete>
+struct Registration {
+  Registration(std::string name, int place, std::string help) {
+    commands().push_back(
+        {std::move(name), std::move(help), place, [] { return std::make_unique<Concrete>(); }});
+  }
+};
+
+}  // namespace quantfuzz::cli

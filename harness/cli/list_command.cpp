@@ -1,0 +1,83 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "harness/case/json_field.h"
+#include "harness/cli/command.h"
+#include "harness/generate/signature.h"
+#include "harness/report/text.h"
+#include "quantfuzz/kernels.h"
+
+namespace quantfuzz::cli {
+namespace {
+
+using namespace harness;
+
+template <class Range>
+std::vector<std::string> names_of(const Range& range) {
+  std::vector<std::string> names;
+  names.reserve(range.size());
+  for (const auto& each : range) names.emplace_back(name(each));
+  return names;
+}
+
+Json operator_json(const Operator& op) {
+  Json json = {{"name", op.name}};
+  for (const InputSpec& spec : op.inputs) {
+    Json& dtypes = json[std::string(name(spec.input))] = names_of(spec.dtypes);
+    if (spec.optional) dtypes.push_back("none");
+  }
+  json["y_dtype"] = names_of(op.y_dtypes);
+  json["granularity"] = names_of(op.granularities);
+  json["attributes"] = op.attributes;
+  json["traps"] = names_of(op.traps);
+  json["combinations"] = legal_signatures(op).size();
+  return json;
+}
+
+Json listing() {
+  Json json = {{"passed", 0}, {"failed", 0}, {"skipped", 0}};
+  for (const Operator& op : operators()) json["operators"].push_back(operator_json(op));
+  for (const DTypeInfo& type : kDTypes) json["dtypes"].push_back(type.name);
+  for (const Recipe& recipe : recipe_presets()) json["recipes"].push_back(recipe.name);
+  for (const Target& target : targets())
+    json["targets"].push_back({{"name", target.name}, {"runnable", target.runnable}});
+  return json;
+}
+
+std::string words(const Json& array) {
+  return fmt::format("{}", fmt::join(array.get<std::vector<std::string>>(), " "));
+}
+
+class ListCommand : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.add_switch("--json", json_, "Print one JSON object in place of the text");
+  }
+
+  int run() override {
+    const Json all = listing();
+    if (json_) {
+      fmt::print("{}", format_json(all));
+      return 0;
+    }
+    for (const Json& op : all["operators"]) {
+      fmt::print("{} ({} combinations of dtypes and modes)\n", op["name"].get<std::string>(),
+                 op["combinations"].get<int>());
+      for (const auto& field : op.items()) {
+        if (field.value().is_array() && !field.value().empty())
+          fmt::print("  {:<12} {}\n", field.key(), words(field.value()));
+      }
+    }
+    fmt::print("\ndtypes   {}\nrecipes  {}\ntargets  {}\n", words(all["dtypes"]), words(all["recipes"]),
+               machine_text());
+    return 0;
+  }
+
+ private:
+  bool json_ = false;
+};
+
+const Registration<ListCommand> kList("list", 0, "Show the operators, dtypes, recipes and SIMD targets");
+
+}  // namespace
+}  // namespace quantfuzz::cli

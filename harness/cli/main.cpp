@@ -1,0 +1,137 @@
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "harness/case/spelling.h"
+#include "harness/cli/command.h"
+#include "harness/report/json.h"
+#include "harness/session/interrupt.h"
+
+namespace quantfuzz::cli {
+namespace {
+
+constexpr int kUsageError = 2;
+
+bool is_positional(const std::string& name) { return !name.starts_with('-'); }
+
+// Even a run that could not start gives `--json` its one object.
+int fail(const std::vector<std::string_view>& arguments, const std::string& message) {
+  fmt::print(stderr, "quantfuzz: {}\n", message);
+  if (std::find(arguments.begin(), arguments.end(), "--json") != arguments.end()) {
+    fmt::print("{}", harness::report_json({.command = std::string(arguments.front()), .errors = {message}}));
+  }
+  return kUsageError;
+}
+
+CLI::App* add_subcommand(CLI::App& app, const CommandEntry& entry) {
+  const auto space = entry.name.find(' ');
+  if (space == std::string::npos) return app.add_subcommand(entry.name, entry.help);
+  const std::string family = entry.name.substr(0, space);
+  const auto existing = app.get_subcommands([&](const CLI::App* each) { return each->get_name() == family; });
+  CLI::App* parent = existing.empty()
+                         ? app.add_subcommand(family, "Work on the " + family)->require_subcommand(1)
+                         : existing.front();
+  return parent->add_subcommand(entry.name.substr(space + 1), entry.help);
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Exact fuzzing and differential testing for quantization kernels.", "quantfuzz");
+  app.set_version_flag("--version", "quantfuzz " QUANTFUZZ_VERSION);
+  app.require_subcommand(0, 1);
+  std::sort(commands().begin(), commands().end(),
+            [](const auto& a, const auto& b) { return a.place < b.place; });
+  std::map<CLI::App*, std::unique_ptr<Command>> declared;
+  for (const CommandEntry& entry : commands()) {
+    CLI::App* subcommand = add_subcommand(app, entry);
+    Flags flags(*subcommand);
+    (declared[subcommand] = entry.make())->declare(flags);
+  }
+  app.footer("Exit status: 0 all passed; 1 a finding; 2 bad usage, an unreadable file, or nothing checked.");
+
+  const std::vector<std::string_view> arguments(argv + 1, argv + argc);
+  try {
+    app.parse(argc, argv);
+    for (const auto& [subcommand, command] : declared) {
+      if (subcommand->parsed()) return command->run();
+    }
+    fmt::print(stderr, "{}", app.help());
+    return kUsageError;
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    return fail(arguments, fmt::format("{} (see --help)", error.what()));
+  } catch (const harness::Interrupted&) {
+    fail(arguments, "interrupted");
+    return 130;
+  } catch (const std::exception& error) {
+    return fail(arguments, error.what());
+  }
+}
+
+}  // namespace
+
+std::vector<CommandEntry>& commands() {
+  static std::vector<CommandEntry> entries;
+  return entries;
+}
+
+void Flags::add(const std::string& name, const std::string& value_name, std::string& value,
+                const std::string& help) {
+  app_.add_option(name, value, help)
+      ->type_name(value_name)
+      ->required(is_positional(name))
+      ->capture_default_str();
+}
+
+void Flags::add(const std::string& name, const std::string& value_name, std::vector<std::string>& values,
+                const std::string& help) {
+  // A flag takes one value each time it is given, and so leaves the positional arguments alone.
+  app_.add_option(name, values, help)
+      ->type_name(value_name)
+      ->required(is_positional(name))
+      ->allow_extra_args(is_positional(name));
+}
+
+void Flags::add(const std::string& name, const std::string& value_name, std::int64_t& value,
+                std::int64_t lowest, std::int64_t highest, const std::string& help) {
+  const auto parse = [=, &value](const std::string& text) {
+    try {
+      value = harness::parse_integer(text);
+    } catch (const harness::InputError& error) {
+      throw CLI::ValidationError(name, error.what());
+    }
+    if (value < lowest || value > highest)
+      throw CLI::ValidationError(name, fmt::format("{} is outside {} to {}", value, lowest, highest));
+  };
+  app_.add_option_function<std::string>(name, parse, help)
+      ->type_name(value_name)
+      ->default_str(std::to_string(value));
+}
+
+void Flags::add_switch(const std::string& name, bool& value, const std::string& help) {
+  app_.add_flag(name, value, help);
+}
+
+void Flags::add_seconds(const std::string& name, std::optional<double>& value, const std::string& help) {
+  const auto parse = [=, &value](double seconds) {
+    if (!(seconds > 0 && seconds <= 1e9))
+      throw CLI::ValidationError(name, "must be a positive number of seconds");
+    value = seconds;
+  };
+  app_.add_option_function<double>(name, parse, help)->type_name("SECONDS");
+}
+
+void Flags::add_optional_positional(const std::string& name, std::vector<std::string>& values,
+                                    const std::string& help) {
+  app_.add_option(name, values, help)->type_name("");
+}
+
+}  // namespace quantfuzz::cli
+
+int main(int argc, char** argv) {
+  quantfuzz::harness::catch_interrupts();
+  return quantfuzz::cli::run(argc, argv);
+}

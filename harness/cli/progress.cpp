@@ -1,0 +1,31 @@
+#include "harness/cli/progress.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+namespace quantfuzz::cli {
+
+Progress::Progress() : terminal_(::isatty(STDERR_FILENO) != 0) {}
+
+bool Progress::due() const {
+  return std::chrono::steady_clock::now() - last_ >= std::chrono::milliseconds(terminal_ ? 100 : 5000);
+}
+
+void Progress::show(const std::string& line) {
+  clear();
+  fmt::print(stderr, "{}{}", line, terminal_ ? "" : "\n");
+  drawn_ = terminal_;
+  last_ = std::chrono::steady_clock::now();
+}
+
+void Progress::announce(const std::string& line) {
+  clear();
+  fmt::print(stderr, "{}\n", line);
+}
+
+void Progress::clear() {
+  if (drawn_) std::fputs("\r\033[K", stderr);
+  drawn_ = false;
+}
+
+}  // namespace quantfuzz::cli

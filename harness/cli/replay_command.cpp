@@ -1,0 +1,47 @@
+#include <fmt/format.h>
+
+#include "harness/cli/progress.h"
+#include "harness/cli/report_flags.h"
+#include "harness/cli/subject_flags.h"
+#include "harness/report/text.h"
+#include "harness/session/replay.h"
+
+namespace quantfuzz::cli {
+namespace {
+
+using namespace harness;
+
+class ReplayCommand : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.add("PATH", "", paths_, "Case files, or folders of them at any depth");
+    subject_.declare(flags);
+    report_.declare(flags);
+  }
+
+  int run() override {
+    std::vector<Subject> subjects = subject_.subjects();
+    Progress progress;
+    progress.announce(machine_text());
+    ReplayOptions options{.session = subject_.session_options()};
+    options.on_progress = [&](double share) {
+      if (progress.due()) progress.show(fmt::format("replay: {:.0f}%", 100 * share));
+    };
+    Report report{.command = "replay"};
+    replay(std::vector<std::filesystem::path>(paths_.begin(), paths_.end()), std::move(subjects), options,
+           report);
+    progress.clear();
+    return report_.deliver(report);
+  }
+
+ private:
+  std::vector<std::string> paths_;
+  SubjectFlags subject_;
+  ReportFlags report_;
+};
+
+const Registration<ReplayCommand> kReplay(
+    "replay", 20, "Run case files against the oracle, and the oracle against their `expect`");
+
+}  // namespace
+}  // namespace quantfuzz::cli

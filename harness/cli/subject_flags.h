@@ -1,0 +1,22 @@
+#pragma once
+
+#include "harness/cli/command.h"
+#include "harness/session/session.h"
+
+namespace quantfuzz::cli {
+
+// The flags that say which kernels a command runs.
+struct SubjectFlags {
+  std::vector<std::string> ops;
+  std::vector<std::string> targets;
+  std::vector<std::string> only;
+  std::string recipe;
+  std::optional<double> timeout;
+
+  void declare(Flags& flags);
+  [[nodiscard]] std::vector<harness::Subject> subjects() const;
+  // With the timeout, and the flags that a finding's replay command needs.
+  [[nodiscard]] harness::SessionOptions session_options() const;
+};
+
+}  // namespace quantfuzz::cli

@@ -1,0 +1,41 @@
+#include "harness/generate/case_stream.h"
+
+#include "harness/generate/generated.h"
+
+namespace quantfuzz::harness {
+
+CaseStream::CaseStream(const Subject& subject, std::uint64_t seed, Sizes sizes)
+    : space_(subject), directed_(directed_cases(space_, sizes)), random_(seed) {}
+
+std::optional<Case> CaseStream::next_directed() {
+  while (position_ < directed_.size()) {
+    const DirectedCase& directed = directed_[position_];
+    Random random(position_ << 8 | times_built_);
+    Case input = space_.build(directed.blueprint, random);
+    if (directed.finish) directed.finish(input, random);
+    // The judge's last call lies against the other guard, so this puts a repeat at the same addresses.
+    if (times_built_ % 2 == 1) input.placement.at_start = !input.placement.at_start;
+    if (++times_built_ == directed.times) {
+      times_built_ = 0;
+      ++position_;
+    }
+    if (space_.admits(input)) return input;
+  }
+  return std::nullopt;
+}
+
+std::optional<Case> CaseStream::next_generated() {
+  constexpr int kTries = 10000;
+  for (int attempt = 0; attempt < kTries && !space_.empty(); ++attempt) {
+    const std::int64_t most_elements = random_.one_in(64) ? 1 << 17 : random_.pick({64, 512, 512, 4096});
+    Case input = generated_case(space_, most_elements, random_);
+    if (space_.admits(input)) return input;
+  }
+  return std::nullopt;
+}
+
+double CaseStream::directed_share_done() const {
+  return directed_.empty() ? 1 : static_cast<double>(position_) / static_cast<double>(directed_.size());
+}
+
+}  // namespace quantfuzz::harness

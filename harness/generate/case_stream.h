@@ -1,0 +1,29 @@
+#pragma once
+
+#include "harness/generate/directed.h"
+
+namespace quantfuzz::harness {
+
+// The cases of a check: the directed pass, the same for every seed, then generated cases without end.
+class CaseStream {
+ public:
+  CaseStream(const Subject& subject, std::uint64_t seed, Sizes sizes);
+  CaseStream(const CaseStream&) = delete;
+  CaseStream& operator=(const CaseStream&) = delete;
+
+  // Nothing when the pass is over.
+  std::optional<Case> next_directed();
+  // Nothing if the subject seems to admit no case at all.
+  std::optional<Case> next_generated();
+
+  [[nodiscard]] double directed_share_done() const;
+
+ private:
+  Space space_;
+  std::vector<DirectedCase> directed_;
+  std::size_t position_ = 0;
+  int times_built_ = 0;
+  Random random_;
+};
+
+}  // namespace quantfuzz::harness

@@ -1,0 +1,101 @@
+// The directed family that aims at validation.
+#include "harness/generate/directed.h"
+#include "harness/generate/faults.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+using Injection = std::pair<GroupFault, std::int64_t>;
+
+// Once for each dtype of group_index. Its entries rise strictly, so an injected fault is the only one.
+void add_group_faults(Family& family, const Space& space, std::int64_t groups,
+                      const std::vector<Injection>& injections, Random& random, std::int64_t width = 2) {
+  for (const DType dtype : space.op().find_input(Input::group_index)->dtypes) {
+    Blueprint blueprint = space.draw({groups + 1, width}, random);
+    blueprint.granularity = Granularity::ragged;
+    blueprint.signature.dtypes[slot_of(Input::group_index)] = dtype;
+    for (std::int64_t i = 0; i < groups; ++i) blueprint.group_ends.push_back(i + 2);
+    blueprint.cores = random.pick({1, 1, 3});
+    family.push_back({blueprint, [injections](Case& input, Random& values) {
+                        for (const auto& [fault, position] : injections)
+                          inject_group_fault(input, fault, position, values);
+                      }});
+  }
+}
+
+void add_group_traps(Family& family, const Space& space, Random& random) {
+  constexpr GroupFault kEntryFaults[] = {GroupFault::negative, GroupFault::exceeds_rows,
+                                         GroupFault::decreasing, GroupFault::wraps_to_valid};
+  for (const GroupFault fault : kEntryFaults) {
+    for (std::int64_t groups = 1; groups <= 3; ++groups) {
+      for (std::int64_t position = 0; position < groups; ++position)
+        add_group_faults(family, space, groups, {{fault, position}}, random);
+    }
+    for (const std::int64_t seam : {8, 16, 64, 128, 256, 384, 512}) {
+      for (const std::int64_t position : {seam - 1, seam, seam + 1}) {
+        add_group_faults(family, space, position + random.pick({1, 2, 2, 9}), {{fault, position}}, random);
+      }
+    }
+    // Two faults: which is reported depends on the order of the rules, and on the batch.
+    for (const GroupFault second : kEntryFaults) {
+      for (const auto& [first_at, second_at] : {std::pair{1, 3}, {100, 200}, {255, 257}}) {
+        add_group_faults(family, space, second_at + 3, {{fault, first_at}, {second, second_at}}, random);
+      }
+    }
+    add_group_faults(family, space, 4, {{GroupFault::last_too_small, 0}, {fault, 1}}, random);
+    add_group_faults(family, space, 3, {{fault, 1}}, random, /*width=*/0);
+  }
+  for (const std::int64_t groups : {1, 2, 5, 128, 129, 256, 257})
+    add_group_faults(family, space, groups, {{GroupFault::last_too_small, 0}}, random);
+  for (const std::int64_t width : {0, 2, 70})
+    add_group_faults(family, space, 2, {{GroupFault::no_groups, 0}}, random, width);
+  for (const GroupFault fault : {GroupFault::negative, GroupFault::exceeds_rows, GroupFault::no_groups}) {
+    family.push_back({space.draw({0, 4}, random),
+                      [fault](Case& input, Random& values) { inject_group_fault(input, fault, 0, values); }});
+  }
+}
+
+// Both sides of each limit that the device asserts.
+void add_device_asserts(Family& family, const Space& space, Random& random) {
+  for (const DType x_dtype : space.op().find_input(Input::x)->dtypes) {
+    std::vector<Signature> signatures = space.signatures();
+    std::erase_if(signatures, [&](const Signature& each) {
+      return each.x_dtype() != x_dtype || !each.attrs.device_asserts;
+    });
+    if (signatures.empty()) continue;
+    for (const Granularity granularity : space.granularities()) {
+      for (const Shape& shape : {Shape{2, 16}, Shape{3, 16}, Shape{1, 2}, Shape{3, 1}, Shape{3, 30},
+                                 Shape{3, 31}, Shape{3, 32}, Shape{0, 16}}) {
+        for (const int axis : {0, 1}) {
+          Blueprint blueprint = space.draw(shape, random);
+          blueprint.signature = random.pick(signatures);
+          blueprint.granularity = granularity;
+          blueprint.axis = random.one_in(2) ? axis : axis - 2;
+          blueprint.group_size = random.pick({1, 16, 31, 32, 33, 48, 64, 96});
+          family.push_back({blueprint});
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Family traps(const Space& space, Random& random) {
+  constexpr int kTriesOfEachFault = 16;
+  Family family;
+  if (space.op().has_attribute("device_asserts")) add_device_asserts(family, space, random);
+  if (!space.takes_invalid()) return family;
+  if (space.has(Granularity::ragged)) add_group_traps(family, space, random);
+  for (int i = 0; i < kArgumentFaultCount * kTriesOfEachFault; ++i) {
+    // Now and then x is empty, which must not excuse a wrong argument.
+    family.push_back({space.draw({random.pick({0, 2, 3, 3, 4}), random.pick({2, 4, 6, 34})}, random),
+                      [i](Case& input, Random& values) {
+                        inject_argument_fault(input, static_cast<ArgumentFault>(i % kArgumentFaultCount),
+                                              values);
+                      }});
+  }
+  return family;
+}
+
+}  // namespace quantfuzz::harness

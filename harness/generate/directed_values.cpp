@@ -1,0 +1,148 @@
+// Directed families that aim at arithmetic.
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <map>
+
+#include "harness/generate/directed.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+constexpr OffsetStyle kOffsetSigns[] = {OffsetStyle::zero, OffsetStyle::positive, OffsetStyle::negative};
+
+// The signatures that share each value of `key`.
+template <class Key>
+auto grouped_by(const Space& space, const Key& key) {
+  std::map<decltype(key(Signature{})), std::vector<Signature>> classes;
+  for (const Signature& signature : space.signatures()) classes[key(signature)].push_back(signature);
+  return classes;
+}
+
+// x can be solved for only where it is a wide float.
+bool is_aimable(const Signature& signature) { return info(signature.x_dtype()).bits > 8; }
+
+std::vector<AimPoint> all_boundaries(DType dtype) {
+  std::vector<AimPoint> points;
+  for (std::int64_t place = std::max<std::int64_t>(lowest_ordinal(dtype), -130) - 1;
+       place <= std::min<std::int64_t>(highest_ordinal(dtype), 255); ++place) {
+    for (const int ulps : {-1, 0, 1}) {
+      points.push_back({midpoint_above(dtype, place), ulps});
+      points.push_back({decode(dtype, from_ordinal(dtype, place)), ulps});
+    }
+  }
+  return points;
+}
+
+std::vector<AimPoint> critical_points(DType dtype) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  std::vector<AimPoint> points = {{std::numeric_limits<double>::quiet_NaN()},
+                                  {kInfinity},
+                                  {-kInfinity},
+                                  {3e9},
+                                  {-3e9},
+                                  {40000},
+                                  {-40000},
+                                  {-0.0},
+                                  {0.0, 1},
+                                  {0.0, -1},
+                                  {0.5, -1}};
+  for (const std::int64_t place :
+       {lowest_ordinal(dtype) - 1, lowest_ordinal(dtype), std::int64_t{-3}, std::int64_t{-2}, std::int64_t{0},
+        std::int64_t{1}, std::int64_t{2}, highest_ordinal(dtype)}) {
+    points.push_back({midpoint_above(dtype, place)});
+  }
+  return points;
+}
+
+// Starts each row with the largest code's value, so that a scale taken from the row is 1.
+void pin_token_scales(Case& input) {
+  if (input.inputs[Input::scale]) return;
+  const double largest = highest_value(input.attrs.y_dtype);
+  const DType dtype = input.x().dtype();
+  Bits bits = input.x().pattern();
+  for (std::size_t i = 0; i < bits.size(); ++i) {
+    if (i % input.x().shape().back() == 0 || std::fabs(decode(dtype, bits[i])) > largest)
+      bits[i] = encode_nearest(largest, dtype);
+  }
+  input.inputs[Input::x] = input.x().with_pattern(bits);
+}
+
+}  // namespace
+
+Family every_signature(const Space& space, Random& random) {
+  // A subject with few signatures spends the same effort on each of them, in more styles.
+  constexpr std::size_t kFewestCases = 900;
+  const auto& signatures = space.signatures();
+  Family family;
+  for (std::size_t i = 0; i < std::max(signatures.size(), kFewestCases); ++i) {
+    Blueprint blueprint = space.draw({random.between(2, 4), random.pick({31, 47, 63, 70, 95})}, random);
+    blueprint.signature = signatures[i % signatures.size()];
+    if (i < signatures.size()) {
+      blueprint.style.aim = Aim::mixed;
+      blueprint.style.scales = random.pick(
+          {ScaleStyle::power_of_two, ScaleStyle::round_number, ScaleStyle::fine, ScaleStyle::fine});
+      blueprint.style.offsets =
+          random.pick({OffsetStyle::positive, OffsetStyle::negative, OffsetStyle::mixed});
+    }
+    family.push_back({blueprint});
+  }
+  return family;
+}
+
+Family every_boundary(const Space& space, Random& random) {
+  Family family;
+  const auto casts = grouped_by(space, [](const Signature& each) {
+    return std::tuple(each.x_dtype(), each.attrs.y_dtype, each.attrs.round_mode, each.attrs.saturate);
+  });
+  for (const auto& [cast, signatures] : casts) {
+    Blueprint blueprint = space.draw({1, 256}, random);
+    blueprint.signature = random.pick(signatures);
+    if (!is_aimable(blueprint.signature)) {
+      family.push_back({blueprint, [&space](Case& input, Random&) {
+                          Bits codes;
+                          for (std::uint64_t code = 0; code <= bit_mask(input.x().dtype()); ++code) {
+                            if (space.domain().data == DataRange::any ||
+                                std::isfinite(decode(input.x().dtype(), code)))
+                              codes.push_back(code);
+                          }
+                          input.inputs[Input::x] = input.x().with_pattern(codes);
+                        }});
+      continue;
+    }
+    blueprint.shape = {1,
+                       static_cast<std::int64_t>(all_boundaries(blueprint.signature.attrs.y_dtype).size())};
+    blueprint.style = {Aim::ordinary, ScaleStyle::one, OffsetStyle::zero};
+    family.push_back({blueprint, [&space](Case& input, Random& values) {
+                        aim_x(input, all_boundaries(input.attrs.y_dtype), space.domain(), values);
+                        pin_token_scales(input);
+                      }});
+  }
+  return family;
+}
+
+// One value fills a whole tensor, so it meets the body, the tail and the last nibble of any vector width.
+Family critical_values_everywhere(const Space& space, Random& random) {
+  Family family;
+  const auto paths = grouped_by(
+      space, [](const Signature& each) { return std::pair(each.attrs.y_dtype, each.has(Input::offset)); });
+  for (const auto& [path, signatures] : paths) {
+    for (const AimPoint& point : critical_points(path.first)) {
+      if (space.domain().data == DataRange::ordinary && !(std::fabs(point.target) < 1000)) continue;
+      for (const OffsetStyle sign : kOffsetSigns) {
+        Blueprint blueprint = space.draw({random.between(1, 2), random.pick({94, 126})}, random);
+        blueprint.signature = random.pick(signatures);
+        if (!is_aimable(blueprint.signature) || path.second == (sign == OffsetStyle::zero)) continue;
+        blueprint.shape.back() += blueprint.signature.has_int4() ? 0 : 1;
+        blueprint.style = {Aim::ordinary, ScaleStyle::power_of_two, sign};
+        family.push_back({blueprint, [&space, point](Case& input, Random& values) {
+                            aim_x(input, {&point, 1}, space.domain(), values);
+                            if (std::isfinite(point.target)) pin_token_scales(input);
+                          }});
+      }
+    }
+  }
+  return family;
+}
+
+}  // namespace quantfuzz::harness

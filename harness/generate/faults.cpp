@@ -1,0 +1,126 @@
+#include "harness/generate/faults.h"
+
+#include <algorithm>
+
+#include "harness/case/edit.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+void break_parameter_shape(Call& call, Random& random) {
+  auto& tensor = call.inputs[random.pick({Input::scale, Input::scale, Input::offset, Input::group_index})];
+  if (!tensor) return;
+  Shape shape = tensor->shape();
+  if (shape.empty() || random.one_in(4)) {
+    shape.insert(random.one_in(2) ? shape.begin() : shape.end(), random.between(1, 2));
+  } else if (random.one_in(4)) {
+    std::reverse(shape.begin(), shape.end());
+  } else {
+    std::int64_t& dim = shape[random.below(static_cast<std::int64_t>(shape.size()))];
+    dim += dim == 0 || random.one_in(2) ? 1 : -1;
+  }
+  if (shape.size() <= kMaxRank) tensor = reshaped(*tensor, shape);
+}
+
+// Changes the last dimension of x, and whatever in the other inputs has the same length, so that only x is at
+// fault.
+void set_row_length(Call& call, std::int64_t length) {
+  const std::int64_t old_length = call.x().shape().back();
+  for (const Input role : {Input::x, Input::scale, Input::offset}) {
+    auto& tensor = call.inputs[role];
+    if (!tensor || tensor->rank() == 0 || tensor->shape().back() != old_length) continue;
+    Shape shape = tensor->shape();
+    shape.back() = length;
+    tensor = reshaped(*tensor, shape);
+  }
+}
+
+void break_once(Call& call, ArgumentFault fault, Random& random) {
+  const Operator& op = *call.op;
+  const std::int64_t rank = call.x().rank();
+  switch (fault) {
+    case ArgumentFault::input_dtype:
+      if (auto& tensor = call.inputs[random.pick(op.inputs).input])
+        tensor = converted(*tensor, random.pick(kDTypes).dtype);
+      break;
+    case ArgumentFault::y_dtype: call.attrs.y_dtype = random.pick(kDTypes).dtype; break;
+    case ArgumentFault::mode:
+      if (const Attribute* mode =
+              op.attributes.empty() ? nullptr : find_attribute(random.pick(op.attributes));
+          mode && !mode->words.empty()) {
+        mode->set(call.attrs, random.below(static_cast<std::int64_t>(mode->words.size())));
+      }
+      break;
+    case ArgumentFault::axis:
+      if (op.has_attribute("axis"))
+        call.attrs.axis =
+            random.pick<std::int64_t>({rank, rank, -rank - 1, -rank - 1, std::int64_t{1} << 32, INT64_MIN});
+      break;
+    case ArgumentFault::group_size:
+      if (op.has_attribute("group_size"))
+        call.attrs.group_size = random.pick<std::int64_t>({-1, -32, 0, 1, 32});
+      break;
+    case ArgumentFault::rank: {
+      Shape shape(random.pick({op.min_rank - 1, op.max_rank + 1}), 1);
+      const auto kept = static_cast<std::ptrdiff_t>(std::min<std::size_t>(shape.size(), rank));
+      std::copy_n(call.x().shape().rbegin(), kept, shape.rbegin());
+      call.inputs[Input::x] = reshaped(call.x(), shape);
+      break;
+    }
+    case ArgumentFault::odd_row:
+    case ArgumentFault::empty_row:
+      if (rank > 0) set_row_length(call, fault == ArgumentFault::odd_row ? call.x().shape().back() | 1 : 0);
+      break;
+    case ArgumentFault::parameter_shape: break_parameter_shape(call, random); break;
+  }
+}
+
+}  // namespace
+
+void inject_group_fault(Call& call, GroupFault fault, std::int64_t position, Random& random) {
+  auto& index = call.inputs[Input::group_index];
+  if (!index || index->count() == 0 || call.x().rank() == 0) return;
+  if (fault == GroupFault::no_groups) {
+    if (auto edited = without_groups(call, 0, index->count())) call.inputs = std::move(*edited);
+    return;
+  }
+  const DType dtype = index->dtype();
+  const std::int64_t rows = call.x().shape()[0];
+  std::vector<std::int64_t> ends = integer_values(*index);
+  position %= index->count();
+  std::int64_t& entry = ends[position];
+  switch (fault) {
+    case GroupFault::negative:
+      entry = random.pick<std::int64_t>({-1, -1, -rows - 1, info(dtype).lowest});
+      break;
+    case GroupFault::exceeds_rows:
+      entry = random.pick<std::int64_t>({rows + 1, rows + 1, 2 * rows + 1, info(dtype).highest});
+      break;
+    case GroupFault::decreasing:
+      // The entry before may have to rise first. Only this pair is then out of order.
+      if (position == 0) break;
+      ends[position - 1] = std::max<std::int64_t>(ends[position - 1], 1);
+      entry = ends[position - 1] - 1;
+      break;
+    case GroupFault::wraps_to_valid:
+      entry ^= random.pick<std::int64_t>({1, -1}) * (std::int64_t{1} << info(dtype).bits / 2);
+      break;
+    default:
+      for (std::int64_t& end : ends) end = std::min(end, std::max<std::int64_t>(rows - 1, 0));
+  }
+  index = index->with_pattern(Bits(ends.begin(), ends.end()));
+}
+
+bool inject_argument_fault(Call& call, ArgumentFault fault, Random& random) {
+  constexpr int kTries = 6;
+  for (int attempt = 0; attempt < kTries; ++attempt) {
+    Call broken = call;
+    break_once(broken, fault, random);
+    if (validate(broken).reason != Reason::invalid_argument) continue;
+    call = std::move(broken);
+    return true;
+  }
+  return false;
+}
+
+}  // namespace quantfuzz::harness

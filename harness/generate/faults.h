@@ -1,0 +1,39 @@
+// Valid, then broken once. Random input is nearly always invalid for the dullest reason; these reach each
+// rule.
+#pragma once
+
+#include "harness/case/case.h"
+#include "harness/generate/random.h"
+
+namespace quantfuzz::harness {
+
+enum class GroupFault : std::uint8_t {
+  negative,
+  exceeds_rows,
+  decreasing,
+  wraps_to_valid,  // Sound in its low 32 or 16 bits.
+  last_too_small,
+  no_groups,
+};
+inline constexpr int kGroupFaultCount = static_cast<int>(GroupFault::no_groups) + 1;
+
+// Breaks the entry at `position`, modulo their number. Does nothing to a call without group_index entries.
+void inject_group_fault(Call& call, GroupFault fault, std::int64_t position, Random& random);
+
+enum class ArgumentFault : std::uint8_t {
+  input_dtype,
+  y_dtype,
+  mode,
+  axis,
+  group_size,
+  rank,
+  odd_row,
+  empty_row,
+  parameter_shape
+};
+inline constexpr int kArgumentFaultCount = static_cast<int>(ArgumentFault::parameter_shape) + 1;
+
+// Tries to make the call invalid_argument in this way, and says whether it is. If not, the call is unchanged.
+bool inject_argument_fault(Call& call, ArgumentFault fault, Random& random);
+
+}  // namespace quantfuzz::harness

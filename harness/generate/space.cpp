@@ -1,0 +1,133 @@
+#include "harness/generate/space.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "oracle/fast.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+// `wish` if the filter allows it and it is usable, else a usable value that the filter does allow, if there
+// is one.
+template <class Usable>
+std::int64_t allowed_value(const Filter& filter, std::string_view facet, std::int64_t wish, Random& random,
+                           const Usable& usable) {
+  if (filter.allows(facet, wish)) return wish;
+  std::vector<std::int64_t> values = *filter.allowed(facet);
+  std::erase_if(values, [&](std::int64_t value) { return !usable(value); });
+  return values.empty() ? wish : random.pick(values);
+}
+
+bool allows_granularity(const Filter& filter, const Operator& op, Granularity granularity) {
+  if (!filter.allows("granularity", static_cast<std::int64_t>(granularity))) return false;
+  const auto sizes = op.has_attribute("group_size") ? filter.allowed("group_size") : std::nullopt;
+  return !sizes || std::any_of(sizes->begin(), sizes->end(), [&](std::int64_t size) {
+    return granularity == Granularity::block ? size > 0 : size == 0;
+  });
+}
+
+}  // namespace
+
+std::vector<std::int64_t> random_group_ends(std::int64_t rows, std::int64_t groups, Random& random) {
+  std::vector<std::int64_t> ends(groups, rows);
+  const bool with_repeats = random.one_in(2);
+  for (std::int64_t i = 0; i + 1 < groups; ++i) {
+    ends[i] = with_repeats && random.one_in(4)
+                  ? random.pick<std::int64_t>({0, rows, ends[random.below(i + 1)]})
+                  : random.between(0, rows);
+  }
+  std::sort(ends.begin(), ends.end());
+  return ends;
+}
+
+Space::Space(const Subject& subject)
+    : op_(subject.op),
+      filter_(subject.supports),
+      domain_{subject.recipe, subject.supports.data()},
+      takes_invalid_(subject.validation != Validation::none) {
+  for (const Signature& signature : legal_signatures(*op_)) {
+    if (signature.allowed_by(filter_, *op_)) signatures_.push_back(signature);
+  }
+  for (const Granularity granularity : op_->granularities) {
+    if (allows_granularity(filter_, *op_, granularity)) granularities_.push_back(granularity);
+  }
+  for (int rank = op_->min_rank; rank <= op_->max_rank; ++rank) {
+    if (filter_.allows("rank", rank)) ranks_.push_back(rank);
+  }
+}
+
+bool Space::has(Granularity granularity) const {
+  return std::find(granularities_.begin(), granularities_.end(), granularity) != granularities_.end();
+}
+
+Blueprint Space::draw(Shape shape, Random& random) const {
+  const auto rank = static_cast<std::int64_t>(shape.size());
+  Blueprint blueprint{random.pick(signatures_), std::move(shape), random.pick(granularities_)};
+  blueprint.axis = random.one_in(3) ? -1 : random.between(-rank, rank - 1);
+  blueprint.group_size = random.one_in(2)
+                             ? random.pick({32, 32, 64, 96, 128})
+                             : random.pick<std::int64_t>({1, 2, 3, 5, 8, 16, random.between(1, 70)});
+  blueprint.style = Style::draw(random);
+  return blueprint;
+}
+
+void Space::fit_shape(Blueprint& blueprint) const {
+  Shape& shape = blueprint.shape;
+  const int wished = static_cast<int>(shape.size());
+  const auto at_least = std::lower_bound(ranks_.begin(), ranks_.end(), wished);
+  const int rank = at_least == ranks_.end() ? ranks_.back() : *at_least;
+  for (int extra = wished - rank; extra > 0; --extra) {
+    shape[1] *= shape[0];
+    shape.erase(shape.begin());
+  }
+  shape.insert(shape.begin(), rank - shape.size(), 1);
+  const int axis = std::clamp(normalized_axis(blueprint.axis, wished) + rank - wished, 0, rank - 1);
+  blueprint.axis = blueprint.axis < 0 ? axis - rank : axis;
+
+  const std::int64_t multiple = std::lcm(filter_.row_multiple(), blueprint.signature.has_int4() ? 2 : 1);
+  if (blueprint.granularity == Granularity::token) shape.back() = std::max<std::int64_t>(shape.back(), 1);
+  shape.back() = (shape.back() + multiple - 1) / multiple * multiple;
+}
+
+Case Space::build(const Blueprint& wished, Random& random) const {
+  const fast::DefaultFloatEnvironment environment;
+  Blueprint blueprint = wished;
+  fit_shape(blueprint);
+  const auto rank = static_cast<std::int64_t>(blueprint.shape.size());
+  Attrs& attrs = blueprint.signature.attrs;
+  if (op_->has_attribute("axis")) {
+    attrs.axis = allowed_value(filter_, "axis", blueprint.axis, random,
+                               [&](std::int64_t axis) { return axis >= -rank && axis < rank; });
+  }
+  if (blueprint.granularity == Granularity::block) {
+    attrs.group_size = allowed_value(filter_, "group_size", blueprint.group_size, random,
+                                     [](std::int64_t size) { return size > 0; });
+  }
+  auto& ends = blueprint.group_ends;
+  if (blueprint.granularity == Granularity::ragged && ends.empty()) {
+    ends = random_group_ends(blueprint.shape[0],
+                             random.between(1, std::min<std::int64_t>(blueprint.shape[0], 4) + 2), random);
+  }
+
+  Case input = blank_case(*op_, blueprint.signature, blueprint.shape, blueprint.granularity,
+                          static_cast<std::int64_t>(ends.size()));
+  if (auto& index = input.inputs[Input::group_index])
+    index = index->with_pattern(Bits(ends.begin(), ends.end()));
+  if (blueprint.granularity == Granularity::tensor && random.one_in(4)) {
+    for (const Input role : {Input::scale, Input::offset}) {
+      if (auto& tensor = input.inputs[role]) tensor = Tensor::from_bits(tensor->dtype(), {}, Bits{0});
+    }
+  }
+  fill_values(input, blueprint.style, domain_, random);
+  input.cores = blueprint.cores;
+  input.tile_columns = blueprint.tile_columns;
+  input.placement = blueprint.placement;
+  return input;
+}
+
+bool Space::admits(const Case& input) const {
+  return (takes_invalid_ || !validate(input)) && filter_.admits(input);
+}
+
+}  // namespace quantfuzz::harness

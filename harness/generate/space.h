@@ -1,0 +1,59 @@
+#pragma once
+
+#include "harness/generate/signature.h"
+#include "harness/generate/values.h"
+#include "harness/subject/subject.h"
+
+namespace quantfuzz::harness {
+
+// A case before it has values.
+struct Blueprint {
+  Signature signature;
+  Shape shape;  // A wish: it is bent to the ranks and row lengths that the operator and the filter allow.
+  Granularity granularity = Granularity::tensor;
+  std::int64_t axis = -1;
+  std::int64_t group_size = 32;          // If the granularity is block.
+  std::vector<std::int64_t> group_ends;  // If it is ragged; when empty, the rows are split at random.
+  Style style;
+  std::int32_t cores = 1;
+  std::int64_t tile_columns = 0;
+  Placement placement;
+};
+
+// The cases that it makes sense to send to one subject.
+class Space {
+ public:
+  explicit Space(const Subject& subject);
+
+  [[nodiscard]] const Operator& op() const { return *op_; }
+  [[nodiscard]] const Filter& filter() const { return filter_; }
+  [[nodiscard]] const ValueDomain& domain() const { return domain_; }
+  [[nodiscard]] const std::vector<Signature>& signatures() const { return signatures_; }
+  [[nodiscard]] const std::vector<Granularity>& granularities() const { return granularities_; }
+  [[nodiscard]] const std::vector<int>& ranks() const { return ranks_; }
+  [[nodiscard]] bool has(Granularity granularity) const;
+  [[nodiscard]] bool takes_invalid() const { return takes_invalid_; }
+  [[nodiscard]] bool empty() const { return signatures_.empty() || granularities_.empty() || ranks_.empty(); }
+
+  // Random but for the shape; one core, default tiles, default placement. The space must not be empty.
+  Blueprint draw(Shape shape, Random& random) const;
+  // Never invalid_argument. It may still fall outside the filter, or trap: ask admits().
+  Case build(const Blueprint& blueprint, Random& random) const;
+  [[nodiscard]] bool admits(const Case& input) const;
+
+ private:
+  void fit_shape(Blueprint& blueprint) const;
+
+  const Operator* op_;
+  Filter filter_;
+  ValueDomain domain_;
+  bool takes_invalid_;
+  std::vector<Signature> signatures_;
+  std::vector<Granularity> granularities_;
+  std::vector<int> ranks_;
+};
+
+// The ends of `groups` groups that cover `rows` rows. Some are often empty.
+std::vector<std::int64_t> random_group_ends(std::int64_t rows, std::int64_t groups, Random& random);
+
+}  // namespace quantfuzz::harness

@@ -1,0 +1,90 @@
+// Aimed values. Random data almost never meets a rounding boundary, so this picks an output and solves for
+// the input.
+#pragma once
+
+#include "harness/case/filter.h"
+#include "harness/generate/geometry.h"
+#include "harness/generate/random.h"
+
+namespace quantfuzz::harness {
+
+// In each style, `mixed` draws another of them for every value.
+enum class Aim : std::uint8_t {
+  ordinary,  // Within the output's range, so that every element tells which data it was made from.
+  boundary,  // Within a few ULPs of a code or of a midpoint.
+  special,   // Zeros, subnormals, Inf, NaN, and results at the limits of every integer width.
+  bits,
+  mixed,
+};
+enum class ScaleStyle : std::uint8_t {
+  one,
+  power_of_two,
+  round_number,  // Few bits, so that ties are exact while the reciprocal is not.
+  fine,          // All bits in use.
+  negative,
+  wide,  // Any exponent.
+  special,
+  mixed,
+};
+enum class OffsetStyle : std::uint8_t { zero, positive, negative, fraction, large, special, mixed };
+
+struct Style {
+  Aim aim = Aim::mixed;
+  ScaleStyle scales = ScaleStyle::fine;
+  OffsetStyle offsets = OffsetStyle::mixed;
+
+  static Style draw(Random& random);
+};
+
+// What values are worth generating: those that the recipe specifies and the filter admits.
+struct ValueDomain {
+  Recipe recipe;
+  DataRange data = DataRange::any;
+};
+
+// Picks bit patterns for the inputs of one call. Only the call's dtypes and attributes matter.
+class ValuePicker {
+ public:
+  ValuePicker(const Call& call, const ValueDomain& domain, Random& random);
+
+  std::uint64_t scale(ScaleStyle style);
+  std::uint64_t offset(OffsetStyle style);
+  std::uint64_t x(Aim aim, double scale, double offset);
+  // The x that comes nearest to giving `target` before the cast, moved by `ulps`.
+  [[nodiscard]] std::uint64_t x_for(double target, double scale, double offset, std::int64_t ulps = 0) const;
+  // A narrow x cannot come within a float32 ULP of a boundary, but a float32 scale can take it there.
+  // Returns a scale of about the size of `near`.
+  std::uint64_t scale_for_boundary(double x, double offset, double near);
+  // The largest magnitude of a token, in x's dtype.
+  std::uint64_t amax(ScaleStyle style);
+
+  [[nodiscard]] const Geometry& geometry() const { return geometry_; }
+
+ private:
+  double boundary_target();
+  double ordinary_target();
+  double special_target();
+  double scale_value(ScaleStyle style, DType dtype);
+  double offset_value(OffsetStyle style);
+  std::uint64_t special_bits(DType dtype);
+  [[nodiscard]] std::uint64_t admissible(std::uint64_t bits, DType dtype) const;
+
+  const ValueDomain& domain_;
+  Random& random_;
+  Geometry geometry_;
+  DType x_dtype_;
+  DType scale_dtype_;
+  DType offset_dtype_;
+  DType y_dtype_;
+  int base_exponent_;  // The scales of one call are alike in size, as real ones are.
+};
+
+// Quick, inexact-tier forms of decode and encode_nearest.
+double value_of(DType dtype, std::uint64_t bits);
+std::uint64_t bits_of(double value, DType dtype);
+
+// The value halfway from a code, given by its ordinal, to the next. Beyond either end, where the next would
+// be.
+double midpoint_above(DType dtype, std::int64_t code_ordinal);
+
+}  // namespace quantfuzz::harness

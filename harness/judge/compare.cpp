@@ -1,0 +1,188 @@
+#include "harness/judge/compare.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "harness/session/interrupt.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+constexpr int kStrip = Evaluator::kStripSize;
+constexpr std::int64_t kMostKeptElements = 1 << 16;
+// Past this many, wrong elements are counted but not examined: a wholly wrong gigabyte must not take all day.
+constexpr std::int64_t kMostExamined = 2048;
+
+// Whether flushing more subnormals, or fewer, would give this code.
+bool fits_other_flushing(const Formula& formula, const Mismatch& mismatch) {
+  Formula changed = formula;
+  for (const bool flush : {false, true}) {
+    for (Step& step : changed.steps) step.flush = flush;
+    if (same_value(formula.cast.dtype, evaluate_exactly(changed, mismatch.operands).code, mismatch.got))
+      return true;
+  }
+  return false;
+}
+
+FailureKind classify(const Formula& formula, const Trace& trace, const Mismatch& mismatch) {
+  if (mismatch.output == Output::scale) return FailureKind::scale;
+  const DType dtype = formula.cast.dtype;
+  if (fits_other_flushing(formula, mismatch)) return FailureKind::subnormal;
+  if (std::isnan(trace.value)) return FailureKind::nan;
+  const double expected = decode(dtype, mismatch.expected);
+  const double got = decode(dtype, mismatch.got);
+  // In a wide dtype, one misrounded step of float32 or float16 arithmetic is several codes.
+  const bool close = std::abs(ordinal(dtype, mismatch.expected) - ordinal(dtype, mismatch.got)) <= 1 ||
+                     (info(dtype).bits > 8 && std::fabs(got - expected) <= std::fabs(expected) * 0x1p-6);
+  if (close && std::isfinite(expected) && std::isfinite(got)) return FailureKind::rounding;
+  const bool extreme =
+      !(expected > lowest_value(dtype) && expected < highest_value(dtype)) || std::isinf(trace.value);
+  return extreme ? FailureKind::saturation : FailureKind::value;
+}
+
+// The strips whose meaning is noted: all of a small case, and a sample of a large one with its end.
+bool is_noted(std::int64_t begin, std::int64_t total) {
+  const std::int64_t strip = begin / kStrip;
+  return strip < 16 || strip % 61 == 0 || begin + kStrip >= total;
+}
+
+class OutputComparer {
+ public:
+  OutputComparer(const Call& call, const Recipe& recipe, Output output, const Outputs& outputs,
+                 Comparison& result)
+      : call_(call),
+        output_(output),
+        got_(*outputs[output]),
+        evaluator_(call, recipe, output, outputs[Output::scale] ? &*outputs[Output::scale] : nullptr),
+        result_(result),
+        map_{got_.shape()} {}
+
+  void run(const CompareOptions& options) {
+    const double lowest = lowest_value(got_.dtype());
+    const double highest = highest_value(got_.dtype());
+    const std::int64_t total = evaluator_.count();
+    Evaluator::Answers answers;
+    std::array<std::uint32_t, kStrip> codes;
+    for (std::int64_t begin = 0; begin < total; begin += kStrip) {
+      const auto count = static_cast<int>(std::min<std::int64_t>(kStrip, total - begin));
+      evaluator_.evaluate(begin, count, options.tier, answers);
+      evaluator_.read_codes(got_, begin, {codes.data(), static_cast<std::size_t>(count)});
+      if (options.meaning != nullptr && output_ == Output::y && is_noted(begin, total)) {
+        options.meaning->note_strip(call_, evaluator_, begin, count, answers);
+      }
+      int unspecified = 0;
+      int saturated = 0;
+      for (int i = 0; i < count; ++i) {
+        unspecified += answers.unspecified[i];
+        saturated +=
+            !answers.unspecified[i] & !((answers.values[i] >= lowest) & (answers.values[i] <= highest));
+      }
+      result_.tally += {.checked = count - unspecified, .saturated = saturated, .unspecified = unspecified};
+      if (!std::equal(codes.begin(), codes.begin() + count, answers.codes.begin())) {
+        for (int i = 0; i < count; ++i) {
+          if (answers.unspecified[i] || same_value(got_.dtype(), codes[i], answers.codes[i])) continue;
+          examine({output_, begin + i, answers.codes[i], codes[i], evaluator_.strip().operands(i)});
+        }
+      }
+      if (begin > 0 && begin % (1 << 20) == 0) {
+        throw_if_interrupted();
+        if (options.progress && output_ == Output::y) options.progress(begin);
+      }
+    }
+    if (map_.total > 0) result_.map = std::move(map_);
+  }
+
+ private:
+  void examine(Mismatch mismatch) {
+    const Rule& rule = evaluator_.rule();
+    if (rule.tolerates(mismatch.operands, mismatch.got)) {
+      ++result_.tally.tolerated;
+      return;
+    }
+    map_.add(mismatch.index);
+    if (map_.total > kMostExamined) return;
+    const Trace trace = rule.evaluate_exactly(mismatch.operands);
+    if (trace.unspecified || !same_value(got_.dtype(), trace.code, mismatch.expected)) {
+      throw std::logic_error(
+          fmt::format("a bug in quantfuzz: the oracle's tiers disagree on element {} of a {} case",
+                      mismatch.index, call_.op->name));
+    }
+    mismatch.kind = classify(rule.formula, trace, mismatch);
+    auto& seen = result_.mismatches;
+    if (std::none_of(seen.begin(), seen.end(),
+                     [&](const Mismatch& each) { return each.kind == mismatch.kind; })) {
+      seen.push_back(mismatch);
+    }
+  }
+
+  const Call& call_;
+  Output output_;
+  const Tensor& got_;
+  Evaluator evaluator_;
+  Comparison& result_;
+  ErrorMap map_;
+};
+
+std::string refusal_text(Reason reason, std::optional<std::int64_t> position) {
+  if (reason == Reason::ok) return "success";
+  return position.value_or(-1) < 0 ? std::string(name(reason))
+                                   : fmt::format("{} at {}", name(reason), *position);
+}
+
+}  // namespace
+
+Comparison compare(const Call& call, const Recipe& recipe, const Outputs& outputs,
+                   const CompareOptions& options) {
+  Comparison result;
+  for (const Output output : {Output::scale, Output::y}) {
+    if (outputs[output]) OutputComparer(call, recipe, output, outputs, result).run(options);
+  }
+  return result;
+}
+
+Failure failure_of(const Mismatch& mismatch, const Comparison& comparison, const Outputs& outputs,
+                   std::string subject) {
+  Failure failure{mismatch.kind, std::move(subject), "", mismatch, comparison.map};
+  for (const Output output : kOutputs) {
+    if (outputs[output] && outputs[Output::y]->count() <= kMostKeptElements)
+      failure.outputs[output] = outputs[output]->owned();
+  }
+  return failure;
+}
+
+std::optional<Failure> compare_refusal(const Refusal& expected, Reason got,
+                                       std::optional<std::int64_t> position, bool reason_counts) {
+  FailureKind kind = FailureKind::wrong_trap;
+  if (!expected != (got == Reason::ok)) {
+    kind = expected ? FailureKind::missing_trap : FailureKind::false_trap;
+  } else if (!expected || !reason_counts ||
+             (got == expected.reason && position.value_or(expected.position) == expected.position)) {
+    return std::nullopt;
+  }
+  return Failure{kind, "",
+                 fmt::format("expected {}{}, got {}", refusal_text(expected.reason, expected.position),
+                             expected ? " (" + expected.message + ")" : "", refusal_text(got, position))};
+}
+
+Verdict judge_outcome(const Case& input, const Recipe& recipe, const Outcome& outcome,
+                      const std::string& subject, CompareOptions options) {
+  Verdict verdict;
+  const Refusal refusal = validate(input);
+  verdict.meaning.note_case(input, refusal);
+  if (auto failure = compare_refusal(refusal, outcome.trap, outcome.position, /*reason_counts=*/true)) {
+    failure->subject = subject;
+    verdict.add(std::move(*failure));
+  } else if (!refusal) {
+    options.meaning = &verdict.meaning;
+    const Comparison comparison = compare(input, recipe, outcome.outputs, options);
+    verdict.tally = comparison.tally;
+    verdict.skipped = verdict.tally.checked == 0 && verdict.tally.unspecified > 0;
+    for (const Mismatch& mismatch : comparison.mismatches)
+      verdict.add(failure_of(mismatch, comparison, outcome.outputs, subject));
+  }
+  return verdict;
+}
+
+}  // namespace quantfuzz::harness

@@ -1,0 +1,40 @@
+// Outputs against the oracle, element by element, with no tolerance and in constant memory.
+#pragma once
+
+#include <functional>
+
+#include "harness/case/case_file.h"
+#include "harness/judge/verdict.h"
+
+namespace quantfuzz::harness {
+
+struct Comparison {
+  std::vector<Mismatch> mismatches;  // The first of each kind, confirmed by the exact tier.
+  ErrorMap map;
+  Tally tally;
+};
+
+struct CompareOptions {
+  Tier tier = Tier::fast;
+  Meaning* meaning = nullptr;
+  std::function<void(std::int64_t done)> progress;  // Called every million elements or so.
+};
+
+// `call` is not refused, and `outputs` have the right dtypes and shapes. A scale that the kernel computes is
+// judged first, and then the codes given that scale.
+Comparison compare(const Call& call, const Recipe& recipe, const Outputs& outputs,
+                   const CompareOptions& options = {});
+
+// The failure that a mismatch amounts to when the kernel cannot be asked anything more.
+Failure failure_of(const Mismatch& mismatch, const Comparison& comparison, const Outputs& outputs,
+                   std::string subject);
+
+// What is wrong, if anything, with refusing a call for `got` (or accepting it, if that is ok).
+std::optional<Failure> compare_refusal(const Refusal& expected, Reason got,
+                                       std::optional<std::int64_t> position, bool reason_counts);
+
+// Judges an outcome from a file: a dump, or an `expect`.
+Verdict judge_outcome(const Case& input, const Recipe& recipe, const Outcome& outcome,
+                      const std::string& subject, CompareOptions options = {});
+
+}  // namespace quantfuzz::harness

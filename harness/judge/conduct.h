@@ -1,0 +1,13 @@
+#pragma once
+
+#include "harness/judge/verdict.h"
+#include "harness/subject/runner.h"
+
+namespace quantfuzz::harness {
+
+// Judges everything about a call but its values: how it ended, what memory it touched, whether it was right
+// to refuse, and what state it left. The failures' `subject` is left empty.
+std::vector<Failure> judge_conduct(const Case& input, const Refusal& expected, Validation validation,
+                                   const Observation& observation);
+
+}  // namespace quantfuzz::harness

@@ -1,0 +1,118 @@
+#include "harness/judge/judge.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "harness/judge/compare.h"
+#include "harness/judge/conduct.h"
+#include "harness/judge/diagnosis.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+// Outputs that passed are kept up to this size, so that equal ones need no second visit to the oracle.
+constexpr std::int64_t kMostKeptBytes = std::int64_t{16} << 20;
+
+bool same_bytes(const Outputs& a, const Outputs& b) {
+  return std::all_of(kOutputs.begin(), kOutputs.end(), [&](Output output) {
+    return !a[output] || a[output]->count() == 0 ||
+           std::memcmp(a[output]->stored_bytes().data(), b[output]->stored_bytes().data(),
+                       a[output]->byte_size()) == 0;
+  });
+}
+
+}  // namespace
+
+// All the calls that one case gets.
+class Judge::Hearing {
+ public:
+  Hearing(Judge& judge, const Case& input, const Recipe& recipe)
+      : options_(judge.options_),
+        runner_(judge.runner_),
+        input_(input),
+        recipe_(recipe),
+        refusal_(validate(input)) {}
+
+  Verdict hold() {
+    const Subject& subject = runner_.subject();
+    if ((refusal_ && subject.validation == Validation::none) || !subject.supports.admits(input_))
+      return {.skipped = true};
+    verdict_.meaning.note_case(input_, refusal_);
+    for (std::size_t variant = 0; variant < subject.variants.size(); ++variant) {
+      if (call(variant, {}) && options_.second_pass) call(variant, {true, true, true});
+    }
+    const bool all_unspecified = verdict_.tally.checked == 0 && verdict_.tally.unspecified > 0;
+    verdict_.skipped = verdict_.failures.empty() && (!ran_ || all_unspecified);
+    return std::move(verdict_);
+  }
+
+ private:
+  // Returns whether the call ran and passed.
+  bool call(std::size_t variant, const Surroundings& surroundings) {
+    const Observation observation = runner_.run(variant, input_, surroundings);
+    const Reply& reply = observation.reply;
+    if (reply.ending == Reply::Ending::returned && reply.code == QF_UNSUPPORTED) return false;
+    ran_ = true;
+    std::vector<Failure> failures =
+        judge_conduct(input_, refusal_, runner_.subject().validation, observation);
+    if (failures.empty() && !refusal_) failures = judge_values(variant, surroundings, observation.outputs);
+    const bool passed = failures.empty();
+    for (Failure& failure : failures) {
+      failure.subject = runner_.subject().variants[variant].name;
+      verdict_.add(std::move(failure));
+    }
+    return passed;
+  }
+
+  std::vector<Failure> judge_values(std::size_t variant, const Surroundings& surroundings,
+                                    const Outputs& outputs) {
+    if (passing_ && same_bytes(*passing_, outputs)) return {};
+    const Tier tier = input_.x().count() <= options_.exact_elements ? Tier::exact : Tier::fast;
+    const Comparison comparison =
+        compare(input_, recipe_, outputs, {tier, compared_ ? nullptr : &verdict_.meaning});
+    if (!std::exchange(compared_, true)) verdict_.tally = comparison.tally;
+    if (comparison.mismatches.empty() && outputs[Output::y]->byte_size() <= kMostKeptBytes) {
+      passing_.emplace();
+      for (const Output output : kOutputs) {
+        if (outputs[output]) (*passing_)[output] = outputs[output]->owned();
+      }
+    }
+    std::vector<Failure> failures;
+    failures.reserve(comparison.mismatches.size());
+    for (const Mismatch& mismatch : comparison.mismatches)
+      failures.push_back(failure_of(mismatch, comparison, outputs, ""));
+    // Only now: a diagnosis makes calls of its own, which overwrite the outputs.
+    for (Failure& failure : failures)
+      failure.kind = diagnose(runner_, variant, input_, recipe_, surroundings, *failure.mismatch);
+    return failures;
+  }
+
+  const JudgeOptions& options_;
+  Runner& runner_;
+  const Case& input_;
+  const Recipe& recipe_;
+  Refusal refusal_;
+  Verdict verdict_;
+  std::optional<Outputs> passing_;
+  bool ran_ = false;
+  bool compared_ = false;
+};
+
+Verdict Judge::judge(const Case& input, const Recipe& recipe) {
+  if (input.earlier.empty()) return Hearing(*this, input, recipe).hold();
+
+  // A failure is laid to the earlier calls only if the case passes without them.
+  runner_.restart();
+  if (Verdict alone = Hearing(*this, input, recipe).hold(); !alone.passed()) return alone;
+  runner_.restart();
+  for (const Case& earlier : input.earlier) Hearing(*this, earlier, recipe).hold();
+  Verdict verdict = Hearing(*this, input, recipe).hold();
+  if (!verdict.failures.empty()) {
+    verdict.failures.erase(verdict.failures.begin() + 1, verdict.failures.end());
+    verdict.failures.front().kind = FailureKind::history;
+  }
+  return verdict;
+}
+
+}  // namespace quantfuzz::harness

@@ -1,0 +1,36 @@
+// The one judge. Checks, properties, fuzzers, sweeps and replay all get their verdicts here.
+#pragma once
+
+#include "harness/judge/verdict.h"
+#include "harness/subject/runner.h"
+
+namespace quantfuzz::harness {
+
+struct JudgeOptions {
+  RunnerOptions runner;
+  // Calls each variant a second time, against the other guard, with another fill and another poison. A fuzzer
+  // may leave that to chance.
+  bool second_pass = true;
+  // Cases up to this size are judged wholly by the exact tier of the oracle.
+  std::int64_t exact_elements = 0;
+};
+
+class Judge {
+ public:
+  explicit Judge(Subject subject, const JudgeOptions& options = {})
+      : options_(options), runner_(std::move(subject), options.runner) {}
+
+  Verdict judge(const Case& input) { return judge(input, subject().recipe); }
+  Verdict judge(const Case& input, const Recipe& recipe);
+
+  [[nodiscard]] const Subject& subject() const { return runner_.subject(); }
+  Runner& runner() { return runner_; }
+
+ private:
+  class Hearing;
+
+  JudgeOptions options_;
+  Runner runner_;
+};
+
+}  // namespace quantfuzz::harness

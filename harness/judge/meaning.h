@@ -1,0 +1,81 @@
+// Meaning as coverage. Branch-free SIMD gives edge coverage little to see, so the judge notes what each case
+// meant: libFuzzer gets that as extra counters, and the user as a table of what a run reached.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "harness/case/case.h"
+#include "oracle/evaluator.h"
+
+namespace quantfuzz::harness {
+
+// Things that happen to one element.
+enum class Event : std::uint8_t {
+  tie_down,  // Exactly between two codes, and rounded towards zero.
+  tie_up,
+  near_tie,  // Within two float32 ULPs of a tie.
+  exact,
+  saturated_low,
+  saturated_high,
+  beyond_int32,
+  nan,
+  infinity,
+  negative_zero,
+  subnormal_x,
+  subnormal_y,
+  negative_scale,
+  degenerate_scale,  // Zero, subnormal, Inf or NaN.
+};
+inline constexpr int kEventCount = static_cast<int>(Event::degenerate_scale) + 1;
+
+// Things that are true of a whole case.
+enum class Trait : std::uint8_t {
+  empty,
+  short_rows,      // Under 16.
+  whole_vectors,   // A multiple of 64.
+  tail,            // Over 64, and no multiple of 16.
+  long_rows,       // Over 8,192.
+  very_long_rows,  // Over 2^20.
+  many_rows,       // Over 65,536.
+  square,
+  several_cores,
+  spare_cores,  // More cores than rows.
+  small_tiles,
+  misaligned,
+  empty_first_group,
+  empty_middle_group,
+  empty_last_group,
+  many_groups,  // Over 256.
+  partial_block,
+};
+inline constexpr int kTraitCount = static_cast<int>(Trait::partial_block) + 1;
+
+std::string_view name(Event event);
+std::string_view name(Trait trait);
+bool can_happen(Event event, const Operator& op);
+bool can_happen(Trait trait, const Operator& op);
+
+struct Meaning {
+  enum Position : std::uint8_t {
+    kBody,
+    kTail,
+    kPositionCount
+  };  // The tail is past a row's last multiple of 16.
+  enum OffsetSign : std::uint8_t { kZero, kPositive, kNegative, kSignCount };
+
+  Reason refusal = Reason::ok;
+  std::uint32_t traits = 0;                                                    // A bit for each Trait.
+  std::array<std::array<std::uint32_t, kSignCount>, kPositionCount> events{};  // A bit for each Event.
+
+  [[nodiscard]] bool has(Trait trait) const { return (traits >> static_cast<int>(trait) & 1) != 0; }
+  [[nodiscard]] bool has(Event event) const;
+
+  void note_case(const Case& input, const Refusal& oracle_refusal);
+  // Notes the strip of y that `evaluator` has just worked out.
+  void note_strip(const Call& call, const Evaluator& evaluator, std::int64_t begin, int count,
+                  const Evaluator::Answers& answers);
+};
+
+}  // namespace quantfuzz::harness

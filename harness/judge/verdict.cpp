@@ -1,0 +1,66 @@
+#include "harness/judge/verdict.h"
+
+#include <algorithm>
+
+namespace quantfuzz::harness {
+
+std::string_view name(FailureKind kind) {
+  constexpr std::string_view kNames[] = {"rounding",
+                                         "saturation",
+                                         "nan",
+                                         "subnormal",
+                                         "value",
+                                         "indexing",
+                                         "scale",
+                                         "unwritten",
+                                         "out_of_bounds_read",
+                                         "out_of_bounds_write",
+                                         "input_modified",
+                                         "missing_trap",
+                                         "wrong_trap",
+                                         "false_trap",
+                                         "write_before_trap",
+                                         "float_state",
+                                         "nondeterministic",
+                                         "history",
+                                         "crash",
+                                         "hang",
+                                         "error",
+                                         "expect"};
+  static_assert(std::size(kNames) == static_cast<std::size_t>(FailureKind::expect) + 1);
+  return kNames[static_cast<std::size_t>(kind)];
+}
+
+void ErrorMap::add(std::int64_t index) {
+  constexpr std::int64_t kMostRows = 24;
+  constexpr std::int64_t kMostColumns = 64;
+  const std::int64_t width = shape.empty() ? 1 : shape.back();
+  const std::int64_t height = element_count(shape) / width;
+  if (cells.empty()) {
+    rows = static_cast<int>(std::min(height, kMostRows));
+    columns = static_cast<int>(std::min(width, kMostColumns));
+    cells.resize(static_cast<std::size_t>(rows) * columns);
+  }
+  ++cells[index / width * rows / height * columns + index % width * columns / width];
+  ++total;
+}
+
+Tally& Tally::operator+=(const Tally& other) {
+  checked += other.checked;
+  saturated += other.saturated;
+  tolerated += other.tolerated;
+  unspecified += other.unspecified;
+  return *this;
+}
+
+const Failure* Verdict::find(FailureKind kind) const {
+  const auto found =
+      std::find_if(failures.begin(), failures.end(), [&](const Failure& each) { return each.kind == kind; });
+  return found == failures.end() ? nullptr : &*found;
+}
+
+void Verdict::add(Failure failure) {
+  if (find(failure.kind) == nullptr) failures.push_back(std::move(failure));
+}
+
+}  // namespace quantfuzz::harness

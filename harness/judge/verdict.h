@@ -1,0 +1,96 @@
+// What the judge says of one case.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/judge/meaning.h"
+
+namespace quantfuzz::harness {
+
+// The second half of a finding's key. Users list keys as known, so the names are permanent.
+enum class FailureKind : std::uint8_t {
+  // A wrong element.
+  rounding,    // Next to the right value.
+  saturation,  // At or beyond the end of the output's range.
+  nan,         // NaN goes in.
+  subnormal,   // What another rule for flushing gives.
+  value,       // None of those, or wrong even for the plainest operands.
+  indexing,    // Right when all elements are alike, so it took another's data.
+  scale,       // A scale that the kernel computes.
+  unwritten,
+  // Memory.
+  out_of_bounds_read,
+  out_of_bounds_write,
+  input_modified,
+  // Validation.
+  missing_trap,
+  wrong_trap,
+  false_trap,
+  write_before_trap,
+  // State.
+  float_state,
+  nondeterministic,
+  history,  // Only after an earlier call.
+  // No result.
+  crash,
+  hang,
+  error,
+  // The oracle disagrees with a file's `expect`.
+  expect,
+};
+
+std::string_view name(FailureKind kind);
+
+// Where in an output the wrong elements lie. Its rows are all dimensions but the last.
+struct ErrorMap {
+  Shape shape;
+  int rows = 0;
+  int columns = 0;
+  std::vector<std::int64_t> cells;  // Counts, row-major.
+  std::int64_t total = 0;
+
+  void add(std::int64_t index);
+};
+
+struct Mismatch {
+  Output output = Output::y;
+  std::int64_t index = 0;
+  std::uint32_t expected = 0;
+  std::uint32_t got = 0;
+  Operands operands{};
+  FailureKind kind = FailureKind::value;  // As far as the element alone tells.
+};
+
+struct Failure {
+  FailureKind kind;
+  std::string subject;  // The variant's name.
+  std::string detail;   // In words, for a failure that is not a Mismatch.
+  std::optional<Mismatch> mismatch;
+  ErrorMap map;
+  Outputs outputs;  // What the kernel returned, unless that is large.
+};
+
+// Counts of elements, taken once however many variants ran.
+struct Tally {
+  std::int64_t checked = 0;
+  std::int64_t saturated = 0;    // Of those checked.
+  std::int64_t tolerated = 0;    // Of those checked: right only by the recipe's one-ULP freedom.
+  std::int64_t unspecified = 0;  // Not checked.
+
+  Tally& operator+=(const Tally& other);
+};
+
+struct Verdict {
+  bool skipped = false;  // Unsupported, invalid for a kernel that does not validate, or wholly unspecified.
+  std::vector<Failure> failures;  // At most one of each kind.
+  Tally tally;
+  Meaning meaning;
+
+  [[nodiscard]] bool passed() const { return !skipped && failures.empty(); }
+  [[nodiscard]] const Failure* find(FailureKind kind) const;
+  void add(Failure failure);
+};
+
+}  // namespace quantfuzz::harness

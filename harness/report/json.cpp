@@ -1,0 +1,60 @@
+#include "harness/report/json.h"
+
+#include "harness/case/json_field.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+Json counts_json(const CaseCounts& counts) {
+  return {{"passed", counts.passed}, {"failed", counts.failed}, {"skipped", counts.skipped}};
+}
+
+Json summary_json(const Summary& summary) {
+  Json json = {{"op", summary.op}, {"targets", summary.targets}, {"recipe", summary.recipe}};
+  json.update(counts_json(summary.cases));
+  const Tally& tally = summary.elements;
+  json["elements"] = {{"checked", tally.checked},
+                      {"saturated", tally.saturated},
+                      {"tolerated", tally.tolerated},
+                      {"unspecified", tally.unspecified}};
+  json["seconds"] = summary.seconds;
+  if (summary.directed_share) json["directed_share"] = *summary.directed_share;
+  json["reach"] = Json::object();
+  for (const Reach::Row& row : summary.reach) json["reach"][row.group][row.name] = row.cases;
+  return json;
+}
+
+Json finding_json(const Finding& finding) {
+  Json json = {{"key", finding.key},
+               {"op", finding.input.op->name},
+               {"kind", name(finding.failure.kind)},
+               {"target", finding.failure.subject},
+               {"recipe", finding.recipe.name},
+               {"known", finding.known},
+               {"count", finding.count},
+               {"shape", finding.input.x().shape()},
+               {"original_shape", finding.original_shape},
+               {"lines", finding.lines},
+               {"fits", finding.fits}};
+  if (!finding.file.empty()) json["file"] = finding.file.string();
+  if (!finding.replay_command.empty()) json["replay"] = finding.replay_command;
+  for (const auto& file : finding.other_files) json["other_files"].push_back(file.string());
+  return json;
+}
+
+}  // namespace
+
+std::string report_json(const Report& report) {
+  Json json = {{"command", report.command}, {"ok", report.exit_status() == 0}};
+  json.update(counts_json(report.totals()));
+  if (report.seed) json["seed"] = *report.seed;
+  json["interrupted"] = report.interrupted;
+  json["errors"] = report.errors;
+  json["findings"] = Json::array();
+  for (const Finding& finding : report.findings) json["findings"].push_back(finding_json(finding));
+  json["operators"] = Json::array();
+  for (const Summary& summary : report.summaries) json["operators"].push_back(summary_json(summary));
+  return format_json(json);
+}
+
+}  // namespace quantfuzz::harness

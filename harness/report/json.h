@@ -1,0 +1,10 @@
+#pragma once
+
+#include "harness/session/report.h"
+
+namespace quantfuzz::harness {
+
+// One JSON object. docs/reports.md has its keys.
+std::string report_json(const Report& report);
+
+}  // namespace quantfuzz::harness

@@ -1,0 +1,58 @@
+#include "harness/session/check.h"
+
+#include <fmt/format.h>
+
+#include "harness/generate/case_stream.h"
+#include "harness/session/interrupt.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+std::string why_nothing_was_proved(const Summary& summary) {
+  if (summary.cases.passed + summary.cases.skipped == 0)
+    return "no case fits both what the kernel supports and what was asked for";
+  if (summary.elements.checked > 0) return "every element was saturated";
+  return summary.elements.unspecified > 0 ? "the recipe specifies none of the elements"
+                                          : "every case with elements was skipped";
+}
+
+}  // namespace
+
+void check(Subject subject, const CheckOptions& options, Report& report) {
+  const auto start = std::chrono::steady_clock::now();
+  CaseStream stream(subject, options.seed, options.sizes);
+  Session session(std::move(subject), options.session, report);
+  std::int64_t generated = 0;
+  const auto share_done = [&] {
+    if (options.seconds)
+      return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() /
+             *options.seconds;
+    return 0.7 * stream.directed_share_done() +
+           0.3 * static_cast<double>(generated) /
+               static_cast<double>(std::max<std::int64_t>(options.generated_cases, 1));
+  };
+  try {
+    do {
+      throw_if_interrupted();
+      std::optional<Case> input = stream.next_directed();
+      if (!input && (options.seconds || generated++ < options.generated_cases))
+        input = stream.next_generated();
+      if (!input) break;
+      session.submit(*input);
+      if (options.on_progress) options.on_progress(session.cases(), share_done());
+    } while (!(options.seconds && share_done() >= 1) &&
+             !(options.stop_at_first_finding && session.cases().failed > 0));
+  } catch (const Interrupted&) {
+    report.interrupted = true;
+  }
+
+  Summary& summary = report.summaries.emplace_back(session.summary());
+  summary.directed_share = stream.directed_share_done();
+  if (summary.cases.failed == 0 && summary.elements.checked == summary.elements.saturated &&
+      !report.interrupted) {
+    report.errors.push_back(
+        fmt::format("{}: nothing was checked: {}", summary.op, why_nothing_was_proved(summary)));
+  }
+}
+
+}  // namespace quantfuzz::harness

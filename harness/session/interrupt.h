@@ -1,0 +1,19 @@
+// Ctrl-C: a run stops at the next case, or during a call that is slow to return, and still reports.
+#pragma once
+
+#include <functional>
+
+namespace quantfuzz::harness {
+
+struct Interrupted {};
+
+// Makes SIGINT and SIGTERM interrupt the run. A second one ends the process.
+void catch_interrupts();
+// For a host with signal handling of its own, such as Python: asked wherever the engine looks for an
+// interrupt.
+void set_interrupt_poll(std::function<bool()> poll);
+
+bool interrupted();
+void throw_if_interrupted();
+
+}  // namespace quantfuzz::harness

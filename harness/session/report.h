@@ -1,0 +1,85 @@
+// What a run did and found. Every output format is a view of this.
+#pragma once
+
+#include <filesystem>
+#include <map>
+
+#include "harness/judge/verdict.h"
+#include "harness/subject/subject.h"
+
+namespace quantfuzz::harness {
+
+// One fault: all failures that share an operator and a kind.
+struct Finding {
+  std::string key;  // "quantize/saturation"
+  Case input;       // Shrunk, where there was a kernel to ask.
+  Failure failure;  // Of that case.
+  Recipe recipe;
+  Shape original_shape;
+  ErrorMap original_map;
+  std::int64_t count = 1;                          // Cases that failed in this way.
+  std::vector<std::string> lines;                  // What went wrong, in words.
+  std::vector<std::string> fits;                   // Likely causes.
+  std::filesystem::path file;                      // Where it was saved, or the file that it came from.
+  std::vector<std::filesystem::path> other_files;  // Given files that fail in the same way.
+  std::string replay_command;
+  bool known = false;  // Reported, but it does not fail the run.
+};
+
+std::string finding_key(const Operator& op, FailureKind kind);
+
+// How many cases reached each meaning.
+class Reach {
+ public:
+  struct Row {
+    std::string group;  // "x", "y_dtype", "shape", "value", "trap", ...
+    std::string name;
+    std::int64_t cases;
+  };
+
+  void add(const Case& input, const Meaning& meaning);
+  // Everything that the subject could have been shown, with 0 for what it was not.
+  [[nodiscard]] std::vector<Row> rows(const Subject& subject) const;
+
+ private:
+  std::map<std::pair<const Facet*, std::int64_t>, std::int64_t> facets_;
+  std::array<std::int64_t, kTraitCount> traits_{};
+  std::array<std::int64_t, kEventCount> events_{};
+  std::map<Reason, std::int64_t> refusals_;
+};
+
+struct CaseCounts {
+  std::int64_t passed = 0;
+  std::int64_t failed = 0;
+  std::int64_t skipped = 0;
+
+  void add(const Verdict& verdict);
+};
+
+// One subject's part of a run.
+struct Summary {
+  std::string op;
+  std::vector<std::string> targets;
+  std::string recipe;
+  CaseCounts cases;
+  Tally elements;
+  std::vector<Reach::Row> reach;
+  std::optional<double> directed_share;  // How much of the directed pass a check had time for.
+  double seconds = 0;
+};
+
+struct Report {
+  std::string command;
+  std::optional<std::uint64_t> seed;
+  std::vector<Summary> summaries;
+  std::vector<Finding> findings;
+  std::vector<std::string> errors;  // Files that could not be read, and reasons why a run proved nothing.
+  bool interrupted = false;
+
+  [[nodiscard]] CaseCounts totals() const;
+  [[nodiscard]] Finding* find(std::string_view key);
+  // 0 all passed; 1 a finding; 2 an error, or nothing checked; 130 interrupted before any finding.
+  [[nodiscard]] int exit_status() const;
+};
+
+}  // namespace quantfuzz::harness

@@ -1,0 +1,155 @@
+#include <algorithm>
+#include <bit>
+
+#include "harness/case/edit.h"
+#include "harness/shrink/search.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+bool replace_inputs(Case& input, std::optional<Inputs> inputs) {
+  if (inputs) input.inputs = std::move(*inputs);
+  return inputs.has_value();
+}
+
+bool cut(Case& input, int axis, std::int64_t begin, std::int64_t end) {
+  return begin == end || replace_inputs(input, without_slices(input, axis, begin, end));
+}
+
+// Removes ranges of a sequence, the largest first. Their sizes are powers of two, so that whole vectors go
+// and the length of a tail stays.
+template <class Length, class Remove>
+void remove_ranges(Search& search, const Length& length, const Remove& remove) {
+  constexpr std::int64_t kMostPlaces = 12;
+  const auto attempt = [&](std::int64_t begin, std::int64_t size) {
+    return begin >= 0 && begin + size <= length() &&
+           search.attempt([&](Case& input) { return remove(input, begin, begin + size); });
+  };
+  for (auto size = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(length())));
+       size > 0 && !search.out_of_time(); size /= 2) {
+    // The last element stays: an empty case is rarely the plainest one.
+    while (size < length() && (attempt(length() - size, size) || attempt(0, size))) {
+    }
+    for (std::int64_t begin = size; begin + size < length() && length() <= size * kMostPlaces;) {
+      if (!attempt(begin, size)) begin += size;
+    }
+  }
+}
+
+// The long jump: only the wrong element's own slice, or its pair of nibbles.
+void keep_wrong_slice(Search& search, int axis) {
+  for (const std::int64_t size : {1, 2}) {
+    const Shape shape = search.focus().x().shape();
+    const std::int64_t stride =
+        std::max<std::int64_t>(element_count({shape.begin() + axis + 1, shape.end()}), 1);
+    if (shape[axis] <= size) return;
+    const Mismatch* wrong = search.wrong_element();
+    const std::int64_t first = wrong != nullptr ? wrong->index / stride % shape[axis] / size * size : 0;
+    const std::int64_t end = std::min(first + size, shape[axis]);
+    if (search.attempt(
+            [&](Case& input) { return cut(input, axis, end, shape[axis]) && cut(input, axis, 0, first); }))
+      return;
+  }
+}
+
+// Every dimension of one length shrinks together. That keeps a square shape square, and an invalid call's
+// mismatch of lengths a mismatch.
+void shrink_equal_dimensions(Search& search) {
+  for (int axis = 0; axis < search.focus().x().rank(); ++axis) {
+    for (std::int64_t length = 1; length < std::min<std::int64_t>(search.focus().x().shape()[axis], 9);
+         ++length) {
+      const Shape x_shape = search.focus().x().shape();
+      const std::int64_t old_length = x_shape[axis];
+      if (is_invalid(search.focus())) {
+        search.attempt([&](Case& input) {
+          for (auto& tensor : input.inputs.slots) {
+            if (!tensor) continue;
+            Shape shape = tensor->shape();
+            std::replace(shape.begin(), shape.end(), old_length, length);
+            tensor = reshaped(*tensor, shape);
+          }
+          return true;
+        });
+      } else if (std::count(x_shape.begin(), x_shape.end(), old_length) > 1) {
+        search.attempt([&](Case& input) {
+          for (int each = 0; each < static_cast<int>(x_shape.size()); ++each) {
+            if (x_shape[each] == old_length && !cut(input, each, length, old_length)) return false;
+          }
+          return true;
+        });
+      }
+    }
+  }
+}
+
+void drop_unit_dimensions(Search& search) {
+  for (int dim = search.focus().x().rank() - 1; dim >= 0; --dim) {
+    search.attempt([&](Case& input) {
+      Shape shape = input.x().shape();
+      const int rank = input.x().rank();
+      if (dim >= rank || shape[dim] != 1) return false;
+      const int axis = normalized_axis(input.attrs.axis, rank);
+      if (input.op->has_attribute("axis"))
+        input.attrs.axis = axis == dim || axis == rank - 1 ? -1 : axis - (dim < axis ? 1 : 0);
+      shape.erase(shape.begin() + dim);
+      input.inputs[Input::x] = reshaped(input.x(), shape);
+      return true;
+    });
+  }
+}
+
+// Only the wrong element's scale and offset, for the whole tensor.
+void make_per_tensor(Search& search) {
+  const Mismatch* wrong = search.wrong_element();
+  const Operands operands = wrong != nullptr ? wrong->operands : Operands{0, 1, 1, 0};
+  search.attempt([&](Case& input) {
+    if (!input.inputs[Input::scale] || input.inputs[Input::scale]->is_one_element()) return false;
+    input.attrs.group_size = 0;
+    for (const auto& [role, source] : {std::pair{Input::scale, kScale}, {Input::offset, kOffset}}) {
+      if (auto& tensor = input.inputs[role])
+        tensor =
+            Tensor::from_bits(tensor->dtype(), {1}, Bits{encode_nearest(operands[source], tensor->dtype())});
+    }
+    return true;
+  });
+}
+
+// Smaller blocks leave room for shorter rows.
+void shrink_blocks(Search& search) {
+  for (const std::int64_t size : {1, 2, 3, 4, 8, 16, 32}) {
+    search.attempt([&](Case& input) {
+      if (input.attrs.group_size <= size) return false;
+      input.attrs.group_size = size;
+      const Shape shape = layout_of(input).scale_shape(input.x().shape());
+      for (const Input role : {Input::scale, Input::offset}) {
+        if (auto& tensor = input.inputs[role]) tensor = reshaped(*tensor, shape);
+      }
+      return true;
+    });
+  }
+}
+
+}  // namespace
+
+void shrink_structure(Search& search) {
+  if (is_invalid(search.focus())) return shrink_equal_dimensions(search);
+  for (int axis = 0; axis < search.focus().x().rank(); ++axis) keep_wrong_slice(search, axis);
+  make_per_tensor(search);
+  shrink_blocks(search);
+  shrink_equal_dimensions(search);
+  if (search.focus().inputs[Input::group_index]) {
+    remove_ranges(
+        search, [&] { return search.focus().inputs[Input::group_index]->count(); },
+        [](Case& input, std::int64_t begin, std::int64_t end) {
+          return replace_inputs(input, without_groups(input, begin, end));
+        });
+  }
+  for (int axis = 0; axis < search.focus().x().rank(); ++axis) {
+    remove_ranges(
+        search, [&] { return search.focus().x().shape()[axis]; },
+        [&](Case& input, std::int64_t begin, std::int64_t end) { return cut(input, axis, begin, end); });
+  }
+  drop_unit_dimensions(search);
+}
+
+}  // namespace quantfuzz::harness

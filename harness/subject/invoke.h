@@ -1,0 +1,67 @@
+// The kernel's side of one call. Request and Reply are plain data, so that they can cross to a worker
+// process.
+#pragma once
+
+#include <array>
+
+#include "harness/subject/region.h"
+#include "harness/subject/subject.h"
+
+namespace quantfuzz::harness {
+
+// How much on either side of a tensor is poisoned before a call, and checked after it.
+inline constexpr std::int64_t kPaddingBytes = 512;
+
+struct Regions {
+  std::array<Region, kSlotCount> slots{Region(false), Region(false), Region(false),
+                                       Region(false), Region(true),  Region(true)};
+};
+
+struct PlacedTensor {
+  bool present = false;
+  DType dtype{};
+  std::int32_t rank = 0;
+  std::int64_t count = 0;
+  std::int64_t start = 0;     // Within its region.
+  std::int64_t capacity = 0;  // Of its region.
+  std::array<std::int64_t, kMaxRank> shape{};
+
+  [[nodiscard]] std::int64_t bytes() const { return byte_size(dtype, count); }
+  [[nodiscard]] std::int64_t end() const { return start + bytes(); }
+  [[nodiscard]] std::int64_t padding_before() const { return std::min(start, kPaddingBytes); }
+  [[nodiscard]] std::int64_t padding_after(std::int64_t overread = 0) const {
+    return std::min(capacity - end(), overread + kPaddingBytes);
+  }
+};
+
+struct Request {
+  std::size_t variant = 0;
+  Attrs attrs;
+  std::int32_t cores = 1;
+  std::int64_t tile_columns = 0;
+  std::array<PlacedTensor, kSlotCount> tensors;
+};
+
+// A byte at or near a tensor, counted from the tensor's first.
+struct Access {
+  std::size_t slot;
+  std::int64_t byte;
+};
+
+struct Reply {
+  static constexpr std::int64_t kNoPosition = INT64_MIN;
+  enum class Ending : std::uint8_t { returned, signalled, exited, hung };
+
+  Ending ending = Ending::returned;
+  int code = 0;  // The status, the signal or the exit status.
+  std::int64_t position = kNoPosition;
+  std::optional<Access> fault;  // Where a signal struck, if near a tensor.
+  std::uint64_t float_control_before = 0;
+  std::uint64_t float_control_after = 0;
+  std::array<char, QF_MESSAGE_SIZE> message{};
+};
+
+// Calls the kernel in this process, and restores the floating-point control state after it.
+Reply invoke(const Subject& subject, const Request& request, const Regions& regions);
+
+}  // namespace quantfuzz::harness

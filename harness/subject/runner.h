@@ -1,0 +1,55 @@
+// Makes one call of a subject under watch, and says what happened. It passes no judgement.
+#pragma once
+
+#include <chrono>
+
+#include "harness/subject/worker.h"
+
+namespace quantfuzz::harness {
+
+// The surroundings of a call, on which no result may depend.
+struct Surroundings {
+  bool mirrored = false;  // Flush against the guard that the case's placement leaves free.
+  // Every byte is a legal int8, so it takes two fills to show that an element was never written.
+  bool other_fill = false;
+  bool other_poison = false;
+};
+
+struct Observation {
+  Reply reply;
+  std::optional<Access> stray_write;  // In an output's padding.
+  std::optional<Access> early_write;  // In an output, by a call that did not succeed.
+  Outputs outputs;                    // Valid until the next call.
+};
+
+struct RunnerOptions {
+  bool isolated = true;  // In a worker process. Otherwise a crash is the caller's own.
+  // A worker has this long for a call, plus a microsecond for each element.
+  std::chrono::duration<double> timeout{5};
+};
+
+class Runner {
+ public:
+  Runner(Subject subject, const RunnerOptions& options) : subject_(std::move(subject)), options_(options) {}
+
+  Observation run(std::size_t variant, const Case& input, const Surroundings& surroundings);
+  // Forgets earlier calls, if the subject is isolated.
+  void restart() { worker_.stop(); }
+  // Whether the next call is the first that its process makes.
+  [[nodiscard]] bool fresh() const { return options_.isolated && !worker_.running(); }
+
+  [[nodiscard]] const Subject& subject() const { return subject_; }
+
+ private:
+  PlacedTensor place(std::size_t slot, DType dtype, const Shape& shape, const Case& input, bool mirrored);
+
+  Reply call_worker(const Request& request, std::int64_t elements);
+
+  Subject subject_;
+  RunnerOptions options_;
+  std::chrono::duration<double> slowest_call_{0};
+  Regions regions_;
+  Worker worker_{subject_, regions_};
+};
+
+}  // namespace quantfuzz::harness
