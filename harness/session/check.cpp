@@ -31,6 +31,7 @@ void check(Subject subject, const CheckOptions& options, Report& report) {
            0.3 * static_cast<double>(generated) /
                static_cast<double>(std::max<std::int64_t>(options.generated_cases, 1));
   };
+  TimelinePoint last;
   try {
     do {
       throw_if_interrupted();
@@ -39,6 +40,12 @@ void check(Subject subject, const CheckOptions& options, Report& report) {
         input = stream.next_generated();
       if (!input) break;
       session.submit(*input);
+      // Only where a count moves, so that a long run's timeline stays short.
+      if (TimelinePoint point = session.now();
+          point.reached != last.reached || point.findings != last.findings) {
+        report.timeline.push_back(point);
+        last = std::move(point);
+      }
       if (options.on_progress) options.on_progress(session.cases(), share_done());
     } while (!(options.seconds && share_done() >= 1) &&
              !(options.stop_at_first_finding && session.cases().failed > 0));
@@ -46,6 +53,7 @@ void check(Subject subject, const CheckOptions& options, Report& report) {
     report.interrupted = true;
   }
 
+  report.timeline.push_back(session.now());
   Summary& summary = report.summaries.emplace_back(session.summary());
   summary.directed_share = stream.directed_share_done();
   if (summary.cases.failed == 0 && summary.elements.checked == summary.elements.saturated &&

@@ -76,6 +76,14 @@ std::vector<Reach::Row> Reach::rows(const Subject& subject) const {
   return all;
 }
 
+std::int64_t Reach::reached(const Operator& op) const {
+  auto count = static_cast<std::int64_t>(refusals_.size());
+  for (const auto& [key, cases] : facets_) count += key.first->applies_to(op) ? 1 : 0;
+  for (int i = 0; i < kTraitCount; ++i) count += traits_[i] > 0 && can_happen(static_cast<Trait>(i), op);
+  for (int i = 0; i < kEventCount; ++i) count += events_[i] > 0 && can_happen(static_cast<Event>(i), op);
+  return count;
+}
+
 void CaseCounts::add(const Verdict& verdict) {
   ++(verdict.skipped ? skipped : (verdict.passed() ? passed : failed));
 }

@@ -40,6 +40,8 @@ class Reach {
   void add(const Case& input, const Meaning& meaning);
   // Everything that the subject could have been shown, with 0 for what it was not.
   [[nodiscard]] std::vector<Row> rows(const Subject& subject) const;
+  // How many of those rows are not 0. Cheap.
+  [[nodiscard]] std::int64_t reached(const Operator& op) const;
 
  private:
   std::map<std::pair<const Facet*, std::int64_t>, std::int64_t> facets_;
@@ -68,6 +70,15 @@ struct Summary {
   double seconds = 0;
 };
 
+// How far one operator had come at one moment. Every count is a total so far, for that operator alone.
+struct TimelinePoint {
+  double seconds = 0;  // Spent on the operator.
+  std::string op;
+  std::int64_t cases = 0;
+  std::int64_t reached = 0;  // In the report's `timeline_unit`.
+  std::int64_t findings = 0;
+};
+
 struct Report {
   std::string command;
   std::optional<std::uint64_t> seed;
@@ -75,6 +86,10 @@ struct Report {
   std::vector<Finding> findings;
   std::vector<std::string> errors;  // Files that could not be read, and reasons why a run proved nothing.
   bool interrupted = false;
+  std::vector<TimelinePoint> timeline;     // In order of time within each operator.
+  std::string timeline_unit = "meanings";  // Or "features", where libFuzzer counts.
+  // What only this command has to say, as label and value: {"corpus", "412 inputs"}.
+  std::vector<std::pair<std::string, std::string>> facts;
 
   [[nodiscard]] CaseCounts totals() const;
   [[nodiscard]] Finding* find(std::string_view key);

@@ -1,5 +1,6 @@
 #include "harness/session/session.h"
 
+#include <algorithm>
 #include <bit>
 
 #include "harness/session/triage.h"
@@ -65,6 +66,16 @@ void Session::record(const Case& input, const Failure& failure) {
   }
   // Triage made calls that the history does not hold.
   judge_.runner().restart();
+}
+
+TimelinePoint Session::now() const {
+  const Operator* op = judge_.subject().op;
+  return {.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(),
+          .op = summary_.op,
+          .cases = summary_.cases.passed + summary_.cases.failed,
+          .reached = reach_.reached(*op),
+          .findings = std::count_if(report_.findings.begin(), report_.findings.end(),
+                                    [&](const Finding& each) { return each.input.op == op; })};
 }
 
 Summary Session::summary() const {

@@ -28,6 +28,7 @@ class Session {
   Judge& judge() { return judge_; }
   [[nodiscard]] const CaseCounts& cases() const { return summary_.cases; }
   [[nodiscard]] Summary summary() const;
+  [[nodiscard]] TimelinePoint now() const;
 
  private:
   void record(const Case& input, const Failure& failure);
