@@ -94,9 +94,13 @@ Status group_quant(const TensorView& x, const TensorView& scale, const TensorVie
   if (offset && !is_one_element(offset->shape)) return invalid("offset must have one element");
   if (element_count(x.shape) == 0) return {};
 
-  const Job job{
-      x,        scale, pointer_to(offset), y, static_cast<std::size_t>(x.shape[1]), {Arithmetic::multiply},
-      execution};
+  const Job job{x,
+                scale,
+                pointer_to(offset),
+                y,
+                static_cast<std::size_t>(x.shape[1]),
+                {multiplication(x.dtype, scale.dtype)},
+                execution};
   return group_index.dtype == DType::int32 ? run_groups<std::int32_t>(job, group_index)
                                            : run_groups<std::int64_t>(job, group_index);
 }

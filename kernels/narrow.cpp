@@ -41,7 +41,8 @@ Status narrow(std::span<const float> in, void* out, DType to, RoundMode mode, bo
   if (out == nullptr) return invalid("the output is null");
 
   const DefaultFloatEnvironment environment;
-  Pipeline pipeline(*simd, {in.data(), DType::float32}, {out, to}, {Arithmetic::none, mode, saturate}, false);
+  Pipeline pipeline(*simd, {in.data(), DType::float32}, {out, to}, {Arithmetic::none, mode, saturate},
+                    Offsets::none);
   const float unused = 0;
   pipeline.run({0, in.size()}, {&unused, &unused, true});
   return {};

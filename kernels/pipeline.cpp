@@ -12,7 +12,7 @@ namespace quantfuzz::internal {
 namespace {
 
 constexpr std::size_t kCacheLine = 64;
-constexpr std::size_t kPrefetchBytes = 2048;
+constexpr std::size_t kPrefetchBytes = 4096;
 // When x and y together are larger than this, y would leave the caches before anyone read it.
 constexpr std::size_t kStreamingBytes = std::size_t{24} << 20;
 // A run that starts or ends inside a cache line must write this much for streaming its middle to pay.
@@ -35,6 +35,10 @@ Staged advanced(const Staged& parameters, std::size_t by) {
 
 }  // namespace
 
+Arithmetic multiplication(DType x, DType scale) {
+  return bit_width(x) == 16 && bit_width(scale) == 16 ? Arithmetic::multiply_short : Arithmetic::multiply;
+}
+
 Scratch& Scratch::of_this_thread() {
   // On the heap, because thread-local storage comes out of the stack of every thread in the process.
   thread_local const std::unique_ptr<Scratch> scratch = std::make_unique<Scratch>();
@@ -42,7 +46,7 @@ Scratch& Scratch::of_this_thread() {
 }
 
 Pipeline::Pipeline(const SimdTable& simd, const TensorView& x, const MutableTensorView& y,
-                   const Formula& formula, bool has_offset)
+                   const Formula& formula, Offsets offsets)
     : simd_(simd),
       scratch_(Scratch::of_this_thread()),
       x_(static_cast<const std::byte*>(x.data)),
@@ -55,9 +59,10 @@ Pipeline::Pipeline(const SimdTable& simd, const TensorView& x, const MutableTens
       encode_(simd.encoder(y.dtype, formula.saturate)),
       fused_(formula.round_mode == RoundMode::round ? simd.fused(x.dtype, arithmetic_, y.dtype)
                                                     : FusedKernel{}),
-      work_{.y_dtype = y.dtype,
-            .has_offset = has_offset,
-            .prefetch = kPrefetchBytes,
+      work_{.offset_mask = offsets == Offsets::many ? ~std::size_t{0} : 0,
+            .y_dtype = y.dtype,
+            .has_offset = offsets != Offsets::none,
+
             .redo = redo,
             .context = this},
       stream_(element_count(x.shape) / 8 * (x_bits_ + y_bits_) > kStreamingBytes) {}
@@ -78,6 +83,12 @@ void Pipeline::run_fused(const Runs& runs, const Staged& parameters) {
   if (!parameters.per_run && fused_.prepare != nullptr) {
     fused_.prepare(parameters.scale, parameters.offset, padded(runs.length), scratch_.reciprocal.data(),
                    scratch_.bias.data());
+  }
+  // In a column tile, what follows a run in memory belongs to another tile, so look at later rows.
+  work_.prefetch = kPrefetchBytes + prefetch_beyond_;
+  if (runs.stride > runs.length) {
+    work_.prefetch =
+        ((work_.prefetch - 1) / byte_size(x_bits_, runs.length) + 1) * byte_size(x_bits_, runs.stride);
   }
   const auto bytes_to_line = [&](std::size_t element) {
     return -reinterpret_cast<std::uintptr_t>(y_ + byte_size(y_bits_, element)) % kCacheLine;

@@ -17,6 +17,9 @@ struct Formula {
   bool square_scale = false;
 };
 
+// x * scale + offset, for these dtypes.
+Arithmetic multiplication(DType x, DType scale);
+
 // One thread's buffers, its stand-in for a core's local memory. Each has room for the padding of a last
 // block.
 struct Scratch {
@@ -53,11 +56,13 @@ struct Staged {
   bool per_run;  // One for each run, or else one for each position in a run.
 };
 
+enum class Offsets { none, one, many };
+
 // For use on the thread that made it.
 class Pipeline {
  public:
   Pipeline(const SimdTable& simd, const TensorView& x, const MutableTensorView& y, const Formula& formula,
-           bool has_offset);
+           Offsets offsets);
 
   ~Pipeline();
   Pipeline(const Pipeline&) = delete;
@@ -66,7 +71,7 @@ class Pipeline {
   void run(const Runs& runs, const Staged& parameters);
 
   // For a caller that reads x before this does: how far ahead of the run in hand it will be reading next.
-  void prefetch_beyond(std::size_t bytes) { work_.prefetch += bytes; }
+  void prefetch_beyond(std::size_t bytes) { prefetch_beyond_ = bytes; }
 
   // Widens any number of a tensor's elements, and writes up to a block past them.
   void widen(const TensorView& tensor, std::size_t first, std::size_t count, float* to) const;
@@ -95,6 +100,7 @@ class Pipeline {
   FusedWork work_;
   bool per_run_ = false;  // Of work_.
   bool stream_;
+  std::size_t prefetch_beyond_ = 0;
 };
 
 }  // namespace quantfuzz::internal

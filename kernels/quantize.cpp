@@ -74,10 +74,10 @@ Status quantize(const TensorView& x, const TensorView& scale, const std::optiona
   if (options.scale_op != ScaleOp::divide && options.scale_op != ScaleOp::multiply) {
     return invalid("scale_op must be divide or multiply");
   }
-  const Formula formula{
-      .arithmetic = options.scale_op == ScaleOp::divide ? Arithmetic::divide : Arithmetic::multiply,
-      .round_mode = options.round_mode,
-      .square_scale = options.sqrt_mode};
+  const Arithmetic product = multiplication(x.dtype, options.sqrt_mode ? DType::float32 : scale.dtype);
+  const Formula formula{.arithmetic = options.scale_op == ScaleOp::divide ? Arithmetic::divide : product,
+                        .round_mode = options.round_mode,
+                        .square_scale = options.sqrt_mode};
   return run_along_axis(x, scale, offset, y, options.axis, formula, {split_rows_or_columns, 64}, execution);
 }
 
@@ -90,8 +90,9 @@ Status ascend_quant(const TensorView& x, const TensorView& scale, const std::opt
   if (scale.dtype != x.dtype) return invalid("scale must have the dtype of x");
   if (offset && offset->dtype != x.dtype) return invalid("offset must have the dtype of x");
   if (!is_int8_or_int4(y.dtype)) return invalid("y must be int8 or int4");
-  const Formula formula{.arithmetic = options.sqrt_mode ? Arithmetic::multiply_twice : Arithmetic::multiply,
-                        .round_mode = options.round_mode};
+  const Formula formula{
+      .arithmetic = options.sqrt_mode ? Arithmetic::multiply_twice : multiplication(x.dtype, scale.dtype),
+      .round_mode = options.round_mode};
   return run_along_axis(x, scale, offset, y, options.axis, formula, {split_within_rows, 256}, execution);
 }
 

@@ -14,15 +14,20 @@ std::size_t tile_width(const Job& job) {
   return job.x.dtype == DType::int4 || job.y.dtype == DType::int4 ? asked + asked % 2 : asked;
 }
 
+Offsets count_offsets(const Job& job) {
+  if (job.offset == nullptr) return Offsets::none;
+  return element_count(job.offset->shape) == 1 ? Offsets::one : Offsets::many;
+}
+
 }  // namespace
 
 TileWalker::TileWalker(const Job& job)
     : job_(job),
       simd_(*find_table(job.execution.target)),
       scratch_(Scratch::of_this_thread()),
-      pipeline_(simd_, job.x, job.y, job.formula, job.offset != nullptr),
+      pipeline_(simd_, job.x, job.y, job.formula, count_offsets(job)),
       tile_columns_(tile_width(job)),
-      one_offset_(job.offset == nullptr || element_count(job.offset->shape) == 1) {
+      one_offset_(count_offsets(job) != Offsets::many) {
   if (one_offset_ && job.offset != nullptr) {
     pipeline_.widen(*job.offset, 0, 1, scratch_.offset.data());
     the_offset_ = scratch_.offset[0];
@@ -33,11 +38,10 @@ void TileWalker::stage(std::size_t first, std::size_t count) {
   pipeline_.widen(job_.scale, first, count, scratch_.scale.data());
   if (job_.formula.square_scale)
     simd_.adjust(Adjustment::square, scratch_.scale.data(), pipeline_.padded(count));
-  if (one_offset_) {
-    simd_.repeat(&the_offset_, count, count, count, scratch_.offset.data());
-  } else {
-    pipeline_.widen(*job_.offset, first, count, scratch_.offset.data());
-  }
+  if (!one_offset_) return pipeline_.widen(*job_.offset, first, count, scratch_.offset.data());
+  if (count <= offsets_staged_) return;
+  offsets_staged_ = pipeline_.padded(count);
+  simd_.repeat(&the_offset_, offsets_staged_, 0, offsets_staged_, scratch_.offset.data());
 }
 
 // Whether runs of this length would spend most of their time in tails. Such runs are joined into longer ones.
@@ -78,8 +82,11 @@ void TileWalker::per_column(const Region& tile, std::size_t first) {
     if (left != 0) pipeline_.run({index_of(tile.rows.end - left, 0), left * width}, staged(false));
     return;
   }
-  for (std::size_t column = tile.columns.begin; column < tile.columns.end; column += kCapacity) {
-    const std::size_t length = std::min(kCapacity, tile.columns.end - column);
+  // Pieces of about equal width, because a narrow last one would fetch every row again for little.
+  const std::size_t pieces = (width - 1) / kCapacity + 1;
+  const std::size_t piece = ((width - 1) / pieces / kMaxBlock + 1) * kMaxBlock;
+  for (std::size_t column = tile.columns.begin; column < tile.columns.end; column += piece) {
+    const std::size_t length = std::min(piece, tile.columns.end - column);
     stage(first + column, length);
     pipeline_.run({index_of(tile.rows.begin, column), length, rows, job_.columns}, staged(false));
   }

@@ -55,6 +55,7 @@ inline void compute(Arithmetic arithmetic, const Strip& strip) {
   switch (arithmetic) {
     case Arithmetic::none: return;
     case Arithmetic::divide: return compute_strip<Arithmetic::divide>(strip);
+    case Arithmetic::multiply_short:
     case Arithmetic::multiply: return compute_strip<Arithmetic::multiply>(strip);
     case Arithmetic::multiply_twice: return compute_strip<Arithmetic::multiply_twice>(strip);
     case Arithmetic::dequantize: return compute_strip<Arithmetic::dequantize>(strip);

@@ -19,13 +19,25 @@ struct FromFloat32 {
 
 struct FromFloat16 {
   static constexpr std::size_t kBits = 16;
+  static constexpr int kFraction = 10;
+  static constexpr int kBias = 15;
   static HWY_INLINE VF read(const std::byte* from) { return from_half(load(Narrow<std::uint16_t>(), from)); }
 };
 
 struct FromBFloat16 {
   static constexpr std::size_t kBits = 16;
+  static constexpr int kFraction = 7;
+  static constexpr int kBias = 127;
   static HWY_INLINE VF read(const std::byte* from) {
+#if HWY_TARGET == HWY_AVX2
+    // One shuffle in place of a widening and a shift. The load fills both halves for nothing.
+    const VI lane = hn::Iota(DI(), 0);
+    const VI order = hn::Add(hn::Mul(lane, ints(0x02020000)), ints(0x01008080));
+    return from_bits(
+        hn::TableLookupBytesOr0(hn::LoadDup128(DU16(), reinterpret_cast<const std::uint16_t*>(from)), order));
+#else
     return from_bits(hn::ShiftLeft<16>(hn::PromoteTo(DI(), load(Narrow<std::uint16_t>(), from))));
+#endif
   }
 };
 

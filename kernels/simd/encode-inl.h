@@ -60,6 +60,8 @@ struct ToFloat8 {
 // Ties to even, with subnormals. Overflow gives the code kLimit.
 template <int kMantissa, int kMinExponent, int kLimit>
 struct IeeeNumbers {
+  static constexpr int kMantissaBits = kMantissa;
+  static constexpr int kLimitCode = kLimit;
   static constexpr int kSpare =
       7 - kMantissa;  // Fraction bits in the upper half of a float32 that the code lacks.
 

@@ -11,6 +11,7 @@
 
 #include "kernels/simd/decode-inl.h"
 #include "kernels/simd/encode-inl.h"
+#include "kernels/simd/float8_table-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace quantfuzz::internal::HWY_NAMESPACE {
@@ -88,17 +89,24 @@ void prepare_positions(const float* scale, const float* offset, std::size_t coun
   }
 }
 
-// What x86 makes of NaN and of overflow, after a pack. A true value as low only costs a needless redo.
-HWY_INLINE bool has_lowest(VI16 first, VI16 second) {
-  return !hn::AllFalse(DI16(), hn::Eq(hn::Min(first, second), hn::Set(DI16(), -0x8000)));
+// Whether a conversion may have met NaN or overflowed, seen after a pack. A true value as large only costs a
+// needless redo.
+HWY_INLINE bool may_have_overflowed(VI16 first, VI16 second) {
+  VI16 least = hn::Min(first, second);
+  if constexpr (!kX86) least = hn::Min(least, hn::Not(hn::Max(first, second)));
+  return !hn::AllFalse(DI16(), hn::Eq(least, hn::Set(DI16(), -0x8000)));
 }
 
 template <class Source, Arithmetic kArithmetic, bool kPerRun>
-HWY_INLINE VI exact_integer(const FusedWork& work, const std::byte* x, std::size_t i, VF scale, VF offset) {
-  const VF value = read_at<Source>(x, i);
-  scale = parameter<kPerRun>(scale, work.scale, i);
+HWY_INLINE VI exact_integer(const FusedWork& work, const std::byte* x, std::size_t block, std::size_t lane,
+                            VF scale, VF offset) {
+  const VF value = read_at<Source>(x, block + lane);
+  scale = parameter<kPerRun>(scale, work.scale, block + lane);
+  offset = parameter<kPerRun>(offset, work.offset, (block & work.offset_mask) + lane);
+  if constexpr (kArithmetic == Arithmetic::multiply_short)
+    return convert_nearest(hn::MulAdd(value, scale, offset));
   const VF scaled = kArithmetic == Arithmetic::divide ? hn::Div(value, scale) : hn::Mul(value, scale);
-  return convert_nearest(hn::Add(scaled, parameter<kPerRun>(offset, work.offset, i)));
+  return convert_nearest(hn::Add(scaled, offset));
 }
 
 template <class Source, bool kPerRun>
@@ -148,16 +156,17 @@ void quantize_to_integers(const FusedWork& shared) {
           store_integers(first, second, work.y_dtype, y, i, work.stream);
           continue;
         }
-        if (HWY_UNLIKELY(has_lowest(first, second))) {  // An overflow looks like a tie too.
+        if (HWY_UNLIKELY(may_have_overflowed(first, second))) {  // An overflow looks like a tie too.
           work.redo(shared, run, i);
           continue;
         }
       }
       constexpr auto exact = exact_integer<Source, kArithmetic, kPerRun>;
-      const VI16 first = pack(DI16(), exact(work, x, i, scale, offset), exact(work, x, i + n, scale, offset));
+      const VI16 first =
+          pack(DI16(), exact(work, x, i, 0, scale, offset), exact(work, x, i, n, scale, offset));
       const VI16 second =
-          pack(DI16(), exact(work, x, i + 2 * n, scale, offset), exact(work, x, i + 3 * n, scale, offset));
-      if (HWY_UNLIKELY(has_lowest(first, second))) {
+          pack(DI16(), exact(work, x, i, 2 * n, scale, offset), exact(work, x, i, 3 * n, scale, offset));
+      if (HWY_UNLIKELY(may_have_overflowed(first, second))) {
         work.redo(shared, run, i);
       } else {
         store_integers(first, second, work.y_dtype, y, i, work.stream);
@@ -183,35 +192,74 @@ HWY_INLINE VF scaled_value(const FusedWork& work, const std::byte* x, std::size_
 // Saturates. per_token_quant's plain casts may use it too: with an ordinary scale none of its values
 // overflows.
 template <class Source, Arithmetic kArithmetic, class Numbers, bool kPerRun>
-void quantize_to_float8(const FusedWork& shared) {
+HWY_NOINLINE void float8_from_floats(const FusedWork& shared, std::size_t run, std::size_t begin,
+                                     std::size_t end) {
   const FusedWork work = shared;
   const std::size_t n = lanes();
   // A negative quotient that div() flushes, plus an offset of +0, is +0. Without the flush its code is -0.
   const bool doubts_negative_zero = kArithmetic == Arithmetic::divide && work.has_offset;
-  for (std::size_t run = 0; run < work.runs; ++run) {
-    const std::byte* const x = work.x + run * work.x_stride;
-    std::byte* const y = work.y + run * work.y_stride;
-    const VF scale = floats(kPerRun ? work.scale[run] : 1);
-    VF offset = floats(kPerRun ? work.offset[run] : 0);
-    VF reciprocal = scale;
-    if constexpr (kArithmetic == Arithmetic::divide)
-      CorrectedQuotient::prepare(scale, offset, reciprocal, offset);
+  const std::byte* const x = work.x + run * work.x_stride;
+  std::byte* const y = work.y + run * work.y_stride;
+  const VF scale = floats(kPerRun ? work.scale[run] : 1);
+  VF offset = floats(kPerRun ? work.offset[run] : 0);
+  VF reciprocal = scale;
+  if constexpr (kArithmetic == Arithmetic::divide)
+    CorrectedQuotient::prepare(scale, offset, reciprocal, offset);
 
-    for (std::size_t i = 0; i < work.length; i += 4 * n) {
-      prefetch_block<Source>(x, i, work.prefetch);
-      constexpr auto value = scaled_value<Source, kArithmetic, kPerRun>;
-      const VF a = value(work, x, i, scale, reciprocal, offset);
-      const VF b = value(work, x, i + n, scale, reciprocal, offset);
-      const VF c = value(work, x, i + 2 * n, scale, reciprocal, offset);
-      const VF d = value(work, x, i + 3 * n, scale, reciprocal, offset);
-      const VI8 codes = Numbers::codes(a, b, c, d);
-      if (HWY_UNLIKELY(!hn::AllFalse(DF(), hn::Or(hn::IsEitherNaN(a, b), hn::IsEitherNaN(c, d))) ||
-                       (doubts_negative_zero && !hn::AllFalse(DI8(), hn::Eq(codes, bytes(0x80)))))) {
-        work.redo(shared, run, i);
-      } else {
-        store(in_order(codes), DU8(), y + i, work.stream);
-      }
+  for (std::size_t i = begin; i < end; i += 4 * n) {
+    prefetch_block<Source>(x, i, work.prefetch);
+    constexpr auto value = scaled_value<Source, kArithmetic, kPerRun>;
+    const VF a = value(work, x, i, scale, reciprocal, offset);
+    const VF b = value(work, x, i + n, scale, reciprocal, offset);
+    const VF c = value(work, x, i + 2 * n, scale, reciprocal, offset);
+    const VF d = value(work, x, i + 3 * n, scale, reciprocal, offset);
+    const VI8 codes = Numbers::codes(a, b, c, d);
+    if (HWY_UNLIKELY(!hn::AllFalse(DF(), hn::Or(hn::IsEitherNaN(a, b), hn::IsEitherNaN(c, d))) ||
+                     (doubts_negative_zero && !hn::AllFalse(DI8(), hn::Eq(codes, bytes(0x80)))))) {
+      work.redo(shared, run, i);
+    } else {
+      store(in_order(codes), DU8(), y + i, work.stream);
     }
+  }
+}
+
+// Casts as much of a run as is quicker by table, and returns how much that was.
+template <class Source, Arithmetic kArithmetic, class Numbers>
+HWY_INLINE std::size_t float8_by_table(const FusedWork& shared, std::size_t run) {
+  const FusedWork work = shared;
+  Float8Table<Source, Numbers> table;
+  if (work.has_offset || work.length < table.kMinLength ||
+      !hn::AllTrue(DF(), is_ordinary(floats(work.scale[run]))))
+    return 0;
+  table.template build<kArithmetic>(work.scale[run]);
+  if (!table.covers_anything()) return 0;
+
+  const std::byte* const x = work.x + run * work.x_stride;
+  std::byte* const y = work.y + run * work.y_stride;
+  const std::size_t block = 4 * lanes();
+  std::size_t misses = 0;
+  for (std::size_t i = 0; i < work.length; i += block) {
+    prefetch_block<Source>(x, i, work.prefetch);
+    if (VU8 codes; table.try_cast(x + 2 * i, codes)) {
+      store(codes, DU8(), y + i, work.stream);
+      continue;
+    }
+    // With many results that are subnormal or saturate, the misses cost more than the table saves.
+    if (++misses > 16 + i / block / 8) return i;
+    float8_from_floats<Source, kArithmetic, Numbers, true>(shared, run, i, i + block);
+  }
+  return work.length;
+}
+
+template <class Source, Arithmetic kArithmetic, class Numbers, bool kPerRun>
+void quantize_to_float8(const FusedWork& work) {
+  for (std::size_t run = 0; run < work.runs; ++run) {
+    std::size_t done = 0;
+    if constexpr (kPerRun && Source::kBits == 16 && requires { Numbers::kMantissaBits; }) {
+      done = float8_by_table<Source, kArithmetic, Numbers>(work, run);
+    }
+    if (done < work.length)
+      float8_from_floats<Source, kArithmetic, Numbers, kPerRun>(work, run, done, work.length);
   }
 }
 
@@ -246,6 +294,16 @@ FusedKernel fused_quantizer(DType x, DType y) {
     case DType::bfloat16: return fused_quantizer_from<FromBFloat16, kArithmetic>(y);
     default: return {};
   }
+}
+
+inline FusedKernel fused_short_multiplier(DType x, DType y) {
+  constexpr Arithmetic kShort = Arithmetic::multiply_short;
+  FusedKernel kernel = fused_quantizer<Arithmetic::multiply>(x, y);
+  if (y == DType::int8 || y == DType::uint8 || y == DType::int4) {
+    kernel.per_position = x == DType::float16 ? quantize_to_integers<FromFloat16, kShort, false>
+                                              : quantize_to_integers<FromBFloat16, kShort, false>;
+  }
+  return kernel;
 }
 
 #endif  // QUANTFUZZ_FUSED

@@ -22,6 +22,7 @@ static FusedKernel fused(DType x, Arithmetic arithmetic, DType y) {
   switch (arithmetic) {
     case Arithmetic::divide: return fused_quantizer<Arithmetic::divide>(x, y);
     case Arithmetic::multiply: return fused_quantizer<Arithmetic::multiply>(x, y);
+    case Arithmetic::multiply_short: return fused_short_multiplier(x, y);
     case Arithmetic::dequantize:
     case Arithmetic::dequantize_half: return fused_dequantizer(x, arithmetic, y);
     case Arithmetic::none:

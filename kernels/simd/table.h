@@ -16,10 +16,11 @@ inline constexpr std::size_t kMaxBlock = 256;
 
 enum class Arithmetic {
   none,
-  divide,           // div(x, scale) + offset, flushing subnormals around the division
-  multiply,         // x * scale + offset
-  multiply_twice,   // x * scale * scale + offset
-  dequantize,       // (x + offset) * scale
+  divide,          // div(x, scale) + offset, flushing subnormals around the division
+  multiply,        // x * scale + offset
+  multiply_short,  // The same with a 16-bit x and scale, whose product is exact and so may fuse with the sum.
+  multiply_twice,  // x * scale * scale + offset
+  dequantize,      // (x + offset) * scale
   dequantize_half,  // The same, with the sum rounded to float16.
 };
 
@@ -45,6 +46,7 @@ struct FusedWork {
   std::size_t y_stride;
   const float* scale;  // One for each run, or for each position in a run, as the kernel has it.
   const float* offset;
+  std::size_t offset_mask;  // 0 if the first block of offsets may serve every block, which spares the cache.
   const float* reciprocal;  // What FusedKernel::prepare made of them.
   const float* bias;
   DType y_dtype;

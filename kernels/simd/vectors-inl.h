@@ -131,15 +131,17 @@ HWY_INLINE hn::Vec<D> pack(D d, VI a, VI b, VI c, VI e) {
   return pack(d, pack(DI16(), a, b), pack(DI16(), c, e));
 }
 
-template <class V>
+// `Piece` is as wide as the bytes that stay together: int32_t after two rounds of packs, int64_t after one.
+template <typename Piece = std::int32_t, class V>
 HWY_INLINE VU8 in_order(V packed) {
   if constexpr (kX86 && HWY_MAX_BYTES > 16) {
     constexpr int kParts = HWY_MAX_BYTES / 16;
-    const VI lane = hn::Iota(DI(), 0);
-    const VI source = hn::Add(hn::ShiftLeft<2>(hn::And(lane, ints(kParts - 1))),
-                              hn::ShiftRight<hwy::CeilLog2(kParts)>(lane));
-    return hn::BitCast(DU8(),
-                       hn::TableLookupLanes(hn::BitCast(DI(), packed), hn::IndicesFromVec(DI(), source)));
+    const hn::Repartition<Piece, DF> d;
+    const auto lane = hn::Iota(d, 0);
+    const auto source =
+        hn::Add(hn::ShiftLeft<hwy::CeilLog2(16 / sizeof(Piece))>(hn::And(lane, hn::Set(d, kParts - 1))),
+                hn::ShiftRight<hwy::CeilLog2(kParts)>(lane));
+    return hn::BitCast(DU8(), hn::TableLookupLanes(hn::BitCast(d, packed), hn::IndicesFromVec(d, source)));
   } else {
     return hn::BitCast(DU8(), packed);
   }

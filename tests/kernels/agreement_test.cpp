@@ -111,6 +111,56 @@ TEST(Agreement, OnSpecialValuesAndAtTheLimitsOfEachShortcut) {
   }
 }
 
+TEST(Agreement, OnTheTableForFloat8WithEvery16BitInput) {
+  std::vector<float> scales = {1,     3,  0x1.fffffep0F, 0x1.000002p0F, 0x1p-40F, 0x1p40F, 0x1.6a09e6p-9F,
+                               1e-6F, 700};
+  for (const float exponent : uniform_values(24, -16, 10)) scales.push_back(std::exp2(exponent));
+  // A run gives up its table after a few misses, so each starts anew within a binade or so of inputs. Zeros
+  // stand between the codes, so that one code outside the table takes few others with it.
+  constexpr std::int64_t kColumns = 2048;
+  constexpr std::int64_t kSpacing = 2;
+  constexpr std::int64_t kRows = 65536 * kSpacing / kColumns;
+  for (const DType x : {float16, bfloat16}) {
+    for (const DType y : {float8_e4m3fn, float8_e5m2}) {
+      Call call{.op = Op::quantize,
+                .x = {x, {kRows, kColumns}},
+                .scale = {float32, {kRows}},
+                .y = {y, {kRows, kColumns}}};
+      call.x.fill({0.0F, -0.0F, 0.0F});
+      for (int code = 0; code < 65536; ++code)
+        reinterpret_cast<std::uint16_t*>(call.x.data)[code * kSpacing] = code;
+      for (const float scale : scales) {
+        SCOPED_TRACE(scale);
+        call.scale.fill({scale});
+        for (const ScaleOp scale_op : {ScaleOp::divide, ScaleOp::multiply}) {
+          call.options = {.axis = 0, .scale_op = scale_op};
+          call.execution.tile_columns = x == bfloat16 ? 256 : 0;
+          expect_targets_agree(call);
+        }
+      }
+    }
+  }
+}
+
+TEST(Agreement, WhereAShortProductFusesWithItsSum) {
+  Call call{.op = Op::ascend_quant,
+            .x = {bfloat16, {kSide, kSide}},
+            .scale = {bfloat16, {kSide}},
+            .offset = Tensor(bfloat16, {kSide}),
+            .y = {int8, {kSide, kSide}}};
+  call.x.fill(uniform_values(10007, -9, 9));
+  call.scale.fill(uniform_values(101, -20, 20));
+  call.offset->fill(uniform_values(53, -4, 4));
+  expect_targets_agree(call);
+  // A product that overflows, plus Inf of the other sign, is NaN only if the two steps stay apart.
+  call.x.fill({3e38F});
+  for (const int sign : {0, 1}) {
+    call.scale.fill({sign == 0 ? -3e38F : 3e38F});
+    std::fill_n(reinterpret_cast<std::uint16_t*>(call.offset->data), kSide, 0x7F80 | sign << 15);
+    expect_targets_agree(call);
+  }
+}
+
 TEST(Agreement, OnTheTableForInt4Groups) {
   for (const auto& [scale, y] : {std::pair{float16, float16}, {float32, float16}, {bfloat16, bfloat16}}) {
     for (const std::int64_t columns : {1024, 1100}) {

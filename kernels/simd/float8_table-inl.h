@@ -1,0 +1,114 @@
+// From a 16-bit float to e4m3fn or e5m2 with one scale and no offset, in 16-bit integers.
+//
+// While x and the result are both normal, scaling adds an almost constant amount to the bits of x. Each
+// sixteenth of a binade of x holds at most one point where the code steps up, so one addend for each
+// sixteenth can put the carry into the code exactly there. The addends come from the float arithmetic itself.
+#if defined(QUANTFUZZ_KERNELS_SIMD_FLOAT8_TABLE_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef QUANTFUZZ_KERNELS_SIMD_FLOAT8_TABLE_INL_H
+#undef QUANTFUZZ_KERNELS_SIMD_FLOAT8_TABLE_INL_H
+#else
+#define QUANTFUZZ_KERNELS_SIMD_FLOAT8_TABLE_INL_H
+#endif
+
+#include <algorithm>
+#include <array>
+
+#include "kernels/simd/encode-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace quantfuzz::internal::HWY_NAMESPACE {
+
+#if QUANTFUZZ_FUSED
+
+template <class Source, class Numbers>
+class Float8Table {
+ public:
+  // A shorter run does not repay the table.
+  static constexpr std::size_t kMinLength = std::size_t{2} << Source::kFraction;
+
+  // The scale must be positive and normal.
+  template <Arithmetic kArithmetic>
+  HWY_INLINE void build(float scale) {
+    const auto scale_bits = hwy::BitCastScalar<std::int32_t>(scale);
+    const VF significand = from_bits(ints((scale_bits & kFractionBits) | power_bits(0)));
+    alignas(64) std::array<std::int32_t, kMaxBlock / 4> needed;
+    for (std::size_t first = 0; first < kParts; first += lanes()) {
+      // The least addend that lifts every x of the part to its code. It lifts none too far.
+      VI most = ints(hwy::LimitsMin<std::int32_t>());
+      for (int step = 0; step < 1 << kPartBits; ++step) {
+        const VI fraction = hn::Add(hn::ShiftLeft<kPartBits>(hn::Iota(DI(), first)), ints(step));
+        const VF x = from_bits(hn::Or(hn::ShiftLeft<23 - kFraction>(fraction), ints(power_bits(0))));
+        const VF v = kArithmetic == Arithmetic::divide ? hn::Div(x, significand) : hn::Mul(x, significand);
+        const VI code = hn::ShiftRight<Numbers::kSpare>(Numbers::shifted_code(v));
+        most = hn::Max(most, hn::Sub(hn::ShiftLeft<kDropped>(code), fraction));
+      }
+      hn::StoreU(most, DI(), needed.data() + first);
+    }
+
+    // Addends that matter differ by under 0.18 of a binade. One that is far lower belongs to a part with no
+    // step, and may be raised, so all fit in a byte.
+    const int top = *std::max_element(needed.begin(), needed.begin() + kParts);
+    const int bottom = std::max(*std::min_element(needed.begin(), needed.begin() + kParts), top - 255);
+    for (std::size_t part = 0; part < kParts; ++part) {
+      addends_[part] = static_cast<std::uint8_t>(std::max(needed[part] - bottom, 0));
+    }
+    const int scale_exponent = (scale_bits >> 23) - 127;
+    const int binades =
+        (kArithmetic == Arithmetic::divide ? -scale_exponent : scale_exponent) - Source::kBias;
+    const int base = bottom + binades * (1 << kFraction);
+    // The lookup works on bytes, and so puts the first addend in the upper byte of each lane as well.
+    base_ = static_cast<std::uint16_t>(base - (addends_[0] << 8));
+    lowest_ = std::max(1 << kFraction, (kLeastNormalCode + 1) * (1 << kDropped) - base);
+    highest_ = std::min(kInfinity, (Numbers::kLimitCode + 1) * (1 << kDropped) - base - (top - bottom)) - 1;
+  }
+
+  [[nodiscard]] HWY_INLINE bool covers_anything() const { return lowest_ <= highest_; }
+
+  // Casts one block, unless some element that is not zero lies outside what the table covers.
+  HWY_INLINE bool try_cast(const std::byte* x, VU8& codes) const {
+    const VI16 first = load(DI16(), x);
+    const VI16 second = load(DI16(), x + hn::Lanes(DU8()));
+    const VI16 first_size = hn::And(first, hn::Set(DI16(), 0x7FFF));
+    const VI16 second_size = hn::And(second, hn::Set(DI16(), 0x7FFF));
+    const auto nonzero = hn::Gt(pack(DI8(), first_size, second_size), bytes(0));
+    const VI8 excesses = pack(DI8(), excess(first_size), excess(second_size));
+    if (HWY_UNLIKELY(!hn::AllBits0(DI8(), hn::IfThenElseZero(nonzero, excesses)))) return false;
+    const VI8 sizes = hn::IfThenElseZero(nonzero, pack(DI8(), code_of(first_size), code_of(second_size)));
+    codes = in_order<std::int64_t>(hn::OrAnd(sizes, pack(DI8(), first, second), bytes(0x80)));
+    return true;
+  }
+
+ private:
+  static constexpr std::size_t kParts = 16;
+  static constexpr int kFraction = Source::kFraction;
+  static constexpr int kPartBits = kFraction - 4;
+  static constexpr int kLeastNormalCode = 1 << Numbers::kMantissaBits;
+  static constexpr int kDropped = kFraction - Numbers::kMantissaBits;
+  static constexpr int kInfinity = (2 * Source::kBias + 1) << kFraction;
+
+  // Zero for a magnitude that the table covers.
+  [[nodiscard]] HWY_INLINE VI16 excess(VI16 size) const {
+    const auto above_lowest = hn::Sub(hn::BitCast(DU16(), size), hn::Set(DU16(), lowest_));
+    return hn::BitCast(DI16(), hn::SaturatedSub(above_lowest, hn::Set(DU16(), highest_ - lowest_)));
+  }
+
+  [[nodiscard]] HWY_INLINE VI16 code_of(VI16 size) const {
+    const auto bits = hn::BitCast(DU16(), size);
+    const auto part = hn::And(hn::ShiftRight<kPartBits>(bits), hn::Set(DU16(), kParts - 1));
+    const VU8 addend = hn::TableLookupBytes(hn::LoadDup128(DU8(), addends_.data()), hn::BitCast(DU8(), part));
+    const auto sum = hn::Add(hn::Add(bits, hn::Set(DU16(), base_)), hn::BitCast(DU16(), addend));
+    return hn::BitCast(DI16(), hn::ShiftRight<kDropped>(sum));
+  }
+
+  alignas(16) std::array<std::uint8_t, kParts> addends_{};
+  std::uint16_t base_ = 0;
+  int lowest_ = 1;  // Bits of the least and greatest magnitudes that are covered.
+  int highest_ = 0;
+};
+
+#endif  // QUANTFUZZ_FUSED
+
+}  // namespace quantfuzz::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
