@@ -57,10 +57,9 @@ Pipeline::Pipeline(const SimdTable& simd, const TensorView& x, const MutableTens
       arithmetic_(formula.arithmetic),
       adjustment_(adjustment_for(y.dtype, formula)),
       encode_(simd.encoder(y.dtype, formula.saturate)),
-      fused_(formula.round_mode == RoundMode::round ? simd.fused(x.dtype, arithmetic_, y.dtype)
+      fused_(formula.round_mode == RoundMode::round ? simd.fused(x.dtype, arithmetic_, offsets, y.dtype)
                                                     : FusedKernel{}),
-      work_{.offset_mask = offsets == Offsets::many ? ~std::size_t{0} : 0,
-            .y_dtype = y.dtype,
+      work_{.y_dtype = y.dtype,
             .has_offset = offsets != Offsets::none,
 
             .redo = redo,
@@ -72,7 +71,7 @@ Pipeline::~Pipeline() {
 }
 
 void Pipeline::run(const Runs& runs, const Staged& parameters) {
-  if (fused_.per_run != nullptr && runs.length >= simd_.block) {
+  if (fused_.per_run != nullptr && runs.length >= step()) {
     run_fused(runs, parameters);
   } else {
     run_strips(runs, parameters);
@@ -80,9 +79,9 @@ void Pipeline::run(const Runs& runs, const Staged& parameters) {
 }
 
 void Pipeline::run_fused(const Runs& runs, const Staged& parameters) {
-  if (!parameters.per_run && fused_.prepare != nullptr) {
-    fused_.prepare(parameters.scale, parameters.offset, padded(runs.length), scratch_.reciprocal.data(),
-                   scratch_.bias.data());
+  if (!parameters.per_run && fused_.find_reciprocals != nullptr) {
+    fused_.find_reciprocals(parameters.scale, parameters.offset, padded(runs.length),
+                            scratch_.reciprocal.data());
   }
   // In a column tile, what follows a run in memory belongs to another tile, so look at later rows.
   work_.prefetch = kPrefetchBytes + prefetch_beyond_;
@@ -95,18 +94,19 @@ void Pipeline::run_fused(const Runs& runs, const Staged& parameters) {
   };
   const bool on_lines = bytes_to_line(runs.first) == 0 && byte_size(y_bits_, runs.stride) % kCacheLine == 0;
   const bool stream = stream_ && (on_lines || byte_size(y_bits_, runs.length) >= kMinStreamedRunBytes);
-  if (whole_blocks(runs.length) == runs.length && (on_lines || !stream)) {
+  const auto whole_steps = [&](std::size_t count) { return count & ~(step() - 1); };
+  if (whole_steps(runs.length) == runs.length && (on_lines || !stream)) {
     return call_fused(runs, parameters, {0, runs.length}, stream);
   }
-  // The ends of a run are whole blocks that overlap its middle, and write the same values there again.
+  // The ends of a run are whole steps that overlap its middle, and write the same values there again.
   for (std::size_t index = 0; index < runs.count; ++index) {
     const Runs run{runs.first + index * runs.stride, runs.length};
     const Staged own = advanced(parameters, parameters.per_run ? index : 0);
     const std::size_t begin = stream ? bytes_to_line(run.first) * 8 / y_bits_ : 0;
-    const std::size_t end = begin + whole_blocks(run.length - begin);
-    if (begin != 0) call_fused(run, own, {0, padded(begin)}, false);
+    const std::size_t end = begin + whole_steps(run.length - begin);
+    if (begin != 0) call_fused(run, own, {0, whole_steps(begin + step() - 1)}, false);
     call_fused(run, own, {begin, end}, stream);
-    if (end != run.length) call_fused(run, own, {run.length - simd_.block, run.length}, false);
+    if (end != run.length) call_fused(run, own, {run.length - step(), run.length}, false);
   }
 }
 
@@ -122,15 +122,14 @@ void Pipeline::call_fused(const Runs& runs, const Staged& parameters, Range posi
   work_.scale = parameters.scale + skipped;
   work_.offset = parameters.offset + skipped;
   work_.reciprocal = scratch_.reciprocal.data() + skipped;
-  work_.bias = scratch_.bias.data() + skipped;
   work_.stream = stream;
   (per_run_ ? fused_.per_run : fused_.per_position)(work_);
 }
 
-void Pipeline::redo(const FusedWork& work, std::size_t run, std::size_t position) {
+void Pipeline::redo(const FusedWork& work, std::size_t run, std::size_t position, std::size_t count) {
   const Pipeline& self = *static_cast<const Pipeline*>(work.context);
   self.run_blocks(work.x + run * work.x_stride + byte_size(self.x_bits_, position),
-                  work.y + run * work.y_stride + byte_size(self.y_bits_, position), self.simd_.block,
+                  work.y + run * work.y_stride + byte_size(self.y_bits_, position), count,
                   advanced({work.scale, work.offset, self.per_run_}, self.per_run_ ? run : position));
 }
 

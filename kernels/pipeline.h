@@ -32,7 +32,6 @@ struct Scratch {
   alignas(64) Parameters repeated_scale;
   alignas(64) Parameters repeated_offset;
   alignas(64) Parameters reciprocal;
-  alignas(64) Parameters bias;
   alignas(64) std::array<float, kStrip> strip;
   alignas(64) std::array<std::byte, kMaxBlock * 4> tail_in;
   alignas(64) std::array<std::byte, kMaxBlock * 4> tail_out;
@@ -56,8 +55,6 @@ struct Staged {
   bool per_run;  // One for each run, or else one for each position in a run.
 };
 
-enum class Offsets { none, one, many };
-
 // For use on the thread that made it.
 class Pipeline {
  public:
@@ -79,11 +76,18 @@ class Pipeline {
   [[nodiscard]] std::size_t whole_blocks(std::size_t count) const { return count & ~(simd_.block - 1); }
   [[nodiscard]] std::size_t padded(std::size_t count) const { return whole_blocks(count + simd_.block - 1); }
 
+  // What a run's length should be a multiple of.
+  [[nodiscard]] std::size_t step() const { return simd_.block * fused_.blocks_per_step; }
+  // How many floats a kernel reads for each position, besides x.
+  [[nodiscard]] std::size_t floats_per_position(Offsets offsets) const {
+    return fused_.find_reciprocals != nullptr ? 3 : offsets == Offsets::many ? 2 : 1;
+  }
+
  private:
   void run_strips(const Runs& runs, const Staged& parameters) const;
   void run_fused(const Runs& runs, const Staged& parameters);
   void call_fused(const Runs& runs, const Staged& parameters, Range positions, bool stream);
-  static void redo(const FusedWork& work, std::size_t run, std::size_t position);
+  static void redo(const FusedWork& work, std::size_t run, std::size_t position, std::size_t count);
   void run_blocks(const std::byte* x, std::byte* y, std::size_t count, const Staged& parameters) const;
 
   const SimdTable& simd_;

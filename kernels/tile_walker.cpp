@@ -1,5 +1,7 @@
 #include "kernels/tile_walker.h"
 
+#include <unistd.h>
+
 #include "kernels/arguments.h"
 
 namespace quantfuzz::internal {
@@ -12,6 +14,18 @@ std::size_t tile_width(const Job& job) {
   if (asked == 0 || asked >= job.columns) return job.columns;
   // No two tiles may share a byte.
   return job.x.dtype == DType::int4 || job.y.dtype == DType::int4 ? asked + asked % 2 : asked;
+}
+
+// How many parameters stay in the first-level cache while x and y pass through it.
+std::size_t cached_floats() {
+  static const std::size_t count = [] {
+    long size = 32 << 10;
+#ifdef _SC_LEVEL1_DCACHE_SIZE
+    size = std::max(size, sysconf(_SC_LEVEL1_DCACHE_SIZE));
+#endif
+    return (size - (16 << 10)) / sizeof(float);
+  }();
+  return count;
 }
 
 Offsets count_offsets(const Job& job) {
@@ -38,6 +52,10 @@ void TileWalker::stage(std::size_t first, std::size_t count) {
   pipeline_.widen(job_.scale, first, count, scratch_.scale.data());
   if (job_.formula.square_scale)
     simd_.adjust(Adjustment::square, scratch_.scale.data(), pipeline_.padded(count));
+  stage_offsets(first, count);
+}
+
+void TileWalker::stage_offsets(std::size_t first, std::size_t count) {
   if (!one_offset_) return pipeline_.widen(*job_.offset, first, count, scratch_.offset.data());
   if (count <= offsets_staged_) return;
   offsets_staged_ = pipeline_.padded(count);
@@ -46,7 +64,7 @@ void TileWalker::stage(std::size_t first, std::size_t count) {
 
 // Whether runs of this length would spend most of their time in tails. Such runs are joined into longer ones.
 bool TileWalker::is_awkward(std::size_t run) const {
-  return run < std::min(8 * simd_.block, kCapacity / 2) && pipeline_.whole_blocks(run) != run;
+  return run < std::min(8 * simd_.block, kCapacity / 2) && (run & (pipeline_.step() - 1)) != 0;
 }
 
 // Computes `count` adjacent elements, with a copy of its staged parameters for each of them.
@@ -83,7 +101,9 @@ void TileWalker::per_column(const Region& tile, std::size_t first) {
     return;
   }
   // Pieces of about equal width, because a narrow last one would fetch every row again for little.
-  const std::size_t pieces = (width - 1) / kCapacity + 1;
+  const std::size_t widest =
+      std::min(kCapacity, cached_floats() / pipeline_.floats_per_position(count_offsets(job_)));
+  const std::size_t pieces = (width - 1) / widest + 1;
   const std::size_t piece = ((width - 1) / pieces / kMaxBlock + 1) * kMaxBlock;
   for (std::size_t column = tile.columns.begin; column < tile.columns.end; column += piece) {
     const std::size_t length = std::min(piece, tile.columns.end - column);
@@ -99,11 +119,17 @@ void TileWalker::run_each_with_own(const Runs& runs, std::size_t first_parameter
   for (std::size_t done = 0; done < runs.count; done += batch) {
     const std::size_t count = std::min(batch, runs.count - done);
     const std::size_t first = runs.first + done * runs.stride;
-    stage(first_parameter + done, count);
+    Staged parameters = staged(true);
+    if (!join && job_.scale.dtype == DType::float32 && !job_.formula.square_scale) {
+      parameters.scale = static_cast<const float*>(job_.scale.data) + first_parameter + done;
+      stage_offsets(first_parameter + done, count);
+    } else {
+      stage(first_parameter + done, count);
+    }
     if (join) {
       run_repeated(first, count * runs.length, runs.length, runs.length);
     } else {
-      pipeline_.run({first, runs.length, count, runs.stride}, staged(true));
+      pipeline_.run({first, runs.length, count, runs.stride}, parameters);
     }
   }
 }

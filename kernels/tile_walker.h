@@ -42,6 +42,7 @@ class TileWalker {
 
  private:
   void stage(std::size_t first, std::size_t count);
+  void stage_offsets(std::size_t first, std::size_t count);
   void run_each_with_own(const Runs& runs, std::size_t first_parameter);
   void run_repeated(std::size_t first, std::size_t count, std::size_t first_run, std::size_t run);
   [[nodiscard]] bool is_awkward(std::size_t run) const;

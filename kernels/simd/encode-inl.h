@@ -24,31 +24,40 @@ HWY_INLINE VI nearest_integer(VF v) {
   }
 }
 
-template <class D, int kLow, int kHigh>
-struct ToSmallInteger {
-  static constexpr std::size_t kBits = kHigh == 7 ? 4 : 8;
+template <int kLow, int kHigh>
+HWY_INLINE VI16 nearest_integers(VF a, VF b) {
+  return pack(DI16(), nearest_integer<kLow, kHigh>(a), nearest_integer<kLow, kHigh>(b));
+}
 
-  static HWY_INLINE VU8 clamped_codes(VI16 first, VI16 second) {
-    auto packed = pack(D(), first, second);
-    if constexpr (kBits == 4) packed = hn::Min(hn::Max(packed, bytes(kLow)), bytes(kHigh));
-    return in_order(packed);
-  }
+template <class D, int kLow, int kHigh>
+struct ToByte {
+  static HWY_INLINE VU8 clamped_codes(VI16 first, VI16 second) { return in_order(pack(D(), first, second)); }
 
   static HWY_INLINE VU8 codes(VF a, VF b, VF c, VF d) {
-    return clamped_codes(pack(DI16(), nearest_integer<kLow, kHigh>(a), nearest_integer<kLow, kHigh>(b)),
-                         pack(DI16(), nearest_integer<kLow, kHigh>(c), nearest_integer<kLow, kHigh>(d)));
+    return clamped_codes(nearest_integers<kLow, kHigh>(a, b), nearest_integers<kLow, kHigh>(c, d));
   }
 };
-using ToInt8 = ToSmallInteger<DI8, -128, 127>;
-using ToUInt8 = ToSmallInteger<DU8, 0, 255>;
-using ToInt4 = ToSmallInteger<DI8, -8, 7>;
+using ToInt8 = ToByte<DI8, -128, 127>;
+using ToUInt8 = ToByte<DU8, 0, 255>;
+
+struct ToInt4 {
+  // One block. Each 16-bit lane gets a byte of two codes, the even one in the low nibble.
+  static HWY_INLINE VI16 pairs(VI16 first, VI16 second) {
+    const VI8 codes = hn::Min(hn::Max(pack(DI8(), first, second), bytes(-8)), bytes(7));
+    const VI8 weights = hn::BitCast(DI8(), hn::Set(DI16(), 0x1001));
+    return hn::SatWidenMulPairwiseAdd(DI16(), hn::BitCast(DU8(), hn::And(codes, bytes(0x0F))), weights);
+  }
+
+  // Two blocks.
+  static HWY_INLINE VU8 paired_codes(VI16 a, VI16 b, VI16 c, VI16 d) {
+    return in_order<std::int16_t>(pack(DU8(), pairs(a, b), pairs(c, d)));
+  }
+};
 
 // An 8-bit float has two parts: Numbers::codes() for all but NaN, in the order of pack(), and the code of
 // NaN.
 template <class Numbers, int kNaN>
 struct ToFloat8 {
-  static constexpr std::size_t kBits = 8;
-
   static HWY_INLINE VI nan_mask(VF v) { return bits_of(hn::VecFromMask(DF(), hn::IsNaN(v))); }
 
   static HWY_INLINE VU8 codes(VF a, VF b, VF c, VF d) {
@@ -159,26 +168,24 @@ using ToE5M2 = ToFloat8<E5M2Numbers<kSaturate>, kSaturate ? 0 : 0x7F>;
 template <bool kSaturate>
 using ToHiFloat8 = ToFloat8<HiFloat8Numbers<kSaturate>, kSaturate ? 0 : 0x80>;
 
-using HalfOfBytes = hn::Rebind<std::uint8_t, DI16>;
-
-// Two codes to a byte, the even one in the low nibble.
-HWY_INLINE hn::Vec<HalfOfBytes> pair_nibbles(VU8 codes) {
-  const VI8 weights = hn::BitCast(DI8(), hn::Set(DI16(), 0x1001));
-  return hn::DemoteTo(HalfOfBytes(),
-                      hn::SatWidenMulPairwiseAdd(DI16(), hn::And(codes, hn::Set(DU8(), 0x0F)), weights));
-}
-
 template <class Format>
 void encode_bytes(const float* HWY_RESTRICT from, std::size_t count, std::byte* HWY_RESTRICT to) {
   const std::size_t n = lanes();
   for (std::size_t i = 0; i < count; i += 4 * n) {
     const VU8 codes = Format::codes(hn::LoadU(DF(), from + i), hn::LoadU(DF(), from + i + n),
                                     hn::LoadU(DF(), from + i + 2 * n), hn::LoadU(DF(), from + i + 3 * n));
-    if constexpr (Format::kBits == 4) {
-      store(pair_nibbles(codes), HalfOfBytes(), to + i / 2);
-    } else {
-      store(codes, DU8(), to + i);
-    }
+    store(codes, DU8(), to + i);
+  }
+}
+
+inline void encode_int4(const float* HWY_RESTRICT from, std::size_t count, std::byte* HWY_RESTRICT to) {
+  const std::size_t n = lanes();
+  for (std::size_t i = 0; i < count; i += 4 * n) {
+    const VI16 first = nearest_integers<-8, 7>(hn::LoadU(DF(), from + i), hn::LoadU(DF(), from + i + n));
+    const VI16 second =
+        nearest_integers<-8, 7>(hn::LoadU(DF(), from + i + 2 * n), hn::LoadU(DF(), from + i + 3 * n));
+    store(hn::LowerHalf(hn::Half<DU8>(), ToInt4::paired_codes(first, second, first, second)), hn::Half<DU8>(),
+          to + i / 2);
   }
 }
 
@@ -233,7 +240,7 @@ inline SimdTable::Encoder encoder(DType to, bool saturate) {
     case DType::bfloat16: return encode_wide<ToBFloat16>;
     case DType::int8: return encode_bytes<ToInt8>;
     case DType::uint8: return encode_bytes<ToUInt8>;
-    case DType::int4: return encode_bytes<ToInt4>;
+    case DType::int4: return encode_int4;
     case DType::int32: return encode_wide<ToInt32>;
     case DType::float8_e4m3fn: return saturate ? encode_bytes<ToE4M3<true>> : encode_bytes<ToE4M3<false>>;
     case DType::float8_e5m2: return saturate ? encode_bytes<ToE5M2<true>> : encode_bytes<ToE5M2<false>>;

@@ -65,7 +65,7 @@ void dequantize_int4_by_table(const FusedWork& shared) {
     std::byte* const y = work.y + run * work.y_stride;
     for (std::size_t i = 0; i < work.length; i += 4 * n) {
       prefetch(x, i / 2 + work.prefetch);
-      const auto pairs = hn::PromoteTo(DU16(), load(HalfOfBytes(), x + i / 2));
+      const auto pairs = hn::PromoteTo(DU16(), load(hn::Rebind<std::uint8_t, DU16>(), x + i / 2));
       const VU8 nibbles =
           hn::And(hn::BitCast(DU8(), hn::Or(pairs, hn::ShiftLeft<4>(pairs))), hn::Set(DU8(), 0x0F));
       const VU8 low = hn::TableLookupBytes(low_bytes, nibbles);

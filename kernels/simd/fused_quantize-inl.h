@@ -23,202 +23,137 @@ HWY_INLINE hn::Mask<DF> is_ordinary(VF scale) {
   return hn::And(hn::Ge(scale, floats(0x1p-40F)), hn::Le(scale, floats(0x1p40F)));
 }
 
-template <class Source>
-HWY_INLINE VF read_at(const std::byte* x, std::size_t position) {
-  return Source::read(x + position * (Source::kBits / 8));
+// NaN, and so a redo, for parameters that corrected_quotient() cannot serve. With a negative scale it would
+// get the sign of a zero wrong, and beside a tiny offset a flushed quotient decides that sign.
+HWY_INLINE VF reciprocal_of(VF scale, VF offset) {
+  const auto harmless = hn::Or(hn::Ge(hn::Abs(offset), floats(0x1p-30F)), hn::Eq(offset, floats(0)));
+  return hn::IfThenElse(hn::And(is_ordinary(scale), harmless), hn::Div(floats(1), scale),
+                        floats(std::numeric_limits<float>::quiet_NaN()));
 }
 
-template <class Source>
-HWY_INLINE void prefetch_block(const std::byte* x, std::size_t position, std::size_t distance) {
-  for (std::size_t i = 0; i < lanes() * Source::kBits / 2; i += 64) {
-    prefetch(x, position * (Source::kBits / 8) + distance + i);
+inline void find_reciprocals(const float* scale, const float* offset, std::size_t count, float* reciprocals) {
+  for (std::size_t i = 0; i < count; i += lanes()) {
+    hn::StoreU(reciprocal_of(hn::LoadU(DF(), scale + i), hn::LoadU(DF(), offset + i)), DF(), reciprocals + i);
   }
 }
 
-// Estimates x / scale + offset + 1/2 in 16.16 fixed point with one multiply-add, so that the upper half is
-// the code. For an offset and a result within 256 of zero, the estimate and the contract's two rounded steps
-// differ by at most 6 in the last place: 2 from the reciprocal, 1 each from the bias, the multiply-add and
-// the true quotient, and 1/2 each from the true sum and the conversion. Larger results saturate either way.
-// So the code is certain unless the estimate lies within kMargin of a tie.
-struct FixedPointQuotient {
-  static constexpr int kMargin = 8;
-
-  static HWY_INLINE void prepare(VF scale, VF offset, VF& reciprocal, VF& bias) {
-    const auto usable = hn::And(is_ordinary(hn::Abs(scale)), hn::Le(hn::Abs(offset), floats(256)));
-    reciprocal = hn::IfThenElseZero(usable, hn::Div(floats(0x1p16F), scale));
-    // Other parameters make every estimate overflow.
-    bias = hn::IfThenElse(usable, hn::MulAdd(offset, floats(0x1p16F), floats(0x1p15F + kMargin)),
-                          floats(-0x1p40F));
-  }
-
-  static HWY_INLINE bool near_a_tie(VI a, VI b, VI c, VI d) {
-    const auto least = hn::Min(hn::Min(hn::BitCast(DU16(), a), hn::BitCast(DU16(), b)),
-                               hn::Min(hn::BitCast(DU16(), c), hn::BitCast(DU16(), d)));
-    const VI beyond_margin = hn::And(hn::BitCast(DI(), least), ints(0x10000 - 2 * kMargin));
-    return !hn::AllFalse(DI(), hn::Eq(beyond_margin, ints(0)));
-  }
-};
-
-// The correctly rounded quotient from the rounded reciprocal and one correction by the remainder (Markstein's
+// The correctly rounded quotient, from the reciprocal and one correction by the remainder (Markstein's
 // method). tests/kernels/division_test.cpp tries every pair of significands that could go wrong. An infinite
 // quotient comes out as NaN.
-struct CorrectedQuotient {
-  static HWY_INLINE void prepare(VF scale, VF offset, VF& reciprocal, VF& bias) {
-    // Beside a tiny offset, a flushed quotient decides the sign of a zero. So does a negative scale here.
-    const auto harmless = hn::Or(hn::Ge(hn::Abs(offset), floats(0x1p-30F)), hn::Eq(offset, floats(0)));
-    reciprocal = hn::IfThenElse(hn::And(is_ordinary(scale), harmless), hn::Div(floats(1), scale),
-                                floats(std::numeric_limits<float>::quiet_NaN()));
-    bias = offset;
+HWY_INLINE VF corrected_quotient(VF x, VF scale, VF reciprocal) {
+  const VF estimate = hn::Mul(x, reciprocal);
+  return hn::NegMulAdd(hn::MulSub(estimate, scale, x), reciprocal, estimate);
+}
+
+// Where a kernel finds a parameter. One that is `fixed` is the same for all runs.
+enum class Per { none, fixed, run, position };
+
+// The value of each element before its cast. It holds no vectors, which SVE forbids in a struct; the compiler
+// moves the broadcasts out of the loop.
+template <class Source, Arithmetic kArithmetic, Per kScale, Per kOffset>
+class ScaledRun {
+ public:
+  static constexpr bool kDivides = kArithmetic == Arithmetic::divide;
+
+  HWY_INLINE ScaledRun(const FusedWork& work, std::size_t run)
+      : x_(work.x + run * work.x_stride),
+        ahead_(work.prefetch),
+        scales_(work.scale),
+        offsets_(work.offset),
+        reciprocals_(work.reciprocal),
+        scale_(work.scale[kScale == Per::run ? run : 0]),
+        offset_(work.offset[kOffset == Per::run ? run : 0]),
+        reciprocal_(kDivides && kScale == Per::run
+                        ? hn::GetLane(reciprocal_of(floats(scale_), floats(offset_)))
+                        : 0) {}
+
+  [[nodiscard]] HWY_INLINE VF at(std::size_t i) const {
+    const VF x = Source::read(x_ + i * kBytes);
+    const VF scale = parameter<kScale != Per::position>(floats(scale_), scales_, i);
+    const VF offset = parameter<kOffset != Per::position>(floats(offset_), offsets_, i);
+    if constexpr (kArithmetic == Arithmetic::multiply_short) return hn::MulAdd(x, scale, offset);
+    const VF scaled =
+        kDivides ? corrected_quotient(
+                       x, scale, parameter<kScale != Per::position>(floats(reciprocal_), reciprocals_, i))
+                 : hn::Mul(x, scale);
+    return kOffset == Per::none ? scaled : hn::Add(scaled, offset);
   }
 
-  static HWY_INLINE VF of(VF x, VF scale, VF reciprocal) {
-    const VF estimate = hn::Mul(x, reciprocal);
-    return hn::NegMulAdd(hn::MulSub(estimate, scale, x), reciprocal, estimate);
+  HWY_INLINE void prefetch_after(std::size_t i, std::size_t count) const {
+    for (std::size_t line = 0; line < count * kBytes; line += 64) prefetch(x_, i * kBytes + ahead_ + line);
   }
+
+ private:
+  static constexpr std::size_t kBytes = Source::kBits / 8;
+
+  const std::byte* x_;
+  std::size_t ahead_;
+  const float* scales_;
+  const float* offsets_;
+  const float* reciprocals_;
+  float scale_;
+  float offset_;
+  float reciprocal_;
 };
 
-template <class Quotient>
-void prepare_positions(const float* scale, const float* offset, std::size_t count, float* reciprocals,
-                       float* biases) {
-  for (std::size_t i = 0; i < count; i += lanes()) {
-    VF reciprocal;
-    VF bias;
-    Quotient::prepare(hn::LoadU(DF(), scale + i), hn::LoadU(DF(), offset + i), reciprocal, bias);
-    hn::StoreU(reciprocal, DF(), reciprocals + i);
-    hn::StoreU(bias, DF(), biases + i);
-  }
+template <class Run>
+HWY_INLINE VI16 integers_at(const Run& values, std::size_t i) {
+  return pack(DI16(), convert_nearest(values.at(i)), convert_nearest(values.at(i + lanes())));
 }
 
-// Whether a conversion may have met NaN or overflowed, seen after a pack. A true value as large only costs a
-// needless redo.
-HWY_INLINE bool may_have_overflowed(VI16 first, VI16 second) {
-  VI16 least = hn::Min(first, second);
-  if constexpr (!kX86) least = hn::Min(least, hn::Not(hn::Max(first, second)));
-  return !hn::AllFalse(DI16(), hn::Eq(least, hn::Set(DI16(), -0x8000)));
-}
-
-template <class Source, Arithmetic kArithmetic, bool kPerRun>
-HWY_INLINE VI exact_integer(const FusedWork& work, const std::byte* x, std::size_t block, std::size_t lane,
-                            VF scale, VF offset) {
-  const VF value = read_at<Source>(x, block + lane);
-  scale = parameter<kPerRun>(scale, work.scale, block + lane);
-  offset = parameter<kPerRun>(offset, work.offset, (block & work.offset_mask) + lane);
-  if constexpr (kArithmetic == Arithmetic::multiply_short)
-    return convert_nearest(hn::MulAdd(value, scale, offset));
-  const VF scaled = kArithmetic == Arithmetic::divide ? hn::Div(value, scale) : hn::Mul(value, scale);
-  return convert_nearest(hn::Add(scaled, offset));
-}
-
-template <class Source, bool kPerRun>
-HWY_INLINE VI estimated_integer(const FusedWork& work, const std::byte* x, std::size_t i, VF reciprocal,
-                                VF bias) {
-  return convert_nearest(hn::MulAdd(read_at<Source>(x, i), parameter<kPerRun>(reciprocal, work.reciprocal, i),
-                                    parameter<kPerRun>(bias, work.bias, i)));
-}
-
-// One kernel serves int8, uint8 and int4: a branch that always goes the same way is cheaper than their code.
-HWY_INLINE void store_integers(VI16 first, VI16 second, DType dtype, std::byte* y, std::size_t i,
-                               bool stream) {
-  if (dtype == DType::int8) {
-    store(ToInt8::clamped_codes(first, second), DU8(), y + i, stream);
-  } else if (dtype == DType::int4) {
-    store(pair_nibbles(ToInt4::clamped_codes(first, second)), HalfOfBytes(), y + i / 2, stream);
-  } else {
-    store(ToUInt8::clamped_codes(first, second), DU8(), y + i, stream);
-  }
-}
-
-template <class Source, Arithmetic kArithmetic, bool kPerRun>
+// Two blocks a step, which makes a whole vector of int4. One kernel serves int8, uint8 and int4: a branch
+// that always goes the same way is cheaper than their code.
+template <class Run>
 void quantize_to_integers(const FusedWork& shared) {
   const FusedWork work = shared;  // A copy that no store can alias stays in registers.
-  const std::size_t n = lanes();
+  const std::size_t block = 4 * lanes();
   for (std::size_t run = 0; run < work.runs; ++run) {
-    const std::byte* const x = work.x + run * work.x_stride;
+    const Run values(work, run);
     std::byte* const y = work.y + run * work.y_stride;
-    const VF scale = floats(kPerRun ? work.scale[run] : 1);
-    const VF offset = floats(kPerRun ? work.offset[run] : 0);
-    VF reciprocal = scale;
-    VF bias = offset;
-    if constexpr (kArithmetic == Arithmetic::divide)
-      FixedPointQuotient::prepare(scale, offset, reciprocal, bias);
-
-    for (std::size_t i = 0; i < work.length; i += 4 * n) {
-      prefetch_block<Source>(x, i, work.prefetch);
-      if constexpr (kArithmetic == Arithmetic::divide) {
-        constexpr auto estimate = estimated_integer<Source, kPerRun>;
-        const VI a = estimate(work, x, i, reciprocal, bias);
-        const VI b = estimate(work, x, i + n, reciprocal, bias);
-        const VI c = estimate(work, x, i + 2 * n, reciprocal, bias);
-        const VI d = estimate(work, x, i + 3 * n, reciprocal, bias);
-        const VI16 first = pack(DI16(), hn::ShiftRight<16>(a), hn::ShiftRight<16>(b));
-        const VI16 second = pack(DI16(), hn::ShiftRight<16>(c), hn::ShiftRight<16>(d));
-        if (HWY_LIKELY(!FixedPointQuotient::near_a_tie(a, b, c, d))) {
-          store_integers(first, second, work.y_dtype, y, i, work.stream);
-          continue;
-        }
-        if (HWY_UNLIKELY(may_have_overflowed(first, second))) {  // An overflow looks like a tie too.
-          work.redo(shared, run, i);
-          continue;
-        }
-      }
-      constexpr auto exact = exact_integer<Source, kArithmetic, kPerRun>;
-      const VI16 first =
-          pack(DI16(), exact(work, x, i, 0, scale, offset), exact(work, x, i, n, scale, offset));
-      const VI16 second =
-          pack(DI16(), exact(work, x, i, 2 * n, scale, offset), exact(work, x, i, 3 * n, scale, offset));
-      if (HWY_UNLIKELY(may_have_overflowed(first, second))) {
-        work.redo(shared, run, i);
+    for (std::size_t i = 0; i < work.length; i += 2 * block) {
+      values.prefetch_after(i, 2 * block);
+      const VI16 a = integers_at(values, i);
+      const VI16 b = integers_at(values, i + block / 2);
+      const VI16 c = integers_at(values, i + block);
+      const VI16 d = integers_at(values, i + block * 3 / 2);
+      // NaN and overflow have become the lowest value. A true value as low only costs a needless redo.
+      const VI16 least = hn::Min(hn::Min(a, b), hn::Min(c, d));
+      if (HWY_UNLIKELY(!hn::AllFalse(DI16(), hn::Eq(least, hn::Set(DI16(), -0x8000))))) {
+        work.redo(shared, run, i, 2 * block);
+      } else if (work.y_dtype == DType::int4) {
+        store(ToInt4::paired_codes(a, b, c, d), DU8(), y + i / 2, work.stream);
+      } else if (work.y_dtype == DType::int8) {
+        store_two(ToInt8::clamped_codes(a, b), ToInt8::clamped_codes(c, d), y + i, work.stream);
       } else {
-        store_integers(first, second, work.y_dtype, y, i, work.stream);
+        store_two(ToUInt8::clamped_codes(a, b), ToUInt8::clamped_codes(c, d), y + i, work.stream);
       }
     }
   }
 }
 
-template <class Source, Arithmetic kArithmetic, bool kPerRun>
-HWY_INLINE VF scaled_value(const FusedWork& work, const std::byte* x, std::size_t i, VF scale, VF reciprocal,
-                           VF offset) {
-  const VF value = read_at<Source>(x, i);
-  scale = parameter<kPerRun>(scale, work.scale, i);
-  offset = parameter<kPerRun>(offset, work.offset, i);
-  if constexpr (kArithmetic == Arithmetic::divide) {
-    return hn::Add(CorrectedQuotient::of(value, scale, parameter<kPerRun>(reciprocal, work.reciprocal, i)),
-                   offset);
-  } else {
-    return hn::Add(hn::Mul(value, scale), offset);
-  }
-}
-
 // Saturates. per_token_quant's plain casts may use it too: with an ordinary scale none of its values
 // overflows.
-template <class Source, Arithmetic kArithmetic, class Numbers, bool kPerRun>
-HWY_NOINLINE void float8_from_floats(const FusedWork& shared, std::size_t run, std::size_t begin,
+template <class Run, class Numbers>
+HWY_NOINLINE void float8_from_floats(const FusedWork& work, std::size_t run, std::size_t begin,
                                      std::size_t end) {
-  const FusedWork work = shared;
+  const Run values(work, run);
   const std::size_t n = lanes();
-  // A negative quotient that div() flushes, plus an offset of +0, is +0. Without the flush its code is -0.
-  const bool doubts_negative_zero = kArithmetic == Arithmetic::divide && work.has_offset;
-  const std::byte* const x = work.x + run * work.x_stride;
   std::byte* const y = work.y + run * work.y_stride;
-  const VF scale = floats(kPerRun ? work.scale[run] : 1);
-  VF offset = floats(kPerRun ? work.offset[run] : 0);
-  VF reciprocal = scale;
-  if constexpr (kArithmetic == Arithmetic::divide)
-    CorrectedQuotient::prepare(scale, offset, reciprocal, offset);
-
+  const bool stream = work.stream;
+  // A negative quotient that div() flushes, plus an offset of +0, is +0. Without the flush its code is -0.
+  const bool doubts_negative_zero = Run::kDivides && work.has_offset;
   for (std::size_t i = begin; i < end; i += 4 * n) {
-    prefetch_block<Source>(x, i, work.prefetch);
-    constexpr auto value = scaled_value<Source, kArithmetic, kPerRun>;
-    const VF a = value(work, x, i, scale, reciprocal, offset);
-    const VF b = value(work, x, i + n, scale, reciprocal, offset);
-    const VF c = value(work, x, i + 2 * n, scale, reciprocal, offset);
-    const VF d = value(work, x, i + 3 * n, scale, reciprocal, offset);
+    values.prefetch_after(i, 4 * n);
+    const VF a = values.at(i);
+    const VF b = values.at(i + n);
+    const VF c = values.at(i + 2 * n);
+    const VF d = values.at(i + 3 * n);
     const VI8 codes = Numbers::codes(a, b, c, d);
     if (HWY_UNLIKELY(!hn::AllFalse(DF(), hn::Or(hn::IsEitherNaN(a, b), hn::IsEitherNaN(c, d))) ||
                      (doubts_negative_zero && !hn::AllFalse(DI8(), hn::Eq(codes, bytes(0x80)))))) {
-      work.redo(shared, run, i);
+      work.redo(work, run, i, 4 * n);
     } else {
-      store(in_order(codes), DU8(), y + i, work.stream);
+      store(in_order(codes), DU8(), y + i, stream);
     }
   }
 }
@@ -226,11 +161,11 @@ HWY_NOINLINE void float8_from_floats(const FusedWork& shared, std::size_t run, s
 // Casts as much of a run as is quicker by table, and returns how much that was.
 template <class Source, Arithmetic kArithmetic, class Numbers>
 HWY_INLINE std::size_t float8_by_table(const FusedWork& shared, std::size_t run) {
+  using Table = Float8Table<Source, Numbers>;
   const FusedWork work = shared;
-  Float8Table<Source, Numbers> table;
-  if (work.has_offset || work.length < table.kMinLength ||
-      !hn::AllTrue(DF(), is_ordinary(floats(work.scale[run]))))
-    return 0;
+  if (work.has_offset || work.length < Table::kMinLength) return 0;
+  if (!hn::AllTrue(DF(), is_ordinary(floats(work.scale[run])))) return 0;
+  Table table;
   table.template build<kArithmetic>(work.scale[run]);
   if (!table.covers_anything()) return 0;
 
@@ -239,70 +174,90 @@ HWY_INLINE std::size_t float8_by_table(const FusedWork& shared, std::size_t run)
   const std::size_t block = 4 * lanes();
   std::size_t misses = 0;
   for (std::size_t i = 0; i < work.length; i += block) {
-    prefetch_block<Source>(x, i, work.prefetch);
-    if (VU8 codes; table.try_cast(x + 2 * i, codes)) {
+    for (std::size_t line = 0; line < 2 * block; line += 64) prefetch(x, 2 * i + work.prefetch + line);
+    if (VU8 codes; HWY_LIKELY(table.try_cast(x + 2 * i, codes))) {
       store(codes, DU8(), y + i, work.stream);
       continue;
     }
     // With many results that are subnormal or saturate, the misses cost more than the table saves.
     if (++misses > 16 + i / block / 8) return i;
-    float8_from_floats<Source, kArithmetic, Numbers, true>(shared, run, i, i + block);
+    float8_from_floats<ScaledRun<Source, kArithmetic, Per::run, Per::run>, Numbers>(shared, run, i,
+                                                                                    i + block);
   }
   return work.length;
 }
 
-template <class Source, Arithmetic kArithmetic, class Numbers, bool kPerRun>
+template <class Source, Arithmetic kArithmetic, class Numbers, Per kPer>
 void quantize_to_float8(const FusedWork& work) {
   for (std::size_t run = 0; run < work.runs; ++run) {
     std::size_t done = 0;
-    if constexpr (kPerRun && Source::kBits == 16 && requires { Numbers::kMantissaBits; }) {
+    if constexpr (kPer == Per::run && Source::kBits == 16 && requires { Numbers::kMantissaBits; }) {
       done = float8_by_table<Source, kArithmetic, Numbers>(work, run);
     }
     if (done < work.length)
-      float8_from_floats<Source, kArithmetic, Numbers, kPerRun>(work, run, done, work.length);
+      float8_from_floats<ScaledRun<Source, kArithmetic, kPer, kPer>, Numbers>(work, run, done, work.length);
   }
 }
 
 template <class Source, Arithmetic kArithmetic, class Numbers>
 FusedKernel float8_kernel() {
-  return {quantize_to_float8<Source, kArithmetic, Numbers, true>,
-          quantize_to_float8<Source, kArithmetic, Numbers, false>,
-          kArithmetic == Arithmetic::divide ? prepare_positions<CorrectedQuotient> : nullptr};
+  return {quantize_to_float8<Source, kArithmetic, Numbers, Per::run>,
+          quantize_to_float8<Source, kArithmetic, Numbers, Per::position>};
 }
 
+template <class Source, Arithmetic kArithmetic, Per kScale, Per kOffset>
+inline constexpr FusedKernel::Function kToIntegers =
+    quantize_to_integers<ScaledRun<Source, kArithmetic, kScale, kOffset>>;
+
 template <class Source, Arithmetic kArithmetic>
-FusedKernel fused_quantizer_from(DType y) {
+FusedKernel::Function integer_multiplier_per_position(Offsets offsets) {
+  return offsets == Offsets::many ? kToIntegers<Source, kArithmetic, Per::position, Per::position>
+                                  : kToIntegers<Source, kArithmetic, Per::position, Per::fixed>;
+}
+
+// Each special case here is worth a tenth or more to a common call. Every one adds to the build time.
+template <class Source>
+FusedKernel integer_kernel(Arithmetic arithmetic, Offsets offsets) {
+  using enum Arithmetic;
+  FusedKernel kernel{.blocks_per_step = 2};
+  if (arithmetic == divide) {
+    kernel.per_run = offsets == Offsets::none ? kToIntegers<Source, divide, Per::run, Per::none>
+                                              : kToIntegers<Source, divide, Per::run, Per::run>;
+    kernel.per_position = kToIntegers<Source, divide, Per::position, Per::position>;
+    return kernel;
+  }
+  constexpr Arithmetic kShort = Source::kBits == 16 ? multiply_short : multiply;
+  kernel.per_run = kToIntegers<Source, multiply, Per::run, Per::run>;
+  kernel.per_position = arithmetic == multiply_short
+                            ? integer_multiplier_per_position<Source, kShort>(offsets)
+                            : integer_multiplier_per_position<Source, multiply>(offsets);
+  return kernel;
+}
+
+template <class Source, class Numbers>
+FusedKernel float8_kernel(Arithmetic arithmetic) {
+  return arithmetic == Arithmetic::divide ? float8_kernel<Source, Arithmetic::divide, Numbers>()
+                                          : float8_kernel<Source, Arithmetic::multiply, Numbers>();
+}
+
+template <class Source>
+FusedKernel fused_quantizer_from(Arithmetic arithmetic, Offsets offsets, DType y) {
   switch (y) {
     case DType::int8:
     case DType::uint8:
-    case DType::int4:
-      return {quantize_to_integers<Source, kArithmetic, true>,
-              quantize_to_integers<Source, kArithmetic, false>,
-              kArithmetic == Arithmetic::divide ? prepare_positions<FixedPointQuotient> : nullptr};
-    case DType::float8_e4m3fn: return float8_kernel<Source, kArithmetic, E4M3Numbers<true>>();
-    case DType::float8_e5m2: return float8_kernel<Source, kArithmetic, E5M2Numbers<true>>();
-    case DType::hifloat8: return float8_kernel<Source, kArithmetic, HiFloat8Numbers<true>>();
+    case DType::int4: return integer_kernel<Source>(arithmetic, offsets);
+    case DType::float8_e4m3fn: return float8_kernel<Source, E4M3Numbers<true>>(arithmetic);
+    case DType::float8_e5m2: return float8_kernel<Source, E5M2Numbers<true>>(arithmetic);
+    case DType::hifloat8: return float8_kernel<Source, HiFloat8Numbers<true>>(arithmetic);
     default: return {};
   }
 }
 
-template <Arithmetic kArithmetic>
-FusedKernel fused_quantizer(DType x, DType y) {
-  switch (x) {
-    case DType::float32: return fused_quantizer_from<FromFloat32, kArithmetic>(y);
-    case DType::float16: return fused_quantizer_from<FromFloat16, kArithmetic>(y);
-    case DType::bfloat16: return fused_quantizer_from<FromBFloat16, kArithmetic>(y);
-    default: return {};
-  }
-}
-
-inline FusedKernel fused_short_multiplier(DType x, DType y) {
-  constexpr Arithmetic kShort = Arithmetic::multiply_short;
-  FusedKernel kernel = fused_quantizer<Arithmetic::multiply>(x, y);
-  if (y == DType::int8 || y == DType::uint8 || y == DType::int4) {
-    kernel.per_position = x == DType::float16 ? quantize_to_integers<FromFloat16, kShort, false>
-                                              : quantize_to_integers<FromBFloat16, kShort, false>;
-  }
+inline FusedKernel fused_quantizer(DType x, Arithmetic arithmetic, Offsets offsets, DType y) {
+  FusedKernel kernel = x == DType::float32   ? fused_quantizer_from<FromFloat32>(arithmetic, offsets, y)
+                       : x == DType::float16 ? fused_quantizer_from<FromFloat16>(arithmetic, offsets, y)
+                                             : fused_quantizer_from<FromBFloat16>(arithmetic, offsets, y);
+  if (arithmetic == Arithmetic::divide) kernel.find_reciprocals = find_reciprocals;
   return kernel;
 }
 

@@ -47,6 +47,7 @@ HWY_INLINE Bits largest_magnitude(const Bits* row, std::size_t count) {
   auto even = hn::And(hn::LoadU(d, row + count - n), mask);  // The tail overlaps the body.
   auto odd = even;
   std::size_t i = 0;
+  HWY_UNROLL(2)
   for (; i + 2 * n <= count; i += 2 * n) {
     even = hn::Max(even, hn::And(hn::LoadU(d, row + i), mask));
     odd = hn::Max(odd, hn::And(hn::LoadU(d, row + i + n), mask));

@@ -17,19 +17,19 @@
 HWY_BEFORE_NAMESPACE();
 namespace quantfuzz::internal::HWY_NAMESPACE {
 
-static FusedKernel fused(DType x, Arithmetic arithmetic, DType y) {
+static FusedKernel fused(DType x, Arithmetic arithmetic, Offsets offsets, DType y) {
 #if QUANTFUZZ_FUSED
   switch (arithmetic) {
-    case Arithmetic::divide: return fused_quantizer<Arithmetic::divide>(x, y);
-    case Arithmetic::multiply: return fused_quantizer<Arithmetic::multiply>(x, y);
-    case Arithmetic::multiply_short: return fused_short_multiplier(x, y);
+    case Arithmetic::divide:
+    case Arithmetic::multiply:
+    case Arithmetic::multiply_short: return fused_quantizer(x, arithmetic, offsets, y);
     case Arithmetic::dequantize:
     case Arithmetic::dequantize_half: return fused_dequantizer(x, arithmetic, y);
     case Arithmetic::none:
     case Arithmetic::multiply_twice: break;
   }
 #else
-  (void)x, (void)arithmetic, (void)y;
+  (void)x, (void)arithmetic, (void)offsets, (void)y;
 #endif
   return {};
 }

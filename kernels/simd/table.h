@@ -24,6 +24,9 @@ enum class Arithmetic {
   dequantize_half,  // The same, with the sum rounded to float16.
 };
 
+// How many different offsets a call has.
+enum class Offsets { none, one, many };
+
 // A change of float32 values in place. The roundings leave values that the encoder after them takes exactly.
 enum class Adjustment { none, floor, ceil, trunc, hybrid, zero_infinite, square };
 
@@ -46,15 +49,13 @@ struct FusedWork {
   std::size_t y_stride;
   const float* scale;  // One for each run, or for each position in a run, as the kernel has it.
   const float* offset;
-  std::size_t offset_mask;  // 0 if the first block of offsets may serve every block, which spares the cache.
-  const float* reciprocal;  // What FusedKernel::prepare made of them.
-  const float* bias;
+  const float* reciprocal;  // Of the scale for each position.
   DType y_dtype;
   bool has_offset;
   bool stream;           // Store past the caches. Every run of y must then start on a cache line.
   std::size_t prefetch;  // How many bytes ahead to ask for x.
-  // Computes one block through strips. A kernel leaves to it every block that its shortcuts may get wrong.
-  void (*redo)(const FusedWork& work, std::size_t run, std::size_t position);
+  // Computes some blocks through strips. A kernel leaves to it whatever its shortcuts may get wrong.
+  void (*redo)(const FusedWork& work, std::size_t run, std::size_t position, std::size_t count);
   const void* context;
 };
 
@@ -64,8 +65,8 @@ struct FusedKernel {
   Function per_run = nullptr;
   Function per_position = nullptr;
   // If not null, per_position needs its results.
-  void (*prepare)(const float* scale, const float* offset, std::size_t count, float* reciprocal,
-                  float* bias) = nullptr;
+  void (*find_reciprocals)(const float* scale, const float* offset, std::size_t count, float* to) = nullptr;
+  std::size_t blocks_per_step = 1;  // The length of a run must be a multiple of this many.
 };
 
 // Counts are multiples of `block` unless a function says otherwise.
@@ -79,7 +80,7 @@ struct SimdTable {
   void (*compute)(Arithmetic arithmetic, const Strip& strip) = nullptr;
   void (*adjust)(Adjustment adjustment, float* values, std::size_t count) = nullptr;
   // For casts that round to nearest. All null where there is no such kernel.
-  FusedKernel (*fused)(DType x, Arithmetic arithmetic, DType y) = nullptr;
+  FusedKernel (*fused)(DType x, Arithmetic arithmetic, Offsets offsets, DType y) = nullptr;
 
   // Masked moves of any number of bytes between a tensor and a buffer of whole vectors. A load pads with
   // zeros.

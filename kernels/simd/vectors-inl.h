@@ -95,13 +95,18 @@ HWY_INLINE void store(hn::Vec<D> v, D d, std::byte* to, bool stream) {
   }
 }
 
-// Ties to even. On x86, NaN and whatever is out of range give the lowest int32. Arm saturates, and gives 0
-// for NaN.
+HWY_INLINE void store_two(VU8 first, VU8 second, std::byte* to, bool stream) {
+  store(first, DU8(), to, stream);
+  store(second, DU8(), to + hn::Lanes(DU8()), stream);
+}
+
+// Ties to even. NaN and whatever is out of range give the lowest int32, as x86 has it.
 HWY_INLINE VI convert_nearest(VF v) {
 #if HWY_ARCH_X86 && HWY_TARGET != HWY_EMU128
   return hn::NearestIntInRange(DI(), v);
 #else
-  return hn::NearestInt(v);
+  const auto in_range = hn::RebindMask(DI(), hn::Lt(hn::Abs(v), floats(0x1p31F)));
+  return hn::IfThenElse(in_range, hn::NearestInt(v), ints(hwy::LimitsMin<std::int32_t>()));
 #endif
 }
 
@@ -131,10 +136,16 @@ HWY_INLINE hn::Vec<D> pack(D d, VI a, VI b, VI c, VI e) {
   return pack(d, pack(DI16(), a, b), pack(DI16(), c, e));
 }
 
-// `Piece` is as wide as the bytes that stay together: int32_t after two rounds of packs, int64_t after one.
+// `Piece` is as wide as the bytes that stay together: int64_t after one round of packs, int32_t after two,
+// int16_t after three.
 template <typename Piece = std::int32_t, class V>
 HWY_INLINE VU8 in_order(V packed) {
-  if constexpr (kX86 && HWY_MAX_BYTES > 16) {
+  if constexpr (kX86 && HWY_MAX_BYTES == 32 && sizeof(Piece) == 2) {
+    // AVX2 cannot move 16-bit lanes between its halves, so they cross in fours and are then interleaved.
+    const VU8 interleave =
+        hn::Dup128VecFromValues(DU8(), 0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15);
+    return hn::TableLookupBytes(in_order<std::int64_t>(packed), interleave);
+  } else if constexpr (kX86 && HWY_MAX_BYTES > 16) {
     constexpr int kParts = HWY_MAX_BYTES / 16;
     const hn::Repartition<Piece, DF> d;
     const auto lane = hn::Iota(d, 0);

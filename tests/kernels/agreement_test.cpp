@@ -76,7 +76,6 @@ TEST(Agreement, NearTies) {
       std::vector<Aimed> aimed(kSide);
       for (auto& [x, scale, offset] : aimed) {
         scale = std::ldexp(unit(random), between(-40, 39));
-        // Large offsets leave the estimate the least precision.
         offset = round % 3 == 0 ? 0 : (unit(random) - 1.5F) * 512;
         const double tie = y == int4    ? between(-9, 7) + 0.5
                            : y == int8  ? between(-129, 127) + 0.5

@@ -1,4 +1,4 @@
-// The proof behind CorrectedQuotient in kernels/simd/fused_quantize-inl.h: with r = fl(1/s) and q = fl(x *
+// The proof behind corrected_quotient() in kernels/simd/fused_quantize-inl.h: with r = fl(1/s) and q = fl(x *
 // r), fl(q - fl(q * s - x) * r), by two fused multiply-adds, is fl(x/s).
 //
 // q is within 3/2 ULP of x/s. The correction is off by at most 2^-23 of that, 2^-24 each from r and from the
