@@ -10,3 +10,11 @@ add_library(quantfuzz_mutant_plugin MODULE plugin.cpp)
 target_link_libraries(quantfuzz_mutant_plugin PRIVATE quantfuzz_mutants)
 set_target_properties(quantfuzz_mutant_plugin PROPERTIES OUTPUT_NAME quantfuzz_mutant
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+add_library(quantfuzz_matrix STATIC matrix/matrix.cpp matrix/usual_test.cpp)
+target_link_libraries(quantfuzz_matrix PUBLIC quantfuzz_mutants quantfuzz_harness nlohmann_json::nlohmann_json)
+
+add_executable(quantfuzz-mutants matrix/main.cpp)
+target_link_libraries(quantfuzz-mutants PRIVATE quantfuzz_matrix CLI11::CLI11)
+# Neither is hot, and optimizing CLI11 and the JSON library takes most of their compile time.
+set_source_files_properties(matrix/main.cpp matrix/matrix.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -1,6 +1,5 @@
 // The faulty kernels that the harness must catch, and the correct ones that it must leave alone.
-#ifndef QUANTFUZZ_FUZZ_MUTANTS_CATALOG_H
-#define QUANTFUZZ_FUZZ_MUTANTS_CATALOG_H
+#pragma once
 
 #include <cstdint>
 #include <span>
@@ -33,5 +32,3 @@ std::span<const Control> all_controls();
 const qf_kernel* find_kernel(std::string_view name);
 
 }  // namespace quantfuzz::mutants
-
-#endif  // QUANTFUZZ_FUZZ_MUTANTS_CATALOG_H

@@ -1,6 +1,5 @@
 // The switch that turns a working kernel into a mutant.
-#ifndef QUANTFUZZ_FUZZ_MUTANTS_FAULT_H
-#define QUANTFUZZ_FUZZ_MUTANTS_FAULT_H
+#pragma once
 
 namespace quantfuzz::mutants {
 
@@ -18,5 +17,3 @@ inline Fault active_fault = Fault::none;
 inline bool has(Fault fault) { return active_fault == fault; }
 
 }  // namespace quantfuzz::mutants
-
-#endif  // QUANTFUZZ_FUZZ_MUTANTS_FAULT_H

@@ -1,6 +1,5 @@
 // Conversions between float32 and the codes of the other dtypes.
-#ifndef QUANTFUZZ_FUZZ_MUTANTS_KERNELS_CASTS_H
-#define QUANTFUZZ_FUZZ_MUTANTS_KERNELS_CASTS_H
+#pragma once
 
 #include <cfloat>
 #include <cmath>
@@ -26,5 +25,3 @@ std::uint32_t encode(float v, int dtype, int round_mode = QF_ROUND, bool saturat
 inline float round_to_float16(float v) { return decode(encode(v, QF_FLOAT16, QF_ROUND, false), QF_FLOAT16); }
 
 }  // namespace quantfuzz::mutants
-
-#endif  // QUANTFUZZ_FUZZ_MUTANTS_KERNELS_CASTS_H

@@ -1,6 +1,5 @@
 // A tensor with scales along one axis, seen as a matrix. Shared by quantize and ascend_quant.
-#ifndef QUANTFUZZ_FUZZ_MUTANTS_KERNELS_CHANNEL_LAYOUT_H
-#define QUANTFUZZ_FUZZ_MUTANTS_KERNELS_CHANNEL_LAYOUT_H
+#pragma once
 
 #include "fuzz/mutants/fault.h"
 #include "fuzz/mutants/kernels/validate.h"
@@ -50,5 +49,3 @@ struct ChannelLayout {
 };
 
 }  // namespace quantfuzz::mutants
-
-#endif  // QUANTFUZZ_FUZZ_MUTANTS_KERNELS_CHANNEL_LAYOUT_H

@@ -2,8 +2,7 @@
 //
 // They split their work as `cores` asks, on one thread. They ignore `tile_columns`, as a kernel from
 // elsewhere would, so a fault at the edge of a tile needs a tensor of that size.
-#ifndef QUANTFUZZ_FUZZ_MUTANTS_KERNELS_KERNELS_H
-#define QUANTFUZZ_FUZZ_MUTANTS_KERNELS_KERNELS_H
+#pragma once
 
 #include "fuzz/mutants/fault.h"
 #include "quantfuzz/plugin.h"
@@ -24,5 +23,3 @@ int with_fault(const qf_call* call) {
 }
 
 }  // namespace quantfuzz::mutants
-
-#endif  // QUANTFUZZ_FUZZ_MUTANTS_KERNELS_KERNELS_H

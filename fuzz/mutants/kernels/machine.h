@@ -1,6 +1,5 @@
 // What the kernels' imaginary processor does: its vectors, its cores and the ways it fails.
-#ifndef QUANTFUZZ_FUZZ_MUTANTS_KERNELS_MACHINE_H
-#define QUANTFUZZ_FUZZ_MUTANTS_KERNELS_MACHINE_H
+#pragma once
 
 #include <algorithm>
 #include <array>
@@ -75,5 +74,3 @@ inline void enable_flush_to_zero() {
 }
 
 }  // namespace quantfuzz::mutants
-
-#endif  // QUANTFUZZ_FUZZ_MUTANTS_KERNELS_MACHINE_H

@@ -1,6 +1,5 @@
 // Loads and stores of tensor elements.
-#ifndef QUANTFUZZ_FUZZ_MUTANTS_KERNELS_MEMORY_H
-#define QUANTFUZZ_FUZZ_MUTANTS_KERNELS_MEMORY_H
+#pragma once
 
 #include <cstring>
 
@@ -75,5 +74,3 @@ inline void store_codes(const qf_tensor& tensor, Index first, const Codes& codes
 }
 
 }  // namespace quantfuzz::mutants
-
-#endif  // QUANTFUZZ_FUZZ_MUTANTS_KERNELS_MEMORY_H

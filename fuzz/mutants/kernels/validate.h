@@ -1,6 +1,5 @@
 // Each function returns QF_OK, or the reason to refuse the call. An empty x that is valid passes every trap.
-#ifndef QUANTFUZZ_FUZZ_MUTANTS_KERNELS_VALIDATE_H
-#define QUANTFUZZ_FUZZ_MUTANTS_KERNELS_VALIDATE_H
+#pragma once
 
 #include "fuzz/mutants/kernels/machine.h"
 #include "quantfuzz/plugin.h"
@@ -22,5 +21,3 @@ inline Index axis_of(const qf_call& call) { return call.axis < 0 ? call.axis + c
 inline Index last_dimension(const qf_tensor& tensor) { return tensor.shape[tensor.rank - 1]; }
 
 }  // namespace quantfuzz::mutants
-
-#endif  // QUANTFUZZ_FUZZ_MUTANTS_KERNELS_VALIDATE_H
