@@ -8,14 +8,42 @@
 #include "harness/case/recipe_file.h"
 #include "harness/case/spelling.h"
 #include "harness/session/triage.h"
+#include "harness/subject/plugin.h"
 
 namespace quantfuzz::cli {
 
 using namespace harness;
 
+namespace {
+
+std::vector<Subject> plugin_subjects(const SubjectFlags& flags) {
+  // A timeout that suits a call may be too short for the dynamic linker.
+  constexpr double kLeastSecondsToLoad = 2;
+  std::vector<Subject> subjects =
+      load_plugin(flags.kernel,
+                  flags.timeout ? std::chrono::duration<double>(std::max(*flags.timeout, kLeastSecondsToLoad))
+                                : kPluginLoadTimeout);
+  std::vector<std::string> names;
+  for (const Subject& subject : subjects) names.push_back(subject.variants.front().name);
+  for (const std::string& target : flags.targets) {
+    if (std::find(names.begin(), names.end(), target) == names.end()) {
+      throw InputError(fmt::format("plug-in {}: has no kernel named '{}'; it has {}", flags.kernel, target,
+                                   fmt::join(names, ", ")));
+    }
+  }
+  std::erase_if(subjects, [&](const Subject& subject) {
+    return !flags.targets.empty() &&
+           std::count(flags.targets.begin(), flags.targets.end(), subject.variants.front().name) == 0;
+  });
+  return subjects;
+}
+
+}  // namespace
+
 void SubjectFlags::declare(Flags& flags) {
+  flags.add("--kernel", "LIB", kernel, "Test this plug-in, not the ports");
   flags.add("--op", "OP", ops, "Only this operator; may be repeated");
-  flags.add("--target", "NAME", targets, "Only this SIMD target of the ports; may be repeated");
+  flags.add("--target", "NAME", targets, "Only this SIMD target, or kernel of the plug-in; may be repeated");
   flags.add("--only", "FILTER", only, "Only such cases, e.g. 'x=float16 y_dtype=int8,int4 offset=none'");
   flags.add("--recipe", "R", recipe, "Hold the kernel to this preset or recipe file, not to its own");
   flags.add_seconds("--timeout", timeout, "A call that takes longer is a hang (default 5)");
@@ -23,7 +51,11 @@ void SubjectFlags::declare(Flags& flags) {
 
 std::vector<Subject> SubjectFlags::subjects() const {
   std::vector<Subject> all;
-  for (const Operator& op : operators()) all.push_back(port_subject(op, targets));
+  if (kernel.empty()) {
+    for (const Operator& op : operators()) all.push_back(port_subject(op, targets));
+  } else {
+    all = plugin_subjects(*this);
+  }
 
   std::vector<const Operator*> wanted(ops.size());
   std::transform(ops.begin(), ops.end(), wanted.begin(),
@@ -31,6 +63,8 @@ std::vector<Subject> SubjectFlags::subjects() const {
   std::erase_if(all, [&](const Subject& subject) {
     return !wanted.empty() && std::find(wanted.begin(), wanted.end(), subject.op) == wanted.end();
   });
+  if (all.empty())
+    throw InputError(fmt::format("plug-in {}: has no kernel for {}", kernel, fmt::join(ops, " or ")));
   const Filter filter(fmt::format("{}", fmt::join(only, " ")));
   for (Subject& subject : all) {
     subject.supports = subject.supports.narrowed(filter);
@@ -42,7 +76,10 @@ std::vector<Subject> SubjectFlags::subjects() const {
 SessionOptions SubjectFlags::session_options() const {
   SessionOptions options;
   if (timeout) options.judge.runner.timeout = std::chrono::duration<double>(*timeout);
-  if (!recipe.empty()) options.replay_flags = "--recipe " + shell_quoted(recipe);
+  std::vector<std::string> repeated;
+  if (!kernel.empty()) repeated.push_back("--kernel " + shell_quoted(kernel));
+  if (!recipe.empty()) repeated.push_back("--recipe " + shell_quoted(recipe));
+  options.replay_flags = fmt::format("{}", fmt::join(repeated, " "));
   return options;
 }
 

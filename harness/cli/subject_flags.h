@@ -7,6 +7,7 @@ namespace quantfuzz::cli {
 
 // The flags that say which kernels a command runs.
 struct SubjectFlags {
+  std::string kernel;  // A plug-in; if empty, the ports.
   std::vector<std::string> ops;
   std::vector<std::string> targets;
   std::vector<std::string> only;

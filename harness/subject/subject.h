@@ -29,6 +29,8 @@ struct Subject {
   Validation validation = Validation::none;
   std::uint32_t overread_bytes = 0;
   std::uint32_t alignment = 0;
+  // Optional. Each worker runs it first, outside any call: a failure is an InputError, and no finding.
+  std::function<void()> prepare;
 };
 
 // Throws InputError if the declaration is wrong.

@@ -96,10 +96,22 @@ Reply invoke_catching(const Subject& subject, const Request& request, const Regi
   return failure;
 }
 
+Reply prepare_subject(const Subject& subject) {
+  Reply reply;
+  try {
+    subject.prepare();
+  } catch (const std::exception& error) {
+    reply.code = QF_FAILED;
+    std::snprintf(reply.message.data(), reply.message.size(), "%s", error.what());
+  }
+  return reply;
+}
+
 // noexcept: nothing may unwind into this process's copy of the harness.
 [[noreturn]] void serve(int socket, const Subject& subject, Regions& regions) noexcept {
   Request request;
   serving = {socket, &request, &regions};
+  if (subject.prepare) send_message(socket, prepare_subject(subject));
   while (receive_message(socket, request)) {
     for (std::size_t slot = 0; slot < kSlotCount; ++slot) {
       if (request.tensors[slot].present) regions.slots[slot].map(request.tensors[slot].capacity);
@@ -122,6 +134,17 @@ bool wait_for_reply(int socket, std::chrono::duration<double> timeout) {
     throw_if_interrupted();
   }
   return false;
+}
+
+void await_preparation(int socket, const Subject& subject) {
+  constexpr std::chrono::seconds kPatience{120};
+  Reply reply{.ending = Reply::Ending::hung};
+  const bool hung = !wait_for_reply(socket, kPatience);
+  if (hung || !receive_message(socket, reply) || reply.ending != Reply::Ending::returned) {
+    throw InputError("kernel '" + subject.variants.front().name + (hung ? "' hung" : "' crashed") +
+                     " while loading in a worker");
+  }
+  if (reply.code != QF_OK) throw InputError(reply.message.data());
 }
 
 }  // namespace
@@ -159,9 +182,11 @@ int Worker::stop() {
 }
 
 Reply Worker::call(const Request& request, std::chrono::duration<double> timeout) {
-  if (!running()) start();
+  const bool starting = !running();
+  if (starting) start();
   Reply reply;
   try {
+    if (starting && subject_.prepare) await_preparation(socket_, subject_);
     if (send_message(socket_, request) && !wait_for_reply(socket_, timeout)) {
       stop();
       return {.ending = Reply::Ending::hung};

@@ -1,7 +1,7 @@
 /* The plug-in ABI: how a kernel in a shared library offers itself to quantfuzz. C99 or C++.
  *
- * Numbers never change, and structs only grow at the end, so a plug-in built against one release loads in every
- * later one. */
+ * Numbers never change, and structs only grow at the end, each time under a new QF_ABI_VERSION. So a plug-in
+ * built against one release loads in every later one. */
 #ifndef QUANTFUZZ_PLUGIN_H
 #define QUANTFUZZ_PLUGIN_H
 
@@ -112,13 +112,19 @@ typedef struct qf_plugin {
 /* The one symbol that a plug-in exports. QF_PLUGIN defines it. */
 __attribute__((visibility("default"))) const qf_plugin* quantfuzz_plugin(void);
 
-/* Use once, at file scope, with one initializer for each kernel: QF_PLUGIN({.op = "quantize", .run = f}) */
-#define QF_PLUGIN(...)                                                                               \
-  const qf_plugin* quantfuzz_plugin(void) {                                                          \
-    static const qf_kernel kernels[] = {__VA_ARGS__};                                                \
-    static const qf_plugin plugin = {QF_ABI_VERSION, sizeof(kernels) / sizeof(kernels[0]), kernels}; \
-    return &plugin;                                                                                  \
-  }
+/* Use once, at file scope, with one initializer for each kernel: QF_PLUGIN({.op = "quantize", .run = f})
+ * C++ wants the fields in the order of qf_kernel. The pragmas keep -Wextra quiet about those left out. */
+/* clang-format off */
+#define QF_PLUGIN(...)                                                                                    \
+  _Pragma("GCC diagnostic push")                                                                          \
+  _Pragma("GCC diagnostic ignored \"-Wmissing-field-initializers\"")                                      \
+  const qf_plugin* quantfuzz_plugin(void) {                                                               \
+    static const qf_kernel qf_kernels[] = {__VA_ARGS__};                                                  \
+    static const qf_plugin qf_all = {QF_ABI_VERSION, sizeof qf_kernels / sizeof *qf_kernels, qf_kernels}; \
+    return &qf_all;                                                                                       \
+  }                                                                                                       \
+  _Pragma("GCC diagnostic pop")
+/* clang-format on */
 
 #ifdef __cplusplus
 }

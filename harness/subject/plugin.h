@@ -1,0 +1,24 @@
+// The kernels of a shared library that was built against quantfuzz/plugin.h. Failures throw InputError.
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+
+#include "harness/subject/subject.h"
+
+namespace quantfuzz::harness {
+
+inline constexpr std::chrono::duration<double> kPluginLoadTimeout{30};
+
+// Runs none of the library's code in this process: a child reads its declarations, and each worker loads it
+// anew. So it may crash or hang as it loads, or start threads, which no fork would keep.
+std::vector<Subject> load_plugin(const std::filesystem::path& library,
+                                 std::chrono::duration<double> timeout = kPluginLoadTimeout);
+
+// For a fuzzer, which needs the library's coverage. The library stays loaded.
+std::vector<Subject> load_plugin_in_process(const std::filesystem::path& library);
+
+// For a plug-in that is linked into the program. `name` is for the kernels that have none.
+std::vector<Subject> subjects_from_plugin(const qf_plugin* plugin, const std::string& name);
+
+}  // namespace quantfuzz::harness
