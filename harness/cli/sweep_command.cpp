@@ -1,0 +1,98 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <sched.h>
+
+#include <algorithm>
+
+#include "harness/cli/progress.h"
+#include "harness/cli/report_flags.h"
+#include "harness/report/text.h"
+#include "harness/sweep/sweep.h"
+
+namespace quantfuzz::cli {
+namespace {
+
+using namespace harness;
+
+std::int64_t usable_cores() {
+  cpu_set_t cores;
+  return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+// The items named, in their own order, which keeps shards the same however the flags are arranged.
+template <class Item, class NameOf>
+std::vector<Item> chosen(std::vector<Item> items, const std::vector<std::string>& words,
+                         std::string_view flag, const NameOf& name_of) {
+  const auto among = [](const std::vector<std::string>& list, std::string_view word) {
+    return std::find(list.begin(), list.end(), word) != list.end();
+  };
+  std::vector<std::string> choices = {"all"};
+  for (const Item& item : items) choices.emplace_back(name_of(item));
+  for (const std::string& word : words) {
+    if (!among(choices, word))
+      throw InputError(
+          fmt::format("{} is '{}', and must be one of {}", flag, word, fmt::join(choices, ", ")));
+  }
+  std::erase_if(items,
+                [&](const Item& item) { return !among(words, "all") && !among(words, name_of(item)); });
+  return items;
+}
+
+class SweepCommand : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.add("--cast", "NAME", casts_, "Only this cast, e.g. int8, int4-floor, float8_e5m2-plain, or all");
+    flags.add("--op", "OP", ops_, "Only this operator's 8- and 16-bit inputs, or all");
+    flags.add("--target", "NAME", targets_, "Only this SIMD target. Each of these three may be repeated");
+    flags.add("--shard", "I/N", shard_, "Do the Ith of N equal parts of the work");
+    flags.add("--jobs", "N", jobs_, 1, 1024, "Threads");
+    flags.add("--findings", "DIR", findings_, "Where shrunk cases are saved");
+    report_.declare(flags);
+  }
+
+  int run() override {
+    SweepOptions options{.shard = Shard::parse(shard_), .threads = static_cast<int>(jobs_)};
+    const SweepPlan plan = make_plan();
+    Progress progress;
+    progress.announce(machine_text());
+    options.session.findings_folder = findings_;
+    options.session.on_finding = [&](const Finding& finding) { progress.announce("found " + finding.key); };
+    Report report{.command = "sweep", .facts = {{"shard", shard_}}};
+    options.on_progress = [&](std::string_view part, double share) {
+      if (!progress.due()) return;
+      progress.show(fmt::format("part {} of {}, {}: {:.0f}%", report.summaries.size() + 1,
+                                plan.subjects.size() + plan.casts.size(), part, 100 * share));
+    };
+    sweep(plan, options, report);
+    progress.clear();
+    return report_.deliver(report);
+  }
+
+ private:
+  SweepPlan make_plan() {
+    if (casts_.empty() && ops_.empty()) casts_ = ops_ = {"all"};
+    SweepPlan plan;
+    for (const Operator& op : operators()) plan.witnesses.push_back(port_subject(op, targets_));
+    std::vector<std::string> targets;
+    for (const Subject::Variant& variant : plan.witnesses.front().variants) targets.push_back(variant.name);
+    plan.subjects = chosen(plan.witnesses, ops_, "--op", [](const Subject& each) { return each.op->name; });
+    plan.casts =
+        chosen(port_casts(targets), casts_, "--cast", [](const SweptCast& each) { return each.name; });
+    return plan;
+  }
+
+  std::vector<std::string> casts_;
+  std::vector<std::string> ops_;
+  std::vector<std::string> targets_;
+  std::string shard_ = "1/1";
+  std::int64_t jobs_ = usable_cores();
+  std::string findings_ = "findings";
+  ReportFlags report_;
+};
+
+const Registration<SweepCommand> kSweep(
+    "sweep", 45,
+    "Run every float32 through the ports' casts, and every 8- and 16-bit x through each operator");
+
+}  // namespace
+}  // namespace quantfuzz::cli

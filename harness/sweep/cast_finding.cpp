@@ -1,0 +1,97 @@
+#include "harness/sweep/cast_finding.h"
+
+#include <fmt/format.h>
+
+#include "harness/case/spelling.h"
+#include "harness/generate/signature.h"
+#include "harness/session/interrupt.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+bool ends_in(const Call& call, const Cast& cast) {
+  Cast own = call.op->y_formula(call, Recipe{}).cast;
+  if (is_integer(own.dtype)) own.nan = cast.nan;  // Zero either way.
+  return own == cast;
+}
+
+// A call in which the float32 `value` meets only ones and zeros on its way to the cast: as x, or else as the
+// scale. Where the scale is computed, a Q beside the value makes it about 1.
+std::optional<Case> call_with(const Operator& op, const Signature& signature, std::uint32_t value) {
+  constexpr std::int64_t kColumns = 256;  // Long enough for a kernel's main loop.
+  Case input = blank_case(op, signature, {1, kColumns}, op.granularities.front());
+  const Input carrier = signature.x_dtype() == DType::float32 ? Input::x : Input::scale;
+  if (signature.dtypes[slot_of(carrier)] != DType::float32 || signature.has(Input::offset))
+    return std::nullopt;
+  for (const Input role : kInputs) {
+    auto& tensor = input.inputs[role];
+    if (!tensor) continue;
+    Bits pattern = {role == carrier ? value : encode_nearest(1, tensor->dtype())};
+    if (!signature.has(Input::scale))
+      pattern.push_back(encode_nearest(highest_value(signature.attrs.y_dtype), DType::float32));
+    tensor = tensor->with_pattern(pattern);
+  }
+  return input;
+}
+
+Finding* express(const Cast& cast, std::uint32_t value, const Subject& witness, const SessionOptions& options,
+                 Report& report) {
+  Session session(witness, options, report);
+  for (const Signature& signature : legal_signatures(*witness.op)) {
+    if (signature.attrs.y_dtype != cast.dtype) continue;
+    const std::optional<Case> input = call_with(*witness.op, signature, value);
+    if (!input || !ends_in(*input, cast)) continue;
+    const Verdict verdict = session.submit(*input);
+    if (verdict.failures.empty()) continue;
+    Finding* finding = report.find(finding_key(*witness.op, verdict.failures.front().kind));
+    return finding != nullptr ? finding : &report.findings.back();
+  }
+  return nullptr;
+}
+
+// Every report names a finding's operator, and keeps a pointer to it.
+const Operator& stand_in(const std::string& label) {
+  static std::map<std::string, Operator> stand_ins;
+  auto& [kept_label, op] = *stand_ins.try_emplace(label).first;
+  op.name = kept_label;
+  return op;
+}
+
+Finding bare_finding(const SweptCast& swept, const CastMismatch& mismatch) {
+  const std::uint64_t bits = mismatch.input;
+  Finding finding{.failure = {FailureKind::value, swept.kernels[mismatch.kernel].name},
+                  .original_shape = {1}};
+  finding.input.op = &stand_in(cast_label(swept));
+  finding.input.attrs.y_dtype = swept.cast.dtype;
+  finding.input.inputs[Input::x] = Tensor::from_bits(DType::float32, {1}, {&bits, 1});
+  finding.key = finding_key(*finding.input.op, finding.failure.kind);
+  finding.lines = {"no call of an operator showed it, so no case was saved"};
+  return finding;
+}
+
+}  // namespace
+
+std::string cast_label(const SweptCast& swept) { return "cast:" + swept.name; }
+
+void report_cast(const SweptCast& swept, const CastResult& result, std::span<const Subject> witnesses,
+                 const SessionOptions& options, Report& report) {
+  const CastMismatch& mismatch = result.first.value();
+  Finding* finding = nullptr;
+  try {
+    for (const Subject& witness : witnesses) {
+      if (finding == nullptr) finding = express(swept.cast, mismatch.input, witness, options, report);
+    }
+  } catch (const Interrupted&) {
+    report.interrupted = true;
+  }
+  if (finding == nullptr) finding = &report.findings.emplace_back(bare_finding(swept, mismatch));
+  const auto shown = [](DType dtype, std::uint32_t bits) {
+    return fmt::format("{} ({})", value_text(dtype, bits), bits_text(dtype, bits));
+  };
+  finding->lines.push_back(
+      fmt::format("{} is wrong {} times, first for {} on {}: expected {}, got {}", cast_label(swept),
+                  result.wrong, shown(DType::float32, mismatch.input), swept.kernels[mismatch.kernel].name,
+                  shown(swept.cast.dtype, mismatch.expected), shown(swept.cast.dtype, mismatch.got)));
+}
+
+}  // namespace quantfuzz::harness

@@ -1,0 +1,114 @@
+#include "harness/sweep/narrow_inputs.h"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+namespace quantfuzz::harness {
+namespace {
+
+struct Setting {
+  double scale;
+  double offset;
+};
+
+// Each is rounded to its tensor's dtype.
+constexpr Setting kSettings[] = {
+    // Exact arithmetic, so that every tie is hit.
+    {1, 0},
+    {1, 1},
+    {0.5, -0.5},
+    {2, 128},
+    {0x1p-7, -3},
+    // Quotients and products that round.
+    {3, 0.25},
+    {0.1, -7},
+    {1.0 / 127, 5},
+    {1.3474337, 0.1},
+    {0.04119873, 1.677},
+    {255, -128},
+    {-0.75, 17},
+    // The ends of float16 and of float32.
+    {0x1.8p-23, 65504},
+    {60000, -0.0},
+    {0x1.4p-127, 2},
+    {0x1.cp126, -1},
+    // No scale at all.
+    {0, 1},
+    {std::numeric_limits<double>::infinity(), -2}};
+
+// The codes of one row of x. In code order, so that NaN keeps to rows of its own, and 128 keeps it from
+// sharing one with finite values of float16 or bfloat16.
+constexpr std::int64_t kRowLength = 128;
+
+Tensor filled(const Tensor& like, double value) {
+  const std::uint64_t bits = encode_nearest(value, like.dtype());
+  return like.with_pattern({&bits, 1});
+}
+
+Tensor every_code(DType dtype) {
+  constexpr std::int64_t kColumns = 256;  // A whole block of the widest vectors.
+  Bits codes(bit_mask(dtype) + 1);
+  std::iota(codes.begin(), codes.end(), 0);
+  // An odd period puts each int4 in both nibbles.
+  if (dtype == DType::int4) codes.push_back(0);
+  return Tensor::from_bits(dtype, {std::max<std::int64_t>(std::ssize(codes) / kColumns, 2), kColumns}, codes);
+}
+
+// Each row ends in a pair of `largest`, which sets the scale unless the row has larger values.
+Tensor every_code_beside(DType dtype, double largest) {
+  Bits codes;
+  for (std::uint64_t code = 0; code <= bit_mask(dtype); ++code) {
+    codes.push_back(code);
+    if ((code + 1) % kRowLength == 0) codes.insert(codes.end(), 2, encode_nearest(largest, dtype));
+  }
+  return Tensor::from_bits(dtype, {std::ssize(codes) / (kRowLength + 2), kRowLength + 2}, codes);
+}
+
+bool share_arithmetic(const Signature& a, const Signature& b) {
+  return a.x_dtype() == b.x_dtype() && a.attrs == b.attrs && a.has(Input::offset) == b.has(Input::offset);
+}
+
+}  // namespace
+
+Case NarrowInputsCase::build(const Operator& op) const {
+  const DType x_dtype = signature.x_dtype();
+  const Tensor x = signature.has(Input::scale)
+                       ? every_code(x_dtype)
+                       : every_code_beside(x_dtype, scale * highest_value(signature.attrs.y_dtype));
+  Signature blocked = signature;
+  if (granularity == Granularity::block) blocked.attrs.group_size = 128;
+  Case input = blank_case(op, blocked, x.shape(), granularity);
+  input.inputs[Input::x] = x;
+  for (const auto& [role, value] : {std::pair{Input::scale, scale},
+                                    {Input::offset, offset},
+                                    {Input::group_index, static_cast<double>(x.shape().front())}}) {
+    if (auto& tensor = input.inputs[role]) tensor = filled(*tensor, value);
+  }
+  return input;
+}
+
+std::vector<NarrowInputsCase> narrow_inputs_cases(const Operator& op) {
+  std::vector<std::vector<Signature>> families;
+  for (const Signature& signature : legal_signatures(op)) {
+    const int bits = info(signature.x_dtype()).bits;
+    if (bits > 16) continue;
+    const auto family = std::find_if(families.begin(), families.end(), [&](const auto& each) {
+      return bits == 16 && share_arithmetic(each.front(), signature);
+    });
+    (family == families.end() ? families.emplace_back() : *family).push_back(signature);
+  }
+  std::vector<NarrowInputsCase> cases;
+  for (std::size_t f = 0; f < families.size(); ++f) {
+    const std::vector<Signature>& family = families[f];
+    for (std::size_t i = 0; i < std::max(family.size(), std::size(kSettings)); ++i) {
+      const Setting& setting = kSettings[i % std::size(kSettings)];
+      cases.push_back({family[(i + f) % family.size()],
+                       op.granularities[(i + f / 2) % op.granularities.size()], setting.scale,
+                       setting.offset});
+    }
+  }
+  return cases;
+}
+
+}  // namespace quantfuzz::harness

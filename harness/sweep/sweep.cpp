@@ -1,0 +1,154 @@
+#include "harness/sweep/sweep.h"
+
+#include <atomic>
+#include <future>
+#include <mutex>
+
+#include "harness/session/interrupt.h"
+#include "harness/session/triage.h"
+#include "harness/sweep/cast_finding.h"
+#include "harness/sweep/narrow_inputs.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+constexpr std::int64_t kSlices = (std::int64_t{1} << 32) / kSliceSize;
+
+// Hands the pieces of one part to threads.
+class Queue {
+ public:
+  explicit Queue(std::vector<std::int64_t> pieces) : pieces_(std::move(pieces)) {}
+
+  std::optional<std::int64_t> take() {
+    const std::size_t place = next_++;
+    if (place >= pieces_.size()) return std::nullopt;
+    throw_if_interrupted();
+    return pieces_[place];
+  }
+  void abandon() { next_ = pieces_.size(); }
+
+  [[nodiscard]] std::int64_t size() const { return std::ssize(pieces_); }
+
+ private:
+  std::vector<std::int64_t> pieces_;
+  std::atomic<std::size_t> next_ = 0;
+};
+
+class Sweeper {
+ public:
+  Sweeper(const SweepPlan& plan, const SweepOptions& options, Report& report)
+      : plan_(plan), options_(options), report_(report) {}
+
+  void sweep(const Subject& subject) {
+    const std::vector<NarrowInputsCase> cases = narrow_inputs_cases(*subject.op);
+    Queue queue(own_pieces(std::ssize(cases)));
+    if (queue.size() == 0) return;
+    Session session(subject, options_.session, report_);
+    in_threads(queue, [&] {
+      Judge judge(subject, options_.session.judge);
+      while (const auto piece = queue.take()) {
+        const Case input = cases[*piece].build(*subject.op);
+        const Verdict verdict = judge.judge(input);
+        const std::scoped_lock lock(mutex_);
+        if (verdict.failures.empty()) {
+          session.count(input, verdict);
+        } else {
+          triage(session, input, verdict);
+        }
+        show_progress(subject.op->name, session.cases(), queue);
+      }
+    });
+    Summary& summary = report_.summaries.emplace_back(session.summary());
+    summary.reach.clear();  // A sweep varies values only; the shapes that it leaves out are no news.
+  }
+
+  void sweep(const SweptCast& swept) {
+    Queue queue(own_pieces(kSlices));
+    if (queue.size() == 0) return;
+    const auto start = std::chrono::steady_clock::now();
+    Summary summary{.op = cast_label(swept), .recipe = Recipe{}.name};
+    for (const SweptCast::Kernel& kernel : swept.kernels) summary.targets.push_back(kernel.name);
+    CastResult result;
+    in_threads(queue, [&] {
+      while (const auto slice = queue.take()) {
+        const CastResult own = sweep_cast(swept, static_cast<std::uint32_t>(*slice) * kSliceSize, kSliceSize);
+        const std::scoped_lock lock(mutex_);
+        result += own;
+        ++(own.wrong == 0 ? summary.cases.passed : summary.cases.failed);
+        summary.elements.checked += kSliceSize;
+        show_progress(summary.op, summary.cases, queue);
+      }
+    });
+    summary.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    report_.summaries.push_back(std::move(summary));
+    if (result.first) report_cast(swept, result, plan_.witnesses, options_.session, report_);
+  }
+
+ private:
+  // Of the next `count` pieces of the whole sweep, those in the shard, numbered from 0.
+  std::vector<std::int64_t> own_pieces(std::int64_t count) {
+    std::vector<std::int64_t> pieces;
+    for (std::int64_t i = 0; i < count; ++i) {
+      if (options_.shard.has(dealt_++) && !report_.interrupted) pieces.push_back(i);
+    }
+    return pieces;
+  }
+
+  void in_threads(Queue& queue, const std::function<void()>& work) {
+    const auto guarded = [&] {
+      try {
+        work();
+      } catch (...) {
+        queue.abandon();
+        throw;
+      }
+    };
+    std::vector<std::future<void>> threads(std::min<std::int64_t>(options_.threads, queue.size()));
+    for (auto& thread : threads) thread = std::async(std::launch::async, guarded);
+    for (auto& thread : threads) thread.wait();
+    for (auto& thread : threads) {
+      try {
+        thread.get();
+      } catch (const Interrupted&) {
+        report_.interrupted = true;
+      }
+    }
+  }
+
+  // The session judges the case again. A failure that does not come back is a finding all the same.
+  void triage(Session& session, const Case& input, const Verdict& verdict) {
+    session.judge().runner().restart();
+    const Verdict again = session.submit(input);
+    // A worker dies with the thread that started it, which would look like a crash to the next one.
+    session.judge().runner().restart();
+    Failure failure = verdict.failures.front();
+    failure.kind = FailureKind::nondeterministic;
+    if (!again.failures.empty() || report_.find(finding_key(*input.op, failure.kind)) != nullptr) return;
+    report_.findings.push_back(plain_finding(input, failure, session.judge().subject().recipe));
+    if (!options_.session.findings_folder.empty())
+      save_finding(report_.findings.back(), options_.session.findings_folder, options_.session.replay_flags);
+  }
+
+  void show_progress(std::string_view part, const CaseCounts& done, const Queue& queue) const {
+    if (!options_.on_progress) return;
+    options_.on_progress(part, static_cast<double>(done.passed + done.failed + done.skipped) /
+                                   static_cast<double>(queue.size()));
+  }
+
+  const SweepPlan& plan_;
+  const SweepOptions& options_;
+  Report& report_;
+  std::int64_t dealt_ = 0;
+  std::mutex mutex_;  // Of the report and of each part's totals.
+};
+
+}  // namespace
+
+void sweep(const SweepPlan& plan, const SweepOptions& options, Report& report) {
+  Sweeper sweeper(plan, options, report);
+  for (const Subject& subject : plan.subjects) sweeper.sweep(subject);
+  for (const SweptCast& swept : plan.casts) sweeper.sweep(swept);
+  if (report.summaries.empty()) report.errors.emplace_back("nothing was checked: the shard holds no work");
+}
+
+}  // namespace quantfuzz::harness

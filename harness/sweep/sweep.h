@@ -1,0 +1,31 @@
+// `sweep`: every float32 through each cast, and every 8- and 16-bit x through each operator.
+#pragma once
+
+#include "harness/session/session.h"
+#include "harness/sweep/casts.h"
+#include "harness/sweep/shard.h"
+
+namespace quantfuzz::harness {
+
+// A cast's 2^32 inputs are cut into slices of this many. A report counts each slice as one case.
+inline constexpr std::uint32_t kSliceSize = 1 << 22;
+
+struct SweepPlan {
+  std::vector<SweptCast> casts;
+  std::vector<Subject> subjects;
+  std::vector<Subject> witnesses;  // Operators built on those casts, in which a wrong cast may be shown.
+};
+
+struct SweepOptions {
+  SessionOptions session;
+  // The pieces are the plan's slices and cases, in order: the same list whichever targets a machine runs.
+  Shard shard;
+  int threads = 1;
+  // From any of the threads, one at a time.
+  std::function<void(std::string_view part, double share_of_part)> on_progress;
+};
+
+// Adds a summary for each cast and subject of which the shard has a piece, and any findings.
+void sweep(const SweepPlan& plan, const SweepOptions& options, Report& report);
+
+}  // namespace quantfuzz::harness
