@@ -1,20 +1,194 @@
 #include "harness/explain/explain.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <cmath>
+
+#include "harness/case/edit.h"
 #include "harness/case/spelling.h"
+#include "harness/explain/patterns.h"
+#include "harness/judge/compare.h"
+#include "harness/judge/conduct.h"
+#include "harness/judge/diagnosis.h"
+#include "harness/session/interrupt.h"
 
 namespace quantfuzz::harness {
+namespace {
 
-void explain(Finding& finding, Judge* /*judge*/) {
-  const auto& mismatch = finding.failure.mismatch;
-  if (!mismatch) {
-    finding.lines = {finding.failure.detail};
-    return;
+constexpr std::int64_t kMostProbedElements = 1 << 16;
+
+std::string value_and_bits(DType dtype, std::uint64_t bits) {
+  return is_integer(dtype) ? value_text(dtype, bits)
+                           : fmt::format("{} ({})", value_text(dtype, bits), bits_text(dtype, bits));
+}
+
+std::string intermediate_text(double value) {
+  const std::uint64_t bits = encode_nearest(value, DType::float32);
+  return decode(DType::float32, bits) == value || std::isnan(value) ? value_text(DType::float32, bits)
+                                                                    : fmt::format("{}", value);
+}
+
+std::string coordinates_text(const Shape& shape, std::int64_t index) {
+  Shape coordinates(shape.size());
+  for (std::size_t dim = shape.size(); dim-- > 0; index /= shape[dim]) coordinates[dim] = index % shape[dim];
+  return shape_text(coordinates);
+}
+
+// Makes one call, and gives its outputs if its conduct was right.
+std::optional<Outputs> outputs_of(Judge& judge, const Failure& failure, const Case& input) {
+  const auto& variants = judge.subject().variants;
+  std::size_t variant = 0;
+  while (variant + 1 < variants.size() && variants[variant].name != failure.subject) ++variant;
+  Observation observation = judge.runner().run(variant, input, {});
+  if (!judge_conduct(input, {}, judge.subject().validation, observation).empty()) return std::nullopt;
+  return std::move(observation.outputs);
+}
+
+// Where the same operands give the right code, if anywhere: "in the tail; the same value passes at 0 to 7".
+std::string position_remark(const Finding& finding, Judge& judge) {
+  const Mismatch& mismatch = *finding.failure.mismatch;
+  const Case& input = finding.input;
+  if (mismatch.output != Output::y || !input.inputs[Input::scale] || input.x().count() > kMostProbedElements)
+    return "";
+  const auto outputs = outputs_of(judge, finding.failure, all_like(input, finding.recipe, mismatch));
+  if (!outputs) return "";
+  const Tensor& y = *(*outputs)[Output::y];
+  const auto passes = [&](std::int64_t i) { return same_value(y.dtype(), y.bits(i), mismatch.expected); };
+  if (passes(mismatch.index)) return "right when all elements are alike";
+  std::int64_t first = 0;
+  while (first < y.count() && !passes(first)) ++first;
+  if (first == y.count()) return "";
+  std::int64_t last = first;
+  while (last + 1 < y.count() && passes(last + 1)) ++last;
+  const std::int64_t width = y.shape().back();
+  const bool in_tail = first % width == 0 && !passes(mismatch.index / width * width + width - 1) &&
+                       width - mismatch.index % width < 64;
+  const std::string range = first == last
+                                ? std::to_string(first)
+                                : fmt::format("{} {} {}", first, last == first + 1 ? "and" : "to", last);
+  return fmt::format("{}the same value passes at {}", in_tail ? "in the tail; " : "", range);
+}
+
+std::string mismatch_line(const Finding& finding, Judge* judge) {
+  const Mismatch& mismatch = *finding.failure.mismatch;
+  const OutputSpec spec = *output_spec(finding.input, mismatch.output);
+  std::string remark;
+  if (finding.failure.kind == FailureKind::unwritten) {
+    remark = "never written: that is what the buffer held";
+  } else if (finding.failure.kind == FailureKind::out_of_bounds_read) {
+    remark = "it changes with the bytes around the inputs";
+  } else if (judge != nullptr && finding.failure.kind < FailureKind::unwritten) {
+    remark = position_remark(finding, *judge);
+  } else if (finding.failure.map.total > 1) {
+    remark = fmt::format("{} of {} elements are wrong", finding.failure.map.total, element_count(spec.shape));
   }
-  const DType dtype = output_spec(finding.input, mismatch->output)->dtype;
-  finding.lines = {fmt::format("{}[{}]: expected {}, got {}", name(mismatch->output), mismatch->index,
-                               value_text(dtype, mismatch->expected), value_text(dtype, mismatch->got))};
+  return fmt::format("{}{} of shape {}: expected {}, got {}{}", name(mismatch.output),
+                     coordinates_text(spec.shape, mismatch.index), shape_text(spec.shape),
+                     value_and_bits(spec.dtype, mismatch.expected), value_and_bits(spec.dtype, mismatch.got),
+                     remark.empty() ? "" : "   (" + remark + ")");
+}
+
+// The operands as values and bits, then each intermediate.
+std::string arithmetic_line(const Finding& finding) {
+  const Case& input = finding.input;
+  const Mismatch& mismatch = *finding.failure.mismatch;
+  std::vector<std::string> parts;
+  const auto add_operand = [&](std::string_view label, DType dtype, Register operand) {
+    parts.push_back(fmt::format("{} = {}", label,
+                                value_and_bits(dtype, encode_nearest(mismatch.operands[operand], dtype))));
+  };
+  const auto& scale = input.inputs[Input::scale];
+  if (mismatch.output == Output::y) add_operand("x", input.x().dtype(), kX);
+  if (!scale) add_operand("amax", input.x().dtype(), kAmax);
+  if (mismatch.output == Output::y) add_operand("scale", scale ? scale->dtype() : DType::float32, kScale);
+  if (const auto& offset = input.inputs[Input::offset]) add_operand("offset", offset->dtype(), kOffset);
+
+  const Formula formula = Rule::make(input, finding.recipe, mismatch.output).formula;
+  const Trace trace = evaluate_exactly(formula, mismatch.operands);
+  for (std::size_t i = 0; i < formula.steps.size(); ++i) {
+    if (formula.steps[i].label.empty()) continue;
+    parts.push_back(fmt::format("{} = {}", formula.steps[i].label,
+                                intermediate_text(trace.registers[kOperandCount + i])));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string group_index_text(const Tensor& index) {
+  constexpr std::int64_t kMostShown = 12;
+  if (!is_integer(index.dtype()) || index.count() > kMostShown) return "";
+  return fmt::format(" = {}", shape_text(integer_values(index)));
+}
+
+std::string inputs_line(const Case& input) {
+  std::vector<std::string> parts;
+  for (const Input role : kInputs) {
+    if (const auto& tensor = input.inputs[role]) {
+      parts.push_back(fmt::format("{} {} {}{}", name(role), name(tensor->dtype()),
+                                  shape_text(tensor->shape()),
+                                  role == Input::group_index ? group_index_text(*tensor) : ""));
+    }
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+bool passes_when_aligned(const Finding& finding, Judge& judge) {
+  const FailureKind kind = finding.failure.kind;
+  if ((kind > FailureKind::unwritten && kind != FailureKind::crash) || validate(finding.input)) return false;
+  Case aligned = finding.input;
+  aligned.placement = {.at_start = true};
+  const auto outputs = outputs_of(judge, finding.failure, aligned);
+  return outputs && compare(aligned, finding.recipe, *outputs).mismatches.empty();
+}
+
+// Whatever is not at its default. After shrinking, that is what the fault needs.
+std::string conditions_line(const Finding& finding, Judge* judge) {
+  const Case& input = finding.input;
+  std::vector<std::string> parts;
+  for (const Attribute& attribute : attributes()) {
+    if (attribute.name != "y_dtype" && attribute.get(input.attrs) != attribute.get(Attrs{})) {
+      parts.push_back(fmt::format("{} {}", attribute.name, attribute.text(input.attrs)));
+    }
+  }
+  if (input.cores != 1) parts.push_back(fmt::format("{} cores", input.cores));
+  if (input.tile_columns != 0) parts.push_back(fmt::format("tiles of {}", input.tile_columns));
+  for (std::size_t slot = 0; slot < kSlotCount; ++slot) {
+    if (input.placement.gaps[slot] != 0) parts.push_back(fmt::format("{} misaligned", kSlotNames[slot]));
+  }
+  if (judge != nullptr && passes_when_aligned(finding, *judge))
+    parts.emplace_back("a misaligned tensor (it passes when all are page-aligned)");
+  return parts.empty() ? "" : fmt::format("with {}", fmt::join(parts, ", "));
+}
+
+void describe(Finding& finding, Judge* judge) {
+  const Failure& failure = finding.failure;
+  std::vector<std::string> lines = {failure.mismatch ? mismatch_line(finding, judge) : failure.detail};
+  if (failure.mismatch) lines.push_back(arithmetic_line(finding));
+  if (!failure.mismatch || failure.kind == FailureKind::indexing) lines.push_back(inputs_line(finding.input));
+  if (std::string conditions = conditions_line(finding, judge); !conditions.empty())
+    lines.push_back(std::move(conditions));
+  if (failure.kind == FailureKind::history) {
+    lines.push_back(fmt::format("it passes in a fresh process, and fails after a call with {}",
+                                inputs_line(finding.input.earlier.back())));
+  }
+  if (failure.kind == FailureKind::nondeterministic)
+    lines.emplace_back("repeats of the same call differ, so a replay may pass");
+  finding.lines = std::move(lines);
+}
+
+}  // namespace
+
+void explain(Finding& finding, const Reproducer& original, Judge* judge) {
+  try {
+    describe(finding, judge);
+  } catch (const Interrupted&) {
+    describe(finding, nullptr);
+  }
+  const FailureKind kind = finding.failure.kind;
+  if (finding.failure.mismatch && original.failure.mismatch &&
+      (kind < FailureKind::unwritten || kind == FailureKind::expect)) {
+    finding.fits = fitting_patterns({finding.input, finding.failure}, original, finding.recipe);
+  }
 }
 
 }  // namespace quantfuzz::harness

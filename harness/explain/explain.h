@@ -1,11 +1,13 @@
 #pragma once
 
 #include "harness/judge/judge.h"
+#include "harness/judge/reproducer.h"
 #include "harness/session/report.h"
 
 namespace quantfuzz::harness {
 
-// Fills in a finding's `lines` and `fits`. With a judge, it may ask the kernel more.
-void explain(Finding& finding, Judge* judge);
+// Fills in a finding's `lines` and `fits`. `original` is the failure before it was shrunk, whose many wrong
+// elements tell likely causes apart. With a judge, the kernel may be asked more.
+void explain(Finding& finding, const Reproducer& original, Judge* judge);
 
 }  // namespace quantfuzz::harness

@@ -48,8 +48,8 @@ Case uniform(Case input, double x, double scale, double offset) {
   return input;
 }
 
-// The same call, with every element like the wrong one; or, where a row shares a maximum, every row like its
-// row.
+}  // namespace
+
 Case all_like(Case input, const Recipe& recipe, const Mismatch& mismatch) {
   const Tensor x = input.x();
   const Evaluator evaluator(input, recipe, Output::y);
@@ -70,8 +70,6 @@ Case all_like(Case input, const Recipe& recipe, const Mismatch& mismatch) {
   }
   return input;
 }
-
-}  // namespace
 
 FailureKind diagnose(Runner& runner, std::size_t variant, const Case& input, const Recipe& recipe,
                      const Surroundings& surroundings, const Mismatch& mismatch) {

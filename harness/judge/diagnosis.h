@@ -11,4 +11,8 @@ namespace quantfuzz::harness {
 FailureKind diagnose(Runner& runner, std::size_t variant, const Case& input, const Recipe& recipe,
                      const Surroundings& surroundings, const Mismatch& mismatch);
 
+// The same call, with every element like the wrong one; or, where a row shares a maximum, every row like its
+// row.
+Case all_like(Case input, const Recipe& recipe, const Mismatch& mismatch);
+
 }  // namespace quantfuzz::harness

@@ -67,7 +67,7 @@ Reproducer reproduce(Judge& judge, const Case& input, const Failure& failure, co
 Finding plain_finding(const Case& input, const Failure& failure, const Recipe& recipe) {
   Finding finding{
       finding_key(*input.op, failure.kind), input, failure, recipe, input.x().shape(), failure.map};
-  explain(finding, nullptr);
+  explain(finding, {input, failure}, nullptr);
   return finding;
 }
 
@@ -84,7 +84,7 @@ Finding shrunk_finding(Judge& judge, const Reproducer& reproducer, const Recipe&
                   recipe,
                   reproducer.input.x().shape(),
                   reproducer.failure.map};
-  explain(finding, &judge);
+  explain(finding, reproducer, &judge);
   return finding;
 }
 

@@ -4,14 +4,10 @@
 #include <span>
 
 #include "harness/judge/judge.h"
+#include "harness/judge/reproducer.h"
 #include "harness/session/report.h"
 
 namespace quantfuzz::harness {
-
-struct Reproducer {
-  Case input;
-  Failure failure;
-};
 
 // Tries the case in a fresh process. If it passes there, finds which of `history` (the calls before it,
 // oldest first) it needs, and the kind becomes `history`. If it fails only now and then, the kind becomes
