@@ -1,0 +1,68 @@
+#include <rapidcheck/detail/TestListenerAdapter.h>
+
+#include <sstream>
+
+#include "harness/case/case_file.h"
+#include "harness/session/triage.h"
+#include "props/trial.h"
+
+namespace quantfuzz::props {
+namespace {
+
+std::vector<Outputs> run_each_variant(Runner& runner, const Case& input) {
+  std::vector<Outputs> all(runner.subject().variants.size());
+  for (std::size_t variant = 0; variant < all.size(); ++variant) {
+    const Observation observation = runner.run(variant, input, {});
+    if (observation.reply.ending != Reply::Ending::returned || observation.reply.code != QF_OK) {
+      RC_FAIL("the call did not succeed: " + case_file_text({input}));
+    }
+    for (const Output output : kOutputs) {
+      if (observation.outputs[output]) all[variant][output] = observation.outputs[output]->owned();
+    }
+  }
+  return all;
+}
+
+}  // namespace
+
+void Trial::require_passes(const Case& input) {
+  const Verdict verdict = judge_.judge(input);
+  RC_PRE(!verdict.skipped);
+  if (verdict.passed()) return;
+  last_failure_ = {input, verdict.failures.front()};
+  RC_FAIL(finding_key(*input.op, verdict.failures.front().kind));
+}
+
+std::vector<Outputs> Trial::run(const Case& input) { return run_each_variant(judge_.runner(), input); }
+
+std::vector<Outputs> Trial::run_port(const Case& input) {
+  if (!other_port_) other_port_ = std::make_unique<Runner>(port_subject(*input.op), RunnerOptions{});
+  return run_each_variant(*other_port_, input);
+}
+
+PropertyResult check_property(const Property& property, Judge& judge, const PropertyOptions& options) {
+  Trial trial(judge);
+  rc::detail::TestParams params;
+  params.seed = options.seed;
+  params.maxSuccess = options.cases;
+  params.disableShrinking = !options.shrink;
+  rc::detail::TestListenerAdapter quiet;
+  const std::string id(property.name);
+  const auto outcome = rc::detail::checkProperty(rc::detail::toProperty([&] { property.test(trial); }),
+                                                 {id, id}, params, quiet);
+
+  std::ostringstream text;
+  rc::detail::printResultMessage(outcome, text);
+  PropertyResult result{outcome.is<rc::detail::SuccessResult>(), text.str()};
+  // RapidCheck has shrunk the choices. The harness's shrinker goes on from there, with the values.
+  if (const auto& failure = trial.last_failure()) {
+    const Recipe& recipe = judge.subject().recipe;
+    result.finding =
+        options.shrink
+            ? shrunk_finding(judge, reproduce(judge, failure->input, failure->failure, recipe), recipe)
+            : plain_finding(failure->input, failure->failure, recipe);
+  }
+  return result;
+}
+
+}  // namespace quantfuzz::props

@@ -1,0 +1,40 @@
+// RapidCheck properties of a subject.
+#pragma once
+
+#include <span>
+
+#include "harness/judge/judge.h"
+#include "harness/session/report.h"
+
+namespace quantfuzz::props {
+
+using namespace harness;
+
+class Trial;
+
+struct Property {
+  std::string_view name;
+  bool (*applies_to)(const Operator&);
+  void (*test)(Trial&);
+};
+
+// Those that ask the judge, and so the oracle.
+std::span<const Property> judged_properties();
+// Those that only compare a kernel with itself, and so would catch a mistake that the oracle shares.
+std::span<const Property> relation_properties();
+
+struct PropertyOptions {
+  std::uint64_t seed = 1;
+  int cases = 300;
+  bool shrink = true;
+};
+
+struct PropertyResult {
+  bool held = false;
+  std::string text;                // RapidCheck's: the distribution of the cases, or the counterexample.
+  std::optional<Finding> finding;  // If it was the judge that objected.
+};
+
+PropertyResult check_property(const Property& property, Judge& judge, const PropertyOptions& options = {});
+
+}  // namespace quantfuzz::props

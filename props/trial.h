@@ -1,0 +1,45 @@
+// What a property has to work with. Its choices come from RapidCheck, which therefore shrinks them.
+#pragma once
+
+#include <rapidcheck.h>
+
+#include "harness/generate/space.h"
+#include "harness/judge/reproducer.h"
+#include "props/property.h"
+
+namespace quantfuzz::props {
+
+// Grows with RapidCheck's size, and shrinks towards `lowest`.
+std::int64_t arbitrary_size(std::int64_t lowest, std::int64_t highest);
+// Uniform at every size, and shrinks towards the first.
+std::size_t arbitrary_index(std::size_t count);
+
+class Trial {
+ public:
+  explicit Trial(Judge& judge) : judge_(judge), space_(judge.subject()) {}
+
+  [[nodiscard]] const Space& space() const { return space_; }
+
+  // Dtypes, modes, a shape of `rank` (or of any), groups, cores, tiles and placement.
+  [[nodiscard]] Blueprint arbitrary_blueprint(int rank = 0) const;
+  // Gives it values, and notes it in the distribution.
+  [[nodiscard]] Case build(const Blueprint& blueprint) const;
+  static Random arbitrary_random();
+
+  // Fails the property unless the judge passes the case.
+  void require_passes(const Case& input);
+  // The outputs of each variant. Fails the property if a call does not succeed.
+  std::vector<Outputs> run(const Case& input);
+  // The same for the port of another operator, on the same targets.
+  std::vector<Outputs> run_port(const Case& input);
+
+  [[nodiscard]] const std::optional<Reproducer>& last_failure() const { return last_failure_; }
+
+ private:
+  Judge& judge_;
+  Space space_;
+  std::unique_ptr<Runner> other_port_;
+  std::optional<Reproducer> last_failure_;
+};
+
+}  // namespace quantfuzz::props
