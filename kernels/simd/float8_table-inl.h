@@ -1,6 +1,6 @@
-// From a 16-bit float to e4m3fn or e5m2 with one scale and no offset, in 16-bit integers.
+// From a 16-bit float to e4m3fn or e5m2 with one divisor and no offset, in 16-bit integers.
 //
-// While x and the result are both normal, scaling adds an almost constant amount to the bits of x. Each
+// While x and the result are both normal, dividing adds an almost constant amount to the bits of x. Each
 // sixteenth of a binade of x holds at most one point where the code steps up, so one addend for each
 // sixteenth can put the carry into the code exactly there. The addends come from the float arithmetic itself.
 #if defined(QUANTFUZZ_KERNELS_SIMD_FLOAT8_TABLE_INL_H) == defined(HWY_TARGET_TOGGLE)
@@ -27,7 +27,6 @@ class Float8Table {
   static constexpr std::size_t kMinLength = std::size_t{2} << Source::kFraction;
 
   // The scale must be positive and normal.
-  template <Arithmetic kArithmetic>
   HWY_INLINE void build(float scale) {
     const auto scale_bits = hwy::BitCastScalar<std::int32_t>(scale);
     const VF significand = from_bits(ints((scale_bits & kFractionBits) | power_bits(0)));
@@ -38,8 +37,7 @@ class Float8Table {
       for (int step = 0; step < 1 << kPartBits; ++step) {
         const VI fraction = hn::Add(hn::ShiftLeft<kPartBits>(hn::Iota(DI(), first)), ints(step));
         const VF x = from_bits(hn::Or(hn::ShiftLeft<23 - kFraction>(fraction), ints(power_bits(0))));
-        const VF v = kArithmetic == Arithmetic::divide ? hn::Div(x, significand) : hn::Mul(x, significand);
-        const VI code = hn::ShiftRight<Numbers::kSpare>(Numbers::shifted_code(v));
+        const VI code = hn::ShiftRight<Numbers::kSpare>(Numbers::shifted_code(hn::Div(x, significand)));
         most = hn::Max(most, hn::Sub(hn::ShiftLeft<kDropped>(code), fraction));
       }
       hn::StoreU(most, DI(), needed.data() + first);
@@ -53,8 +51,7 @@ class Float8Table {
       addends_[part] = static_cast<std::uint8_t>(std::max(needed[part] - bottom, 0));
     }
     const int scale_exponent = (scale_bits >> 23) - 127;
-    const int binades =
-        (kArithmetic == Arithmetic::divide ? -scale_exponent : scale_exponent) - Source::kBias;
+    const int binades = -scale_exponent - Source::kBias;
     const int base = bottom + binades * (1 << kFraction);
     // The lookup works on bytes, and so puts the first addend in the upper byte of each lane as well.
     base_ = static_cast<std::uint16_t>(base - (addends_[0] << 8));

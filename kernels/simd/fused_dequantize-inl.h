@@ -27,7 +27,9 @@ void dequantize(const FusedWork& shared) {
     const VF offset = floats(kPerRun ? work.offset[run] : 0);
     for (std::size_t block = 0; block < work.length; block += 4 * n) {
       prefetch(x, block * Source::kBits / 8 + work.prefetch);
+#if !HWY_IS_ASAN  // There it only multiplies the checks to compile.
       HWY_UNROLL(4)
+#endif
       for (std::size_t part = 0; part < 4; ++part) {
         const std::size_t i = block + part * n;
         const VF value = evaluate<kArithmetic>(Source::read(x + i * Source::kBits / 8),

@@ -53,8 +53,6 @@ enum class Per { none, fixed, run, position };
 template <class Source, Arithmetic kArithmetic, Per kScale, Per kOffset>
 class ScaledRun {
  public:
-  static constexpr bool kDivides = kArithmetic == Arithmetic::divide;
-
   HWY_INLINE ScaledRun(const FusedWork& work, std::size_t run)
       : x_(work.x + run * work.x_stride),
         ahead_(work.prefetch),
@@ -84,6 +82,7 @@ class ScaledRun {
   }
 
  private:
+  static constexpr bool kDivides = kArithmetic == Arithmetic::divide;
   static constexpr std::size_t kBytes = Source::kBits / 8;
 
   const std::byte* x_;
@@ -133,15 +132,15 @@ void quantize_to_integers(const FusedWork& shared) {
 
 // Saturates. per_token_quant's plain casts may use it too: with an ordinary scale none of its values
 // overflows.
-template <class Run, class Numbers>
+template <class Source, class Numbers, Per kPer>
 HWY_NOINLINE void float8_from_floats(const FusedWork& work, std::size_t run, std::size_t begin,
                                      std::size_t end) {
-  const Run values(work, run);
+  const ScaledRun<Source, Arithmetic::divide, kPer, kPer> values(work, run);
   const std::size_t n = lanes();
   std::byte* const y = work.y + run * work.y_stride;
   const bool stream = work.stream;
   // A negative quotient that div() flushes, plus an offset of +0, is +0. Without the flush its code is -0.
-  const bool doubts_negative_zero = Run::kDivides && work.has_offset;
+  const bool doubts_negative_zero = work.has_offset;
   for (std::size_t i = begin; i < end; i += 4 * n) {
     values.prefetch_after(i, 4 * n);
     const VF a = values.at(i);
@@ -159,14 +158,14 @@ HWY_NOINLINE void float8_from_floats(const FusedWork& work, std::size_t run, std
 }
 
 // Casts as much of a run as is quicker by table, and returns how much that was.
-template <class Source, Arithmetic kArithmetic, class Numbers>
+template <class Source, class Numbers>
 HWY_INLINE std::size_t float8_by_table(const FusedWork& shared, std::size_t run) {
   using Table = Float8Table<Source, Numbers>;
   const FusedWork work = shared;
   if (work.has_offset || work.length < Table::kMinLength) return 0;
   if (!hn::AllTrue(DF(), is_ordinary(floats(work.scale[run])))) return 0;
   Table table;
-  table.template build<kArithmetic>(work.scale[run]);
+  table.build(work.scale[run]);
   if (!table.covers_anything()) return 0;
 
   const std::byte* const x = work.x + run * work.x_stride;
@@ -181,28 +180,27 @@ HWY_INLINE std::size_t float8_by_table(const FusedWork& shared, std::size_t run)
     }
     // With many results that are subnormal or saturate, the misses cost more than the table saves.
     if (++misses > 16 + i / block / 8) return i;
-    float8_from_floats<ScaledRun<Source, kArithmetic, Per::run, Per::run>, Numbers>(shared, run, i,
-                                                                                    i + block);
+    float8_from_floats<Source, Numbers, Per::run>(shared, run, i, i + block);
   }
   return work.length;
 }
 
-template <class Source, Arithmetic kArithmetic, class Numbers, Per kPer>
+template <class Source, class Numbers, Per kPer>
 void quantize_to_float8(const FusedWork& work) {
   for (std::size_t run = 0; run < work.runs; ++run) {
     std::size_t done = 0;
     if constexpr (kPer == Per::run && Source::kBits == 16 && requires { Numbers::kMantissaBits; }) {
-      done = float8_by_table<Source, kArithmetic, Numbers>(work, run);
+      done = float8_by_table<Source, Numbers>(work, run);
     }
-    if (done < work.length)
-      float8_from_floats<ScaledRun<Source, kArithmetic, kPer, kPer>, Numbers>(work, run, done, work.length);
+    if (done < work.length) float8_from_floats<Source, Numbers, kPer>(work, run, done, work.length);
   }
 }
 
-template <class Source, Arithmetic kArithmetic, class Numbers>
-FusedKernel float8_kernel() {
-  return {quantize_to_float8<Source, kArithmetic, Numbers, Per::run>,
-          quantize_to_float8<Source, kArithmetic, Numbers, Per::position>};
+// Only for division: strips lose less on a product, and these kernels are the dearest to compile.
+template <class Source, class Numbers>
+FusedKernel float8_kernel(Arithmetic arithmetic) {
+  if (arithmetic != Arithmetic::divide) return {};
+  return {quantize_to_float8<Source, Numbers, Per::run>, quantize_to_float8<Source, Numbers, Per::position>};
 }
 
 template <class Source, Arithmetic kArithmetic, Per kScale, Per kOffset>
@@ -232,12 +230,6 @@ FusedKernel integer_kernel(Arithmetic arithmetic, Offsets offsets) {
                             ? integer_multiplier_per_position<Source, kShort>(offsets)
                             : integer_multiplier_per_position<Source, multiply>(offsets);
   return kernel;
-}
-
-template <class Source, class Numbers>
-FusedKernel float8_kernel(Arithmetic arithmetic) {
-  return arithmetic == Arithmetic::divide ? float8_kernel<Source, Arithmetic::divide, Numbers>()
-                                          : float8_kernel<Source, Arithmetic::multiply, Numbers>();
 }
 
 template <class Source>

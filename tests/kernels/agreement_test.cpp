@@ -125,17 +125,15 @@ TEST(Agreement, OnTheTableForFloat8WithEvery16BitInput) {
                 .x = {x, {kRows, kColumns}},
                 .scale = {float32, {kRows}},
                 .y = {y, {kRows, kColumns}}};
+      call.options.axis = 0;
+      call.execution.tile_columns = x == bfloat16 ? 256 : 0;
       call.x.fill({0.0F, -0.0F, 0.0F});
       for (int code = 0; code < 65536; ++code)
         reinterpret_cast<std::uint16_t*>(call.x.data)[code * kSpacing] = code;
       for (const float scale : scales) {
         SCOPED_TRACE(scale);
         call.scale.fill({scale});
-        for (const ScaleOp scale_op : {ScaleOp::divide, ScaleOp::multiply}) {
-          call.options = {.axis = 0, .scale_op = scale_op};
-          call.execution.tile_columns = x == bfloat16 ? 256 : 0;
-          expect_targets_agree(call);
-        }
+        expect_targets_agree(call);
       }
     }
   }
