@@ -28,6 +28,7 @@ double apply(const Step& step, double a, double b, double c) {
     case Step::Op::round_to_integer: return exact::round_to_integer(a, step.rounding);
     case Step::Op::at_least: return a < b ? b : a;
     case Step::Op::if_zero: return a == 0 ? b : c;
+    case Step::Op::if_nan: return std::isnan(a) ? b : a;
   }
   throw std::logic_error("unknown step");
 }

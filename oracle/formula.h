@@ -33,6 +33,7 @@ struct Step {
     round_to_integer,
     at_least,  // a, or b if that is larger
     if_zero,   // b where a is zero, else c
+    if_nan,    // b where a is NaN, else a
   };
 
   Op op;

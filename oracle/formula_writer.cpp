@@ -146,6 +146,8 @@ Cast FormulaWriter::float_cast(DType dtype, Recipe::FloatOverflow overflow, Regi
 Formula FormulaWriter::quantized(const Term& term, bool saturate) {
   const DType y_dtype = call_.attrs.y_dtype;
   Register value = call_.inputs[Input::offset] ? plus_offset(term) : settle(term);
+  if (call_.inputs[Input::offset] && is_integer(y_dtype) && recipe_.integer_nan == Recipe::IntegerNan::offset)
+    value = append({.op = Op::if_nan, .a = value, .b = kOffset});
   if (is_float8(y_dtype) && recipe_.float8_through != Recipe::Float8Through::none) {
     const bool half = recipe_.float8_through == Recipe::Float8Through::float16;
     value = append({Op::convert, half ? "as float16" : "as bfloat16", half ? kFloat16 : kBFloat16, value});

@@ -17,13 +17,21 @@ struct Recipe {
   enum class Fused : std::uint8_t { no, yes, unspecified };
   enum class Intermediate : std::uint8_t { float32, float64, scale_dtype, float16, bfloat16, unspecified };
   // `ascend` is float16 for a float16 scale with int8, int4 or hifloat8, and otherwise float32.
-  enum class AntiquantIntermediate : std::uint8_t { ascend, float32, float64, scale_dtype, unspecified };
+  enum class AntiquantIntermediate : std::uint8_t {
+    ascend,
+    float32,
+    float64,
+    scale_dtype,
+    y_dtype,
+    unspecified
+  };
   enum class OffsetOrder : std::uint8_t { before_rounding, after_rounding, unspecified };
   enum class AntiquantOffset : std::uint8_t { add, subtract };
   enum class Ties : std::uint8_t { even, away, up, toward_zero, unspecified };
   enum class IntegerOverflow : std::uint8_t { clamp, symmetric, unspecified };
   enum class FloatOverflow : std::uint8_t { saturate, plain, unspecified };
-  enum class IntegerNan : std::uint8_t { zero, lowest, highest, unspecified };
+  // `offset` is what 0 gives: NaN becomes 0 before the offset is added.
+  enum class IntegerNan : std::uint8_t { zero, lowest, highest, offset, unspecified };
   enum class FloatNan : std::uint8_t { zero, nan, unspecified };
   enum class Flush : std::uint8_t { divide, none, all, unspecified };
   enum class Float8Through : std::uint8_t { none, float16, bfloat16 };
@@ -62,6 +70,7 @@ struct Recipe {
   Offsets offsets{};
   float amax_floor = 0;
   float scale_floor = 0;
+  float zero_row_scale = 0;  // If positive, the scale of a row of zeros, whatever `zero_row` says.
 
   bool operator==(const Recipe&) const = default;
 };
@@ -76,7 +85,14 @@ struct RecipeChoice {
   bool tries_each = false;
 };
 
+// One numeric field of a recipe. It is a float32 that is not negative, and 0 turns it off.
+struct RecipeNumber {
+  std::string_view name;
+  float Recipe::* field;
+};
+
 std::span<const RecipeChoice> recipe_choices();
+std::span<const RecipeNumber> recipe_numbers();
 std::span<const Recipe> recipe_presets();
 std::optional<Recipe> find_preset(std::string_view name);
 

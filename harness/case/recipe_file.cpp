@@ -23,11 +23,11 @@ Recipe read_preset(const JsonField& field) {
   field.fail(fmt::format("unknown recipe '{}'; the presets are {}", field.string(), preset_names()));
 }
 
-float read_floor(const JsonField& field) {
-  const double floor = field.number();
-  if (floor < 0 || floor > std::numeric_limits<float>::max())
+float read_number(const JsonField& field) {
+  const double number = field.number();
+  if (!(number >= 0 && number <= std::numeric_limits<float>::max()))
     field.fail("must be a float32 that is not negative");
-  return static_cast<float>(floor);
+  return static_cast<float>(number);
 }
 
 void read_choice(const std::string& key, const JsonField& field, Recipe& recipe) {
@@ -41,8 +41,13 @@ void read_choice(const std::string& key, const JsonField& field, Recipe& recipe)
     }
     return choice.set(recipe, static_cast<int>(found - choice.values.begin()));
   }
-  field.fail(
-      fmt::format("unknown choice; the choices are {}, amax_floor, scale_floor", fmt::join(names, ", ")));
+  for (const RecipeNumber& number : recipe_numbers()) {
+    names.push_back(number.name);
+    if (number.name != key) continue;
+    recipe.*number.field = read_number(field);
+    return;
+  }
+  field.fail(fmt::format("unknown choice; the choices are {}", fmt::join(names, ", ")));
 }
 
 // Every choice that is not the default is spelled out, so the text does not depend on a preset.
@@ -51,8 +56,14 @@ Json spelled_out(const Recipe& recipe) {
   for (const RecipeChoice& choice : recipe_choices()) {
     if (choice.get(recipe) != 0) json[std::string(choice.name)] = choice.values[choice.get(recipe)];
   }
-  if (recipe.amax_floor != 0) json["amax_floor"] = recipe.amax_floor;
-  if (recipe.scale_floor != 0) json["scale_floor"] = recipe.scale_floor;
+  for (const RecipeNumber& number : recipe_numbers()) {
+    // Through its shortest decimal, so that 1e-5 is not written as 9.999999747378752e-06.
+    if (const float value = recipe.*number.field; value != 0) {
+      const Json shortest = Json::parse(fmt::format("{}", value));
+      json[std::string(number.name)] =
+          static_cast<float>(shortest.get<double>()) == value ? shortest : Json(value);
+    }
+  }
   return json;
 }
 
@@ -70,8 +81,6 @@ Recipe recipe_from_json(const JsonField& field) {
   for (const auto& [key, value] : field.members()) {
     if (key == "name") {
       recipe.name = value.string();
-    } else if (key == "amax_floor" || key == "scale_floor") {
-      (key == "amax_floor" ? recipe.amax_floor : recipe.scale_floor) = read_floor(value);
     } else if (key != "format" && key != "base" && key != "note") {
       read_choice(key, value, recipe);
     }

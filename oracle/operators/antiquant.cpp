@@ -45,6 +45,7 @@ Format intermediate(const Call& call, const Recipe& recipe) {
                                                                                                   : kFloat32;
     case Recipe::AntiquantIntermediate::float64: return kFloat64;
     case Recipe::AntiquantIntermediate::scale_dtype: return float_layout(scale_dtype).format;
+    case Recipe::AntiquantIntermediate::y_dtype: return float_layout(call.attrs.y_dtype).format;
     default: return kFloat32;
   }
 }

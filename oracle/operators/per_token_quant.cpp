@@ -18,13 +18,20 @@ Register at_least(FormulaWriter& writer, Register value, float floor, std::strin
 
 // The row's maximum as the recipe uses it.
 Register amax(FormulaWriter& writer, const Recipe& recipe) {
-  if (recipe.zero_row == Recipe::ZeroRow::unspecified) writer.unspecified_if({Guard::Test::zero, kAmax});
+  if (recipe.zero_row == Recipe::ZeroRow::unspecified && recipe.zero_row_scale == 0)
+    writer.unspecified_if({Guard::Test::zero, kAmax});
   if (recipe.amax_nan == Recipe::AmaxNan::unspecified) writer.unspecified_if({Guard::Test::nan, kAmax});
   return at_least(writer, kAmax, recipe.amax_floor, "floored amax");
 }
 
 Register unless_zero_row(FormulaWriter& writer, Register value, double instead) {
   return writer.append({.op = Op::if_zero, .a = kAmax, .b = writer.constant(instead), .c = value});
+}
+
+// 0 if a row of zeros is like any other.
+float zero_row_scale(const Recipe& recipe) {
+  return recipe.zero_row_scale == 0 && recipe.zero_row == Recipe::ZeroRow::scale_one ? 1
+                                                                                     : recipe.zero_row_scale;
 }
 
 Formula scale_formula(const Call& call, const Recipe& recipe) {
@@ -36,7 +43,7 @@ Formula scale_formula(const Call& call, const Recipe& recipe) {
           ? writer.divide(largest, writer.constant(q), "amax/Q")
           : writer.multiply(largest, writer.constant(exact::divide(1, q, kFloat32)), "amax*(1/Q)");
   scale = at_least(writer, scale, recipe.scale_floor, "floored scale");
-  if (recipe.zero_row == Recipe::ZeroRow::scale_one) scale = unless_zero_row(writer, scale, 1);
+  if (zero_row_scale(recipe) > 0) scale = unless_zero_row(writer, scale, zero_row_scale(recipe));
   return writer.finish(scale, {DType::float32});
 }
 
@@ -48,7 +55,7 @@ Formula y_formula(const Call& call, const Recipe& recipe) {
   if (recipe.token_codes == Recipe::TokenCodes::amax) {
     const Register q = writer.constant(highest_value(call.attrs.y_dtype));
     Register multiplier = writer.divide(q, writer.convert(largest), "Q/amax");
-    if (recipe.zero_row == Recipe::ZeroRow::scale_one) multiplier = unless_zero_row(writer, multiplier, 1);
+    if (zero_row_scale(recipe) > 0) multiplier = unless_zero_row(writer, multiplier, 1);
     value = writer.multiply(x, multiplier, "x*(Q/amax)");
   } else {
     value = writer.settle(writer.over_scale(x, writer.scale()));
