@@ -1,0 +1,18 @@
+# How kernels are instrumented, and fuzz programs linked. A service that brings its own flags overrides both.
+# Comparison tracing is off: the custom mutator has no use for it.
+set(QUANTFUZZ_FUZZ_COMPILE_OPTIONS
+    -fsanitize=address,undefined,float-cast-overflow,alignment -fno-sanitize-recover=all -fsanitize=fuzzer-no-link
+    -fno-sanitize-coverage=trace-cmp,stack-depth,indirect-calls -gline-tables-only
+    -fsanitize-address-use-after-return=never
+    CACHE STRING "Flags for compiling a kernel that is fuzzed")
+set(QUANTFUZZ_FUZZ_LINK_OPTIONS -fsanitize=fuzzer,address,undefined CACHE STRING "Flags for linking a fuzz program")
+
+# quantfuzz_add_fuzzer(NAME SOURCE...) makes the libFuzzer program NAME for the kernels that the sources declare with
+# QF_PLUGIN. The sources are instrumented; the oracle and the mutator are not.
+function(quantfuzz_add_fuzzer name)
+  add_executable(${name} ${ARGN})
+  set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX)
+  target_compile_options(${name} PRIVATE ${QUANTFUZZ_FUZZ_COMPILE_OPTIONS})
+  target_link_options(${name} PRIVATE ${QUANTFUZZ_FUZZ_LINK_OPTIONS})
+  target_link_libraries(${name} PRIVATE quantfuzz::fuzzer quantfuzz::kernels)
+endfunction()

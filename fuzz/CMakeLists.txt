@@ -1,0 +1,23 @@
+include(${PROJECT_SOURCE_DIR}/cmake/Fuzzer.cmake)
+
+# The target, the mutator and libFuzzer's entry points. Like the harness, it is not instrumented.
+add_library(quantfuzz_fuzzer STATIC feedback.cpp mutate_structure.cpp mutate_values.cpp mutator.cpp program.cpp
+            target.cpp)
+target_link_libraries(quantfuzz_fuzzer PUBLIC quantfuzz_harness)
+add_library(quantfuzz::fuzzer ALIAS quantfuzz_fuzzer)
+
+quantfuzz_add_kernels_variant(quantfuzz_kernels_fuzzed OPTIONS ${QUANTFUZZ_FUZZ_COMPILE_OPTIONS})
+
+# One program for each file in oracle/operators/. The target `fuzzers` builds them all.
+add_custom_target(fuzzers)
+file(GLOB operators CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/oracle/operators
+     ${PROJECT_SOURCE_DIR}/oracle/operators/*.cpp)
+list(TRANSFORM operators REPLACE "\\.cpp$" "")
+list(REMOVE_ITEM operators registry)
+foreach(op IN LISTS operators)
+  add_executable(quantfuzz-fuzz-${op} operator_name.cpp)
+  target_compile_definitions(quantfuzz-fuzz-${op} PRIVATE QUANTFUZZ_OPERATOR="${op}")
+  target_link_options(quantfuzz-fuzz-${op} PRIVATE ${QUANTFUZZ_FUZZ_LINK_OPTIONS})
+  target_link_libraries(quantfuzz-fuzz-${op} PRIVATE quantfuzz_fuzzer quantfuzz_kernels_fuzzed)
+  add_dependencies(fuzzers quantfuzz-fuzz-${op})
+endforeach()

@@ -1,0 +1,86 @@
+#include "fuzz/feedback.h"
+
+#include <bit>
+
+#include "harness/generate/random.h"
+
+namespace quantfuzz::fuzz {
+namespace {
+
+using namespace harness;
+
+enum class Family : std::uint8_t { event, placed_event, trait, size, tail, refusal, signature };
+
+template <class... Parts>
+std::uint64_t hash(Parts... parts) {
+  std::uint64_t state = 0;
+  ((state = Random(state + static_cast<std::uint64_t>(parts)).next()), ...);
+  return state;
+}
+
+std::uint64_t dtype_of(const Case& input, Input role) {
+  return input.inputs[role] ? static_cast<std::uint64_t>(input.inputs[role]->dtype()) + 1 : 0;
+}
+
+std::uint64_t modes_of(const Case& input) {
+  std::uint64_t modes = 0;
+  for (const Attribute& attribute : attributes()) {
+    if (!attribute.words.empty()) modes = modes * 31 + attribute.get(input.attrs);
+  }
+  return modes;
+}
+
+int octave(std::int64_t count) { return std::bit_width(static_cast<std::uint64_t>(count)); }
+
+}  // namespace
+
+void count_meaning(const Case& input, const Meaning& meaning,
+                   std::span<std::uint8_t, kCounterCount> counters) {
+  const auto mark = [&](auto... parts) { counters[hash(parts...) % kCounterCount] = 1; };
+  const auto mark_each = [&](std::uint32_t bits, auto... parts) {
+    const std::uint64_t context = hash(parts...);
+    for (; bits != 0; bits &= bits - 1) mark(context, std::countr_zero(bits));
+  };
+  const Tensor& x = input.x();
+  const auto& index = input.inputs[Input::group_index];
+  const std::uint64_t index_dtype = dtype_of(input, Input::group_index);
+  if (meaning.refusal == Reason::invalid_argument)
+    return mark(Family::refusal, meaning.refusal, x.count() == 0);
+  if (meaning.refusal != Reason::ok) {
+    const std::int64_t position = validate(input).position;
+    mark(Family::refusal, meaning.refusal, x.dtype());
+    if (index) mark(Family::refusal, meaning.refusal, index_dtype, octave(index->count()));
+    if (position >= 0)
+      mark(Family::refusal, meaning.refusal, index_dtype, octave(position),
+           std::has_single_bit(static_cast<std::uint64_t>(position)));
+    return;
+  }
+
+  // Three views of the code path. Their product would be thousands of paths, and the corpus as many inputs.
+  const Granularity granularity = layout_of(input).granularity;
+  const std::uint64_t data_path = hash(0, x.dtype(), input.attrs.y_dtype);
+  const std::uint64_t mode_path = hash(1, modes_of(input));
+  const std::uint64_t parameter_path =
+      hash(2, dtype_of(input, Input::scale), dtype_of(input, Input::offset), granularity);
+  std::uint32_t events = 0;
+  for (int position = 0; position < Meaning::kPositionCount; ++position) {
+    for (int sign = 0; sign < Meaning::kSignCount; ++sign) {
+      mark_each(meaning.events[position][sign], Family::placed_event, position, sign, input.attrs.y_dtype);
+      events |= meaning.events[position][sign];
+    }
+  }
+  for (const std::uint64_t path : {data_path, mode_path, parameter_path})
+    mark_each(events, Family::event, path);
+  mark_each(meaning.traits, Family::trait, input.attrs.y_dtype, index_dtype);
+  mark_each(meaning.traits, Family::trait, granularity, x.dtype(), 0);
+  mark(Family::signature, granularity, x.rank(), input.attrs.axis);
+  if (x.count() == 0) return;
+
+  const std::int64_t width = x.shape().back();
+  mark(Family::tail, width % 16, width > 16, info(input.attrs.y_dtype).bits);
+  mark(Family::size, 0, octave(width));
+  mark(Family::size, 1, octave(x.count() / width));
+  if (index) mark(Family::size, 2, octave(index->count()), index_dtype);
+}
+
+}  // namespace quantfuzz::fuzz

@@ -1,0 +1,215 @@
+// Mutations of dtypes, modes, shapes, groups and execution.
+#include <algorithm>
+#include <bit>
+
+#include "fuzz/mutations.h"
+#include "harness/case/edit.h"
+#include "harness/generate/faults.h"
+#include "harness/generate/generated.h"
+
+namespace quantfuzz::fuzz {
+namespace {
+
+constexpr std::int64_t kMostGroups = 800;
+
+// Builds the blueprint in place of the case; half the time with the old values, which may be why it was kept.
+bool rebuild(const Mutation& mutation, Blueprint blueprint) {
+  const auto& [input, space, budget, random] = mutation;
+  if (!blueprint.group_ends.empty() && blueprint.group_ends.back() != blueprint.shape[0]) {
+    blueprint.group_ends = random_group_ends(blueprint.shape[0], std::ssize(blueprint.group_ends), random);
+  }
+  Case built = space.build(blueprint, random);
+  if (random.one_in(2)) {
+    for (const Input role : {Input::x, Input::scale, Input::offset}) take_values(built, input, role);
+  }
+  input = std::move(built);
+  return true;
+}
+
+int distance(const Signature& a, const Signature& b) {
+  int differences = 0;
+  for (const Facet& facet : facets()) differences += a.value_of(facet) != b.value_of(facet) ? 1 : 0;
+  return differences;
+}
+
+std::int64_t count_without(const Shape& shape, std::size_t axis) {
+  std::int64_t count = 1;
+  for (std::size_t i = 0; i < shape.size(); ++i) count *= i == axis ? 1 : std::max<std::int64_t>(shape[i], 1);
+  return count;
+}
+
+std::size_t pick_axis(const Shape& shape, Random& random) {
+  return random.one_in(2) ? shape.size() - 1 : random.below(std::ssize(shape));
+}
+
+// Often next to a power of two, where one batch of entries ends and the next begins.
+std::int64_t pick_entry(std::int64_t entries, Random& random) {
+  if (entries > 32 && random.one_in(2)) return random_length(entries - 1, random);
+  const std::int64_t seam = (std::int64_t{32} << random.below(5)) - random.below(4) / 3;
+  return seam < entries && !random.one_in(4) ? seam : random.below(entries);
+}
+
+}  // namespace
+
+Blueprint blueprint_of(const Case& input, Random& random) {
+  Blueprint blueprint{.shape = input.x().shape(),
+                      .granularity = layout_of(input).granularity,
+                      .axis = input.attrs.axis,
+                      .style = Style::draw(random),
+                      .cores = input.cores,
+                      .tile_columns = input.tile_columns,
+                      .placement = input.placement};
+  for (const Input role : kInputs) {
+    if (input.inputs[role]) blueprint.signature.dtypes[slot_of(role)] = input.inputs[role]->dtype();
+  }
+  blueprint.signature.attrs = input.attrs;
+  blueprint.signature.attrs.group_size = 0;
+  if (input.attrs.group_size > 0) blueprint.group_size = input.attrs.group_size;
+  if (const auto& index = input.inputs[Input::group_index]; index && index->count() > 0) {
+    auto& ends = blueprint.group_ends = integer_values(*index);
+    for (std::int64_t& end : ends) end = std::clamp<std::int64_t>(end, 0, blueprint.shape[0]);
+    std::sort(ends.begin(), ends.end());
+    ends.back() = blueprint.shape[0];
+  }
+  return blueprint;
+}
+
+bool change_signature(const Mutation& mutation) {
+  Random& random = mutation.random;
+  Blueprint blueprint = blueprint_of(mutation.input, random);
+  // The nearest of a few, so that most of what made the case worth keeping stays.
+  const Signature old = blueprint.signature;
+  int nearest = INT32_MAX;
+  for (std::int64_t tries = random.between(1, 6); tries > 0; --tries) {
+    const Signature& candidate = random.pick(mutation.space.signatures());
+    if (const int apart = distance(old, candidate); apart > 0 && apart < nearest) {
+      nearest = apart;
+      blueprint.signature = candidate;
+    }
+  }
+  return nearest != INT32_MAX && rebuild(mutation, std::move(blueprint));
+}
+
+bool change_layout(const Mutation& mutation) {
+  const auto& [input, space, budget, random] = mutation;
+  Blueprint blueprint = blueprint_of(input, random);
+  if (random.one_in(3)) blueprint.shape = random_shape(space, budget, random);
+  if (random.one_in(6)) random.shuffle(blueprint.shape);
+  const Blueprint drawn = space.draw(blueprint.shape, random);
+  blueprint.granularity = drawn.granularity;
+  blueprint.axis = drawn.axis;
+  // An attribute costs nothing to make huge.
+  blueprint.group_size =
+      drawn.group_size + (random.one_in(16) ? std::int64_t{1} << random.pick({8, 16, 31, 32, 62}) : 0);
+  return rebuild(mutation, std::move(blueprint));
+}
+
+bool change_length(const Mutation& mutation) {
+  Random& random = mutation.random;
+  Blueprint blueprint = blueprint_of(mutation.input, random);
+  const std::size_t axis = pick_axis(blueprint.shape, random);
+  std::int64_t& length = blueprint.shape[axis];
+  const std::int64_t most = mutation.budget / count_without(blueprint.shape, axis);
+  if (random.one_in(32)) {
+    length = 0;
+  } else if (random.one_in(2)) {
+    length = random_length(most, random);
+  } else {
+    length = std::max<std::int64_t>(
+        random.pick({length + 1, length - 1, length + 2, length - 2, length + 16, 2 * length}), 1);
+  }
+  return rebuild(mutation, std::move(blueprint));
+}
+
+bool stretch(const Mutation& mutation) {
+  const auto& [input, space, budget, random] = mutation;
+  Blueprint blueprint = blueprint_of(input, random);
+  Shape& shape = blueprint.shape;
+  if (random.one_in(2)) {
+    // A long case is rare, so it should not always have the dtypes and modes that the corpus has most of.
+    shape.resize(random.pick(space.ranks()));
+    blueprint = space.draw(shape, random);
+    vary_execution(blueprint, random);
+  }
+  std::fill(shape.begin(), shape.end(), 1);
+  const std::size_t axis = random.one_in(3) ? random.below(std::ssize(shape)) : shape.size() - 1;
+  shape[random.one_in(2) ? 0 : random.below(std::ssize(shape))] = random.pick({1, 2, 2, 3});
+  if (blueprint.signature.has_int4()) shape.back() = 2;
+  const std::int64_t most = budget / count_without(shape, axis);
+  const std::int64_t edge = std::bit_floor(static_cast<std::uint64_t>(most)) / 2;
+  shape[axis] = random.one_in(2) ? edge + random.pick({-1, 0, 1, 2, 65}) : random.between(most / 2, most);
+  if (const auto& tiles = space.op().source_tiles; !tiles.empty() && random.one_in(2)) {
+    const std::int64_t length = random.pick(tiles) * random.pick({1, 1, 2}) + random.pick({-1, 0, 0, 1, 2});
+    if (length <= most) shape[axis] = length;
+  }
+  blueprint.tile_columns = random.one_in(4) ? shape.back() / random.between(2, 64) : 0;
+  blueprint.group_ends.clear();
+  return rebuild(mutation, std::move(blueprint));
+}
+
+bool drop_slices(const Mutation& mutation) {
+  const auto& [input, space, budget, random] = mutation;
+  const std::size_t axis = pick_axis(input.x().shape(), random);
+  const std::int64_t length = input.x().shape()[axis];
+  if (length < 2) return false;
+  const std::int64_t dropped = random_length(length - 1, random);
+  const std::int64_t begin = random.between(0, length - dropped);
+  auto inputs = without_slices(input, static_cast<int>(axis), begin, begin + dropped);
+  if (inputs) input.inputs = std::move(*inputs);
+  return inputs.has_value();
+}
+
+bool regroup(const Mutation& mutation) {
+  const auto& [input, space, budget, random] = mutation;
+  if (!input.inputs[Input::group_index]) return false;
+  Blueprint blueprint = blueprint_of(input, random);
+  std::int64_t groups = random_length(16, random);
+  if (random.one_in(3)) {
+    groups = random.one_in(2) ? random_length(kMostGroups, random)
+                              : (64 << random.below(4)) + random.between(-1, 40);
+    blueprint.shape = {random_length(budget / 2, random), random.pick({1, 2, 2})};
+  }
+  blueprint.group_ends = random_group_ends(blueprint.shape[0], groups, random);
+  return rebuild(mutation, std::move(blueprint));
+}
+
+bool move_group_end(const Mutation& mutation) {
+  Random& random = mutation.random;
+  auto& index = mutation.input.inputs[Input::group_index];
+  if (!index || index->count() < 2) return false;
+  std::vector<std::int64_t> ends = integer_values(*index);
+  const std::int64_t entry = pick_entry(index->count() - 1, random);
+  const std::int64_t before = entry > 0 ? ends[entry - 1] : 0;
+  const std::int64_t after = ends[entry + 1];
+  if (before < 0 || after < before || after > mutation.input.x().shape()[0]) return false;
+  ends[entry] = random.pick({before, after, random.between(before, after)});
+  index = index->with_pattern(Bits(ends.begin(), ends.end()));
+  return true;
+}
+
+bool break_groups(const Mutation& mutation) {
+  const auto& [input, space, budget, random] = mutation;
+  const auto& index = input.inputs[Input::group_index];
+  if (!space.takes_invalid() || !index || index->count() == 0) return false;
+  const std::int64_t entry = pick_entry(index->count(), random);
+  inject_group_fault(input, static_cast<GroupFault>(random.below(kGroupFaultCount)), entry, random);
+  return true;
+}
+
+bool break_arguments(const Mutation& mutation) {
+  const auto& [input, space, budget, random] = mutation;
+  return space.takes_invalid() &&
+         inject_argument_fault(input, static_cast<ArgumentFault>(random.below(kArgumentFaultCount)), random);
+}
+
+bool change_execution(const Mutation& mutation) {
+  const auto& [input, space, budget, random] = mutation;
+  Blueprint drawn{.shape = {input.x().rank() > 0 ? input.x().shape().back() : 1}};
+  vary_execution(drawn, random);
+  if (random.one_in(2)) input.cores = drawn.cores;
+  if (random.one_in(2)) input.tile_columns = drawn.tile_columns;
+  input.placement = drawn.placement;
+  return true;
+}
+
+}  // namespace quantfuzz::fuzz

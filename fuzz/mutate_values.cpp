@@ -1,0 +1,141 @@
+// Mutations of the values in x, scale and offset.
+#include <algorithm>
+#include <cmath>
+
+#include "fuzz/mutations.h"
+#include "harness/campaign/input.h"
+#include "harness/case/edit.h"
+
+namespace quantfuzz::fuzz {
+namespace {
+
+bool has_values(const std::optional<Tensor>& tensor) { return tensor && tensor->count() > 0; }
+
+// Whether every element of x has a scale to be aimed with.
+bool can_aim(const Case& input) {
+  return input.x().count() > 0 && !(input.inputs[Input::group_index] && validate(input));
+}
+
+double value_at(const std::optional<Tensor>& tensor, std::int64_t index) {
+  return tensor ? value_of(tensor->dtype(), tensor->bits(index % tensor->count())) : 0;
+}
+
+// A short pattern is written out, so that one element can differ from all the others.
+Bits editable(const Tensor& tensor) {
+  Bits bits = tensor.pattern();
+  const auto period = static_cast<std::size_t>(tensor.period());
+  if (period <= kEchoDistance) {
+    bits.resize(period == kEchoDistance ? tensor.count() : std::min(tensor.count(), 4 * kEchoDistance));
+    for (std::size_t i = period; i < bits.size(); ++i) bits[i] = bits[i - period];
+  }
+  return bits;
+}
+
+// Often near the end of a row, where the tail is.
+std::int64_t pick_element(const Tensor& tensor, const Bits& bits, Random& random) {
+  const std::int64_t any = random.below(std::ssize(bits));
+  if (tensor.rank() == 0 || random.one_in(2)) return any;
+  const std::int64_t width = tensor.shape().back();
+  const std::int64_t near_end =
+      (any / width + 1) * width - 1 - random.below(std::min<std::int64_t>(width, 3));
+  return near_end < std::ssize(bits) ? near_end : any;
+}
+
+// The scale that a kernel would compute for the token that holds this element.
+double token_scale(const Case& input, const Bits& x, std::int64_t element) {
+  const std::int64_t width = input.x().shape().back();
+  const DType dtype = input.x().dtype();
+  const std::int64_t first = element / width * width;
+  std::uint64_t amax = 0;
+  for (std::int64_t i = first; i < std::min(first + width, std::ssize(x)); ++i)
+    amax = std::max(amax, x[i] & bit_mask(dtype) >> 1);
+  const float scale = static_cast<float>(value_of(dtype, amax)) *
+                      (1 / static_cast<float>(highest_value(input.attrs.y_dtype)));
+  return std::isfinite(scale) ? scale : 1;
+}
+
+}  // namespace
+
+void take_values(Case& input, const Case& donor, Input role) {
+  auto& tensor = input.inputs[role];
+  const auto& given = donor.inputs[role];
+  if (!has_values(tensor) || !has_values(given)) return;
+  Bits bits = given->pattern();
+  bits.resize(std::min(given->period(), tensor->count()));
+  if (given->dtype() != tensor->dtype()) {
+    for (std::uint64_t& each : bits) each = bits_of(value_of(given->dtype(), each), tensor->dtype());
+  }
+  tensor = tensor->with_pattern(bits);
+}
+
+bool refill(const Mutation& mutation) {
+  const auto& [input, space, budget, random] = mutation;
+  if (!can_aim(input)) return false;
+  fill_values(input, Style::draw(random), space.domain(), random, kEchoDistance);
+  return true;
+}
+
+bool aim_elements(const Mutation& mutation) {
+  const auto& [input, space, budget, random] = mutation;
+  if (!can_aim(input)) return false;
+  ValuePicker picker(input, space.domain(), random);
+  const ScaleIndexer indexer(input, layout_of(input));
+  const auto& scales = input.inputs[Input::scale];
+  Bits x = editable(input.x());
+  for (std::int64_t left = random.pick({1, 2, 4, 16}); left > 0; --left) {
+    const std::int64_t element = pick_element(input.x(), x, random);
+    const std::int64_t index = indexer.run_at(element).first_scale;
+    x[element] = picker.x(Aim::mixed, scales ? value_at(scales, index) : token_scale(input, x, element),
+                          value_at(input.inputs[Input::offset], index));
+  }
+  input.inputs[Input::x] = input.x().with_pattern(x);
+  return true;
+}
+
+bool change_parameter(const Mutation& mutation) {
+  const auto& [input, space, budget, random] = mutation;
+  // Where the scale is an output, the parameter is a token's largest element.
+  const Input role = !input.inputs[Input::scale] ? Input::x : random.pick({Input::scale, Input::offset});
+  auto& tensor = input.inputs[role];
+  if (!has_values(tensor)) return false;
+  ValuePicker picker(input, space.domain(), random);
+  Bits bits = editable(*tensor);
+  std::uint64_t& chosen = bits[random.one_in(4) ? 0 : pick_element(*tensor, bits, random)];
+  if (role == Input::x) {
+    chosen = picker.amax(ScaleStyle::mixed);
+  } else {
+    chosen = role == Input::scale ? picker.scale(ScaleStyle::mixed) : picker.offset(OffsetStyle::mixed);
+  }
+  tensor = tensor->with_pattern(role != Input::x && random.one_in(4) ? Bits{chosen} : bits);
+  return true;
+}
+
+bool nudge_element(const Mutation& mutation) {
+  Random& random = mutation.random;
+  auto& tensor = mutation.input.inputs[random.pick({Input::x, Input::x, Input::scale, Input::offset})];
+  if (!has_values(tensor)) return false;
+  Bits bits = editable(*tensor);
+  const int width = info(tensor->dtype()).bits;
+  std::uint64_t& chosen = bits[pick_element(*tensor, bits, random)];
+  chosen = random.pick<std::uint64_t>({chosen + 1, chosen - 1, chosen ^ std::uint64_t{1} << (width - 1),
+                                       chosen ^ std::uint64_t{1} << random.below(width)});
+  tensor = tensor->with_pattern(bits);
+  return true;
+}
+
+bool spread_element(const Mutation& mutation) {
+  const auto& [input, space, budget, random] = mutation;
+  if (input.x().count() == 0) return false;
+  Bits x = editable(input.x());
+  const std::uint64_t value = random.one_in(3) ? 0 : random.pick(x);
+  const std::int64_t width = input.x().shape().back();
+  std::int64_t first = random.below(std::ssize(x));
+  const bool whole_row = random.one_in(2);
+  if (whole_row) first -= first % width;
+  const std::int64_t length = whole_row ? width : random.between(1, 128);
+  std::fill_n(x.begin() + first, std::min(length, std::ssize(x) - first), value);
+  input.inputs[Input::x] = input.x().with_pattern(x);
+  return true;
+}
+
+}  // namespace quantfuzz::fuzz

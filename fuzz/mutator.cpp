@@ -1,0 +1,131 @@
+#include "fuzz/mutator.h"
+
+#include <algorithm>
+
+#include "fuzz/mutations.h"
+#include "harness/campaign/input.h"
+#include "harness/generate/generated.h"
+
+namespace quantfuzz::fuzz {
+namespace {
+
+constexpr int kTries = 24;
+constexpr std::int64_t kUsualBudget = 512;
+
+using Step = bool (*)(const Mutation&);
+// A step that is listed twice is taken twice as often.
+constexpr Step kSteps[] = {
+    aim_elements,     aim_elements,    aim_elements,   refill,           refill,           change_parameter,
+    change_parameter, nudge_element,   spread_element, change_signature, change_signature, change_signature,
+    change_layout,    change_length,   change_length,  change_length,    drop_slices,      regroup,
+    regroup,          move_group_end,  break_groups,   break_groups,     break_groups,     break_arguments,
+    change_execution, change_execution};
+
+// Each doubling of the size is half as likely as the one before. So every scale up to the limit gets the same
+// share of the time, however many large cases the corpus holds.
+std::int64_t draw_budget(const Filter& filter, Random& random) {
+  std::int64_t budget = kUsualBudget;
+  if (random.one_in(16)) {
+    do budget *= 2;
+    while (budget < kMostInputElements && random.one_in(2));
+  }
+  return std::clamp<std::int64_t>(filter.max_elements(), 1, std::max(budget, 2 * filter.row_multiple()));
+}
+
+// Scales are only copied, which is much quicker than judging.
+std::int64_t cost(const Case& input) {
+  const auto& scale = input.inputs[Input::scale];
+  return std::max(input.x().count(), scale ? scale->count() / 8 : 0);
+}
+
+bool is_invalid(const Case& input) { return validate(input).reason == Reason::invalid_argument; }
+
+// A case like this one within the budget.
+Case cut_down(const Case& input, const Space& space, std::int64_t budget, Random& random) {
+  Blueprint blueprint = blueprint_of(input, random);
+  blueprint.shape = random_shape(space, budget, random);
+  blueprint.group_ends.clear();
+  return space.build(blueprint, random);
+}
+
+// Halves the longest pattern of values. False if there is none left to halve.
+bool shorten_a_pattern(Case& input) {
+  std::optional<Tensor>* longest = &input.inputs[Input::x];
+  for (const Input role : {Input::scale, Input::offset}) {
+    if (input.inputs[role] && input.inputs[role]->period() > (*longest)->period())
+      longest = &input.inputs[role];
+  }
+  Bits bits = (*longest)->pattern();
+  if (bits.size() <= 1) return false;
+  bits.resize(bits.size() > kEchoDistance ? kEchoDistance : bits.size() / 2);
+  *longest = (*longest)->with_pattern(bits);
+  return true;
+}
+
+}  // namespace
+
+std::optional<std::string> Mutator::finish(Case child, std::int64_t budget, std::size_t most_bytes,
+                                           Random& random) const {
+  // Rows are rounded up to whole bytes, so a case that was built to the budget may be over it.
+  if (cost(child) > 2 * budget || !space_.admits(child)) return std::nullopt;
+  const auto encoded = [&] {
+    auto bytes = encode_input(child);
+    return bytes && bytes->size() <= most_bytes ? std::move(bytes) : std::nullopt;
+  };
+  auto bytes = encoded();
+  // New values that echo keep a token's maximum unique, which a cut pattern would not.
+  if (!bytes && !is_invalid(child) && refill({child, space_, budget, random})) bytes = encoded();
+  while (!bytes && shorten_a_pattern(child)) bytes = encoded();
+  return space_.filter().data() == DataRange::any || space_.admits(child) ? std::move(bytes) : std::nullopt;
+}
+
+std::optional<std::string> Mutator::mutate(const std::optional<Case>& parent, std::size_t most_bytes,
+                                           Random& random) const {
+  if (space_.empty()) return std::nullopt;
+  const std::int64_t budget = draw_budget(space_.filter(), random);
+  const bool usable = parent && parent->op == &space_.op() && !is_invalid(*parent) && space_.admits(*parent);
+  for (int attempt = 0; attempt < kTries; ++attempt) {
+    Case child = usable && !random.one_in(16)
+                     ? *parent
+                     : generated_case(space_, std::min(budget, kUsualBudget), random);
+    if (!is_invalid(child)) {
+      const Mutation mutation{child, space_, budget, random};
+      if (cost(child) > 2 * budget) {
+        child = cut_down(child, space_, budget, random);
+      } else if (budget > 4 * std::max(cost(child), kUsualBudget / 2)) {
+        stretch(mutation);
+      } else if (usable) {
+        while (!random.pick(kSteps)(mutation)) {
+        }
+      }
+    }
+    if (auto bytes = finish(std::move(child), budget, most_bytes, random)) return bytes;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> Mutator::cross(const Case& first, const Case& second, std::size_t most_bytes,
+                                          Random& random) const {
+  const std::int64_t budget = std::min(draw_budget(space_.filter(), random), 4 * kUsualBudget);
+  for (const Case* parent : {&first, &second}) {
+    if (parent->op != &space_.op() || cost(*parent) > 2 * budget || is_invalid(*parent) ||
+        !space_.admits(*parent))
+      return std::nullopt;
+  }
+  // The first parent's shape and groups, with the second's values, and half the time its dtypes and modes.
+  Case child = first;
+  if (random.one_in(2)) {
+    Blueprint blueprint = blueprint_of(first, random);
+    blueprint.signature = blueprint_of(second, random).signature;
+    child = space_.build(blueprint, random);
+  }
+  for (const Input role : {Input::x, Input::scale, Input::offset})
+    take_values(child, random.one_in(4) ? first : second, role);
+  if (random.one_in(2)) {
+    child.cores = second.cores;
+    child.placement = second.placement;
+  }
+  return finish(std::move(child), budget, most_bytes, random);
+}
+
+}  // namespace quantfuzz::fuzz

@@ -1,0 +1,115 @@
+// libFuzzer's entry points. The program fuzzes the plug-in that is linked into it, or else the one that
+// QUANTFUZZ_FUZZ_KERNEL names, or else the ports.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "fuzz/target.h"
+#include "harness/campaign/program_settings.h"
+#include "harness/case/recipe_file.h"
+#include "harness/case/spelling.h"
+#include "harness/report/text.h"
+#include "harness/session/triage.h"
+#include "harness/subject/plugin.h"
+
+#pragma weak quantfuzz_plugin
+// Defined by a program that is for one operator.
+extern "C" __attribute__((weak)) const char* quantfuzz_fuzz_operator();
+
+namespace quantfuzz::fuzz {
+namespace {
+
+__attribute__((section("__libfuzzer_extra_counters"),
+               aligned(64))) std::uint8_t extra_counters[kCounterCount];
+
+// Never destroyed: libFuzzer leaves through exit() while its threads still run.
+Target* target = nullptr;
+
+std::vector<Subject> chosen_subjects(const ProgramSettings& settings) {
+  const std::vector<std::string> names = settings.target_names();
+  std::vector<Subject> subjects;
+  if (&quantfuzz_plugin != nullptr || !settings.kernel.empty()) {
+    subjects = &quantfuzz_plugin != nullptr ? subjects_from_plugin(quantfuzz_plugin(), "plug-in")
+                                            : load_plugin_in_process(settings.kernel);
+    std::erase_if(subjects, [&](const Subject& subject) {
+      return !names.empty() && std::count(names.begin(), names.end(), subject.variants.front().name) == 0;
+    });
+  } else {
+    for (const Operator& op : operators()) subjects.push_back(port_subject(op, names));
+  }
+
+  const std::string op_name = &quantfuzz_fuzz_operator != nullptr ? quantfuzz_fuzz_operator() : settings.op;
+  if (!op_name.empty())
+    std::erase_if(subjects,
+                  [op = &parse_operator(op_name)](const Subject& subject) { return subject.op != op; });
+  if (subjects.empty()) throw InputError("the plug-in has no such kernel");
+  for (Subject& subject : subjects) {
+    subject.supports = subject.supports.narrowed(Filter(settings.only));
+    if (!settings.recipe.empty()) subject.recipe = load_recipe(settings.recipe);
+  }
+  return subjects;
+}
+
+void abort_on_failure(const Subject& subject, const Case& input, const Verdict& verdict) {
+  if (verdict.failures.empty()) return;
+  for (const Failure& failure : verdict.failures)
+    fmt::print(stderr, "\n{}", finding_text(plain_finding(input, failure, subject.recipe), std::nullopt));
+  fmt::print(stderr, "  `quantfuzz corpus show` turns the input that libFuzzer saves into a case file\n\n");
+  std::abort();
+}
+
+void initialize() {
+  const ProgramSettings settings = ProgramSettings::from_environment();
+  target = new Target(
+      chosen_subjects(settings),
+      {.counters = settings.meaning == "0" ? nullptr : extra_counters, .on_verdict = abort_on_failure});
+}
+
+std::string_view view(const std::uint8_t* data, std::size_t size) {
+  return {reinterpret_cast<const char*>(data), size};
+}
+
+std::size_t deliver(const std::string& bytes, std::uint8_t* out) {
+  std::copy(bytes.begin(), bytes.end(), out);
+  return bytes.size();
+}
+
+}  // namespace
+}  // namespace quantfuzz::fuzz
+
+using namespace quantfuzz::fuzz;
+
+extern "C" {
+
+int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
+  try {
+    initialize();
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "quantfuzz: {}\n", error.what());
+    std::exit(2);
+  }
+  return 0;
+}
+
+int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  return target->run(view(data, size)) ? 0 : -1;
+}
+
+std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::size_t most, unsigned seed) {
+  return deliver(target->mutate(view(data, size), most, seed), data);
+}
+
+std::size_t LLVMFuzzerCustomCrossOver(const std::uint8_t* first, std::size_t first_size,
+                                      const std::uint8_t* second, std::size_t second_size, std::uint8_t* out,
+                                      std::size_t most, unsigned seed) {
+  return deliver(target->cross(view(first, first_size), view(second, second_size), most, seed), out);
+}
+
+// Most allocations are the harness's, and their stacks are of no use. The harness is not instrumented, so it
+// does not keep a container's annotations. NOLINTNEXTLINE(bugprone-reserved-identifier)
+__attribute__((weak)) const char* __asan_default_options() {
+  return "malloc_context_size=0:quarantine_size_mb=8:detect_container_overflow=0";
+}
+
+}  // extern "C"

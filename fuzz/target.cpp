@@ -1,0 +1,58 @@
+#include "fuzz/target.h"
+
+#include "harness/campaign/input.h"
+
+namespace quantfuzz::fuzz {
+
+Target::Target(std::vector<Subject> subjects, TargetOptions options) : options_(std::move(options)) {
+  std::erase_if(subjects, [](const Subject& subject) { return Space(subject).empty(); });
+  if (subjects.empty()) throw InputError("no case fits both what the kernel supports and what was asked for");
+  for (const Subject& subject : subjects) parts_.emplace_back(subject, options_.runner);
+}
+
+bool Target::run(std::string_view bytes) {
+  const std::optional<Case> input = decode_input(bytes);
+  bool passed = false;
+  bool failed = false;
+  for (Part& part : parts_) {
+    if (!input || part.judge.subject().op != input->op) continue;
+    const Verdict verdict = part.judge.judge(*input);
+    if (options_.on_verdict) options_.on_verdict(part.judge.subject(), *input, verdict);
+    failed |= !verdict.failures.empty();
+    if (!verdict.passed()) continue;
+    passed = true;
+    if (options_.counters != nullptr)
+      count_meaning(*input, verdict.meaning,
+                    std::span<std::uint8_t, kCounterCount>(options_.counters, kCounterCount));
+  }
+  return passed && !failed;
+}
+
+const Mutator& Target::mutator_for(const std::optional<Case>& parent, Random& random) const {
+  const Part* chosen = nullptr;
+  const bool any = !parent || random.one_in(8);
+  std::int64_t seen = 0;
+  for (const Part& part : parts_) {
+    if ((any || part.judge.subject().op == parent->op) && random.one_in(++seen)) chosen = &part;
+  }
+  return (chosen != nullptr ? *chosen : parts_.front()).mutator;
+}
+
+std::string Target::mutate(std::string_view bytes, std::size_t most_bytes, std::uint64_t seed) const {
+  Random random(seed);
+  const std::optional<Case> parent = decode_input(bytes);
+  return mutator_for(parent, random).mutate(parent, most_bytes, random).value_or("");
+}
+
+std::string Target::cross(std::string_view first, std::string_view second, std::size_t most_bytes,
+                          std::uint64_t seed) const {
+  Random random(seed);
+  // libFuzzer asks for a crossover as often as for a mutation, and asks again when it gets nothing.
+  if (!random.one_in(6)) return "";
+  const std::optional<Case> mother = decode_input(first);
+  const std::optional<Case> father = decode_input(second);
+  if (!mother || !father) return "";
+  return mutator_for(mother, random).cross(*mother, *father, most_bytes, random).value_or("");
+}
+
+}  // namespace quantfuzz::fuzz
