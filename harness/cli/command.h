@@ -26,6 +26,9 @@ class Flags {
            const std::string& help);
   void add(const std::string& name, const std::string& value_name, std::int64_t& value, std::int64_t lowest,
            std::int64_t highest, const std::string& help);
+  // `take` runs while the command line is parsed, and may throw InputError.
+  void add_action(const std::string& name, const std::string& value_name,
+                  const std::function<void(const std::string&)>& take, const std::string& help);
   void add_switch(const std::string& name, bool& value, const std::string& help);
   void add_seconds(const std::string& name, std::optional<double>& value, const std::string& help);
   void add_optional_positional(const std::string& name, std::vector<std::string>& values,

@@ -7,6 +7,7 @@
 
 #include "harness/case/spelling.h"
 #include "harness/cli/command.h"
+#include "harness/cli/report_flags.h"
 #include "harness/report/json.h"
 #include "harness/session/interrupt.h"
 
@@ -17,12 +18,13 @@ constexpr int kUsageError = 2;
 
 bool is_positional(const std::string& name) { return !name.starts_with('-'); }
 
-// Even a run that could not start gives `--json` its one object.
+// Even a run that could not start gives `--json` its one object, and leaves no earlier run's reports behind.
 int fail(const std::vector<std::string_view>& arguments, const std::string& message) {
-  fmt::print(stderr, "quantfuzz: {}\n", message);
-  if (std::find(arguments.begin(), arguments.end(), "--json") != arguments.end()) {
-    fmt::print("{}", harness::report_json({.command = std::string(arguments.front()), .errors = {message}}));
-  }
+  harness::Report report{.command = std::string(arguments.front()), .errors = {message}};
+  write_report_files(report);
+  print_errors(report);
+  if (std::find(arguments.begin(), arguments.end(), "--json") != arguments.end())
+    fmt::print("{}", harness::report_json(report));
   return kUsageError;
 }
 
@@ -109,6 +111,11 @@ void Flags::add(const std::string& name, const std::string& value_name, std::int
   app_.add_option_function<std::string>(name, parse, help)
       ->type_name(value_name)
       ->default_str(std::to_string(value));
+}
+
+void Flags::add_action(const std::string& name, const std::string& value_name,
+                       const std::function<void(const std::string&)>& take, const std::string& help) {
+  app_.add_option_function<std::string>(name, take, help)->type_name(value_name);
 }
 
 void Flags::add_switch(const std::string& name, bool& value, const std::string& help) {

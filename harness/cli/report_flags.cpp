@@ -2,21 +2,75 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
+#include "harness/report/escape.h"
+#include "harness/report/formats.h"
 #include "harness/report/json.h"
+#include "harness/report/report_file.h"
 #include "harness/report/text.h"
 
 namespace quantfuzz::cli {
+namespace {
+
+using namespace harness;
+
+struct Request {
+  ReportFile file;
+  std::string (*format)(const Report&);
+};
+
+// Of the process, not of a command, so that a command that throws still has its reports written.
+std::vector<Request>& requests() {
+  static std::vector<Request> all;
+  return all;
+}
+
+void declare_file(Flags& flags, const std::string& name, std::string (*format)(const Report&),
+                  const std::string& help) {
+  const auto take = [format](const std::string& path) {
+    const ReportFile file(path);
+    for (const Request& earlier : requests()) {
+      if (file.would_overwrite(earlier.file))
+        throw InputError(fmt::format("two reports would both go to '{}'", path));
+    }
+    requests().push_back({file, format});
+  };
+  flags.add_action(name, "FILE", take, help);
+}
+
+}  // namespace
 
 void ReportFlags::declare(Flags& flags) {
   flags.add_switch("--json", json, "Print one JSON object in place of the text");
   flags.add_switch("--reach", reach, "Also print how often each dtype, shape, value and trap was reached");
+  declare_file(flags, "--json-file", report_json, "Also write the JSON object to a file");
+  declare_file(flags, "--junit", report_junit, "Also write JUnit XML");
+  declare_file(flags, "--markdown", report_markdown, "Also write a summary for a CI job's page");
+  declare_file(flags, "--html", report_html, "Also write one self-contained HTML page");
 }
 
-int ReportFlags::deliver(harness::Report& report) const {
-  fmt::print("{}", json ? harness::report_json(report) : harness::report_text(report, reach));
+int ReportFlags::deliver(Report& report) const {
+  report.facts.emplace_back("machine", machine_text());
+  write_report_files(report);
+  fmt::print("{}", json ? report_json(report) : report_text(report, reach));
   std::fflush(stdout);
-  for (const std::string& error : report.errors) fmt::print(stderr, "quantfuzz: {}\n", error);
+  print_errors(report);
   return report.exit_status();
+}
+
+void write_report_files(Report& report) {
+  for (const Request& request : std::exchange(requests(), {})) {
+    try {
+      request.file.write(request.format(report));
+    } catch (const InputError& error) {
+      report.errors.emplace_back(error.what());
+    }
+  }
+}
+
+void print_errors(const Report& report) {
+  for (const std::string& error : report.errors) fmt::print(stderr, "quantfuzz: {}\n", visible(error));
 }
 
 }  // namespace quantfuzz::cli

@@ -10,9 +10,14 @@ struct ReportFlags {
   bool json = false;
   bool reach = false;
 
+  // A report file that cannot be written is refused as soon as its flag is parsed.
   void declare(Flags& flags);
-  // Prints the report, and its errors on standard error. Returns the exit status.
+  // Writes the report files, prints the report, and its errors on standard error. Returns the exit status.
   int deliver(harness::Report& report) const;
 };
+
+// Those that the command line asked for. One that cannot be written adds an error to the report.
+void write_report_files(harness::Report& report);
+void print_errors(const harness::Report& report);
 
 }  // namespace quantfuzz::cli

@@ -36,6 +36,13 @@ Json finding_json(const Finding& finding) {
                {"original_shape", finding.original_shape},
                {"lines", finding.lines},
                {"fits", finding.fits}};
+  if (const ErrorMap& map = finding.original_map; map.total > 0) {
+    json["map"] = {{"shape", map.shape},
+                   {"wrong", map.total},
+                   {"rows", map.rows},
+                   {"columns", map.columns},
+                   {"cells", map.cells}};
+  }
   if (!finding.file.empty()) json["file"] = finding.file.string();
   if (!finding.replay_command.empty()) json["replay"] = finding.replay_command;
   for (const auto& file : finding.other_files) json["other_files"].push_back(file.string());
@@ -54,6 +61,15 @@ std::string report_json(const Report& report) {
   for (const Finding& finding : report.findings) json["findings"].push_back(finding_json(finding));
   json["operators"] = Json::array();
   for (const Summary& summary : report.summaries) json["operators"].push_back(summary_json(summary));
+  for (const auto& [label, value] : report.facts) json["facts"][label] = value;
+  if (!report.timeline.empty()) json["timeline_unit"] = report.timeline_unit;
+  for (const TimelinePoint& point : report.timeline) {
+    json["timeline"].push_back({{"op", point.op},
+                                {"seconds", point.seconds},
+                                {"cases", point.cases},
+                                {"reached", point.reached},
+                                {"findings", point.findings}});
+  }
   return format_json(json);
 }
 

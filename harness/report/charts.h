@@ -1,0 +1,15 @@
+// The HTML report's pictures, as inline SVG. html_style.h has their classes.
+#pragma once
+
+#include "harness/session/report.h"
+
+namespace quantfuzz::harness {
+
+// A line for each operator, with a mark where it had a new finding, and a legend. Empty if there are no
+// points.
+std::string timeline_chart(const Report& report);
+
+// The tensor as a grid, darker where more elements are wrong. Empty if none is.
+std::string error_map_chart(const ErrorMap& map);
+
+}  // namespace quantfuzz::harness

@@ -1,0 +1,85 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "harness/report/escape.h"
+#include "harness/report/formats.h"
+#include "harness/report/text.h"
+#include "harness/report/wording.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+// GitHub drops a job summary of over 1 MiB.
+constexpr std::size_t kMostItems = 50;
+constexpr std::size_t kMostItemBytes = 3000;
+
+std::string clipped(const std::string& text) {
+  return text.size() <= kMostItemBytes ? text : text.substr(0, kMostItemBytes) + " [...]";
+}
+
+// `show` gives an item's Markdown.
+template <class Item, class Show>
+std::string section(std::string_view title, const std::vector<Item>& items, const Show& show) {
+  if (items.empty()) return "";
+  std::string text = fmt::format("\n### {}\n\n", title);
+  for (std::size_t i = 0; i < items.size() && i < kMostItems; ++i) text += show(items[i]);
+  if (items.size() > kMostItems) text += fmt::format("\nAnd {} more.\n", items.size() - kMostItems);
+  return text;
+}
+
+// A table is cut into cells before code spans are read, and its readers differ on an escaped bar.
+std::string cell(std::string_view text) {
+  std::string spelt;
+  for (const char c : text) spelt += c == '|' ? std::string("\\x7c") : std::string(1, c);
+  return markdown_code(spelt);
+}
+
+std::string table_markdown(Table table) {
+  if (table.size() == 1) return "";
+  std::vector<std::string> rule;
+  for (std::size_t column = 0; column < table.front().size(); ++column) {
+    const bool numeric = is_numeric(table, column);
+    rule.emplace_back(numeric ? "--:" : "---");
+    for (std::size_t row = 1; row < table.size() && !numeric; ++row)
+      table[row][column] = cell(table[row][column]);
+  }
+  table.insert(table.begin() + 1, rule);
+  std::string text = "\n";
+  for (const auto& row : table) text += fmt::format("| {} |\n", fmt::join(row, " | "));
+  return text;
+}
+
+std::vector<std::string> gaps(const Report& report) {
+  std::vector<std::string> items;
+  for (const Summary& summary : report.summaries) {
+    for (const std::string& caveat : caveats(summary))
+      items.push_back(fmt::format("- {}\n", markdown_code(summary.op + ": " + caveat)));
+    std::vector<std::string> missed = not_reached(summary);
+    for (std::string& each : missed) each = markdown_code(each);
+    if (!missed.empty())
+      items.push_back(
+          fmt::format("- {} did not reach {}\n", markdown_code(summary.op), fmt::join(missed, " ")));
+  }
+  return items;
+}
+
+}  // namespace
+
+std::string report_markdown(const Report& report) {
+  const CaseCounts totals = report.totals();
+  std::string text = fmt::format(
+      "## {} {}: {}\n\nCases: {} passed, {} failed, {} skipped", report.exit_status() == 0 ? "✅" : "❌",
+      markdown_code("quantfuzz " + report.command), verdict_words(report), with_commas(totals.passed),
+      with_commas(totals.failed), with_commas(totals.skipped));
+  for (const auto& [label, value] : all_facts(report))
+    text += fmt::format("; {} {}", label, markdown_code(value));
+  text += '\n' + table_markdown(summary_table(report));
+  text += section("Errors", report.errors,
+                  [](const std::string& error) { return markdown_block(clipped(error)) + '\n'; });
+  text += section("Findings", report.findings, [&](const Finding& finding) {
+    return markdown_block(clipped(finding_text(finding, report.seed))) + '\n';
+  });
+  return text + section("Not checked", gaps(report), [](const std::string& item) { return item; });
+}
+
+}  // namespace quantfuzz::harness

@@ -1,0 +1,52 @@
+#include "harness/report/report_file.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+
+#include "harness/case/case.h"
+#include "harness/case/file_io.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void refuse(const fs::path& path, int error) {
+  throw InputError(fmt::format("cannot write the report '{}': {}", path.string(), std::strerror(error)));
+}
+
+// Renaming over a device or a pipe would replace it. /dev/stdout may lead to a plain file, which is open.
+bool is_stream(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_other(fs::status(path, ignored)) || path == "/dev/stdout" || path == "/dev/stderr" ||
+         path.parent_path() == "/dev/fd";
+}
+
+}  // namespace
+
+ReportFile::ReportFile(const fs::path& path) : path_(path), stream_(is_stream(path)) {
+  std::error_code error;
+  if (path.empty()) refuse(path, ENOENT);
+  if (!path.has_filename() || fs::is_directory(path, error)) refuse(path, EISDIR);
+  if (::access(path.c_str(), W_OK) != 0 && (stream_ || errno != ENOENT)) refuse(path, errno);
+  if (stream_) return;
+  path_ = fs::weakly_canonical(fs::absolute(path), error);  // A link keeps pointing at the report.
+  if (!error) fs::create_directories(path_.parent_path(), error);
+  if (error) refuse(path, error.value());
+  // Only making a file shows that one can be made. Its name is as long as the atomic write's temporary.
+  const fs::path probe =
+      path_.parent_path() / fmt::format(".{}.{}.try", path_.filename().string(), ::getpid());
+  if (!std::ofstream(probe)) refuse(path, errno);
+  fs::remove(probe, error);
+}
+
+void ReportFile::write(std::string_view contents) const {
+  if (!stream_) return write_file_atomically(path_, contents);
+  if (!(std::ofstream(path_, std::ios::app) << contents << std::flush)) refuse(path_, errno);
+}
+
+}  // namespace quantfuzz::harness

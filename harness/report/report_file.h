@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+namespace quantfuzz::harness {
+
+// Where one report goes: a file that is replaced atomically, or a stream such as /dev/stdout.
+class ReportFile {
+ public:
+  // Creates the folders above it, and throws InputError now if writing is bound to fail later.
+  explicit ReportFile(const std::filesystem::path& path);
+
+  void write(std::string_view contents) const;  // Throws InputError.
+  [[nodiscard]] bool would_overwrite(const ReportFile& other) const {
+    return !stream_ && path_ == other.path_;
+  }
+
+ private:
+  std::filesystem::path path_;
+  bool stream_;
+};
+
+}  // namespace quantfuzz::harness

@@ -1,0 +1,28 @@
+// What several formats say in the same words. None of it is escaped.
+#pragma once
+
+#include "harness/session/report.h"
+
+namespace quantfuzz::harness {
+
+using Table = std::vector<std::vector<std::string>>;  // The first row holds the headings.
+
+// "passed", "2 findings", "error" or "interrupted": the exit status in words.
+std::string verdict_words(const Report& report);
+std::string counted(std::int64_t count, std::string_view noun);  // "1 finding", "1,204 cases"
+std::string with_commas(std::int64_t number);
+
+// The seed, then the report's own facts.
+std::vector<std::pair<std::string, std::string>> all_facts(const Report& report);
+
+// A row for each summary.
+Table summary_table(const Report& report);
+// Whether all but the heading is numbers, which line up on the right.
+bool is_numeric(const Table& table, std::size_t column);
+
+// Why a pass may prove less than it seems to, a sentence each.
+std::vector<std::string> caveats(const Summary& summary);
+// As "group=name".
+std::vector<std::string> not_reached(const Summary& summary);
+
+}  // namespace quantfuzz::harness
