@@ -46,7 +46,7 @@ use_conda() {
 
 use_apt() {
   apt_install cmake ninja-build git ca-certificates ccache shellcheck python3-dev python3-venv libboost-dev \
-    librapidcheck-dev libbenchmark-dev libgtest-dev libcli11-dev nlohmann-json3-dev libfmt-dev
+    librapidcheck-dev libbenchmark-dev libgtest-dev libgmock-dev libcli11-dev nlohmann-json3-dev libfmt-dev
   local llvm
   llvm=$(apt-cache pkgnames clang-tidy- | sed -n 's/^clang-tidy-\([0-9]*\)$/\1/p' | sort -n | tail -n 1)
   [ -n "$llvm" ] || die "apt lists no clang: run apt-get update"

@@ -1,0 +1,44 @@
+#include <gtest/gtest.h>
+
+#include <iostream>
+
+#include "harness/case/case_file.h"
+#include "harness/generate/space.h"
+#include "harness/judge/judge.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+TEST(Ports, PassEveryCombinationOfDtypesAndModesOnEveryTarget) {
+  // Worked out from the contract, so that the oracle cannot shrink the list unnoticed.
+  const std::map<std::string_view, std::size_t> combinations = {
+      {"group_quant", 3 * 3 * 2 * 2 * 2},  // x, scale, index, offset, y
+      {"quantize",
+       3 * 3 * 7 * (4 + 4 + 2 + 4) * 2 * 2},    // x, scale, offset, y with its modes, scale_op, sqrt
+      {"ascend_quant", 3 * 2 * 2 * 4 * 2},      // dtype, offset, y, mode, sqrt
+      {"per_token_quant", 3 * 5 * 2},           // x, y, saturate
+      {"antiquant", 5 * (3 + 1 + 1) * 2 * 2}};  // x, scale with y, offset, asserts
+  Random random(5);
+  std::size_t total = 0;
+  for (const Operator& op : operators()) {
+    Judge judge(port_subject(op), {.runner = {.isolated = false}, .exact_elements = 1 << 16});
+    const Space space(judge.subject());
+    EXPECT_EQ(space.signatures().size(), combinations.at(op.name));
+    for (const Signature& signature : space.signatures()) {
+      for (const Granularity granularity : op.granularities) {
+        for (const std::int64_t axis : {0, 1}) {
+          const Case input = space.build({signature, {3, 70}, granularity, axis}, random);
+          const Verdict verdict = judge.judge(input);
+          ASSERT_TRUE(verdict.passed() && verdict.tally.checked >= 3 * 70) << case_file_text({input});
+        }
+      }
+    }
+    std::cout << op.name << ": " << space.signatures().size() << " combinations on "
+              << judge.subject().variants.size() << " targets\n";
+    total += space.signatures().size();
+  }
+  std::cout << total << " combinations in all\n";
+}
+
+}  // namespace
+}  // namespace quantfuzz::harness

@@ -1,0 +1,61 @@
+"""The oracle's casts against ml_dtypes. It has no hifloat8: corpus/regressions/quantize/cast_hifloat8_* stand in."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+DTYPES = {
+    "float16": np.float16,
+    "bfloat16": ml_dtypes.bfloat16,
+    "float8_e4m3fn": ml_dtypes.float8_e4m3fn,
+    "float8_e5m2": ml_dtypes.float8_e5m2,
+}
+
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+
+
+def oracle(name, mode, words):
+    program = Path(os.environ["QUANTFUZZ_BIN"]) / "oracle_cast"
+    done = subprocess.run([program, name, mode], input=words.tobytes(), capture_output=True, check=True)
+    return np.frombuffer(done.stdout, np.uint32)
+
+
+def from_codes(codes, dtype):
+    return codes.astype(f"u{np.dtype(dtype).itemsize}").view(dtype).astype(np.float32)
+
+
+def assert_same(got, expected):
+    assert np.array_equal(np.isnan(got), np.isnan(expected))
+    numbers = ~np.isnan(expected)
+    assert np.array_equal(got[numbers].view(np.uint32), expected[numbers].view(np.uint32))
+
+
+@pytest.fixture(scope="module")
+def inputs():
+    """Every float32 with 12 clear low bits, which includes every code and tie of these dtypes, and its neighbours."""
+    grid = np.arange(1 << 20, dtype=np.uint32) << 12
+    return np.concatenate([grid - 1, grid, grid + 1]).view(np.float32)
+
+
+@pytest.mark.parametrize("name", DTYPES)
+def test_every_code_decodes_alike(name):
+    codes = np.arange(1 << 8 * np.dtype(DTYPES[name]).itemsize, dtype=np.uint32)
+    assert_same(oracle(name, "decode", codes).view(np.float32), from_codes(codes, DTYPES[name]))
+
+
+@pytest.mark.parametrize("name", DTYPES)
+def test_plain_cast(name, inputs):
+    dtype = DTYPES[name]
+    assert_same(from_codes(oracle(name, "plain", inputs), dtype), inputs.astype(dtype).astype(np.float32))
+
+
+@pytest.mark.parametrize("name", DTYPES)
+def test_saturating_cast(name, inputs):
+    dtype = DTYPES[name]
+    largest = np.float32(ml_dtypes.finfo(dtype).max)
+    clamped = np.where(np.isnan(inputs), np.float32(0), np.clip(inputs, -largest, largest))
+    assert_same(from_codes(oracle(name, "saturate", inputs), dtype), clamped.astype(dtype).astype(np.float32))

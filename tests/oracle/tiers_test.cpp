@@ -1,0 +1,70 @@
+// The fast tier against the exact one, on every element, for recipes of every kind.
+#include <gtest/gtest.h>
+
+#include <cfenv>
+
+#include "harness/case/case_file.h"
+#include "harness/generate/generated.h"
+#include "oracle/evaluator.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+Recipe random_recipe(Random& random) {
+  Recipe recipe = random.pick(recipe_presets());
+  for (const RecipeChoice& choice : recipe_choices()) {
+    if (random.one_in(6))
+      choice.set(recipe, static_cast<int>(random.below(static_cast<std::int64_t>(choice.values.size()))));
+  }
+  if (random.one_in(4)) recipe.amax_floor = 1e-10F;
+  if (random.one_in(4)) recipe.scale_floor = 1e-5F;
+  return recipe;
+}
+
+void expect_tiers_agree(const Case& input, const Recipe& recipe, Output output) {
+  Evaluator evaluator(input, recipe, output);
+  Evaluator::Answers exact;
+  Evaluator::Answers fast;
+  const auto count = static_cast<int>(std::min<std::int64_t>(evaluator.count(), Evaluator::kStripSize));
+  if (count == 0) return;
+  evaluator.evaluate(0, count, Tier::exact, exact);
+  evaluator.evaluate(0, count, Tier::fast, fast);
+  for (int i = 0; i < count; ++i) {
+    ASSERT_TRUE(same_value(output_spec(input, output)->dtype, exact.codes[i], fast.codes[i]) &&
+                exact.unspecified[i] == fast.unspecified[i])
+        << "element " << i << " of " << case_file_text({input, "", recipe});
+  }
+}
+
+TEST(Tiers, AgreeOnGeneratedCases) {
+  Random random(3);
+  for (const Operator& op : operators()) {
+    const Space space(Subject{.op = &op});
+    for (int i = 0; i < 3000 && !HasFailure(); ++i) {
+      const Case input = generated_case(space, 256, random);
+      if (validate(input)) continue;
+      const Recipe recipe = random.one_in(3) ? Recipe{} : random_recipe(random);
+      for (const Output output : kOutputs) {
+        if (output_spec(input, output)) expect_tiers_agree(input, recipe, output);
+      }
+    }
+  }
+}
+
+TEST(Tiers, IgnoreTheCallersRoundingMode) {
+  Random random(4);
+  const Space space(Subject{.op = find_operator("quantize")});
+  for (int i = 0; i < 200; ++i) {
+    const Case input = generated_case(space, 256, random);
+    const Outputs expected = reference(input, {});
+    std::fesetround(FE_UPWARD);
+    const Outputs exact = reference(input, {}, Tier::exact);
+    const Outputs fast = reference(input, {}, Tier::fast);
+    EXPECT_EQ(std::fegetround(), FE_UPWARD);
+    std::fesetround(FE_TONEAREST);
+    ASSERT_TRUE(exact == expected && fast == expected) << case_file_text({input});
+  }
+}
+
+}  // namespace
+}  // namespace quantfuzz::harness
