@@ -103,15 +103,20 @@ std::string replay_command(const std::filesystem::path& file, const std::string&
   return fmt::format("quantfuzz replay {}{}{}", flags, flags.empty() ? "" : " ", shell_quoted(file.string()));
 }
 
+std::filesystem::path save_case_file(const CaseFile& file, FailureKind kind,
+                                     const std::filesystem::path& folder) {
+  const std::string text = case_file_text(file);
+  auto path = folder / fmt::format("{}-{}-{:04x}.json", file.input.op->name, name(kind), fnv1a(text) >> 16);
+  write_file_atomically(path, text);
+  return path;
+}
+
 void save_finding(Finding& finding, const std::filesystem::path& folder, const std::string& flags) {
   const std::string note =
       fmt::format("{} in {}: {}", finding.key, finding.failure.subject, finding.lines.front());
-  const std::string text = case_file_text(with_expectation(finding.input, finding.recipe, note));
-  const auto path = folder / fmt::format("{}-{}-{:04x}.json", finding.input.op->name,
-                                         name(finding.failure.kind), fnv1a(text) >> 16);
-  write_file_atomically(path, text);
-  finding.file = path;
-  finding.replay_command = replay_command(path, flags);
+  finding.file =
+      save_case_file(with_expectation(finding.input, finding.recipe, note), finding.failure.kind, folder);
+  finding.replay_command = replay_command(finding.file, flags);
 }
 
 }  // namespace quantfuzz::harness

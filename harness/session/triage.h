@@ -9,6 +9,8 @@
 
 namespace quantfuzz::harness {
 
+struct CaseFile;
+
 // Tries the case in a fresh process. If it passes there, finds which of `history` (the calls before it,
 // oldest first) it needs, and the kind becomes `history`. If it fails only now and then, the kind becomes
 // `nondeterministic`.
@@ -22,6 +24,8 @@ Finding shrunk_finding(Judge& judge, const Reproducer& reproducer, const Recipe&
 // Writes the case file into `folder`, under a name made of its key and contents, and sets `file` and
 // `replay_command`. `flags` are what replay needs to get the same subject, such as "--kernel lib.so".
 void save_finding(Finding& finding, const std::filesystem::path& folder, const std::string& flags);
+std::filesystem::path save_case_file(const CaseFile& file, FailureKind kind,
+                                     const std::filesystem::path& folder);
 std::string replay_command(const std::filesystem::path& file, const std::string& flags);
 std::string shell_quoted(const std::string& word);
 

@@ -1,0 +1,152 @@
+#include "harness/dump/verify.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "harness/case/file_io.h"
+#include "harness/case/spelling.h"
+#include "harness/dump/cut.h"
+#include "harness/judge/compare.h"
+#include "harness/session/interrupt.h"
+#include "harness/session/triage.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+namespace fs = std::filesystem;
+
+// As in replay: a small case can have the exact tier throughout.
+constexpr std::int64_t kExactElements = 1 << 12;
+
+class Verifier {
+ public:
+  Verifier(const VerifyOptions& options, Report& report) : options_(options), report_(report) {}
+
+  // `path` is empty for a dump that is no case file.
+  void judge(const Dump& dump, const fs::path& path, const std::function<void(double)>& on_progress) {
+    const auto start = std::chrono::steady_clock::now();
+    const Case& input = dump.file.input;
+    const Recipe recipe = options_.recipe.value_or(dump.file.recipe.value_or(Recipe{}));
+    Part& part = part_for(*input.op, recipe);
+    if (!dump.file.outputs) {
+      ++part.summary.cases.skipped;
+      return;
+    }
+    CompareOptions compare{input.x().count() <= kExactElements ? Tier::exact : Tier::fast};
+    compare.progress = [&](std::int64_t done) {
+      on_progress(static_cast<double>(done) / static_cast<double>(input.x().count()));
+    };
+    const std::string subject = path.empty() ? "dump" : path.string();
+    const Verdict verdict = dump.reason_given
+                                ? judge_outcome(input, recipe, *dump.file.outputs, subject, compare)
+                                : judge_bare_refusal(input, subject);
+    part.summary.cases.add(verdict);
+    part.summary.elements += verdict.tally;
+    if (!verdict.skipped) part.reach.add(input, verdict.meaning);
+    part.saw_invalid |= verdict.meaning.refusal != Reason::ok;
+    for (const Failure& failure : verdict.failures) record(dump.file, path, failure, recipe);
+    part.summary.seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  }
+
+  void finish() {
+    for (Part& part : parts_) {
+      part.summary.reach =
+          part.reach.rows({.op = find_operator(part.summary.op),
+                           .validation = part.saw_invalid ? Validation::refuses : Validation::none});
+      report_.summaries.push_back(std::move(part.summary));
+    }
+    if (report_.exit_status() == 2 && report_.errors.empty()) {
+      report_.errors.emplace_back(parts_.empty() ? "nothing was checked: found no case files"
+                                                 : "nothing was checked: every case was skipped");
+    }
+  }
+
+ private:
+  struct Part {
+    Summary summary;
+    Reach reach;
+    bool saw_invalid = false;
+  };
+
+  Part& part_for(const Operator& op, const Recipe& recipe) {
+    for (Part& part : parts_) {
+      if (part.summary.op == op.name && part.summary.recipe == recipe.name) return part;
+    }
+    return parts_.emplace_back(
+        Part{{.op = std::string(op.name), .targets = {"dump"}, .recipe = recipe.name}});
+  }
+
+  static Verdict judge_bare_refusal(const Case& input, const std::string& subject) {
+    Verdict verdict;
+    const Refusal refusal = validate(input);
+    verdict.meaning.note_case(input, refusal);
+    if (!refusal) verdict.add({FailureKind::false_trap, subject, "expected success, got a refusal"});
+    return verdict;
+  }
+
+  void record(const CaseFile& file, const fs::path& path, const Failure& failure, const Recipe& recipe) {
+    if (Finding* known = report_.find(finding_key(*file.input.op, failure.kind))) {
+      ++known->count;
+      known->other_files.push_back(path);
+      return;
+    }
+    Finding& finding = report_.findings.emplace_back(plain_finding(file.input, failure, recipe));
+    finding.file = path;
+    if (!failure.mismatch || options_.findings_folder.empty()) return;
+    std::optional<CaseFile> cut = cut_down(file.input, file.outputs->outputs, recipe, *failure.mismatch);
+    if (!cut || (!path.empty() && cut->input.x().count() >= file.input.x().count())) return;
+    try {
+      save(*cut, finding);
+    } catch (const InputError& error) {
+      report_.errors.emplace_back(error.what());
+    }
+  }
+
+  void save(CaseFile& cut, Finding& finding) const {
+    cut.note = fmt::format("{}, cut from shape {} of {}: {}", finding.key, shape_text(finding.original_shape),
+                           finding.failure.subject, finding.lines.front());
+    finding.file = save_case_file(cut, finding.failure.kind, options_.findings_folder);
+    finding.replay_command = "quantfuzz verify " + shell_quoted(finding.file.string());
+  }
+
+  const VerifyOptions& options_;
+  Report& report_;
+  std::vector<Part> parts_;
+};
+
+void require_sound(const Case& input, const Outcome& outcome) {
+  if (outcome.trap != Reason::ok) return;
+  if (const Refusal refusal = validate(input); refusal.reason == Reason::invalid_argument)
+    throw InputError(fmt::format("invalid_argument: {}", refusal.message));
+  for (const Output output : kOutputs) {
+    const auto spec = output_spec(input, output);
+    const auto& tensor = outcome.outputs[output];
+    if (!spec && tensor) throw InputError(fmt::format("{} has no output {}", input.op->name, name(output)));
+    if (spec && !tensor) throw InputError(fmt::format("the output {} is missing", name(output)));
+    if (spec && (tensor->dtype() != spec->dtype || tensor->shape() != spec->shape)) {
+      throw InputError(fmt::format("the output {} is {} {}, and must be {} {}", name(output),
+                                   name(tensor->dtype()), shape_text(tensor->shape()), name(spec->dtype),
+                                   shape_text(spec->shape)));
+    }
+  }
+}
+
+}  // namespace
+
+void verify(const Case& input, const Outcome& outcome, const VerifyOptions& options, Report& report) {
+  require_sound(input, outcome);
+  Verifier verifier(options, report);
+  try {
+    verifier.judge({{.input = input, .outputs = outcome}}, {}, [&](double share) {
+      if (options.on_progress) options.on_progress("verify", share);
+    });
+  } catch (const Interrupted&) {
+    report.interrupted = true;
+  }
+  verifier.finish();
+}
+
+}  // namespace quantfuzz::harness
