@@ -30,7 +30,7 @@ class Replayer {
   void replay(const fs::path& path) {
     const CaseFile file = read_case_file(path);
     const std::optional<Failure> disagreement = check_expect(file);
-    if (disagreement) record(path, file.input, *disagreement, file.recipe.value_or(Recipe{}));
+    if (disagreement) record(path, file, *disagreement, file.recipe.value_or(Recipe{}));
 
     // A plug-in may have several kernels for one operator. The file is skipped only if none of them takes it.
     Session* skipper = nullptr;
@@ -43,7 +43,7 @@ class Replayer {
       // A file's verdict must not depend on the files before it.
       session.judge().runner().restart();
       Verdict verdict = session.judge().judge(file.input, recipe);
-      for (const Failure& failure : verdict.failures) record(path, file.input, failure, recipe);
+      for (const Failure& failure : verdict.failures) record(path, file, failure, recipe);
       if (disagreement) verdict.add(*disagreement);
       verdict.skipped &= verdict.failures.empty();
       if (!verdict.skipped) session.count(file.input, verdict);
@@ -76,13 +76,16 @@ class Replayer {
     return std::move(verdict.failures.front());
   }
 
-  void record(const fs::path& path, const Case& input, const Failure& failure, const Recipe& recipe) {
-    if (Finding* known = report_.find(finding_key(*input.op, failure.kind))) {
+  void record(const fs::path& path, const CaseFile& file, const Failure& failure, const Recipe& recipe) {
+    if (Finding* known = report_.find(finding_key(*file.input.op, failure.kind))) {
       ++known->count;
       known->other_files.push_back(path);
       return;
     }
-    Finding& finding = report_.findings.emplace_back(plain_finding(input, failure, recipe));
+    Finding& finding = report_.findings.emplace_back(plain_finding(file.input, failure, recipe));
+    // A saved finding's note only repeats the key and the first line.
+    if (!file.note.empty() && !file.note.starts_with(finding.key))
+      finding.lines.push_back("note: " + file.note);
     finding.file = path;
     finding.replay_command = replay_command(path, options_.session.replay_flags);
   }
