@@ -4,6 +4,7 @@
 
 #include "harness/case/spelling.h"
 #include "harness/generate/signature.h"
+#include "harness/report/wording.h"
 #include "harness/session/interrupt.h"
 
 namespace quantfuzz::harness {
@@ -89,9 +90,10 @@ void report_cast(const SweptCast& swept, const CastResult& result, std::span<con
     return fmt::format("{} ({})", value_text(dtype, bits), bits_text(dtype, bits));
   };
   finding->lines.push_back(
-      fmt::format("{} is wrong {} times, first for {} on {}: expected {}, got {}", cast_label(swept),
-                  result.wrong, shown(DType::float32, mismatch.input), swept.kernels[mismatch.kernel].name,
-                  shown(swept.cast.dtype, mismatch.expected), shown(swept.cast.dtype, mismatch.got)));
+      fmt::format("{} has {} wrong, first for {} on {}: expected {}, got {}", cast_label(swept),
+                  counted(result.wrong, "result"), shown(DType::float32, mismatch.input),
+                  swept.kernels[mismatch.kernel].name, shown(swept.cast.dtype, mismatch.expected),
+                  shown(swept.cast.dtype, mismatch.got)));
 }
 
 }  // namespace quantfuzz::harness

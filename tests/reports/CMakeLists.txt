@@ -1,0 +1,5 @@
+add_library(reports_test_plugin MODULE unruly_plugin.c)
+target_link_libraries(reports_test_plugin PRIVATE quantfuzz_headers)
+set_target_properties(reports_test_plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+quantfuzz_add_pytest(reports)
