@@ -5,7 +5,10 @@
 
 #include <algorithm>
 
+#include "harness/case/dump_file.h"
 #include "harness/case/file_io.h"
+#include "harness/case/file_limits.h"
+#include "harness/case/outcome_json.h"
 #include "harness/case/recipe_file.h"
 #include "harness/case/spelling.h"
 #include "harness/case/tensor_json.h"
@@ -17,6 +20,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::int64_t kMostExpectedElements = 4096;
+
+using InputWriter = std::function<Json(Input)>;
 
 void read_attrs(const JsonField& field, Case& input) {
   for (const auto& member : field.members()) {
@@ -33,13 +38,15 @@ void read_attrs(const JsonField& field, Case& input) {
   if (!field.find("y_dtype")) field.fail("\"y_dtype\" is missing");
 }
 
-void read_inputs(const JsonField& field, const fs::path& folder, Case& input) {
+void read_inputs(const JsonField& field, const FileContext& files, Case& input) {
   for (const auto& member : field.members()) {
     const auto& specs = input.op->inputs;
     const auto spec = std::find_if(specs.begin(), specs.end(),
                                    [&](const InputSpec& each) { return name(each.input) == member.first; });
     if (spec == specs.end()) member.second.fail(fmt::format("{} has no such input", input.op->name));
-    input.inputs[spec->input] = tensor_from_json(member.second, folder);
+    input.inputs[spec->input] = tensor_from_json(member.second, files);
+    if (spec->input == Input::group_index && input.inputs[spec->input]->count() > kMostGroups)
+      member.second.fail(fmt::format("has more than the limit of {} groups", kMostGroups));
   }
   for (const InputSpec& spec : input.op->inputs) {
     if (!spec.optional && !input.inputs[spec.input])
@@ -65,11 +72,11 @@ Placement read_placement(const JsonField& field) {
   return placement;
 }
 
-Case read_call(const JsonField& field, const Operator& op, const fs::path& folder) {
+Case read_call(const JsonField& field, const Operator& op, const FileContext& files) {
   Case input;
   input.op = &op;
   read_attrs(field["attrs"], input);
-  read_inputs(field["inputs"], folder, input);
+  read_inputs(field["inputs"], files, input);
   if (const auto cores = field.find("cores"))
     input.cores = static_cast<std::int32_t>(cores->integer(1, kMaxCores));
   if (const auto tile = field.find("tile_columns")) input.tile_columns = tile->integer(0);
@@ -77,44 +84,22 @@ Case read_call(const JsonField& field, const Operator& op, const fs::path& folde
   return input;
 }
 
-Outcome read_outcome(const JsonField& field, const Case& input, const fs::path& folder) {
-  Outcome outcome;
-  if (const auto trap = field.find("trap")) {
-    field.allow_only({"trap", "position"});
-    outcome.trap = find_reason(trap->string()).value_or(Reason::ok);
-    if (outcome.trap == Reason::ok) trap->fail(fmt::format("unknown reason '{}'", trap->string()));
-    if (const auto position = field.find("position")) outcome.position = position->integer(-1);
-    return outcome;
+void write_attribute(const Attribute& attribute, const Attrs& attrs, Json& call) {
+  Json& field = call["attrs"][std::string(attribute.name)];
+  switch (attribute.kind) {
+    case Attribute::Kind::word: field = attribute.text(attrs); break;
+    case Attribute::Kind::flag: field = attribute.get(attrs) != 0; break;
+    case Attribute::Kind::integer: field = attribute.get(attrs); break;
   }
-  field.allow_only({"y", "scale"});
-  for (const Output output : kOutputs) {
-    const auto spec = output_spec(input, output);
-    if (!spec && field.find(name(output)))
-      field[name(output)].fail(fmt::format("{} has no such output", input.op->name));
-    if (!spec) continue;
-    const JsonField tensor_field = field[name(output)];
-    const Tensor& tensor = outcome.outputs[output].emplace(tensor_from_json(tensor_field, folder));
-    if (tensor.dtype() != spec->dtype || tensor.shape() != spec->shape) {
-      tensor_field.fail(fmt::format("is {} {}, and must be {} {}", name(tensor.dtype()),
-                                    shape_text(tensor.shape()), name(spec->dtype), shape_text(spec->shape)));
-    }
-  }
-  return outcome;
 }
 
-void write_call(const Case& input, Json& json) {
+void write_call(const Case& input, Json& json, const InputWriter& write_input) {
   for (const Attribute& attribute : attributes()) {
-    const std::int64_t value = attribute.get(input.attrs);
-    if (attribute.name != "y_dtype" && value == attribute.get(Attrs{})) continue;
-    Json& field = json["attrs"][std::string(attribute.name)];
-    switch (attribute.kind) {
-      case Attribute::Kind::word: field = attribute.text(input.attrs); break;
-      case Attribute::Kind::flag: field = value != 0; break;
-      case Attribute::Kind::integer: field = value; break;
-    }
+    if (attribute.name == "y_dtype" || attribute.get(input.attrs) != attribute.get(Attrs{}))
+      write_attribute(attribute, input.attrs, json);
   }
   for (const Input role : kInputs) {
-    if (input.inputs[role]) json["inputs"][std::string(name(role))] = tensor_to_json(*input.inputs[role]);
+    if (input.inputs[role]) json["inputs"][std::string(name(role))] = write_input(role);
   }
   if (input.cores != 1) json["cores"] = input.cores;
   if (input.tile_columns != 0) json["tile_columns"] = input.tile_columns;
@@ -125,19 +110,30 @@ void write_call(const Case& input, Json& json) {
   }
 }
 
-Json outcome_to_json(const Outcome& outcome) {
-  Json json = Json::object();
-  if (outcome.trap != Reason::ok) json["trap"] = name(outcome.trap);
-  if (outcome.position) json["position"] = *outcome.position;
-  for (const Output output : kOutputs) {
-    if (outcome.outputs[output]) json[std::string(name(output))] = tensor_to_json(*outcome.outputs[output]);
-  }
+InputWriter inline_inputs(const Case& input) {
+  return [&input](Input role) { return tensor_to_json(*input.inputs[role]); };
+}
+
+Json case_file_json(const CaseFile& file, const InputWriter& write_input) {
+  Json json = {{"format", kCaseFormat}, {"op", file.input.op->name}};
+  if (!file.note.empty()) json["note"] = file.note;
+  if (file.recipe) json["recipe"] = recipe_to_json(*file.recipe);
+  for (const Case& earlier : file.input.earlier)
+    write_call(earlier, json["earlier"].emplace_back(), inline_inputs(earlier));
+  write_call(file.input, json, write_input);
+  if (file.expect) json["expect"] = outcome_to_json(*file.expect);
+  if (file.outputs) json["outputs"] = outcome_to_json(*file.outputs);
   return json;
+}
+
+bool says_invalid_argument(const std::optional<JsonField>& outcome) {
+  const auto trap = outcome ? outcome->find("trap") : std::nullopt;
+  return trap && trap->word() == name(Reason::invalid_argument);
 }
 
 }  // namespace
 
-CaseFile parse_case_file(std::string_view text, const fs::path& folder) {
+Dump parse_dump(std::string_view text, const ReadOptions& options) {
   const Json json = parse_json(text);
   const JsonField root(json);
   if (const std::int64_t format = root["format"].integer(1); format > kCaseFormat) {
@@ -149,46 +145,75 @@ CaseFile parse_case_file(std::string_view text, const fs::path& folder) {
   const std::string op_name = root["op"].string();
   const Operator& op = *root["op"].attempt([&] { return &parse_operator(op_name); });
 
-  CaseFile file{read_call(root, op, folder)};
-  if (const auto earlier = root.find("earlier")) {
-    for (const JsonField& call : earlier->items()) {
-      call.allow_only({"attrs", "inputs", "cores", "tile_columns", "placement"});
-      file.input.earlier.push_back(read_call(call, op, folder));
-    }
-  }
+  Dump dump;
+  CaseFile& file = dump.file;
   if (const auto note = root.find("note")) file.note = note->string();
   if (const auto recipe = root.find("recipe")) file.recipe = recipe_from_json(*recipe);
+  const Recipe recipe = options.recipe.value_or(file.recipe.value_or(Recipe{}));
+  const FileContext files{options.folder, recipe.nibbles == Recipe::Nibbles::high_first, options.on_progress};
+
+  file.input = read_call(root, op, files);
+  if (const auto earlier = root.find("earlier")) {
+    if (earlier->json().size() > kMostEarlierCalls)
+      earlier->fail(fmt::format("has more than the limit of {} calls", kMostEarlierCalls));
+    for (const JsonField& call : earlier->items()) {
+      call.allow_only({"attrs", "inputs", "cores", "tile_columns", "placement"});
+      file.input.earlier.push_back(read_call(call, op, files));
+    }
+  }
 
   // First, because a wrong attribute or input is a better explanation than the outputs' shapes that follow
   // from it.
   const auto expect = root.find("expect");
-  const auto trap = expect ? expect->find("trap") : std::nullopt;
+  const auto outputs = root.find("outputs");
   const Refusal refusal = validate(file.input);
-  if (refusal.reason == Reason::invalid_argument && !(trap && trap->string() == name(refusal.reason))) {
+  if (refusal.reason == Reason::invalid_argument && !says_invalid_argument(expect ? expect : outputs))
     throw InputError(fmt::format("invalid_argument: {}", refusal.message));
-  }
-  if (expect) file.expect = read_outcome(*expect, file.input, folder);
-  if (const auto outputs = root.find("outputs")) file.outputs = read_outcome(*outputs, file.input, folder);
-  return file;
+  if (expect) file.expect = read_expect(*expect, file.input, files);
+  if (outputs) read_outputs(*outputs, files, dump);
+  return dump;
 }
 
-CaseFile read_case_file(const fs::path& path) {
+Dump read_dump(const fs::path& path, ReadOptions options) {
+  for (const char* extension : {".npy", ".bin", ".safetensors"}) {
+    if (path.extension() == extension) throw InputError(path.string() + ": is a tensor, not a case file");
+  }
   const std::string text = read_file(path);
+  options.folder = path.parent_path();
   try {
-    return parse_case_file(text, path.parent_path());
+    return parse_dump(text, options);
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", path.string(), error.what()));
   }
 }
 
+CaseFile parse_case_file(std::string_view text, const fs::path& folder) {
+  return parse_dump(text, {folder}).file;
+}
+
+CaseFile read_case_file(const fs::path& path) { return read_dump(path).file; }
+
 std::string case_file_text(const CaseFile& file) {
-  Json json = {{"format", kCaseFormat}, {"op", file.input.op->name}};
-  if (!file.note.empty()) json["note"] = file.note;
-  if (file.recipe) json["recipe"] = recipe_to_json(*file.recipe);
-  for (const Case& earlier : file.input.earlier) write_call(earlier, json["earlier"].emplace_back());
-  write_call(file.input, json);
-  if (file.expect) json["expect"] = outcome_to_json(*file.expect);
-  if (file.outputs) json["outputs"] = outcome_to_json(*file.outputs);
+  return format_json(case_file_json(file, inline_inputs(file.input)));
+}
+
+std::string dump_file_text(const CaseFile& file, const DumpNames& names) {
+  const auto in_file = [](DType dtype, const Shape& shape, const std::string& path) {
+    return Json{{"dtype", name(dtype)}, {"shape", shape}, {"file", path}};
+  };
+  Json json = case_file_json(file, [&](Input role) {
+    const Tensor& tensor = *file.input.inputs[role];
+    return in_file(tensor.dtype(), tensor.shape(), names.tensors[slot_of(role)]);
+  });
+  // A program that runs the case should not have to know the defaults.
+  for (const std::string_view attribute : file.input.op->attributes)
+    write_attribute(*find_attribute(attribute), file.input.attrs, json);
+  for (const Output output : kOutputs) {
+    if (const auto spec = output_spec(file.input, output))
+      json["outputs"][std::string(name(output))] =
+          in_file(spec->dtype, spec->shape, names.tensors[slot_of(output)]);
+  }
+  json["outputs"]["status_file"] = names.status;
   return format_json(json);
 }
 
@@ -212,10 +237,12 @@ std::vector<fs::path> find_case_files(std::span<const fs::path> paths) {
     }
     const auto first = static_cast<std::ptrdiff_t>(files.size());
     try {
-      for (const auto& entry : fs::recursive_directory_iterator(path)) {
-        const bool hidden = entry.path().filename().string().starts_with('.');
-        if (entry.path().extension() == ".json" && !hidden && !entry.is_directory())
-          files.push_back(entry.path());
+      for (fs::recursive_directory_iterator entry(path); entry != fs::end(entry); ++entry) {
+        if (entry->path().filename().string().starts_with('.')) {
+          entry.disable_recursion_pending();
+        } else if (lower_case(entry->path().extension().string()) == ".json" && !entry->is_directory()) {
+          files.push_back(entry->path());
+        }
       }
     } catch (const fs::filesystem_error& error) {
       throw InputError(fmt::format("cannot read {}: {}", path.string(), error.code().message()));

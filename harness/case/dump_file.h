@@ -25,4 +25,12 @@ struct ReadOptions {
 Dump read_dump(const std::filesystem::path& path, ReadOptions options = {});
 Dump parse_dump(std::string_view text, const ReadOptions& options);
 
+// The files beside a dump's case file.
+struct DumpNames {
+  std::array<std::string, kSlotCount> tensors;
+  std::string status;
+};
+// A case file that leaves its inputs in those files, and awaits its outputs there.
+std::string dump_file_text(const CaseFile& file, const DumpNames& names);
+
 }  // namespace quantfuzz::harness

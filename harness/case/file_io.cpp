@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -9,6 +10,7 @@
 #include <cstring>
 
 #include "harness/case/case.h"
+#include "harness/case/file_limits.h"
 
 namespace quantfuzz::harness {
 namespace {
@@ -31,16 +33,32 @@ bool write_all(int fd, std::string_view contents) {
 std::string read_file(const std::filesystem::path& path) {
   const int fd = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (fd < 0) fail("read", path, errno);
+  // A pipe has no size, so the limit is watched while reading too.
+  struct stat status{};
+  bool too_long = ::fstat(fd, &status) == 0 && status.st_size > kMostTextBytes;
   std::string contents;
+  if (!too_long) contents.reserve(status.st_size);
   std::array<char, 1 << 16> buffer;
   ssize_t count = 0;
-  while ((count = ::read(fd, buffer.data(), buffer.size())) > 0 || (count < 0 && errno == EINTR)) {
-    if (count > 0) contents.append(buffer.data(), count);
+  while (!too_long &&
+         ((count = ::read(fd, buffer.data(), buffer.size())) > 0 || (count < 0 && errno == EINTR))) {
+    too_long = static_cast<std::int64_t>(contents.size()) + count > kMostTextBytes;
+    if (count > 0 && !too_long) contents.append(buffer.data(), count);
   }
   const int error = errno;
   ::close(fd);
   if (count < 0) fail("read", path, error);
+  if (too_long)
+    throw InputError(fmt::format("{}: is longer than the limit of {} bytes", path.string(), kMostTextBytes));
   return contents;
+}
+
+void write_new_file(const std::filesystem::path& path, std::string_view contents) {
+  const int fd = ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (fd < 0) fail("write", path, errno);
+  int cause = write_all(fd, contents) ? 0 : errno;
+  if (::close(fd) != 0 && cause == 0) cause = errno;
+  if (cause != 0) fail("write", path, cause);
 }
 
 void write_file_atomically(const std::filesystem::path& path, std::string_view contents) {

@@ -9,6 +9,9 @@ namespace quantfuzz::harness {
 
 std::string read_file(const std::filesystem::path& path);
 
+// Not atomic, and much faster: for a folder that nobody reads until it is complete.
+void write_new_file(const std::filesystem::path& path, std::string_view contents);
+
 // Creates the folders above it. Whatever happens, `path` holds its old contents or all of the new.
 void write_file_atomically(const std::filesystem::path& path, std::string_view contents);
 

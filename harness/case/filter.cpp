@@ -27,7 +27,8 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 
 void parse_facet_value(const Facet& facet, std::string_view word, std::vector<std::int64_t>& values) {
   if (facet.input) {
-    values.push_back(word == "none" ? Facet::kNone : static_cast<std::int64_t>(parse_dtype(word)));
+    values.push_back(lower_case(word) == "none" ? Facet::kNone
+                                                : static_cast<std::int64_t>(parse_dtype(word)));
   } else if (facet.attribute != nullptr) {
     values.push_back(parse_attribute(*facet.attribute, word));
   } else if (facet.name != kGranularity) {

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "harness/case/spelling.h"
+
 namespace quantfuzz::harness {
 namespace {
 
@@ -36,15 +38,6 @@ void append_json(const Json& json, int depth, std::string& out) {
 
 }  // namespace
 
-Json parse_json(std::string_view text) {
-  try {
-    return Json::parse(text);
-  } catch (const Json::exception& error) {
-    const std::string_view what = error.what();
-    throw InputError(fmt::format("not valid JSON: {}", what.substr(what.find("] ") + 2)));
-  }
-}
-
 std::string format_json(const Json& json) {
   std::string out;
   append_json(json, 0, out);
@@ -52,7 +45,8 @@ std::string format_json(const Json& json) {
 }
 
 void JsonField::fail(std::string_view problem) const {
-  throw InputError(path_.empty() ? std::string(problem) : fmt::format("{}: {}", path_, problem));
+  throw InputError(
+      fit_to_print(path_.empty() ? std::string(problem) : fmt::format("{}: {}", path_, problem)));
 }
 
 void JsonField::require_object() const {
@@ -63,7 +57,11 @@ std::optional<JsonField> JsonField::find(std::string_view key) const {
   require_object();
   const auto found = json_->find(std::string(key));
   if (found == json_->end() || found->is_null()) return std::nullopt;
-  return JsonField(*found, path_.empty() ? std::string(key) : fmt::format("{}.{}", path_, key));
+  return member(key, *found);
+}
+
+JsonField JsonField::member(std::string_view key, const Json& value) const {
+  return JsonField(value, path_.empty() ? std::string(key) : fmt::format("{}.{}", path_, key));
 }
 
 JsonField JsonField::operator[](std::string_view key) const {
@@ -74,8 +72,8 @@ JsonField JsonField::operator[](std::string_view key) const {
 std::vector<std::pair<std::string, JsonField>> JsonField::members() const {
   require_object();
   std::vector<std::pair<std::string, JsonField>> all;
-  for (const auto& member : json_->items()) {
-    if (auto field = find(member.key())) all.emplace_back(member.key(), *field);
+  for (const auto& [key, value] : json_->get_ref<const Json::object_t&>()) {
+    if (!value.is_null()) all.emplace_back(key, member(key, value));
   }
   return all;
 }
@@ -112,6 +110,7 @@ double JsonField::number() const {
 
 std::int64_t JsonField::integer(std::int64_t lowest, std::int64_t highest) const {
   const double approximate = number();
+  if (!std::isfinite(approximate)) fail(fmt::format("{} is not an integer", approximate));
   if (approximate != std::floor(approximate)) fail(fmt::format("{} is not an integer", dump(*json_)));
   const bool fits = json_->is_number_float()
                         ? std::fabs(approximate) < 0x1p63
@@ -120,6 +119,15 @@ std::int64_t JsonField::integer(std::int64_t lowest, std::int64_t highest) const
   if (!fits || value < lowest || value > highest)
     fail(fmt::format("{} is outside {} to {}", dump(*json_), lowest, highest));
   return value;
+}
+
+Shape JsonField::shape() const {
+  if (json_->is_array() && json_->size() > kMaxRank)
+    fail(fmt::format("has more than {} dimensions", kMaxRank));
+  Shape dims;
+  for (const JsonField& dim : items()) dims.push_back(dim.integer(0));
+  if (!checked_count(dims)) fail("has too many elements");
+  return dims;
 }
 
 }  // namespace quantfuzz::harness

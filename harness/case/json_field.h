@@ -8,12 +8,12 @@
 #include <string_view>
 
 #include "harness/case/case.h"
+#include "harness/case/json_text.h"
 
 namespace quantfuzz::harness {
 
 using Json = nlohmann::ordered_json;
 
-Json parse_json(std::string_view text);
 // Arrays of scalars and short objects stay on one line, for people to read.
 std::string format_json(const Json& json);
 
@@ -33,6 +33,7 @@ class JsonField {
   }
 
   [[nodiscard]] const Json& json() const { return *json_; }
+  [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] std::optional<JsonField> find(std::string_view key) const;
   JsonField operator[](std::string_view key) const;
   [[nodiscard]] std::vector<std::pair<std::string, JsonField>> members() const;
@@ -43,9 +44,11 @@ class JsonField {
   [[nodiscard]] std::string word() const;  // A string, number or boolean, as text.
   [[nodiscard]] double number() const;
   [[nodiscard]] std::int64_t integer(std::int64_t lowest = INT64_MIN, std::int64_t highest = INT64_MAX) const;
+  [[nodiscard]] Shape shape() const;
 
  private:
   void require_object() const;
+  [[nodiscard]] JsonField member(std::string_view key, const Json& value) const;
 
   const Json* json_;
   std::string path_;

@@ -12,62 +12,112 @@
 namespace quantfuzz::harness {
 namespace {
 
-constexpr std::pair<std::string_view, DType> kAliases[] = {
-    {"fp32", DType::float32},
-    {"f32", DType::float32},
-    {"float", DType::float32},
-    {"single", DType::float32},
-    {"fp16", DType::float16},
-    {"f16", DType::float16},
-    {"half", DType::float16},
-    {"bf16", DType::bfloat16},
-    {"i8", DType::int8},
-    {"s8", DType::int8},
-    {"qint8", DType::int8},
-    {"u8", DType::uint8},
-    {"quint8", DType::uint8},
-    {"i4", DType::int4},
-    {"s4", DType::int4},
-    {"i32", DType::int32},
-    {"s32", DType::int32},
-    {"qint32", DType::int32},
-    {"i64", DType::int64},
-    {"long", DType::int64},
-    {"e4m3fn", DType::float8_e4m3fn},
-    {"fp8_e4m3fn", DType::float8_e4m3fn},
-    {"f8_e4m3", DType::float8_e4m3fn},
-    {"float8e4m3fn", DType::float8_e4m3fn},
-    {"e5m2", DType::float8_e5m2},
-    {"fp8_e5m2", DType::float8_e5m2},
-    {"f8_e5m2", DType::float8_e5m2},
-    {"float8e5m2", DType::float8_e5m2},
-    {"hif8", DType::hifloat8},
+// Spaces part the spellings of each dtype, which are given here in lower case and without underscores.
+constexpr std::pair<DType, std::string_view> kSpellings[] = {
+    {DType::float32, " float32 fp32 f32 float single <f4 "},
+    {DType::float16, " float16 fp16 f16 half <f2 "},
+    {DType::bfloat16, " bfloat16 bf16 "},
+    {DType::int8, " int8 i8 s8 qint8 |i1 <i1 "},
+    {DType::uint8, " uint8 u8 quint8 |u1 <u1 "},
+    {DType::int4, " int4 i4 s4 int4b "},
+    {DType::int32, " int32 i32 s32 qint32 <i4 "},
+    {DType::int64, " int64 i64 s64 long <i8 "},
+    {DType::float8_e4m3fn, " float8e4m3fn fp8e4m3fn f8e4m3fn e4m3fn fp8e4m3 f8e4m3 e4m3 "},
+    {DType::float8_e5m2, " float8e5m2 fp8e5m2 f8e5m2 e5m2 "},
+    {DType::hifloat8, " hifloat8 hif8 hifp8 "},
 };
 
 std::string normalized(std::string_view text) {
-  std::string word;
-  for (const char c : text) {
-    if (std::isspace(static_cast<unsigned char>(c)) == 0)
-      word += static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  std::string word = lower_case(text);
+  std::erase_if(word, [](char c) { return std::isspace(static_cast<unsigned char>(c)) != 0; });
+  return word;
+}
+
+// "<class 'numpy.float32'>", "dtype('float32')", "tensor(float32)", "torch.float32", "ACL_FLOAT32",
+// "float32_t".
+std::string bare_dtype(std::string_view text) {
+  std::string word = normalized(text);
+  using Affixes = std::pair<std::string_view, std::string_view>;
+  for (const auto& [prefix, suffix] : {Affixes{"<class'", "'>"},
+                                       {"dtype('", "')"},
+                                       {"dtype(", ")"},
+                                       {"tensor(", ")"},
+                                       {"dt_", ""},
+                                       {"acl_", ""},
+                                       {"", "_t"}}) {
+    if (word.size() > prefix.size() + suffix.size() && word.starts_with(prefix) && word.ends_with(suffix))
+      word = word.substr(prefix.size(), word.size() - prefix.size() - suffix.size());
   }
+  word.erase(0, word.rfind('.') + 1);
+  std::erase_if(word, [](char c) { return c == '_' || c == '-'; });
   return word;
 }
 
 }  // namespace
 
-DType parse_dtype(std::string_view text) {
-  std::string word = normalized(text);
-  for (const std::string_view prefix : {"torch.", "numpy.", "np.", "jnp.", "ml_dtypes.", "dt_"}) {
-    if (word.starts_with(prefix)) word.erase(0, prefix.size());
-  }
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c | 0x20) : c;
+  return lower;
+}
+
+std::string fit_to_print(std::string_view text) {
+  constexpr std::size_t kEachEnd = 400;
+  std::string fit = text.size() <= 2 * kEachEnd ? std::string(text)
+                                                : fmt::format("{} ... {}", text.substr(0, kEachEnd),
+                                                              text.substr(text.size() - kEachEnd));
+  std::replace_if(fit.begin(), fit.end(), [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
+  return fit;
+}
+
+std::string in_quotes(std::string_view text) { return '\'' + fit_to_print(text) + '\''; }
+
+std::optional<DType> find_dtype(std::string_view name) {
   for (const DTypeInfo& type : kDTypes) {
-    if (type.name == word) return type.dtype;
+    if (type.name == name) return type.dtype;
   }
-  for (const auto& [alias, dtype] : kAliases) {
-    if (alias == word) return dtype;
+  return std::nullopt;
+}
+
+DType parse_dtype(std::string_view text) {
+  const std::string word = bare_dtype(text);
+  for (const auto& [dtype, spellings] : kSpellings) {
+    if (spellings.find(' ' + word + ' ') != std::string_view::npos) return dtype;
   }
-  throw InputError(fmt::format("unknown dtype '{}'; the dtypes are {}", text,
+  if (word == "fp8" || word == "float8" || word == "f8")
+    throw InputError(
+        fmt::format("dtype {} is ambiguous: say float8_e4m3fn, float8_e5m2 or hifloat8", in_quotes(text)));
+  if (word == "float8e4m3") {
+    throw InputError(
+        fmt::format("dtype {} is ambiguous: in ml_dtypes it is a format with infinities, which no "
+                    "operator takes; the one that reaches 448 is float8_e4m3fn",
+                    in_quotes(text)));
+  }
+  throw InputError(fmt::format("unknown dtype {}; the dtypes are {}", in_quotes(text),
                                fmt::join(find_attribute("y_dtype")->words, ", ")));
+}
+
+std::optional<double> parse_non_finite(std::string_view text) {
+  const bool negative = text.starts_with('-');
+  if (negative || text.starts_with('+')) text.remove_prefix(1);
+  const std::string word = lower_case(text.substr(0, 9));
+  if (word == "nan") return std::nan("");
+  if (word == "inf" || word == "infinity") return negative ? -HUGE_VAL : HUGE_VAL;
+  return std::nullopt;
+}
+
+Shape parse_shape(std::string_view text) {
+  constexpr std::string_view kSeparators = ",xX []()";
+  Shape shape;
+  for (auto start = text.find_first_not_of(kSeparators); start != std::string_view::npos;) {
+    const auto end = text.find_first_of(kSeparators, start);
+    shape.push_back(parse_integer(text.substr(start, end - start)));
+    start = text.find_first_not_of(kSeparators, end);
+  }
+  if (shape.size() > kMaxRank) throw InputError(fmt::format("a shape has at most {} dimensions", kMaxRank));
+  if (!checked_count(shape))
+    throw InputError(fmt::format("shape {} is negative or too large", shape_text(shape)));
+  return shape;
 }
 
 const Operator& parse_operator(std::string_view text) {

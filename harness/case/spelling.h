@@ -1,6 +1,7 @@
 // Words and numbers as people write them, in both directions.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -13,6 +14,15 @@ DType parse_dtype(std::string_view text);  // Also "fp16", "FP32", "half", "torc
 const Operator& parse_operator(std::string_view text);
 std::int64_t parse_integer(std::string_view text);
 std::int64_t parse_attribute(const Attribute& attribute, std::string_view text);
+Shape parse_shape(std::string_view text);  // "17,130", "17x130", "[17, 130]" or "(17, 130)".
+
+std::optional<DType> find_dtype(std::string_view name);         // By its own name only.
+std::optional<double> parse_non_finite(std::string_view text);  // "nan", "NaN", "-inf", "+Infinity".
+
+std::string lower_case(std::string_view text);
+// A user's text for a message: without control characters, and without its middle if it is long.
+std::string fit_to_print(std::string_view text);
+std::string in_quotes(std::string_view text);
 
 // The shortest decimal that reads back as these bits; "inf", "-inf" or "nan" otherwise.
 std::string value_text(DType dtype, std::uint64_t bits);
