@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <chrono>
 
-#include "harness/case/file_io.h"
 #include "harness/case/spelling.h"
 #include "harness/dump/cut.h"
 #include "harness/judge/compare.h"
@@ -134,7 +133,58 @@ void require_sound(const Case& input, const Outcome& outcome) {
   }
 }
 
+// What an earlier run cut down is no part of the dumps, unless it is asked for.
+std::vector<fs::path> find_dumps(std::span<const fs::path> paths, const fs::path& findings_folder) {
+  const auto among_findings = [&](const fs::path& folder) {
+    std::error_code ignored;
+    return fs::equivalent(folder, findings_folder, ignored);
+  };
+  std::vector<fs::path> dumps;
+  for (const fs::path& path : paths) {
+    for (fs::path& file : find_case_files({&path, 1})) {
+      if (file == path || among_findings(path) || !among_findings(file.parent_path()))
+        dumps.push_back(std::move(file));
+    }
+  }
+  return dumps;
+}
+
+std::string what_is_missing(const Dump& dump) {
+  if (dump.missing.empty()) return "has no \"outputs\" to verify; `replay` runs a kernel on a case";
+  std::vector<std::string> names;
+  names.reserve(dump.missing.size());
+  for (const fs::path& path : dump.missing) names.push_back(path.string());
+  return fmt::format("missing output {}", fmt::join(names, " and "));
+}
+
 }  // namespace
+
+void verify(std::span<const fs::path> paths, const VerifyOptions& options, Report& report) {
+  const std::vector<fs::path> files = find_dumps(paths, options.findings_folder);
+  Verifier verifier(options, report);
+  for (std::size_t i = 0; i < files.size() && !report.interrupted; ++i) {
+    const auto show = [&](std::string_view activity, double share) {
+      if (options.on_progress) options.on_progress(activity, share);
+    };
+    const auto show_verify = [&](double share) {
+      show("verify", (static_cast<double>(i) + share) / static_cast<double>(files.size()));
+    };
+    try {
+      throw_if_interrupted();
+      const Dump dump = read_dump(
+          files[i], {.recipe = options.recipe, .on_progress = [&](double share) { show("convert", share); }});
+      if (!dump.file.outputs && !dump.unsupported)
+        report.errors.push_back(fmt::format("{}: {}", files[i].string(), what_is_missing(dump)));
+      verifier.judge(dump, files[i], show_verify);
+      show_verify(1);
+    } catch (const InputError& error) {
+      report.errors.emplace_back(error.what());
+    } catch (const Interrupted&) {
+      report.interrupted = true;
+    }
+  }
+  verifier.finish();
+}
 
 void verify(const Case& input, const Outcome& outcome, const VerifyOptions& options, Report& report) {
   require_sound(input, outcome);

@@ -19,4 +19,8 @@ struct VerifyOptions {
 // shape.
 void verify(const Case& input, const Outcome& outcome, const VerifyOptions& options, Report& report);
 
+// Case files, or folders of them. One that cannot be read, or lacks its outputs, is an error in the report,
+// and the others are still judged.
+void verify(std::span<const std::filesystem::path> paths, const VerifyOptions& options, Report& report);
+
 }  // namespace quantfuzz::harness

@@ -1,0 +1,111 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "harness/case/json_field.h"
+#include "harness/case/recipe_file.h"
+#include "harness/case/spelling.h"
+#include "harness/cli/command.h"
+#include "harness/cli/progress.h"
+#include "harness/dump/gen.h"
+#include "harness/session/triage.h"
+
+namespace quantfuzz::cli {
+namespace {
+
+using namespace harness;
+
+bool is_second(std::string_view flag, const std::string& word, std::string_view first,
+               std::string_view second) {
+  if (word != first && word != second)
+    throw InputError(fmt::format("{} is {}, and must be {} or {}", flag, in_quotes(word), first, second));
+  return word == second;
+}
+
+class GenCommand : public Command {
+ public:
+  void declare(Flags& flags) override {
+    constexpr std::int64_t kMostCases = 1'000'000;
+    flags.add("DIR", "", folder_, "The folder to write in");
+    flags.add("--op", "OP", ops_, "Only this operator; may be repeated");
+    flags.add("--only", "FILTER", only_, "Only such cases, e.g. 'x=float16 y_dtype=int8,int4 offset=none'");
+    flags.add("--recipe", "R", recipe_, "Aim at this preset or recipe file, and name it in each case");
+    flags.add("--count", "N", options_.count, 1, kMostCases, "Cases for each operator");
+    flags.add("--format", "FORMAT", format_, "Of the tensors: bin (raw bytes) or npy");
+    flags.add("--sizes", "TIER", sizes_, "small; or large, past 65,536 rows and 2^20 columns");
+    flags.add_switch("--invalid", invalid_, "Include cases that the kernel must refuse");
+    flags.add("--seed", "N", seed_, 0, INT64_MAX, "Seed of the cases that follow the directed ones");
+    flags.add_switch("--json", json_, "Print one JSON object in place of the text");
+  }
+
+  int run() override {
+    Progress progress;
+    options_.folder = folder_;
+    options_.npy = is_second("--format", format_, "bin", "npy");
+    options_.large = is_second("--sizes", sizes_, "small", "large");
+    options_.seed = seed_;
+    options_.names_recipe = !recipe_.empty();
+    options_.on_progress = [&](double share) {
+      if (progress.due()) progress.show(fmt::format("gen: {:.0f}%", 100 * share));
+    };
+    const std::vector<Generated> totals = gen(subjects(), options_);
+    progress.clear();
+    fmt::print("{}", json_ ? as_json(totals) : as_text(totals));
+    return 0;
+  }
+
+ private:
+  [[nodiscard]] std::vector<Subject> subjects() const {
+    const Subject wanted{.supports = Filter(fmt::format("{}", fmt::join(only_, " "))),
+                         .recipe = recipe_.empty() ? Recipe{} : load_recipe(recipe_),
+                         .validation = invalid_ ? Validation::refuses : Validation::none};
+    std::vector<const Operator*> named(ops_.size());
+    std::transform(ops_.begin(), ops_.end(), named.begin(),
+                   [](const std::string& op) { return &parse_operator(op); });
+    std::vector<Subject> all;
+    for (const Operator& op : operators()) {
+      if (named.empty() || std::count(named.begin(), named.end(), &op) > 0) all.emplace_back(wanted).op = &op;
+    }
+    return all;
+  }
+
+  [[nodiscard]] std::string as_text(const std::vector<Generated>& totals) const {
+    std::string text;
+    for (const Generated& total : totals) {
+      text += fmt::format("{}: {} cases{}, {:.1f} MB\n", total.op, total.cases,
+                          total.invalid > 0 ? fmt::format(" ({} to be refused)", total.invalid) : "",
+                          static_cast<double>(total.bytes) / 1e6);
+    }
+    return text +
+           fmt::format("Run each case, write the files that its `outputs` name, then: quantfuzz verify {}\n",
+                       shell_quoted(folder_));
+  }
+
+  [[nodiscard]] std::string as_json(const std::vector<Generated>& totals) const {
+    Json json = {{"command", "gen"}, {"ok", true},   {"passed", 0},
+                 {"failed", 0},      {"skipped", 0}, {"folder", folder_}};
+    for (const Generated& total : totals) {
+      json["operators"].push_back(
+          {{"op", total.op}, {"cases", total.cases}, {"invalid", total.invalid}, {"bytes", total.bytes}});
+    }
+    return format_json(json);
+  }
+
+  GenOptions options_;
+  std::string folder_;
+  std::vector<std::string> ops_;
+  std::vector<std::string> only_;
+  std::string recipe_;
+  std::string format_ = "bin";
+  std::string sizes_ = "small";
+  std::int64_t seed_ = 1;
+  bool invalid_ = false;
+  bool json_ = false;
+};
+
+const Registration<GenCommand> kGen("gen", 50,
+                                    "Write cases as files, to be run on a device and then verified");
+
+}  // namespace
+}  // namespace quantfuzz::cli

@@ -1,0 +1,109 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "harness/case/recipe_file.h"
+#include "harness/cli/progress.h"
+#include "harness/cli/report_flags.h"
+#include "harness/dump/loose_dump.h"
+#include "harness/dump/verify.h"
+
+namespace quantfuzz::cli {
+namespace {
+
+using namespace harness;
+
+class VerifyCommand : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.add_optional_positional("PATH", paths_,
+                                  "Case files with `outputs`, or folders of them at any depth");
+    flags.add("--recipe", "R", recipe_, "Hold the outputs to this preset or recipe file, not to their own");
+    flags.add("--findings", "DIR", findings_, "Where a wrong element is saved as a small case");
+    report_.declare(flags);
+    flags.add("--op", "OP", loose_.op, "In place of PATH: the operator of the tensors below");
+    declare_tensors(flags);
+    declare_attributes(flags);
+  }
+
+  int run() override {
+    for (const auto& [attribute, on] : switches_) loose_.attributes[attribute] = on ? "true" : "";
+    if (paths_.empty() != has_loose_flags()) {
+      throw InputError(paths_.empty() ? "verify needs case files, or --op, --x and --y (see --help)"
+                                      : "verify takes either case files or --op and its tensors, not both");
+    }
+    Progress progress;
+    VerifyOptions options{.findings_folder = findings_};
+    if (!recipe_.empty()) options.recipe = load_recipe(recipe_);
+    options.on_progress = [&](std::string_view activity, double share) {
+      if (progress.due()) progress.show(fmt::format("{}: {:.0f}%", activity, 100 * share));
+    };
+    Report report{.command = "verify"};
+    if (paths_.empty()) {
+      const CaseFile file = read_loose_dump(
+          loose_, {.recipe = options.recipe,
+                   .on_progress = [&](double share) { options.on_progress("convert", share); }});
+      verify(file.input, *file.outputs, options, report);
+    } else {
+      verify(std::vector<std::filesystem::path>(paths_.begin(), paths_.end()), options, report);
+    }
+    progress.clear();
+    return report_.deliver(report);
+  }
+
+ private:
+  void declare_tensors(Flags& flags) {
+    constexpr std::array<const char*, kSlotCount> kHelp = {
+        "The input: a .npy file, FILE.safetensors:NAME, or raw bytes",
+        "The scale: a file, or numbers",
+        "The offset or zero point: a file, or numbers",
+        "The end row of each group: a file, or numbers",
+        "The kernel's output",
+        "The scale that per_token_quant returned"};
+    for (std::size_t slot = 0; slot < kSlotCount; ++slot) {
+      const std::string flag = flag_for(kSlotNames[slot]);
+      LooseDump::Source& source = loose_.tensors[slot];
+      flags.add(flag, "FILE", source.file, kHelp[slot]);
+      if (slot != slot_of(Output::scale))
+        flags.add(flag + "-dtype", "DTYPE", source.dtype, "Its dtype, if the file does not say");
+      if (is_input_slot(slot) && slot != slot_of(Input::group_index))
+        flags.add(flag + "-shape", "SHAPE", source.shape,
+                  "Its shape, such as 17,130, if the files do not say");
+    }
+  }
+
+  void declare_attributes(Flags& flags) {
+    for (const Attribute& attribute : attributes()) {
+      if (attribute.name == "y_dtype") continue;
+      const std::string flag = flag_for(attribute.name);
+      if (attribute.kind == Attribute::Kind::flag) {
+        flags.add_switch(flag, switches_[attribute.name],
+                         fmt::format("Set the attribute {}", attribute.name));
+        continue;
+      }
+      flags.add(flag, attribute.words.empty() ? "N" : fmt::format("{}", fmt::join(attribute.words, "|")),
+                loose_.attributes[attribute.name],
+                fmt::format("The attribute {} (default {})", attribute.name, attribute.text(Attrs{})));
+    }
+  }
+
+  [[nodiscard]] bool has_loose_flags() const {
+    std::string all = loose_.op;
+    for (const LooseDump::Source& source : loose_.tensors) all += source.file + source.dtype + source.shape;
+    for (const auto& attribute : loose_.attributes) all += attribute.second;
+    return !all.empty();
+  }
+
+  std::vector<std::string> paths_;
+  std::string recipe_;
+  std::string findings_ = "findings";
+  LooseDump loose_;
+  std::map<std::string_view, bool> switches_;
+  ReportFlags report_;
+};
+
+const Registration<VerifyCommand> kVerify("verify", 51, "Judge outputs that a kernel produced elsewhere");
+
+}  // namespace
+}  // namespace quantfuzz::cli

@@ -1,0 +1,98 @@
+#include "harness/dump/gen.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "harness/case/dump_file.h"
+#include "harness/case/spelling.h"
+#include "harness/case/tensor_file.h"
+#include "harness/dump/staged_folder.h"
+#include "harness/generate/case_stream.h"
+#include "harness/session/interrupt.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+// A table of the cases, for a program that would rather not parse JSON.
+std::string list_header(const Operator& op) {
+  std::string line = "case";
+  for (const InputSpec& spec : op.inputs) line += fmt::format("\t{0}_dtype\t{0}_shape", name(spec.input));
+  line += "\ty_dtype";
+  for (const std::string_view attribute : op.attributes) line += fmt::format("\t{}", attribute);
+  return line + '\n';
+}
+
+std::string list_row(const std::string& stem, const Case& input) {
+  std::string line = stem;
+  for (const InputSpec& spec : input.op->inputs) {
+    const auto& tensor = input.inputs[spec.input];
+    line +=
+        tensor ? fmt::format("\t{}\t{}", name(tensor->dtype()), shape_text(tensor->shape())) : "\tnone\tnone";
+  }
+  line += fmt::format("\t{}", name(input.attrs.y_dtype));
+  for (const std::string_view attribute : input.op->attributes)
+    line += '\t' + find_attribute(attribute)->text(input.attrs);
+  return line + '\n';
+}
+
+void write_case(const Call& call, const std::string& stem, const Subject& subject, const GenOptions& options,
+                StagedFolder& folder, Generated& total) {
+  // Only the call: placement, cores and tiles are the device's own affair.
+  CaseFile file{Case{call}};
+  if (options.names_recipe) file.recipe = subject.recipe;
+  if (validate(call)) file.expect = with_expectation(file.input, subject.recipe, "").expect;
+
+  DumpNames names{.status = stem + ".status"};
+  for (std::size_t slot = 0; slot < kSlotCount; ++slot)
+    names.tensors[slot] = fmt::format("{}.{}.{}", stem, kSlotNames[slot], options.npy ? "npy" : "bin");
+  for (const Input role : kInputs) {
+    const auto& tensor = call.inputs[role];
+    if (!tensor) continue;
+    const std::string bytes =
+        options.npy ? npy_file_bytes(*tensor, subject.recipe.nibbles == Recipe::Nibbles::high_first)
+                    : raw_file_bytes(*tensor);
+    folder.add(names.tensors[slot_of(role)], bytes);
+    total.bytes += static_cast<std::int64_t>(bytes.size());
+  }
+  // Outputs that outlived their case would pass for answers to this one.
+  if (!folder.had(stem + ".json")) {
+    for (const Output output : kOutputs) folder.require_absent(names.tensors[slot_of(output)]);
+    folder.require_absent(names.status);
+  }
+  folder.add(stem + ".json", dump_file_text(file, names));
+  ++total.cases;
+  total.invalid += file.expect ? 1 : 0;
+}
+
+}  // namespace
+
+std::vector<Generated> gen(std::span<const Subject> subjects, const GenOptions& options) {
+  StagedFolder folder(options.folder);
+  std::vector<Generated> totals;
+  for (std::size_t i = 0; i < subjects.size(); ++i) {
+    const Subject& subject = subjects[i];
+    CaseStream stream(subject, options.seed, options.large ? Sizes::large : Sizes::small);
+    Generated total{std::string(subject.op->name)};
+    std::string list = list_header(*subject.op);
+    while (total.cases < options.count) {
+      throw_if_interrupted();
+      std::optional<Case> input = stream.next_directed();
+      if (!input) input = stream.next_generated();
+      if (!input) break;
+      const std::string stem = fmt::format("{}-{:04}", total.op, total.cases);
+      write_case(*input, stem, subject, options, folder, total);
+      list += list_row(stem, *input);
+      const double share = static_cast<double>(total.cases) / static_cast<double>(options.count);
+      if (options.on_progress)
+        options.on_progress((static_cast<double>(i) + share) / static_cast<double>(subjects.size()));
+    }
+    if (total.cases == 0) continue;
+    folder.add_or_extend(total.op + ".tsv", list);
+    totals.push_back(std::move(total));
+  }
+  if (totals.empty()) throw InputError("no case fits what was asked for");
+  folder.commit();
+  return totals;
+}
+
+}  // namespace quantfuzz::harness

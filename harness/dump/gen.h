@@ -1,0 +1,32 @@
+// `gen`: cases as files, for a kernel that runs where the harness cannot.
+#pragma once
+
+#include <filesystem>
+#include <span>
+
+#include "harness/subject/subject.h"
+
+namespace quantfuzz::harness {
+
+struct GenOptions {
+  std::filesystem::path folder;
+  bool npy = false;          // Otherwise raw .bin.
+  std::int64_t count = 100;  // For each subject: directed cases, and generated ones once those run out.
+  bool large = false;        // Also more than 65,536 rows, and rows longer than 2^20.
+  std::uint64_t seed = 1;
+  bool names_recipe = false;  // Whether each case file carries its subject's recipe.
+  std::function<void(double share_done)> on_progress;
+};
+
+struct Generated {
+  std::string op;
+  std::int64_t cases = 0;
+  std::int64_t invalid = 0;  // Of those: cases that the kernel must refuse.
+  std::int64_t bytes = 0;
+};
+
+// The subjects only describe what is wanted, and need no variants. Files appear once all are complete, and
+// none that exists is changed but the lists of cases. Throws InputError.
+std::vector<Generated> gen(std::span<const Subject> subjects, const GenOptions& options);
+
+}  // namespace quantfuzz::harness

@@ -1,0 +1,194 @@
+#include "harness/dump/loose_dump.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "harness/case/spelling.h"
+#include "harness/case/tensor_json.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+template <class Read>
+auto naming_flag(const std::string& flag, const Read& read) {
+  try {
+    return read();
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", flag, error.what()));
+  }
+}
+
+bool is_numbers(const std::string& text) {
+  std::error_code ignored;
+  return text.find_first_not_of("0123456789+-.eE, ") == std::string::npos &&
+         !std::filesystem::exists(text, ignored);
+}
+
+class LooseReader {
+ public:
+  LooseReader(const LooseDump& dump, const ReadOptions& options) : dump_(dump), options_(options) {}
+
+  CaseFile read() {
+    if (dump_.op.empty()) throw InputError("--op is required with --x");
+    input_.op = &parse_operator(dump_.op);
+    // To whoever runs per_token_quant, its second output is simply the scale.
+    const std::size_t y_scale = slot_of(Output::scale);
+    const bool scale_is_output = input_.op->find_input(Input::scale) == nullptr;
+    if (scale_is_output && !given(y_scale))
+      std::swap(dump_.tensors[y_scale], dump_.tensors[slot_of(Input::scale)]);
+    require_the_operators_tensors(scale_is_output);
+    read_attributes();
+
+    const TensorFile y_file = open(slot_of(Output::y));
+    read_x(y_file);
+    Outcome outcome;
+    const Tensor& y =
+        outcome.outputs[Output::y].emplace(load(slot_of(Output::y), y_file, {}, input_.x().shape()));
+    input_.attrs.y_dtype = y.dtype();
+    for (const Input role : {Input::group_index, Input::scale, Input::offset}) {
+      if (given(slot_of(role))) read_parameter(role);
+    }
+    if (const auto spec = output_spec(input_, Output::scale))
+      outcome.outputs[Output::scale] = load(y_scale, open(y_scale), spec->dtype, spec->shape);
+    return {.input = input_, .outputs = std::move(outcome)};
+  }
+
+ private:
+  [[nodiscard]] bool given(std::size_t slot) const { return !dump_.tensors[slot].file.empty(); }
+  static std::string flag(std::size_t slot) { return flag_for(kSlotNames[slot]); }
+
+  void require_the_operators_tensors(bool scale_is_output) const {
+    for (std::size_t slot = 0; slot < kSlotCount; ++slot) {
+      const InputSpec* spec = is_input_slot(slot) ? input_.op->find_input(kInputs[slot]) : nullptr;
+      const bool output = slot == slot_of(Output::y) || (slot == slot_of(Output::scale) && scale_is_output);
+      const LooseDump::Source& source = dump_.tensors[slot];
+      if (given(slot) && spec == nullptr && !output)
+        throw InputError(fmt::format("{} has no {}", dump_.op, flag(slot)));
+      if (!given(slot) &&
+          (output || (spec != nullptr && !spec->optional) || !(source.dtype + source.shape).empty()))
+        throw InputError(fmt::format("{} is missing", flag(slot)));
+    }
+  }
+
+  void read_attributes() {
+    for (const auto& entry : dump_.attributes) {
+      if (entry.second.empty()) continue;
+      const std::string option = flag_for(entry.first);
+      if (!input_.op->has_attribute(entry.first))
+        throw InputError(fmt::format("{} has no {}", dump_.op, option));
+      const Attribute& attribute = *find_attribute(entry.first);
+      attribute.set(input_.attrs,
+                    naming_flag(option, [&] { return parse_attribute(attribute, entry.second); }));
+    }
+  }
+
+  [[nodiscard]] std::optional<DType> given_dtype(std::size_t slot) const {
+    const std::string& text = dump_.tensors[slot].dtype;
+    if (text.empty()) return std::nullopt;
+    return naming_flag(flag(slot) + "-dtype", [&] { return parse_dtype(text); });
+  }
+
+  [[nodiscard]] std::optional<Shape> given_shape(std::size_t slot) const {
+    const std::string& text = dump_.tensors[slot].shape;
+    if (text.empty()) return std::nullopt;
+    return naming_flag(flag(slot) + "-shape", [&] { return parse_shape(text); });
+  }
+
+  [[nodiscard]] TensorFile open(std::size_t slot) const {
+    return naming_flag(flag(slot),
+                       [&] { return TensorFile(TensorLocation::parse(dump_.tensors[slot].file)); });
+  }
+
+  // What the user gave wins over `dtype` and `shape`.
+  [[nodiscard]] Tensor load(std::size_t slot, const TensorFile& file, std::optional<DType> dtype,
+                            std::optional<Shape> shape) const {
+    if (auto chosen = given_dtype(slot)) dtype = chosen;
+    if (auto chosen = given_shape(slot)) shape = std::move(chosen);
+    if (!dtype && !file.header())
+      throw InputError(fmt::format("{0} is raw bytes, and needs {0}-dtype", flag(slot)));
+    const bool high_nibble_first = options_.recipe && options_.recipe->nibbles == Recipe::Nibbles::high_first;
+    return naming_flag(flag(slot),
+                       [&] { return file.read({dtype, shape, high_nibble_first, options_.on_progress}); });
+  }
+
+  // Where x's file does not settle its shape, y's may.
+  void read_x(const TensorFile& y_file) {
+    const std::size_t slot = slot_of(Input::x);
+    const TensorFile file = open(slot);
+    std::optional<Shape> shape;
+    if (!file.header() || given_dtype(slot) == DType::int4) {
+      if (y_file.header() && given_dtype(slot_of(Output::y)) != DType::int4) shape = y_file.header()->shape;
+      if (!shape && !file.header() && !given_shape(slot))
+        throw InputError("--x is raw bytes, and needs --x-shape");
+    }
+    input_.inputs[Input::x] = load(slot, file, {}, shape);
+  }
+
+  [[nodiscard]] Tensor read_numbers(Input role) const {
+    const std::size_t slot = slot_of(role);
+    const std::string& text = dump_.tensors[slot].file;
+    DType dtype = role == Input::group_index ? DType::int64 : DType::float32;
+    if (role == Input::offset) dtype = input_.inputs[Input::scale]->dtype();
+    const auto& dtypes = input_.op->find_input(role)->dtypes;
+    if (text.find_first_of(".eE") == std::string::npos && role == Input::offset &&
+        std::find(dtypes.begin(), dtypes.end(), DType::int32) != dtypes.end())
+      dtype = DType::int32;
+    const Json values = naming_flag(flag(slot), [&] { return parse_json('[' + text + ']'); });
+    const Json tensor = {
+        {"dtype", name(given_dtype(slot).value_or(dtype))},
+        {"shape", given_shape(slot).value_or(Shape{static_cast<std::int64_t>(values.size())})},
+        {"values", values}};
+    return naming_flag(flag(slot), [&] { return tensor_from_json(JsonField(tensor), {}); });
+  }
+
+  // The shape that the operator wants of a scale or an offset, if x and the attributes settle that.
+  [[nodiscard]] std::optional<Shape> parameter_shape() const {
+    const int rank = input_.x().rank();
+    const Attrs& attrs = input_.attrs;
+    if (rank < input_.op->min_rank || attrs.axis < -rank || attrs.axis >= rank) return std::nullopt;
+    const auto& ends = input_.inputs[Input::group_index];
+    return layout_of(input_).scale_shape(input_.x().shape(), ends ? ends->count() : 0);
+  }
+
+  void read_parameter(Input role) {
+    const std::size_t slot = slot_of(role);
+    const Tensor& tensor = input_.inputs[role].emplace(
+        is_numbers(dump_.tensors[slot].file) ? read_numbers(role) : load(slot, open(slot), {}, {}));
+    if (role == Input::group_index || given_shape(slot)) return;
+    const auto reshape = [&](const Shape& shape) { input_.inputs[role] = with_shape(tensor, shape); };
+    if (tensor.count() == 1) reshape({1});
+    const std::optional<Shape> wanted = parameter_shape();
+    if (!wanted || element_count(*wanted) != tensor.count() ||
+        (role == Input::offset && input_.inputs[Input::group_index]))
+      return;
+    // Flat, or shaped to broadcast against x: [m,1] is a scale for each row, and never for each column.
+    const int axis =
+        normalized_axis(input_.attrs.axis, input_.x().rank()) - input_.x().rank() + tensor.rank();
+    const bool broadcasts = wanted->size() == 1 && axis >= 0 && tensor.shape()[axis] == tensor.count();
+    if (tensor.rank() == 1 || broadcasts) reshape(*wanted);
+  }
+
+  static Tensor with_shape(const Tensor& tensor, const Shape& shape) {
+    const auto owner = std::make_shared<Tensor>(tensor);
+    return Tensor::from_bytes(tensor.dtype(), shape, {owner, owner->stored_bytes().data()});
+  }
+
+  LooseDump dump_;
+  const ReadOptions& options_;
+  Case input_;
+};
+
+}  // namespace
+
+std::string flag_for(std::string_view name) {
+  std::string flag = fmt::format("--{}", name);
+  std::replace(flag.begin(), flag.end(), '_', '-');
+  return flag;
+}
+
+CaseFile read_loose_dump(const LooseDump& dump, const ReadOptions& options) {
+  return LooseReader(dump, options).read();
+}
+
+}  // namespace quantfuzz::harness

@@ -1,0 +1,76 @@
+#include "harness/dump/staged_folder.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+
+#include "harness/case/case.h"
+#include "harness/case/file_io.h"
+#include "harness/case/mapped_bytes.h"
+
+namespace quantfuzz::harness {
+
+namespace fs = std::filesystem;
+
+StagedFolder::StagedFolder(fs::path folder) : folder_(std::move(folder)) {
+  std::error_code error;
+  made_folder_ = fs::create_directories(folder_, error);
+  if (error) throw InputError(fmt::format("cannot create {}: {}", folder_.string(), error.message()));
+  std::string stage = folder_ / ".quantfuzz-XXXXXX";
+  if (::mkdtemp(stage.data()) == nullptr)
+    throw InputError(fmt::format("cannot write in {}: {}", folder_.string(), std::strerror(errno)));
+  stage_ = stage;
+}
+
+StagedFolder::~StagedFolder() {
+  std::error_code ignored;
+  fs::remove_all(stage_, ignored);
+  if (made_folder_) ::rmdir(folder_.c_str());  // Only if nothing came of it.
+}
+
+bool StagedFolder::had(const std::string& name) const {
+  std::error_code ignored;
+  return fs::exists(fs::symlink_status(folder_ / name, ignored));
+}
+
+void StagedFolder::refuse(const std::string& name) const {
+  throw InputError(fmt::format("{} exists, and belongs to other cases; nothing was written. Use a new folder",
+                               (folder_ / name).string()));
+}
+
+void StagedFolder::require_absent(const std::string& name) const {
+  if (had(name)) refuse(name);
+}
+
+void StagedFolder::stage(const std::string& name, std::string_view contents) {
+  write_new_file(stage_ / name, contents);
+  names_.push_back(name);
+}
+
+void StagedFolder::add(const std::string& name, std::string_view contents) {
+  if (!had(name)) return stage(name, contents);
+  if (map_file(folder_ / name).view != contents) refuse(name);
+}
+
+void StagedFolder::add_or_extend(const std::string& name, std::string_view contents) {
+  if (!had(name)) return stage(name, contents);
+  const SharedBytes old = map_file(folder_ / name);
+  if (old.view.starts_with(contents)) return;
+  if (!contents.starts_with(old.view)) refuse(name);
+  stage(name, contents);
+}
+
+void StagedFolder::commit() {
+  for (const std::string& name : names_) {
+    std::error_code error;
+    fs::rename(stage_ / name, folder_ / name, error);
+    if (error)
+      throw InputError(fmt::format("cannot write {}: {}", (folder_ / name).string(), error.message()));
+  }
+  names_.clear();
+}
+
+}  // namespace quantfuzz::harness

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace quantfuzz::harness {
+
+// Adds files to a folder without harming what is there. They wait in a hidden folder until commit(), and
+// vanish if that never comes. Failures throw InputError.
+class StagedFolder {
+ public:
+  explicit StagedFolder(std::filesystem::path folder);
+  ~StagedFolder();
+  StagedFolder(const StagedFolder&) = delete;
+  StagedFolder& operator=(const StagedFolder&) = delete;
+
+  // A file that exists must have these very contents.
+  void add(const std::string& name, std::string_view contents);
+  // Of a file that exists and the new contents, one must begin with the other. The longer is kept.
+  void add_or_extend(const std::string& name, std::string_view contents);
+  [[nodiscard]] bool had(const std::string& name) const;
+  void require_absent(const std::string& name) const;
+  // Files appear in the order in which they were added.
+  void commit();
+
+ private:
+  void stage(const std::string& name, std::string_view contents);
+  [[noreturn]] void refuse(const std::string& name) const;
+
+  std::filesystem::path folder_;
+  std::filesystem::path stage_;
+  bool made_folder_ = false;
+  std::vector<std::string> names_;
+};
+
+}  // namespace quantfuzz::harness
