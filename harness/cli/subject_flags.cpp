@@ -41,11 +41,15 @@ std::vector<Subject> plugin_subjects(const SubjectFlags& flags) {
 }  // namespace
 
 void SubjectFlags::declare(Flags& flags) {
+  declare_without_recipe(flags);
+  flags.add("--recipe", "R", recipe, "Hold the kernel to this preset or recipe file, not to its own");
+}
+
+void SubjectFlags::declare_without_recipe(Flags& flags) {
   flags.add("--kernel", "LIB", kernel, "Test this plug-in, not the ports");
   flags.add("--op", "OP", ops, "Only this operator; may be repeated");
   flags.add("--target", "NAME", targets, "Only this SIMD target, or kernel of the plug-in; may be repeated");
   flags.add("--only", "FILTER", only, "Only such cases, e.g. 'x=float16 y_dtype=int8,int4 offset=none'");
-  flags.add("--recipe", "R", recipe, "Hold the kernel to this preset or recipe file, not to its own");
   flags.add_seconds("--timeout", timeout, "A call that takes longer is a hang (default 5)");
 }
 

@@ -15,6 +15,7 @@ struct SubjectFlags {
   std::optional<double> timeout;
 
   void declare(Flags& flags);
+  void declare_without_recipe(Flags& flags);
   [[nodiscard]] std::vector<harness::Subject> subjects() const;
   // With the timeout, and the flags that a finding's replay command needs.
   [[nodiscard]] harness::SessionOptions session_options() const;

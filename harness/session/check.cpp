@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "harness/generate/case_stream.h"
+#include "harness/identify/other_recipe.h"
 #include "harness/session/interrupt.h"
 
 namespace quantfuzz::harness {
@@ -14,6 +15,15 @@ std::string why_nothing_was_proved(const Summary& summary) {
   if (summary.elements.checked > 0) return "every element was saturated";
   return summary.elements.unspecified > 0 ? "the recipe specifies none of the elements"
                                           : "every case with elements was skipped";
+}
+
+// The first `count` cases of a check, again.
+CaseSource same_cases(const Subject& subject, const CheckOptions& options, std::int64_t count) {
+  return [stream = std::make_shared<CaseStream>(subject, options.seed, options.sizes), count]() mutable {
+    if (count-- <= 0) return std::optional<Case>();
+    std::optional<Case> input = stream->next_directed();
+    return input ? input : stream->next_generated();
+  };
 }
 
 }  // namespace
@@ -32,6 +42,7 @@ void check(Subject subject, const CheckOptions& options, Report& report) {
                static_cast<double>(std::max<std::int64_t>(options.generated_cases, 1));
   };
   TimelinePoint last;
+  const std::size_t earlier_findings = report.findings.size();
   try {
     do {
       throw_if_interrupted();
@@ -49,6 +60,13 @@ void check(Subject subject, const CheckOptions& options, Report& report) {
       if (options.on_progress) options.on_progress(session.cases(), share_done());
     } while (!(options.seconds && share_done() >= 1) &&
              !(options.stop_at_first_finding && session.cases().failed > 0));
+    if (!options.stop_at_first_finding) {
+      const auto [passed, failed, skipped] = session.cases();
+      note_other_recipe(session.judge().runner(), std::span(report.findings).subspan(earlier_findings),
+                        options.seed, [&, count = passed + failed + skipped] {
+                          return same_cases(session.judge().subject(), options, count);
+                        });
+    }
   } catch (const Interrupted&) {
     report.interrupted = true;
   }

@@ -15,6 +15,7 @@
 #include <system_error>
 
 #include "harness/session/interrupt.h"
+#include "harness/subject/fork_hooks.h"
 
 namespace quantfuzz::harness {
 namespace {
@@ -156,8 +157,10 @@ void Worker::start() {
   }
   std::fflush(nullptr);
   const pid_t parent = ::getpid();
+  fork_hooks.before();
   pid_ = ::fork();
   const int error = errno;
+  (pid_ == 0 ? fork_hooks.after_in_child : fork_hooks.after_in_parent)();
   if (pid_ == 0) {
     ::close(ends[0]);
     prepare_worker(parent);

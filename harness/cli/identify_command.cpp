@@ -1,0 +1,81 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "harness/cli/progress.h"
+#include "harness/cli/subject_flags.h"
+#include "harness/generate/space.h"
+#include "harness/identify/identify.h"
+#include "harness/report/text.h"
+
+namespace quantfuzz::cli {
+namespace {
+
+using namespace harness;
+
+class IdentifyCommand : public Command {
+ public:
+  void declare(Flags& flags) override {
+    subject_.declare_without_recipe(flags);
+    flags.add("--seed", "N", seed_, 0, INT64_MAX, "Seed of the cases");
+    flags.add("--save", "PATH", save_,
+              "The folder for each kernel's recipe, or a .json file for a single one");
+    flags.add("--findings", "DIR", findings_, "Where the cases that no recipe explains are saved");
+    flags.add_switch("--json", json_, "Print one JSON object in place of the text");
+  }
+
+  int run() override {
+    std::vector<Subject> subjects = subject_.subjects();
+    const auto has_no_cases = [](const Subject& subject) { return Space(subject).empty(); };
+    if (!std::all_of(subjects.begin(), subjects.end(), has_no_cases)) std::erase_if(subjects, has_no_cases);
+    if (save_.ends_with(".json") && subjects.size() > 1) {
+      throw InputError(
+          fmt::format("--save names one file, and there are {} kernels: give a folder, or choose one with "
+                      "--op or --target",
+                      subjects.size()));
+    }
+
+    Report report{.command = "identify", .seed = seed_};
+    IdentifyOptions options{.session = subject_.session_options(), .seed = *report.seed};
+    options.session.findings_folder = findings_;
+    Progress progress;
+    progress.announce(fmt::format("seed {}; {}", seed_, machine_text()));
+    std::vector<Identification> found;
+    for (std::size_t i = 0; i < subjects.size() && !report.interrupted; ++i) {
+      options.recipe_file = recipe_file(*subjects[i].op);
+      if (auto one = identify(std::move(subjects[i]), options, report)) found.push_back(std::move(*one));
+    }
+
+    if (json_) {
+      fmt::print("{}", identifications_json(found, report));
+    } else {
+      for (const Identification& one : found) fmt::print("{}\n", identification_text(one));
+      fmt::print("{}", report_text(report));
+    }
+    std::fflush(stdout);
+    for (const std::string& error : report.errors) fmt::print(stderr, "quantfuzz: {}\n", error);
+    return report.exit_status();
+  }
+
+ private:
+  std::filesystem::path recipe_file(const Operator& op) {
+    if (save_.empty() || save_.ends_with(".json")) return save_;
+    const int nth = ++kernels_seen_[&op];
+    return std::filesystem::path(save_) /
+           fmt::format("{}{}.json", op.name, nth > 1 ? fmt::format("-{}", nth) : "");
+  }
+
+  SubjectFlags subject_;
+  std::int64_t seed_ = 1;
+  std::string save_ = "recipes";
+  std::string findings_ = "findings";
+  bool json_ = false;
+  std::map<const Operator*, int> kernels_seen_;
+};
+
+const Registration<IdentifyCommand> kIdentify("identify", 60,
+                                              "Name the recipe that a kernel follows, and save it");
+
+}  // namespace
+}  // namespace quantfuzz::cli

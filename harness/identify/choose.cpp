@@ -1,0 +1,125 @@
+#include "harness/identify/choose.h"
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+#include "harness/case/filter.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+Recipe best_firm_recipe(Evidence& evidence) {
+  Recipe exact = best_recipe(evidence, {});
+  if (evidence.score(exact).wrong_ordinary_cases == 0) return exact;
+  // A quotient that may be one ULP off also explains a reciprocal, so it is the last resort.
+  Recipe freed = best_recipe(evidence, *find_preset("ascend-device"));
+  return evidence.score(freed).wrong_ordinary_cases == 0 ? freed : exact;
+}
+
+// As much of the preset as the evidence allows, with all that the preset leaves unspecified.
+Recipe like_preset(Evidence& evidence, const Recipe& firm, const Recipe& preset) {
+  // A recipe that cannot say what an ordinary row's scale is has not identified a per-token kernel.
+  const auto says_enough = [](const Score& score) { return score.unspecified_ordinary_scales == 0; };
+  if (const Score score = evidence.score(preset); score.clean() && says_enough(score)) return preset;
+  Recipe near = moved_towards(firm, preset, [&](const Knob&, const Recipe& before, const Recipe& after) {
+    const Score score = evidence.score(after);
+    return score.cost <= evidence.score(before).cost && says_enough(score);
+  });
+  if (evidence.score(near).clean()) return near;
+  // The kernel has faults, and some choice may mimic a few of them by chance. Only ordinary cases decide.
+  return moved_towards(near, preset, [&](const Knob&, const Recipe& before, const Recipe& after) {
+    const Score score = evidence.score(after);
+    return score.wrong_ordinary_cases <= evidence.score(before).wrong_ordinary_cases && says_enough(score);
+  });
+}
+
+}  // namespace
+
+Choice choose_recipe(Evidence& evidence) {
+  Choice choice{.firm = best_firm_recipe(evidence)};
+  const auto rank = [&](const Recipe& recipe, const Recipe& preset) {
+    const Score score = evidence.score(recipe);
+    return std::tuple(score.wrong_ordinary_cases > 0, differences(recipe, preset).size(), score.cost);
+  };
+  bool first = true;
+  for (const Recipe& preset : recipe_presets()) {
+    if (preset.quotient == Recipe::Quotient::one_ulp && choice.firm.quotient == Recipe::Quotient::exact)
+      continue;
+    const Recipe near = like_preset(evidence, choice.firm, preset);
+    if (!first && rank(near, preset) >= rank(choice.recipe, choice.base)) continue;
+    choice.recipe = near;
+    choice.base = preset;
+    first = false;
+  }
+  if (differences(choice.recipe, choice.base).empty()) {
+    choice.recipe = choice.base;
+    return choice;
+  }
+  // A recipe of the kernel's own should hold it to all that is known, not only to what the preset specifies.
+  if (evidence.score(choice.firm).clean()) {
+    choice.recipe = moved_towards(
+        choice.firm, choice.recipe, [&](const Knob& knob, const Recipe& before, const Recipe& after) {
+          return knob.is_loose(knob.of(after)) ? evidence.means_the_same(before, after)
+                                               : evidence.score(after, 0).clean();
+        });
+  }
+  choice.recipe.name = "custom";
+  return choice;
+}
+
+std::vector<Recipe> rivals_of(const Choice& choice, Evidence& evidence) {
+  std::vector<Recipe> rivals;
+  for (const Knob& knob : knobs()) {
+    for (const float value : knob.firm_values()) {
+      if (value != knob.of(choice.firm)) rivals.push_back(knob.with(choice.firm, value));
+    }
+  }
+  for (const Recipe& preset : recipe_presets()) {
+    if (preset.quotient == Recipe::Quotient::exact) rivals.push_back(preset);
+  }
+  const auto cost = evidence.score(choice.firm).cost;
+  std::erase_if(rivals, [&](const Recipe& rival) { return evidence.score(rival, cost[0]).cost > cost; });
+  return rivals;
+}
+
+std::vector<std::string> equivalent_presets(const Choice& choice, Evidence& evidence) {
+  const Score own = evidence.score(choice.recipe);
+  std::vector<std::string> names;
+  for (const Recipe& preset : recipe_presets()) {
+    if (preset.name == choice.recipe.name) continue;
+    const Score score = evidence.score(preset);
+    const bool fits = preset.quotient == Recipe::Quotient::exact
+                          ? score.cost <= own.cost && score.unspecified_ordinary_scales == 0
+                          : evidence.means_the_same(preset, choice.recipe);
+    if (fits) names.push_back(preset.name);
+  }
+  return names;
+}
+
+std::string common_to_failures(const Evidence& evidence, const Recipe& recipe) {
+  std::vector<const Case*> passing;
+  std::vector<const Case*> failing;
+  for (const Evidence::Sample& sample : evidence.samples()) {
+    if (sample.ground == Ground::ordinary)
+      (wrong_strips(sample.observed, recipe, 1).empty() ? passing : failing)
+          .push_back(&sample.observed.input);
+  }
+  std::string text;
+  // It sets them apart only if most cases that have it fail, and some cases lack it.
+  auto fewest_passing = static_cast<std::ptrdiff_t>(std::min(failing.size(), passing.size()));
+  for (const Facet& facet : facets()) {
+    std::set<std::int64_t> values;
+    for (const Case* input : failing) values.insert(facet.of(*input));
+    const std::ptrdiff_t also_passing = std::count_if(
+        passing.begin(), passing.end(), [&](const Case* input) { return values.contains(facet.of(*input)); });
+    if (values.size() > 2 || 2 * also_passing >= fewest_passing) continue;
+    fewest_passing = 2 * also_passing;
+    text = std::string(facet.name);
+    for (const std::int64_t value : values)
+      text += (value == *values.begin() ? "=" : ",") + facet.text(value);
+  }
+  return text;
+}
+
+}  // namespace quantfuzz::harness

@@ -1,0 +1,184 @@
+#include "harness/identify/evidence.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "harness/session/interrupt.h"
+#include "oracle/evaluator.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+constexpr int kStrip = Evaluator::kStripSize;
+constexpr std::int64_t kCostOfOneElement = 16;
+
+struct StripCounts {
+  int elements = 0;
+  int wrong = 0;
+  int unspecified = 0;
+};
+
+// Counts with the fast tier alone: what it says only ranks recipes, and the judge has the last word.
+class StripCounter {
+ public:
+  StripCounter(const Observed& observed, const Recipe& recipe, Output output)
+      : got_(*observed.outputs[output]),
+        evaluator_(observed.input, recipe, output,
+                   observed.outputs[Output::scale] ? &*observed.outputs[Output::scale] : nullptr) {}
+
+  StripCounts count(std::int64_t begin) {
+    StripCounts counts{static_cast<int>(std::min<std::int64_t>(kStrip, got_.count() - begin))};
+    Evaluator::Answers answers;
+    std::array<std::uint32_t, kStrip> codes;
+    evaluator_.evaluate(begin, counts.elements, Tier::fast, answers);
+    evaluator_.read_codes(got_, begin, {codes.data(), static_cast<std::size_t>(counts.elements)});
+    for (int i = 0; i < counts.elements; ++i) {
+      if (answers.unspecified[i]) {
+        ++counts.unspecified;
+      } else if (!same_value(got_.dtype(), codes[i], answers.codes[i]) &&
+                 !evaluator_.rule().tolerates(evaluator_.strip().operands(i), codes[i])) {
+        ++counts.wrong;
+      }
+    }
+    return counts;
+  }
+
+ private:
+  const Tensor& got_;
+  Evaluator evaluator_;
+};
+
+Score score_of(const Evidence::Sample& sample, const Recipe& recipe) {
+  const bool ordinary = sample.ground == Ground::ordinary;
+  Score score;
+  int wrong = 0;
+  for (const Output output : kOutputs) {
+    if (!sample.observed.outputs[output]) continue;
+    StripCounter counter(sample.observed, recipe, output);
+    for (const OutputStrip& strip : sample.strips) {
+      if (strip.output != output) continue;
+      const StripCounts counts = counter.count(strip.begin);
+      wrong += counts.wrong;
+      score.checked += counts.elements - counts.unspecified;
+      score.unspecified += counts.unspecified;
+      if (ordinary && output == Output::scale) score.unspecified_ordinary_scales += counts.unspecified;
+    }
+  }
+  score.cost[static_cast<std::size_t>(sample.ground)] = std::lround(kCostOfOneElement * std::sqrt(wrong));
+  score.wrong_ordinary_cases = ordinary && wrong > 0 ? 1 : 0;
+  return score;
+}
+
+template <class... Values>
+void append_bytes(std::string& text, const Values&... values) {
+  (text.append(reinterpret_cast<const char*>(&values), sizeof values), ...);
+}
+
+void append_formula(std::string& text, const Formula& formula) {
+  for (const Step& step : formula.steps) {
+    append_bytes(text, step.op, step.format, step.a, step.b, step.c, step.flush, step.nudge, step.rounding,
+                 step.constant);
+  }
+  for (const Guard& guard : formula.guards)
+    append_bytes(text, guard.test, guard.operand, guard.low, guard.high);
+  append_bytes(text, formula.result, formula.cast.rounding, formula.cast.overflow, formula.cast.nan);
+}
+
+std::string dtypes_and_modes(const Call& call) {
+  std::string text(call.op->name);
+  for (const auto& input : call.inputs.slots) text += input ? static_cast<char>(input->dtype()) : '-';
+  for (const Attribute& attribute : attributes()) {
+    if (attribute.kind != Attribute::Kind::integer) text += static_cast<char>(attribute.get(call.attrs));
+  }
+  return text;
+}
+
+}  // namespace
+
+bool covers(const Recipe& recipe, Ground ground) {
+  if (ground == Ground::any_scale) return recipe.scales == Recipe::Scales::any;
+  return ground != Ground::any_offset || recipe.offsets == Recipe::Offsets::any;
+}
+
+Score& Score::operator+=(const Score& other) {
+  for (std::size_t i = 0; i < cost.size(); ++i) cost[i] += other.cost[i];
+  wrong_ordinary_cases += other.wrong_ordinary_cases;
+  unspecified_ordinary_scales += other.unspecified_ordinary_scales;
+  checked += other.checked;
+  unspecified += other.unspecified;
+  return *this;
+}
+
+std::vector<OutputStrip> wrong_strips(const Observed& observed, const Recipe& recipe, std::size_t most) {
+  std::vector<OutputStrip> strips;
+  for (const Output output : {Output::scale, Output::y}) {
+    if (!observed.outputs[output]) continue;
+    StripCounter counter(observed, recipe, output);
+    for (std::int64_t begin = 0; begin < observed.outputs[output]->count() && strips.size() < most;
+         begin += kStrip) {
+      if (counter.count(begin).wrong > 0) strips.push_back({output, begin});
+      if (begin > 0 && begin % (1 << 20) == 0) throw_if_interrupted();
+    }
+  }
+  return strips;
+}
+
+std::string fingerprint(const Call& call, const Recipe& recipe) {
+  std::string text;
+  for (const Output output : kOutputs) {
+    if (output == Output::scale && call.op->scale_formula == nullptr) continue;
+    const Rule rule = Rule::make(call, recipe, output);
+    append_formula(text, rule.formula);
+    for (const auto* others : {&rule.rivals, &rule.tolerated}) {
+      append_bytes(text, others->size());
+      for (const Formula& formula : *others) append_formula(text, formula);
+    }
+    if (output == Output::scale) append_bytes(text, recipe.amax_nan);
+  }
+  if (call.x().dtype() == DType::int4 || call.attrs.y_dtype == DType::int4)
+    append_bytes(text, recipe.nibbles);
+  return text;
+}
+
+void Evidence::add(Observed observed, Ground ground, std::vector<OutputStrip> telling) {
+  constexpr std::int64_t kFirstElements = 4 * kStrip;
+  std::erase_if(telling, [&](const OutputStrip& strip) { return strip.begin < kFirstElements; });
+  for (const Output output : kOutputs) {
+    const std::int64_t count = observed.outputs[output] ? observed.outputs[output]->count() : 0;
+    for (std::int64_t begin = 0; begin < std::min(count, kFirstElements); begin += kStrip)
+      telling.push_back({output, begin});
+  }
+  groups_[dtypes_and_modes(observed.input)].samples.push_back(samples_.size());
+  samples_.push_back({std::move(observed), ground, std::move(telling)});
+}
+
+void Evidence::add_breakdown(Ground ground) {
+  if (ground > Ground::extreme) ++breakdowns_[static_cast<std::size_t>(ground)];
+}
+
+Score Evidence::score(const Recipe& recipe, std::int64_t limit) {
+  throw_if_interrupted();
+  Score total;
+  for (const Ground ground : kGrounds) {
+    const auto i = static_cast<std::size_t>(ground);
+    if (covers(recipe, ground)) total.cost[i] = kCostOfOneElement * breakdowns_[i];
+  }
+  for (auto& [key, group] : groups_) {
+    Group::Tally& tally =
+        group.by_fingerprint[fingerprint(samples_[group.samples[0]].observed.input, recipe)];
+    while (tally.samples_done < group.samples.size() && total.cost[0] + tally.score.cost[0] <= limit)
+      tally.score += score_of(samples_[group.samples[tally.samples_done++]], recipe);
+    total += tally.score;
+    if (total.cost[0] > limit) break;
+  }
+  return total;
+}
+
+bool Evidence::means_the_same(const Recipe& a, const Recipe& b) const {
+  return std::all_of(groups_.begin(), groups_.end(), [&](const auto& entry) {
+    const Call& call = samples_[entry.second.samples[0]].observed.input;
+    return fingerprint(call, a) == fingerprint(call, b);
+  });
+}
+
+}  // namespace quantfuzz::harness

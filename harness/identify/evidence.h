@@ -1,0 +1,88 @@
+// What a kernel was seen to do, kept so that many recipes can be held against it quickly.
+#pragma once
+
+#include <array>
+#include <map>
+#include <string>
+#include <unordered_map>
+
+#include "harness/case/case.h"
+
+namespace quantfuzz::harness {
+
+// A call that was not refused, and what it returned, in the right dtypes and shapes.
+struct Observed {
+  Case input;
+  Outputs outputs;
+};
+
+// What kind of values a case has. A fault at the extremes must not outvote what ordinary data shows.
+enum class Ground : std::uint8_t {
+  ordinary,
+  extreme,     // Any x and any positive scale.
+  any_scale,   // Outside the domain of a recipe for positive scales.
+  any_offset,  // Outside the domain of a recipe whose offsets are codes.
+};
+inline constexpr std::array kGrounds = {Ground::ordinary, Ground::extreme, Ground::any_scale,
+                                        Ground::any_offset};
+
+bool covers(const Recipe& recipe, Ground ground);
+
+struct Score {
+  // By ground. It grows as the root of a case's wrong elements, which favours explaining whole cases.
+  std::array<std::int64_t, kGrounds.size()> cost{};
+  std::int64_t wrong_ordinary_cases = 0;
+  std::int64_t unspecified_ordinary_scales = 0;  // Of those that the kernel computes.
+  std::int64_t checked = 0;
+  std::int64_t unspecified = 0;
+
+  [[nodiscard]] bool clean() const { return cost == decltype(cost){}; }
+  Score& operator+=(const Score& other);
+};
+
+// Up to Evaluator::kStripSize elements of an output.
+struct OutputStrip {
+  Output output;
+  std::int64_t begin;
+};
+// The first `most` strips that hold an element which the recipe rejects.
+std::vector<OutputStrip> wrong_strips(const Observed& observed, const Recipe& recipe, std::size_t most);
+
+// Equal for two recipes only if they mean the same for every call with these dtypes and modes.
+std::string fingerprint(const Call& call, const Recipe& recipe);
+
+class Evidence {
+ public:
+  struct Sample {
+    Observed observed;
+    Ground ground;
+    std::vector<OutputStrip> strips;
+  };
+
+  // Of a large output, only the first strips and those in `telling` count.
+  void add(Observed observed, Ground ground, std::vector<OutputStrip> telling = {});
+  // A call that gave no result. It counts against the recipes that could have left it out of their domain.
+  void add_breakdown(Ground ground);
+
+  // Stops early, with part of the score, once the cost on ordinary ground is past `limit`.
+  Score score(const Recipe& recipe, std::int64_t limit = INT64_MAX);
+  [[nodiscard]] bool means_the_same(const Recipe& a, const Recipe& b) const;
+  [[nodiscard]] const std::vector<Sample>& samples() const { return samples_; }
+
+ private:
+  // Samples with the same dtypes and modes. Most pairs of recipes agree on those, and share one score.
+  struct Group {
+    struct Tally {
+      Score score;
+      std::size_t samples_done = 0;
+    };
+    std::vector<std::size_t> samples;
+    std::unordered_map<std::string, Tally> by_fingerprint;
+  };
+
+  std::vector<Sample> samples_;
+  std::map<std::string, Group> groups_;
+  std::array<std::int64_t, kGrounds.size()> breakdowns_{};
+};
+
+}  // namespace quantfuzz::harness

@@ -1,0 +1,49 @@
+// `identify`: which recipe does this kernel follow?
+#pragma once
+
+#include "harness/session/session.h"
+
+namespace quantfuzz::harness {
+
+struct Identification {
+  enum class Fit : std::uint8_t {
+    exact,     // The recipe explains everything that it specifies.
+    ordinary,  // It explains the values of ordinary data. The findings say where the kernel departs from it.
+    none,      // No recipe does. This one is the nearest, and the findings are the witnesses.
+  };
+  // A choice, and the values of it that explain the kernel equally well.
+  struct OpenChoice {
+    std::string name;
+    std::vector<std::string> values;
+  };
+
+  std::string op;
+  std::string kernel;
+  Fit fit = Fit::none;
+  Recipe recipe;                         // A preset, or named "custom".
+  Recipe base;                           // The preset that it is, or is nearest to.
+  std::vector<std::string> equivalent;   // Other presets that nothing the kernel supports tells from it.
+  std::vector<std::string> differences;  // From the base, in words.
+  std::vector<std::string> habits;       // Every choice that the evidence settles, in words.
+  std::vector<OpenChoice> open;
+  std::string confined_to;  // With no fit: what all failing ordinary cases share, as "x=float16".
+  std::int64_t probes = 0;
+  std::int64_t fresh_cases = 0;
+  std::filesystem::path file;  // Where the recipe was saved.
+};
+
+struct IdentifyOptions {
+  SessionOptions session;
+  std::uint64_t seed = 1;
+  std::filesystem::path recipe_file;  // If not empty, a recipe that fits is saved here.
+};
+
+// The subject's own recipe plays no part. Adds the confirming run and its findings to the report. Gives
+// nothing, and says why in the report, if the kernel answered no case or the run was interrupted.
+std::optional<Identification> identify(Subject subject, const IdentifyOptions& options, Report& report);
+
+std::string identification_text(const Identification& identification);
+// The report's JSON, with `recipes` added.
+std::string identifications_json(std::span<const Identification> identifications, const Report& report);
+
+}  // namespace quantfuzz::harness

@@ -1,0 +1,154 @@
+#include "harness/identify/other_recipe.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "harness/identify/probes.h"
+#include "harness/identify/words.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+constexpr std::size_t kTellingStrips = 4;
+
+// Why the recipe explains what `held` does not: the firm choices that it cannot do without.
+std::vector<const Knob*> needed_differences(Evidence& evidence, const Recipe& recipe, const Recipe& held) {
+  const auto is_firm = [&](const Knob& knob) {
+    return !knob.is_loose(knob.of(recipe)) || knob.name() == "quotient";
+  };
+  const Recipe least = moved_towards(recipe, held, [&](const Knob& knob, const Recipe&, const Recipe& after) {
+    return is_firm(knob) && evidence.score(after, 0).clean();
+  });
+  std::vector<const Knob*> needed = differences(least, held);
+  std::erase_if(needed, [&](const Knob* knob) { return !is_firm(*knob); });
+  return needed;
+}
+
+// A preset that passes only by leaving the failures unspecified explains nothing.
+std::optional<Recipe> explaining_preset(Evidence& evidence, const Recipe& held) {
+  for (const Recipe& preset : recipe_presets()) {
+    if (preset.quotient != Recipe::Quotient::exact) continue;
+    const Score score = evidence.score(preset, 0);
+    if (score.clean() && score.unspecified_ordinary_scales == 0 && score.unspecified < score.checked &&
+        !needed_differences(evidence, preset, held).empty()) {
+      return preset;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Recipe> propose(Evidence& evidence, const Recipe& held) {
+  if (auto preset = explaining_preset(evidence, held)) return preset;
+  // A quotient that may be one ULP off also explains a reciprocal, so it is the last resort.
+  Recipe freed = held;
+  freed.quotient = Recipe::Quotient::one_ulp;
+  for (const Recipe& start : {held, freed}) {
+    const Recipe best = best_recipe(evidence, start);
+    if (!evidence.score(best).clean()) continue;
+    Recipe least = moved_towards(best, held, [&](const Knob&, const Recipe&, const Recipe& after) {
+      return evidence.score(after, 0).clean();
+    });
+    const Recipe& preset = nearest_preset(least);
+    least.name = differences(least, preset).empty() ? preset.name : "custom";
+    return least;
+  }
+  return std::nullopt;
+}
+
+// `holds` tries a recipe on everything, and adds to the evidence whatever contradicts it.
+std::optional<OtherRecipe> settle(Evidence& evidence, const Recipe& held,
+                                  const std::function<bool(const Recipe&)>& holds) {
+  constexpr int kMostRounds = 8;
+  if (evidence.score(held, 0).clean()) return std::nullopt;
+  for (int round = 0; round < kMostRounds; ++round) {
+    const std::optional<Recipe> recipe = propose(evidence, held);
+    if (!recipe) break;
+    const std::size_t known = evidence.samples().size();
+    if (!holds(*recipe)) {
+      if (evidence.samples().size() == known) break;
+      continue;
+    }
+    // The evidence may be a sample, so this goes by what the recipe could leave out, not by what it did.
+    const std::vector<const Knob*> changed = differences(*recipe, held);
+    const bool says_less = std::any_of(changed.begin(), changed.end(), [&](const Knob* knob) {
+      return knob->is_loose(knob->of(*recipe)) && knob->name() != "quotient";
+    });
+    return OtherRecipe{*recipe, fmt::format("recipe {} explains every element{}: the kernel {}",
+                                            recipe_argument(*recipe, nearest_preset(*recipe)),
+                                            says_less ? " that it specifies" : "",
+                                            habits(needed_differences(evidence, *recipe, held), *recipe))};
+  }
+  return std::nullopt;
+}
+
+bool is_wrong_value(const Finding& finding) {
+  return finding.failure.mismatch && finding.failure.kind <= FailureKind::scale;
+}
+
+}  // namespace
+
+std::optional<OtherRecipe> find_other_recipe(std::span<const Observed> observed, const Recipe& held) {
+  constexpr std::size_t kMostAdded = 32;
+  Evidence evidence;
+  const auto holds = [&](const Recipe& recipe) {
+    std::size_t added = 0;
+    for (std::size_t i = 0; i < observed.size() && added < kMostAdded; ++i) {
+      auto strips = wrong_strips(observed[i], recipe, kTellingStrips);
+      if (strips.empty()) continue;
+      evidence.add(observed[i], Ground::ordinary, std::move(strips));
+      ++added;
+    }
+    return added == 0;
+  };
+  if (holds(held)) return std::nullopt;
+  for (std::size_t i = 0; i < observed.size(); i += observed.size() / (2 * kMostAdded) + 1)
+    evidence.add(observed[i], Ground::ordinary);
+  return settle(evidence, held, holds);
+}
+
+void note_other_recipe(Runner& runner, std::span<Finding> findings, std::uint64_t seed,
+                       const std::function<CaseSource()>& rewind) {
+  constexpr int kFirstProbes = 24;
+  constexpr int kFreshProbes = 64;
+  if (findings.empty() || !std::all_of(findings.begin(), findings.end(), is_wrong_value)) return;
+  const Recipe& held = runner.subject().recipe;
+  Evidence evidence;
+  bool broke_down = false;
+  // Keeps what contradicts the recipe, or, if `all`, whatever comes.
+  const auto put = [&](const Case& input, const Recipe& recipe, bool all) {
+    if (broke_down) return Answer::broke_down;
+    bool first = true;
+    const Answer answer = ask(runner, input, [&](const Observed& observed) {
+      auto strips = wrong_strips(observed, recipe, kTellingStrips);
+      if ((all && first) || !strips.empty())
+        evidence.add(owned(observed), Ground::ordinary, std::move(strips));
+      first = false;
+    });
+    broke_down = answer == Answer::broke_down;
+    return answer;
+  };
+
+  Probes probes(runner.subject(), ~seed, held);
+  for (const Finding& finding : findings) put(finding.input, held, true);
+  for (const Ground ground : {Ground::ordinary, Ground::extreme})
+    probes.run(ground, kFirstProbes, [&](const Case& input) { return put(input, held, true); });
+  if (broke_down) return;
+
+  const auto other = settle(evidence, held, [&](const Recipe& recipe) {
+    const std::size_t known = evidence.samples().size();
+    const auto unshaken = [&] { return !broke_down && evidence.samples().size() == known; };
+    for (const Ground ground : kGrounds)
+      probes.run(ground, kFreshProbes, [&](const Case& input) { return put(input, recipe, false); });
+    for (const CaseSource next = rewind(); unshaken();) {
+      const std::optional<Case> input = next();
+      if (!input) break;
+      if (!validate(*input)) put(*input, recipe, false);
+    }
+    return unshaken();
+  });
+  if (!other) return;
+  for (Finding& finding : findings) finding.fits.push_back(other->sentence);
+}
+
+}  // namespace quantfuzz::harness

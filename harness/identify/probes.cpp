@@ -1,0 +1,158 @@
+#include "harness/identify/probes.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "harness/judge/conduct.h"
+#include "harness/session/interrupt.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+Space space_of(Subject subject, Ground ground, const std::optional<Recipe>& domain) {
+  subject.validation = Validation::none;
+  subject.recipe = domain.value_or(Recipe{});
+  if (ground == Ground::ordinary) subject.supports = subject.supports.narrowed(Filter("data=ordinary"));
+  if (!domain || ground == Ground::ordinary) {
+    if (ground != Ground::any_scale) subject.recipe.scales = Recipe::Scales::positive;
+    if (ground != Ground::any_offset) subject.recipe.offsets = Recipe::Offsets::codes;
+  }
+  return Space(subject);
+}
+
+// How far from float32 inputs and default modes, which most kernels take and which reach every boundary.
+int oddness(const Signature& signature) {
+  int count = 0;
+  for (const Input input : {Input::x, Input::scale}) {
+    const auto dtype = signature.dtypes[slot_of(input)];
+    count += dtype && *dtype != DType::float32 && *dtype != DType::int8 ? 1 : 0;
+  }
+  for (const Attribute& attribute : attributes())
+    count += attribute.name != "y_dtype" && attribute.get(signature.attrs) != attribute.get({}) ? 1 : 0;
+  return count;
+}
+
+// Rows of zeros, tiny rows and rows with a NaN, which is where per-token kernels differ most.
+void degrade_rows(Case& input, DataRange data, Random& random) {
+  const Tensor& x = input.x();
+  const std::int64_t width = x.shape().back();
+  const int deepest = -float_layout(x.dtype()).format.min_exponent + (data == DataRange::ordinary ? -24 : 24);
+  Bits bits(x.count());
+  for (std::int64_t first = 0; first < x.count(); first += width) {
+    const double factor =
+        random.one_in(3) ? 0 : std::ldexp(1, -static_cast<int>(random.between(0, std::max(deepest, 24))));
+    for (std::int64_t i = first; i < first + width; ++i)
+      bits[i] = bits_of(value_of(x.dtype(), x.bits(i)) * factor, x.dtype());
+    if (data == DataRange::any && random.one_in(6))
+      bits[first + random.below(width)] = bits_of(std::numeric_limits<double>::quiet_NaN(), x.dtype());
+  }
+  input.inputs[Input::x] = x.with_pattern(bits);
+}
+
+}  // namespace
+
+Answer ask(Runner& runner, const Case& input, const std::function<void(const Observed&)>& see) {
+  throw_if_interrupted();
+  const Subject& subject = runner.subject();
+  Answer answer = Answer::unsupported;
+  for (std::size_t variant = 0; variant < subject.variants.size(); ++variant) {
+    const Observation observation = runner.run(variant, input, {});
+    if (observation.reply.ending == Reply::Ending::returned && observation.reply.code == QF_UNSUPPORTED)
+      continue;
+    if (!judge_conduct(input, {}, subject.validation, observation).empty()) return Answer::broke_down;
+    answer = Answer::returned;
+    see({input, observation.outputs});
+  }
+  return answer;
+}
+
+Observed owned(const Observed& observed) {
+  Observed copy = observed;
+  for (auto& output : copy.outputs.slots) {
+    if (output) output = output->owned();
+  }
+  return copy;
+}
+
+Probes::Probes(const Subject& subject, std::uint64_t seed, const std::optional<Recipe>& domain)
+    : random_(seed) {
+  for (const Ground ground : kGrounds) spaces_.push_back(space_of(subject, ground, domain));
+  plainest_first_ = spaces_[0].signatures();
+  random_.shuffle(plainest_first_);
+  std::stable_sort(plainest_first_.begin(), plainest_first_.end(),
+                   [](const Signature& a, const Signature& b) { return oddness(a) < oddness(b); });
+}
+
+Shape Probes::draw_shape(const Space& space) {
+  const std::int64_t rows = random_.pick({1, 2, 3, 4, 6, 8});
+  // Often a round number, for the kernels that take nothing else.
+  const std::int64_t columns = random_.one_in(2) ? random_.pick({32, 64, 128}) : random_.between(17, 100);
+  const std::int64_t most = std::max<std::int64_t>(space.filter().max_elements(), 1);
+  const std::int64_t width = std::min(columns * size_, most);
+  return {std::min(rows, most / width), width};
+}
+
+Style Probes::draw_style(Ground ground) {
+  using S = ScaleStyle;
+  using O = OffsetStyle;
+  Style style{random_.one_in(6) ? Aim::ordinary : Aim::boundary,
+              random_.pick({S::fine, S::fine, S::fine, S::round_number, S::power_of_two}),
+              random_.pick({O::positive, O::negative, O::mixed})};
+  if (ground == Ground::ordinary) return style;
+  if (ground == Ground::any_offset) {
+    style.offsets = random_.pick({O::fraction, O::fraction, O::large, O::special});
+  } else if (ground == Ground::any_scale) {
+    style.scales = random_.pick({S::negative, S::negative, S::special});
+  } else {
+    style.aim = random_.pick({Aim::special, Aim::mixed, Aim::mixed, Aim::bits, Aim::boundary});
+    if (random_.one_in(2)) style.scales = random_.pick({S::wide, S::wide, S::special, S::mixed});
+  }
+  return style;
+}
+
+std::optional<Case> Probes::draw(Ground ground, bool explore) {
+  const Space& space = spaces_[static_cast<std::size_t>(ground)];
+  if (space.empty()) return std::nullopt;
+  last_explored_ = explore || supported_.empty();
+  if (last_explored_) {
+    last_ = space.draw(draw_shape(space), random_);
+    if (random_.one_in(2)) last_.signature = plainest_first_[next_signature_++ % plainest_first_.size()];
+  } else {
+    const Blueprint& one = random_.pick(supported_);
+    const Blueprint& other = random_.pick(supported_);
+    last_ = oddness(one.signature) <= oddness(other.signature) ? one : other;
+  }
+  const bool degrades =
+      last_.granularity == Granularity::token && ground == Ground::extreme && random_.one_in(2);
+  last_.style = draw_style(degrades ? Ground::ordinary : ground);
+  Case input = space.build(last_, random_);
+  if (degrades) degrade_rows(input, space.filter().data(), random_);
+  if (space.admits(input)) {
+    rejected_in_a_row_ = 0;
+    return input;
+  }
+  if (supported_.empty() && ++rejected_in_a_row_ % 16 == 0)
+    size_ = std::min<std::int64_t>(2 * size_, 1 << 14);
+  return std::nullopt;
+}
+
+void Probes::note_supported() {
+  if (last_explored_) supported_.push_back(last_);
+}
+
+void Probes::run(Ground ground, int count, const std::function<Answer(const Case&)>& put) {
+  constexpr int kTries = 40;
+  for (int i = 0; i < count; ++i) {
+    // Beyond the usual domain only the values are new, so a failure there is due to them.
+    const bool explore = ground <= Ground::extreme && i % 2 == 0;
+    for (int attempt = 0; attempt < kTries; ++attempt) {
+      const std::optional<Case> input = draw(ground, explore);
+      const Answer answer = input ? put(*input) : Answer::unsupported;
+      if (answer == Answer::returned) note_supported();
+      if (answer != Answer::unsupported) break;
+    }
+  }
+}
+
+}  // namespace quantfuzz::harness

@@ -1,0 +1,209 @@
+#include "harness/identify/search.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace quantfuzz::harness {
+namespace {
+
+// The values to try for one knob.
+struct Dial {
+  const Knob* knob;
+  std::vector<float> values;
+};
+using Block = std::vector<Dial>;
+
+const Knob& knob_named(std::string_view name) {
+  return *std::find_if(knobs().begin(), knobs().end(), [&](const Knob& knob) { return knob.name() == name; });
+}
+
+std::size_t digits(float value) {
+  const std::string text = fmt::format("{}", value);
+  const std::string mantissa = text.substr(0, text.find('e'));
+  return mantissa.size() - std::min(mantissa.find_first_not_of("0."), mantissa.size());
+}
+
+Dial number_dial(std::string_view name, std::vector<float> values) {
+  std::erase_if(values, [](float value) { return !(value > 0) || std::isinf(value); });
+  // Several neighbours may give the same scale. The one that a person wrote has the fewest digits.
+  std::sort(values.begin(), values.end(),
+            [](float a, float b) { return std::pair(digits(a), a) < std::pair(digits(b), b); });
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+  values.push_back(0);
+  return {&knob_named(name), std::move(values)};
+}
+
+bool is_zero_row(const Tensor& x, std::int64_t row) {
+  const std::int64_t width = x.shape().back();
+  for (std::int64_t i = row * width; i < (row + 1) * width; ++i) {
+    if ((x.bits(i) & bit_mask(x.dtype()) >> 1) != 0) return false;
+  }
+  return true;
+}
+
+// A floor shows as the smallest scale that the kernel ever returns.
+std::vector<Block> number_blocks(const Evidence& evidence) {
+  std::map<DType, float> smallest;
+  std::vector<float> of_zero_row;
+  for (const Evidence::Sample& sample : evidence.samples()) {
+    const Case& input = sample.observed.input;
+    for (const OutputStrip& strip : sample.strips) {
+      if (strip.output != Output::scale) continue;
+      const Tensor& scales = *sample.observed.outputs[Output::scale];
+      for (std::int64_t row = strip.begin; row < std::min(strip.begin + 256, scales.count()); ++row) {
+        const auto scale = static_cast<float>(decode(DType::float32, scales.bits(row)));
+        if (!(scale > 0)) continue;
+        float& least = smallest.try_emplace(input.attrs.y_dtype, scale).first->second;
+        least = std::min(least, scale);
+        if (of_zero_row.empty() && is_zero_row(input.x(), row)) of_zero_row.push_back(scale);
+      }
+    }
+  }
+  std::vector<float> scale_floors;
+  std::vector<float> amax_floors;
+  for (const auto& [dtype, scale] : smallest) {
+    scale_floors.push_back(scale);
+    const std::int64_t place =
+        ordinal(DType::float32, encode_nearest(scale * highest_value(dtype), DType::float32));
+    for (int step = -2; step <= 2; ++step)
+      amax_floors.push_back(
+          static_cast<float>(decode(DType::float32, from_ordinal(DType::float32, place + step))));
+  }
+  std::vector<Block> blocks = {{number_dial("amax_floor", amax_floors)},
+                               {number_dial("scale_floor", scale_floors)}};
+  // With one output dtype, either floor explains the other.
+  if (digits(blocks[1][0].values[0]) < digits(blocks[0][0].values[0])) std::swap(blocks[0], blocks[1]);
+  blocks.push_back({number_dial("zero_row_scale", of_zero_row)});
+  return blocks;
+}
+
+// Choices that may help only when changed together.
+std::vector<Block> coupled_blocks() {
+  const std::vector<std::vector<std::string_view>> names = {
+      {"division", "fused", "intermediate", "offset_order"},
+      {"offset_order", "ties", "integer_overflow"},
+      {"antiquant_intermediate", "antiquant_offset", "nibbles", "float16_overflow"},
+      {"float8_overflow", "float16_overflow", "float_nan"},
+      {"division", "token_scale", "token_codes", "flush"},
+      {"zero_row", "amax_nan", "integer_nan"}};
+  std::vector<Block> blocks;
+  for (const auto& together : names) {
+    Block& block = blocks.emplace_back();
+    for (const std::string_view name : together)
+      block.push_back({&knob_named(name), knob_named(name).firm_values()});
+  }
+  return blocks;
+}
+
+class Descent {
+ public:
+  Descent(Evidence& evidence, Recipe start)
+      : evidence_(evidence), best_(std::move(start)), score_(evidence.score(best_)) {}
+
+  // Returns whether any of the blocks gave a better recipe.
+  bool improve(const std::vector<Block>& blocks) {
+    const auto before = score_.cost;
+    for (const Block& block : blocks) try_all(Recipe(best_), block);
+    return score_.cost < before;
+  }
+
+  [[nodiscard]] const Recipe& best() const { return best_; }
+
+ private:
+  void try_all(const Recipe& recipe, std::span<const Dial> dials) {
+    if (score_.clean()) return;
+    if (!dials.empty()) {
+      for (const float value : dials[0].values) try_all(dials[0].knob->with(recipe, value), dials.subspan(1));
+    } else if (const Score score = evidence_.score(recipe, score_.cost[0]); score.cost < score_.cost) {
+      best_ = recipe;
+      score_ = score;
+    }
+  }
+
+  Evidence& evidence_;
+  Recipe best_;
+  Score score_;
+};
+
+}  // namespace
+
+float Knob::of(const Recipe& recipe) const {
+  return choice != nullptr ? static_cast<float>(choice->get(recipe)) : recipe.*number->field;
+}
+
+Recipe Knob::with(Recipe recipe, float value) const {
+  if (choice != nullptr) {
+    choice->set(recipe, static_cast<int>(value));
+  } else {
+    recipe.*number->field = value;
+  }
+  return recipe;
+}
+
+std::string Knob::text(float value) const {
+  return choice != nullptr ? std::string(choice->values[static_cast<std::size_t>(value)])
+                           : fmt::format("{}", value);
+}
+
+bool Knob::is_loose(float value) const {
+  if (name() == "scales" || name() == "offsets" || name() == "quotient") return value != 0;
+  return text(value) == "unspecified";
+}
+
+std::vector<float> Knob::firm_values() const {
+  std::vector<float> values;
+  for (std::size_t i = 0; choice != nullptr && i < choice->values.size(); ++i) {
+    if (!is_loose(static_cast<float>(i))) values.push_back(static_cast<float>(i));
+  }
+  return values;
+}
+
+std::span<const Knob> knobs() {
+  static const std::vector<Knob> kKnobs = [] {
+    std::vector<Knob> all;
+    for (const RecipeChoice& choice : recipe_choices()) all.push_back({.choice = &choice});
+    for (const RecipeNumber& number : recipe_numbers()) all.push_back({.number = &number});
+    return all;
+  }();
+  return kKnobs;
+}
+
+std::vector<const Knob*> differences(const Recipe& a, const Recipe& b) {
+  std::vector<const Knob*> found;
+  for (const Knob& knob : knobs()) {
+    if (knob.of(a) != knob.of(b)) found.push_back(&knob);
+  }
+  return found;
+}
+
+Recipe best_recipe(Evidence& evidence, Recipe start) {
+  std::vector<Block> singles;
+  for (const Knob& knob : knobs()) {
+    if (knob.firm_values().size() > 1) singles.push_back({{&knob, knob.firm_values()}});
+  }
+  for (Block& block : number_blocks(evidence)) singles.push_back(std::move(block));
+  const std::vector<Block> coupled = coupled_blocks();
+  Descent descent(evidence, std::move(start));
+  while (descent.improve(singles) || descent.improve(coupled)) {
+  }
+  return descent.best();
+}
+
+Recipe moved_towards(Recipe recipe, const Recipe& goal, const AcceptChange& accept) {
+  for (bool moved = true; moved;) {
+    moved = false;
+    // From the last: the numbers and the domain go first, and the choices that say most go last.
+    const std::vector<const Knob*> remaining = differences(recipe, goal);
+    for (auto knob = remaining.rbegin(); knob != remaining.rend(); ++knob) {
+      Recipe after = (*knob)->with(recipe, (*knob)->of(goal));
+      if (!accept(**knob, recipe, after)) continue;
+      recipe = std::move(after);
+      moved = true;
+    }
+  }
+  return recipe;
+}
+
+}  // namespace quantfuzz::harness

@@ -1,0 +1,110 @@
+#include "harness/identify/words.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace quantfuzz::harness {
+namespace {
+
+struct Phrase {
+  std::string_view knob;
+  std::string_view value;  // Empty for any value, which then fills the braces.
+  std::string_view text;
+};
+
+constexpr Phrase kPhrases[] = {
+    {"division", "divide", "divides by the scale"},
+    {"division", "reciprocal", "multiplies by the reciprocal of the scale"},
+    {"division", "reciprocal_float32", "multiplies by the float32 reciprocal of the scale"},
+    {"quotient", "exact", "rounds each quotient correctly"},
+    {"quotient", "one_ulp", "has quotients that may be one ULP off"},
+    {"fused", "no", "rounds the product before it adds the offset"},
+    {"fused", "yes", "fuses the multiplication with the offset's addition"},
+    {"intermediate", "scale_dtype", "computes in the scale's dtype"},
+    {"intermediate", "", "computes in {}"},
+    {"antiquant_intermediate", "ascend", "dequantizes in float16 when the scale is float16"},
+    {"antiquant_intermediate", "scale_dtype", "dequantizes in the scale's dtype"},
+    {"antiquant_intermediate", "y_dtype", "dequantizes in the output's dtype"},
+    {"antiquant_intermediate", "", "dequantizes in {}"},
+    {"offset_order", "before_rounding", "adds the offset before rounding"},
+    {"offset_order", "after_rounding", "adds the offset after rounding"},
+    {"antiquant_offset", "", "{}s the offset to dequantize"},
+    {"ties", "even", "rounds ties to even"},
+    {"ties", "away", "rounds ties away from zero"},
+    {"ties", "up", "rounds ties up"},
+    {"ties", "toward_zero", "rounds ties towards zero"},
+    {"integer_overflow", "clamp", "clamps to the whole integer range"},
+    {"integer_overflow", "symmetric", "clamps to a symmetric range, such as -127 to 127"},
+    {"float8_overflow", "saturate", "saturates 8-bit floats"},
+    {"float8_overflow", "plain", "lets 8-bit floats overflow to Inf or NaN"},
+    {"float16_overflow", "saturate", "saturates 16-bit floats"},
+    {"float16_overflow", "plain", "lets 16-bit floats overflow to Inf"},
+    {"integer_nan", "zero", "turns NaN into the integer 0"},
+    {"integer_nan", "offset", "turns NaN into the offset"},
+    {"integer_nan", "", "turns NaN into the {} integer"},
+    {"float_nan", "zero", "turns NaN into a float's 0"},
+    {"float_nan", "nan", "keeps NaN in a float output"},
+    {"flush", "divide", "flushes subnormals only when it divides"},
+    {"flush", "none", "keeps subnormals"},
+    {"flush", "all", "flushes subnormals in every step"},
+    {"float8_through", "none", "rounds once to an 8-bit float"},
+    {"float8_through", "", "rounds to {} on the way to an 8-bit float"},
+    {"token_scale", "reciprocal", "takes amax * (1/Q) for the scale"},
+    {"token_scale", "divide", "takes amax / Q for the scale"},
+    {"token_codes", "scale", "takes its codes from the scale that it returns"},
+    {"token_codes", "amax", "takes its codes from x * (Q/amax)"},
+    {"zero_row", "unguarded", "treats a row of zeros like any other"},
+    {"zero_row", "scale_one", "gives a row of zeros the scale 1"},
+    {"zero_row", "codes_zero", "gives a row of zeros the code 0"},
+    {"amax_nan", "propagate", "lets NaN into a row's maximum"},
+    {"amax_nan", "ignore", "leaves NaN out of a row's maximum"},
+    {"nibbles", "low_first", "packs int4 with the even element in the low nibble"},
+    {"nibbles", "high_first", "packs int4 with the even element in the high nibble"},
+    {"scales", "any", "takes any scale"},
+    {"scales", "positive", "takes only positive, finite scales"},
+    {"offsets", "any", "takes any offset"},
+    {"offsets", "codes", "takes only offsets that are codes of the quantized dtype"},
+    {"amax_floor", "0", "puts no floor under a row's maximum"},
+    {"amax_floor", "", "raises a row's maximum to at least {}"},
+    {"scale_floor", "0", "puts no floor under the scale"},
+    {"scale_floor", "", "raises the scale to at least {}"},
+    {"zero_row_scale", "0", "has no fixed scale for a row of zeros"},
+    {"zero_row_scale", "", "gives a row of zeros the scale {}"},
+};
+
+}  // namespace
+
+std::string habit(const Knob& knob, const Recipe& recipe) {
+  const std::string value = knob.text(knob.of(recipe));
+  for (const Phrase& phrase : kPhrases) {
+    if (phrase.knob == knob.name() && (phrase.value.empty() ? value != "unspecified" : phrase.value == value))
+      return fmt::format(fmt::runtime(phrase.text), value);
+  }
+  return fmt::format("leaves {} {}", knob.name(), value);
+}
+
+std::string habits(std::span<const Knob* const> knobs, const Recipe& recipe) {
+  std::string text;
+  for (const Knob* knob : knobs) text += (text.empty() ? "" : "; ") + habit(*knob, recipe);
+  return text;
+}
+
+std::string recipe_argument(const Recipe& recipe, const Recipe& base) {
+  const std::vector<const Knob*> changed = differences(recipe, base);
+  if (changed.empty()) return base.name;
+  std::string text = fmt::format(R"({{"base": "{}")", base.name);
+  for (const Knob* knob : changed)
+    text += fmt::format(R"(, "{0}": {2}{1}{2})", knob->name(), knob->text(knob->of(recipe)),
+                        knob->choice != nullptr ? "\"" : "");
+  return text + "}";
+}
+
+const Recipe& nearest_preset(const Recipe& recipe) {
+  const auto presets = recipe_presets();
+  return *std::min_element(presets.begin(), presets.end(), [&](const Recipe& a, const Recipe& b) {
+    return differences(a, recipe).size() < differences(b, recipe).size();
+  });
+}
+
+}  // namespace quantfuzz::harness

@@ -1,0 +1,18 @@
+// Recipes in words.
+#pragma once
+
+#include "harness/identify/search.h"
+
+namespace quantfuzz::harness {
+
+// What the recipe does about one choice, to follow "the kernel": "adds the offset after rounding".
+std::string habit(const Knob& knob, const Recipe& recipe);
+// "adds the offset after rounding; keeps subnormals"
+std::string habits(std::span<const Knob* const> knobs, const Recipe& recipe);
+
+// As `--recipe` takes it: the name of a preset, or one line of JSON with the differences from `base`.
+std::string recipe_argument(const Recipe& recipe, const Recipe& base);
+// The preset with the fewest differences.
+const Recipe& nearest_preset(const Recipe& recipe);
+
+}  // namespace quantfuzz::harness
