@@ -117,6 +117,7 @@ InputWriter inline_inputs(const Case& input) {
 Json case_file_json(const CaseFile& file, const InputWriter& write_input) {
   Json json = {{"format", kCaseFormat}, {"op", file.input.op->name}};
   if (!file.note.empty()) json["note"] = file.note;
+  if (file.sanitize) json["sanitize"] = true;
   if (file.recipe) json["recipe"] = recipe_to_json(*file.recipe);
   for (const Case& earlier : file.input.earlier)
     write_call(earlier, json["earlier"].emplace_back(), inline_inputs(earlier));
@@ -141,13 +142,17 @@ Dump parse_dump(std::string_view text, const ReadOptions& options) {
         fmt::format("is {}; this release reads case files up to format {}", format, kCaseFormat));
   }
   root.allow_only({"format", "op", "note", "attrs", "inputs", "expect", "outputs", "recipe", "cores",
-                   "tile_columns", "placement", "earlier"});
+                   "tile_columns", "placement", "earlier", "sanitize"});
   const std::string op_name = root["op"].string();
   const Operator& op = *root["op"].attempt([&] { return &parse_operator(op_name); });
 
   Dump dump;
   CaseFile& file = dump.file;
   if (const auto note = root.find("note")) file.note = note->string();
+  if (const auto sanitize = root.find("sanitize")) {
+    file.sanitize = sanitize->word() == "true";
+    if (!file.sanitize && sanitize->word() != "false") sanitize->fail("must be true or false");
+  }
   if (const auto recipe = root.find("recipe")) file.recipe = recipe_from_json(*recipe);
   const Recipe recipe = options.recipe.value_or(file.recipe.value_or(Recipe{}));
   const FileContext files{options.folder, recipe.nibbles == Recipe::Nibbles::high_first, options.on_progress};

@@ -27,6 +27,7 @@ struct CaseFile {
   std::optional<Recipe> recipe;
   std::optional<Outcome> expect;
   std::optional<Outcome> outputs;  // A dump: what a kernel produced elsewhere.
+  bool sanitize = false;           // The fault may show only under a sanitizer.
 
   bool operator==(const CaseFile&) const = default;
 };

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "harness/judge/compare.h"
+#include "harness/subject/sanitizer.h"
 
 namespace quantfuzz::harness {
 namespace {
@@ -41,6 +42,7 @@ std::optional<Failure> breakdown(const Reply& reply) {
   switch (reply.ending) {
     case Ending::hung: return Failure{FailureKind::hang, "", "did not return in time"};
     case Ending::exited:
+      if (reply.message[0] != '\0') return Failure{FailureKind::crash, "", reply.message.data()};
       return Failure{FailureKind::crash, "", fmt::format("ended the process with status {}", reply.code)};
     case Ending::signalled:
       return Failure{FailureKind::crash, "",
@@ -60,7 +62,10 @@ std::vector<Failure> judge_conduct(const Case& input, const Refusal& expected, V
                                    const Observation& observation) {
   const Reply& reply = observation.reply;
   if (const auto access = reply.fault ? reply.fault : observation.stray_write) {
-    return {access_failure(*access, slot_bytes(input, observation, access->slot))};
+    Failure failure = access_failure(*access, slot_bytes(input, observation, access->slot));
+    if (reply.fault && reply.ending == Ending::exited)
+      failure.detail += fmt::format(" ({})", kSanitizerReport);
+    return {std::move(failure)};
   }
   std::vector<Failure> failures;
   // A real trap has no reason to judge.

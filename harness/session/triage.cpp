@@ -9,6 +9,7 @@
 #include "harness/case/file_io.h"
 #include "harness/explain/explain.h"
 #include "harness/shrink/shrinker.h"
+#include "harness/subject/sanitizer.h"
 
 namespace quantfuzz::harness {
 namespace {
@@ -114,8 +115,9 @@ std::filesystem::path save_case_file(const CaseFile& file, FailureKind kind,
 void save_finding(Finding& finding, const std::filesystem::path& folder, const std::string& flags) {
   const std::string note =
       fmt::format("{} in {}: {}", finding.key, finding.failure.subject, finding.lines.front());
-  finding.file =
-      save_case_file(with_expectation(finding.input, finding.recipe, note), finding.failure.kind, folder);
+  CaseFile file = with_expectation(finding.input, finding.recipe, note);
+  file.sanitize = finding.failure.detail.find(kSanitizerReport) != std::string::npos;
+  finding.file = save_case_file(file, finding.failure.kind, folder);
   finding.replay_command = replay_command(finding.file, flags);
 }
 

@@ -16,6 +16,7 @@
 
 #include "harness/session/interrupt.h"
 #include "harness/subject/fork_hooks.h"
+#include "harness/subject/sanitizer.h"
 
 namespace quantfuzz::harness {
 namespace {
@@ -64,6 +65,15 @@ void report_signal(int signal, siginfo_t* details, void* /*context*/) {
   ::_exit(0);
 }
 
+void report_sanitizer() {
+  Reply reply{.ending = Reply::Ending::exited};
+  const SanitizerReport report = sanitizer_report();
+  std::snprintf(reply.message.data(), reply.message.size(), "%s: %s", kSanitizerReport, report.what);
+  if (serving.request != nullptr) reply.fault = locate(report.address);
+  send_message(serving.socket, reply);
+  ::_exit(0);
+}
+
 void prepare_worker(pid_t parent) {
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (::getppid() != parent) ::_exit(0);
@@ -83,6 +93,7 @@ void prepare_worker(pid_t parent) {
   action.sa_flags = SA_SIGINFO | SA_ONSTACK;
   for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT})
     ::sigaction(signal, &action, nullptr);
+  on_sanitizer_death(report_sanitizer);
 }
 
 Reply invoke_catching(const Subject& subject, const Request& request, const Regions& regions) {
