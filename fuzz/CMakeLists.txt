@@ -1,15 +1,21 @@
 include(${PROJECT_SOURCE_DIR}/cmake/Fuzzer.cmake)
 
 # The target, the mutator and libFuzzer's entry points. Like the harness, it is not instrumented.
-add_library(quantfuzz_fuzzer STATIC feedback.cpp mutate_structure.cpp mutate_values.cpp mutator.cpp program.cpp
-            target.cpp)
+add_library(quantfuzz_fuzzer STATIC campaign_worker.cpp feedback.cpp mutate_structure.cpp mutate_values.cpp
+            mutator.cpp program.cpp target.cpp)
 target_link_libraries(quantfuzz_fuzzer PUBLIC quantfuzz_harness)
 add_library(quantfuzz::fuzzer ALIAS quantfuzz_fuzzer)
 
 quantfuzz_add_kernels_variant(quantfuzz_kernels_fuzzed OPTIONS ${QUANTFUZZ_FUZZ_COMPILE_OPTIONS})
 
-# One program for each file in oracle/operators/. The target `fuzzers` builds them all.
+# The command line again, with the sanitizers. `quantfuzz` hands over to it for whatever needs them.
+add_executable(quantfuzz-sanitized sanitized_options.cpp)
+target_link_options(quantfuzz-sanitized PRIVATE ${QUANTFUZZ_SANITIZE})
+target_link_libraries(quantfuzz-sanitized PRIVATE quantfuzz_cli quantfuzz_harness quantfuzz_kernels_fuzzed)
+
+# One program for each file in oracle/operators/. The target `fuzzers` builds all that `quantfuzz fuzz` needs.
 add_custom_target(fuzzers)
+add_dependencies(fuzzers quantfuzz quantfuzz-sanitized)
 file(GLOB operators CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/oracle/operators
      ${PROJECT_SOURCE_DIR}/oracle/operators/*.cpp)
 list(TRANSFORM operators REPLACE "\\.cpp$" "")

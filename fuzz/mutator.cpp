@@ -82,9 +82,12 @@ std::optional<std::string> Mutator::finish(Case child, std::int64_t budget, std:
 std::optional<std::string> Mutator::mutate(const std::optional<Case>& parent, std::size_t most_bytes,
                                            Random& random) const {
   if (space_.empty()) return std::nullopt;
-  const std::int64_t budget = draw_budget(space_.filter(), random);
+  std::int64_t budget = draw_budget(space_.filter(), random);
   const bool usable = parent && parent->op == &space_.op() && !is_invalid(*parent) && space_.admits(*parent);
   for (int attempt = 0; attempt < kTries; ++attempt) {
+    // When nothing is admitted, the subject may want larger cases.
+    if (attempt >= kTries / 3)
+      budget = std::max(budget, std::min({2 * budget, kMostInputElements, space_.filter().max_elements()}));
     Case child = usable && !random.one_in(16)
                      ? *parent
                      : generated_case(space_, std::min(budget, kUsualBudget), random);

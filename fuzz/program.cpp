@@ -4,8 +4,9 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <sstream>
 
-#include "fuzz/target.h"
+#include "fuzz/campaign_worker.h"
 #include "harness/campaign/program_settings.h"
 #include "harness/case/recipe_file.h"
 #include "harness/case/spelling.h"
@@ -25,6 +26,7 @@ __attribute__((section("__libfuzzer_extra_counters"),
 
 // Never destroyed: libFuzzer leaves through exit() while its threads still run.
 Target* target = nullptr;
+CampaignWorker* worker = nullptr;  // In place of `target`, under `quantfuzz fuzz`.
 
 std::vector<Subject> chosen_subjects(const ProgramSettings& settings) {
   const std::vector<std::string> names = settings.target_names();
@@ -61,9 +63,32 @@ void abort_on_failure(const Subject& subject, const Case& input, const Verdict& 
 
 void initialize() {
   const ProgramSettings settings = ProgramSettings::from_environment();
-  target = new Target(
-      chosen_subjects(settings),
-      {.counters = settings.meaning == "0" ? nullptr : extra_counters, .on_verdict = abort_on_failure});
+  int lifeline = -1;
+  int board = -1;
+  if (!settings.campaign.empty()) {
+    std::istringstream(settings.campaign) >> lifeline >> board;
+    die_with_campaign(lifeline);
+  }
+  std::uint8_t* counters = settings.meaning == "0" ? nullptr : extra_counters;
+  if (board >= 0) {
+    worker = new CampaignWorker(board, chosen_subjects(settings), counters);
+    return;
+  }
+  // A campaign without a board is minimizing its corpus, and only drops what fails.
+  target = new Target(chosen_subjects(settings),
+                      {.counters = counters, .on_verdict = lifeline < 0 ? abort_on_failure : nullptr});
+}
+
+const Target& mutating_target() { return worker != nullptr ? worker->target() : *target; }
+
+// They come first, so the user's own flags win. Counts of hits mostly measure a tensor's size, and reward
+// slow cases. The entropic schedule took over a third of the time, with thousands of features for each input.
+void add_default_flags(int& argc, char**& argv) {
+  static std::array<std::string, 2> defaults = {"-use_counters=0", "-entropic=0"};
+  static std::vector<char*> arguments = {argv[0], defaults[0].data(), defaults[1].data()};
+  arguments.insert(arguments.end(), argv + 1, argv + argc + 1);
+  argc += defaults.size();
+  argv = arguments.data();
 }
 
 std::string_view view(const std::uint8_t* data, std::size_t size) {
@@ -82,7 +107,8 @@ using namespace quantfuzz::fuzz;
 
 extern "C" {
 
-int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
+int LLVMFuzzerInitialize(int* argc, char*** argv) {
+  add_default_flags(*argc, *argv);
   try {
     initialize();
   } catch (const std::exception& error) {
@@ -93,17 +119,18 @@ int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
 }
 
 int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  return target->run(view(data, size)) ? 0 : -1;
+  return (worker != nullptr ? worker->run(view(data, size)) : target->run(view(data, size))) ? 0 : -1;
 }
 
 std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::size_t most, unsigned seed) {
-  return deliver(target->mutate(view(data, size), most, seed), data);
+  return deliver(mutating_target().mutate(view(data, size), most, seed), data);
 }
 
 std::size_t LLVMFuzzerCustomCrossOver(const std::uint8_t* first, std::size_t first_size,
                                       const std::uint8_t* second, std::size_t second_size, std::uint8_t* out,
                                       std::size_t most, unsigned seed) {
-  return deliver(target->cross(view(first, first_size), view(second, second_size), most, seed), out);
+  return deliver(mutating_target().cross(view(first, first_size), view(second, second_size), most, seed),
+                 out);
 }
 
 // Most allocations are the harness's, and their stacks are of no use. The harness is not instrumented, so it

@@ -1,5 +1,10 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "harness/campaign/programs.h"
+#include "harness/case/case_file.h"
+#include "harness/case/file_io.h"
 #include "harness/cli/progress.h"
 #include "harness/cli/report_flags.h"
 #include "harness/cli/subject_flags.h"
@@ -11,6 +16,15 @@ namespace {
 
 using namespace harness;
 
+bool wants_sanitizers(const std::filesystem::path& file) {
+  try {
+    return std::filesystem::is_regular_file(file) &&
+           read_file(file).find("\"sanitize\"") != std::string::npos && read_case_file(file).sanitize;
+  } catch (const std::runtime_error&) {
+    return false;  // The replay itself reports it.
+  }
+}
+
 class ReplayCommand : public Command {
  public:
   void declare(Flags& flags) override {
@@ -20,6 +34,8 @@ class ReplayCommand : public Command {
   }
 
   int run() override {
+    const auto files = find_case_files(std::vector<std::filesystem::path>(paths_.begin(), paths_.end()));
+    if (std::any_of(files.begin(), files.end(), wants_sanitizers)) rerun_sanitized();
     std::vector<Subject> subjects = subject_.subjects();
     Progress progress;
     progress.announce(machine_text());

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "harness/campaign/programs.h"
 #include "harness/case/recipe_file.h"
 #include "harness/case/spelling.h"
 #include "harness/session/triage.h"
@@ -16,13 +17,27 @@ using namespace harness;
 
 namespace {
 
+// An instrumented plug-in loads only in a program that has the sanitizers' runtime.
+std::vector<Subject> load_with_its_runtime(const std::string& library,
+                                           std::chrono::duration<double> timeout) {
+  try {
+    return load_plugin(library, timeout);
+  } catch (const InputError& error) {
+    for (const std::string prefix : {"__asan_", "__ubsan_", "__sanitizer_", "__sancov_"}) {
+      if (std::string_view(error.what()).find("undefined symbol: " + prefix) != std::string_view::npos)
+        rerun_sanitized();
+    }
+    throw;
+  }
+}
+
 std::vector<Subject> plugin_subjects(const SubjectFlags& flags) {
   // A timeout that suits a call may be too short for the dynamic linker.
   constexpr double kLeastSecondsToLoad = 2;
-  std::vector<Subject> subjects =
-      load_plugin(flags.kernel,
-                  flags.timeout ? std::chrono::duration<double>(std::max(*flags.timeout, kLeastSecondsToLoad))
-                                : kPluginLoadTimeout);
+  std::vector<Subject> subjects = load_with_its_runtime(
+      flags.kernel, flags.timeout
+                        ? std::chrono::duration<double>(std::max(*flags.timeout, kLeastSecondsToLoad))
+                        : kPluginLoadTimeout);
   std::vector<std::string> names;
   for (const Subject& subject : subjects) names.push_back(subject.variants.front().name);
   for (const std::string& target : flags.targets) {

@@ -1,0 +1,38 @@
+// A fuzz program's side of `quantfuzz fuzz`: it counts on the board, reports failures there, and goes on.
+#pragma once
+
+#include <chrono>
+
+#include "fuzz/target.h"
+#include "harness/campaign/board.h"
+
+namespace quantfuzz::fuzz {
+
+// Kills this process group when the campaign's end of the pipe closes.
+void die_with_campaign(int lifeline);
+
+class CampaignWorker {
+ public:
+  CampaignWorker(int board, std::vector<Subject> subjects, std::uint8_t* counters);
+
+  bool run(std::string_view bytes);
+  [[nodiscard]] const Target& target() const { return *target_; }
+
+ private:
+  void take_seat();
+  void make_target();
+  void note(const Case& input, const Verdict& verdict);
+  void publish_reach();
+
+  Board board_;
+  Subject subject_;
+  std::uint8_t* counters_;
+  std::optional<Target> target_;
+  bool isolated_ = false;
+  Seat* seat_ = nullptr;  // libFuzzer's first process only starts the others, and never takes one.
+  Reach reach_;
+  std::chrono::steady_clock::time_point next_publication_;
+  KindCounts next_report_{};
+};
+
+}  // namespace quantfuzz::fuzz

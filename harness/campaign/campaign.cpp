@@ -1,0 +1,239 @@
+#include "harness/campaign/campaign.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <list>
+#include <thread>
+
+#include "harness/campaign/corpus.h"
+#include "harness/campaign/programs.h"
+#include "harness/campaign/shift.h"
+#include "harness/case/case_file.h"
+#include "harness/case/recipe_file.h"
+#include "harness/generate/space.h"
+#include "harness/session/interrupt.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+// Subjects take turns at least this often, so that an interrupted run has served them all alike.
+constexpr double kLongestShift = 120;
+constexpr double kSecondsBetweenSaves = 10;
+// On a busy machine a short shift may be over before its workers have started. It then waits, up to this
+// long, until they have judged this many cases.
+constexpr double kStartupPatience = 20;
+constexpr std::int64_t kFewestCases = 50;
+
+std::int64_t judged(const CaseCounts& cases) { return cases.passed + cases.failed; }
+
+class Campaign {
+ public:
+  Campaign(std::vector<Subject> subjects, const CampaignOptions& options, Report& report)
+      : options_(options), report_(report), folder_(options.folder) {
+    const std::vector<Seed> seeds = read_seeds(options.seed_paths);
+    std::map<const Operator*, std::size_t> seen;
+    for (Subject& subject : subjects) {
+      const Operator* op = subject.op;
+      const std::size_t index = seen[op]++;
+      // A filter such as y_dtype=uint8 leaves some operators nothing.
+      if (Space(subject).empty()) continue;
+      fuzz_program(*op);
+      folder_.remove_torn_inputs(*op);
+      Assignment& assignment =
+          assignments_.emplace_back(std::move(subject), index, options.session, folder_, report);
+      assignment.settings = options.settings;
+      assignment.settings.recipe = recipe_file_text(assignment.inquest.subject().recipe);
+      for (const Seed& seed : seeds) {
+        if (seed.op == op) assignment.seeds.push_back(seed.bytes);
+      }
+    }
+    if (assignments_.empty())
+      throw InputError("no case fits both what the kernel supports and what was asked for");
+  }
+
+  void run() {
+    guarded([&] {
+      reopen_findings();
+      ++folder_.state().runs;
+      const auto subjects = static_cast<double>(assignments_.size());
+      const double rounds = std::ceil(options_.seconds / subjects / kLongestShift);
+      auto shifts_left = static_cast<std::int64_t>(rounds * subjects);
+      for (auto next = assignments_.begin(); shifts_left > 0; --shifts_left) {
+        work(*next, (options_.seconds - elapsed()) / static_cast<double>(shifts_left));
+        if (++next == assignments_.end()) next = assignments_.begin();
+      }
+    });
+    if (report_.errors.empty()) guarded([&] { save(); });
+    summarize();
+  }
+
+ private:
+  template <class Action>
+  void guarded(const Action& action) {
+    try {
+      action();
+    } catch (const Interrupted&) {
+      report_.interrupted = true;
+    } catch (const std::runtime_error& error) {
+      report_.errors.emplace_back(error.what());
+    }
+  }
+
+  [[nodiscard]] double elapsed() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  }
+
+  void reopen_findings() {
+    const fs::path folder = folder_.findings();
+    for (const fs::path& file : find_case_files({&folder, 1})) {
+      const Case input = read_case_file(file).input;
+      bool ours = false;
+      bool open = false;
+      for (Assignment& assignment : assignments_) {
+        const Subject& subject = assignment.inquest.subject();
+        if (subject.op != input.op || !subject.supports.admits(input)) continue;
+        ours = true;
+        if (!assignment.inquest.reopen(file, input)) continue;
+        open = true;
+        ++assignment.counts.cases.failed;
+      }
+      mended_ += ours && !open ? 1 : 0;
+    }
+  }
+
+  void work(Assignment& assignment, double seconds) {
+    throw_if_interrupted();
+    const Operator& op = *assignment.inquest.subject().op;
+    std::vector<TimelinePoint>& timeline = folder_.state().timelines[std::string(op.name)];
+    if (timeline.empty()) timeline.push_back({.op = std::string(op.name)});
+    const TimelinePoint before = timeline.back();
+    const double began = elapsed();
+    Shift shift(assignment, folder_, options_.jobs, options_.session.judge.runner.timeout);
+    const auto note_point = [&] {
+      const auto findings = std::count_if(report_.findings.begin(), report_.findings.end(),
+                                          [&](const Finding& each) { return each.input.op == &op; });
+      timeline.push_back({before.seconds + elapsed() - began, before.op,
+                          before.cases + judged(shift.counts().cases),
+                          std::max(before.reached, shift.features()), findings});
+    };
+    const auto close = [&] {
+      note_point();
+      assignment.seconds += elapsed() - began;
+      folder_.remove_torn_inputs(op);
+    };
+    try {
+      for (double next_point = 0, next_save = kSecondsBetweenSaves; !interrupted();) {
+        std::this_thread::sleep_for(20ms);
+        shift.poll();
+        const double spent = elapsed() - began;
+        const CaseCounts cases = shift.counts().cases;
+        const bool started =
+            assignment.seconds > 0 || judged(cases) + cases.skipped >= kFewestCases || cases.failed > 0;
+        if (spent >= seconds + (started ? 0 : kStartupPatience)) break;
+        if (spent < next_point) continue;
+        next_point = spent + std::min(seconds / 8, 0.5);
+        note_point();
+        show_progress(op, judged(cases), timeline.back().reached);
+        if (spent < next_save) continue;
+        next_save = spent + kSecondsBetweenSaves;
+        save();
+      }
+      shift.finish();
+    } catch (...) {
+      shift.abandon();
+      close();
+      throw;
+    }
+    close();
+    save();
+    throw_if_interrupted();
+  }
+
+  void show_progress(const Operator& op, std::int64_t cases, std::int64_t features) const {
+    if (!options_.on_progress) return;
+    for (const Assignment& assignment : assignments_) cases += judged(assignment.counts.cases);
+    options_.on_progress({op.name, std::min(elapsed() / options_.seconds, 1.0), cases,
+                          static_cast<double>(cases) / elapsed(), features, folder_.corpus_size(op)});
+  }
+
+  void save() {
+    for (const Finding& finding : report_.findings)
+      folder_.state().findings[finding.key] = {finding.count, finding.original_shape};
+    folder_.save_state();
+  }
+
+  void summarize_subject(const Assignment& assignment) {
+    const Subject& subject = assignment.inquest.subject();
+    const WorkCounts& counts = assignment.counts;
+    Summary summary{.op = std::string(subject.op->name),
+                    .recipe = subject.recipe.name,
+                    .cases = counts.cases,
+                    .elements = counts.elements,
+                    .reach = Reach().rows(subject),
+                    .seconds = assignment.seconds};
+    for (const Subject::Variant& variant : subject.variants) summary.targets.push_back(variant.name);
+    for (std::size_t i = 0; i < summary.reach.size(); ++i) summary.reach[i].cases = counts.reach.at(i);
+    if (counts.cases.failed == 0 && counts.elements.checked == counts.elements.saturated &&
+        !report_.interrupted && !stopped_early_) {
+      report_.errors.push_back(fmt::format("{}: nothing was checked: {}", summary.op,
+                                           judged(counts.cases) + counts.cases.skipped == 0
+                                               ? "the fuzzer ran no case"
+                                               : "every case was skipped, saturated or unspecified"));
+    }
+    report_.summaries.push_back(std::move(summary));
+  }
+
+  void summarize() {
+    stopped_early_ = !report_.errors.empty();
+    for (const Assignment& assignment : assignments_) summarize_subject(assignment);
+    TimelinePoint total;
+    std::int64_t inputs = 0;
+    for (const Operator& op : operators()) {
+      const auto is_of_op = [&](const Summary& summary) { return summary.op == op.name; };
+      const auto timeline = folder_.state().timelines.find(std::string(op.name));
+      if (timeline == folder_.state().timelines.end() ||
+          std::none_of(report_.summaries.begin(), report_.summaries.end(), is_of_op))
+        continue;
+      report_.timeline.insert(report_.timeline.end(), timeline->second.begin(), timeline->second.end());
+      total.seconds += timeline->second.back().seconds;
+      total.cases += timeline->second.back().cases;
+      total.reached += timeline->second.back().reached;
+      inputs += folder_.corpus_size(op);
+    }
+    report_.timeline_unit = "features";
+    const auto counted = [](std::int64_t count, std::string_view noun) {
+      return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+    };
+    report_.facts.emplace_back("speed", fmt::format("{:.0f} cases/s with {}",
+                                                    static_cast<double>(judged(report_.totals())) / elapsed(),
+                                                    counted(options_.jobs, "job")));
+    report_.facts.emplace_back(
+        "corpus", fmt::format("{}, {}", counted(inputs, "input"), counted(total.reached, "feature")));
+    report_.facts.emplace_back(
+        "campaign",
+        fmt::format("{} in {:.0f} s over {}, kept in {}", counted(total.cases, "case"), total.seconds,
+                    counted(folder_.state().runs, "run"), options_.folder.string()));
+    if (mended_ > 0) report_.facts.emplace_back("no longer failing", counted(mended_, "earlier finding"));
+  }
+
+  const CampaignOptions& options_;
+  Report& report_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  CampaignFolder folder_;
+  std::list<Assignment> assignments_;
+  std::int64_t mended_ = 0;
+  bool stopped_early_ = false;
+};
+
+}  // namespace
+
+void run_campaign(std::vector<Subject> subjects, const CampaignOptions& options, Report& report) {
+  Campaign(std::move(subjects), options, report).run();
+}
+
+}  // namespace quantfuzz::harness

@@ -1,0 +1,128 @@
+#include "harness/campaign/corpus.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <thread>
+
+#include "harness/campaign/fleet.h"
+#include "harness/campaign/input.h"
+#include "harness/campaign/programs.h"
+#include "harness/case/case_file.h"
+#include "harness/case/file_io.h"
+#include "harness/session/interrupt.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::set<std::string> contents_of(const fs::path& folder) {
+  std::set<std::string> contents;
+  for (const fs::path& file : files_under(folder)) contents.insert(read_file(file));
+  return contents;
+}
+
+// `path`, or the first numbered name after it that is free or holds these contents already. Returns whether
+// it wrote.
+bool write_unless_present(fs::path& path, std::string_view contents) {
+  const fs::path wish = path;
+  for (int number = 2; fs::exists(path); ++number) {
+    if (read_file(path) == contents) return false;
+    path.replace_filename(fmt::format("{}-{}{}", wish.stem().string(), number, wish.extension().string()));
+  }
+  write_file_atomically(path, contents);
+  return true;
+}
+
+void read_seeds_from(const fs::path& file, std::vector<Seed>& seeds) {
+  if (file.extension() == ".json") {
+    Case last = read_case_file(file).input;
+    std::vector<Case> calls = std::move(last.earlier);
+    calls.push_back(std::move(last));
+    for (const Case& call : calls) {
+      if (auto bytes = encode_input(call)) seeds.push_back({call.op, std::move(*bytes)});
+    }
+  } else if (fs::file_size(file) <= kMostInputBytes) {
+    std::string bytes = read_file(file);
+    if (const auto input = decode_input(bytes)) seeds.push_back({input->op, std::move(bytes)});
+  }
+}
+
+}  // namespace
+
+std::vector<Seed> read_seeds(std::span<const fs::path> paths) {
+  std::vector<Seed> seeds;
+  for (const fs::path& path : paths) {
+    if (!fs::exists(path))
+      throw InputError(fmt::format("cannot read {}: no such file or folder", path.string()));
+    for (const fs::path& file : fs::is_directory(path) ? files_under(path) : std::vector{path})
+      read_seeds_from(file, seeds);
+  }
+  return seeds;
+}
+
+std::int64_t add_inputs(const CampaignFolder& folder, std::span<const Seed> seeds) {
+  std::int64_t added = 0;
+  for (const Operator& op : operators()) {
+    std::set<std::string> present = contents_of(folder.corpus(op));
+    for (const Seed& seed : seeds) {
+      throw_if_interrupted();
+      if (seed.op != &op || !present.insert(seed.bytes).second) continue;
+      fs::path path = folder.corpus(op) / fmt::format("{:016x}", std::hash<std::string>()(seed.bytes));
+      added += write_unless_present(path, seed.bytes) ? 1 : 0;
+    }
+  }
+  return added;
+}
+
+std::int64_t add_findings(const CampaignFolder& folder, std::span<const fs::path> files) {
+  std::int64_t added = 0;
+  for (const fs::path& file : files) {
+    fs::path path = folder.findings() / file.filename();
+    added += write_unless_present(path, case_file_text(read_case_file(file))) ? 1 : 0;
+  }
+  return added;
+}
+
+void minimize_corpus(const CampaignFolder& folder, const Operator& op, const ProgramSettings& settings) {
+  folder.remove_torn_inputs(op);
+  if (folder.corpus_size(op) == 0) return;
+  const fs::path scratch = folder.new_scratch();
+  make_folders(scratch / "kept");
+  Fleet fleet(fuzz_program(op),
+              {"-merge=1", "-merge_control_file=control", "-timeout=10", "kept",
+               CampaignFolder::corpus_from_scratch(op)},
+              settings, scratch, -1);
+  while (!fleet.ended()) {
+    throw_if_interrupted();
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  // libFuzzer ignores a write that fails, so its own count of what it kept must be what is there.
+  const std::set<std::string> kept = contents_of(scratch / "kept");
+  const std::string last_words = fleet.last_words();
+  const bool whole =
+      last_words.find(fmt::format("MERGE-OUTER: {} new files", kept.size())) != std::string::npos &&
+      std::all_of(kept.begin(), kept.end(),
+                  [](const std::string& bytes) { return decode_input(bytes).has_value(); });
+  if (fleet.ended() != 0 || kept.empty() || !whole)
+    throw InputError(
+        fmt::format("{}: nothing was removed, because libFuzzer's merge failed or kept no input: {}", op.name,
+                    last_words));
+
+  std::set<std::string> unseen = kept;
+  for (const fs::path& file : files_under(folder.corpus(op))) {
+    const std::string bytes = read_file(file);
+    if (decode_input(bytes) && unseen.erase(bytes) == 0) fs::remove(file);
+  }
+}
+
+fs::path promote(const fs::path& file, const fs::path& regressions) {
+  const CaseFile contents = read_case_file(file);
+  fs::path path = regressions / contents.input.op->name / file.filename().replace_extension(".json");
+  write_unless_present(path, case_file_text(contents));
+  return path;
+}
+
+}  // namespace quantfuzz::harness

@@ -1,0 +1,31 @@
+// The life of a corpus: seeding, minimizing, merging, and promoting findings. Failures throw InputError.
+#pragma once
+
+#include <span>
+
+#include "harness/campaign/folder.h"
+#include "harness/campaign/program_settings.h"
+
+namespace quantfuzz::harness {
+
+struct Seed {
+  const Operator* op;
+  std::string bytes;
+};
+
+// The fuzzer inputs among these files and folders, and each call of their case files that fits an input.
+std::vector<Seed> read_seeds(std::span<const std::filesystem::path> paths);
+
+// Copies the inputs that the folder lacks, and returns how many.
+std::int64_t add_inputs(const CampaignFolder& folder, std::span<const Seed> seeds);
+// The same for case files, which become findings.
+std::int64_t add_findings(const CampaignFolder& folder, std::span<const std::filesystem::path> files);
+
+// Removes the inputs that libFuzzer's merge finds to add no feature. It only ever deletes, and only after the
+// merge has succeeded, so it is safe to kill.
+void minimize_corpus(const CampaignFolder& folder, const Operator& op, const ProgramSettings& settings);
+
+// Writes the case file as `regressions`/OP/NAME, and returns that path. Never replaces another case.
+std::filesystem::path promote(const std::filesystem::path& file, const std::filesystem::path& regressions);
+
+}  // namespace quantfuzz::harness

@@ -1,0 +1,68 @@
+// A campaign's folder: corpus/OP/, findings/ and its statistics. One process at a time may hold it.
+#pragma once
+
+#include "harness/session/report.h"
+
+namespace quantfuzz::harness {
+
+inline constexpr int kCampaignFormat = 1;
+
+// Totals over all runs in the folder.
+struct CampaignState {
+  struct FindingFacts {
+    std::int64_t count = 1;
+    Shape original_shape;
+  };
+
+  std::int64_t runs = 0;
+  std::map<std::string, std::vector<TimelinePoint>> timelines;  // By operator. The last point has its totals.
+  std::map<std::string, FindingFacts> findings;                 // By key.
+};
+
+class CampaignFolder {
+ public:
+  // Creates it if need be, locks it, and clears away what a killed run left. Throws InputError.
+  explicit CampaignFolder(std::filesystem::path path);
+  CampaignFolder(const CampaignFolder&) = delete;
+  CampaignFolder& operator=(const CampaignFolder&) = delete;
+  ~CampaignFolder();
+
+  static bool exists(const std::filesystem::path& path);
+
+  [[nodiscard]] std::filesystem::path findings() const { return path_ / "findings"; }
+  [[nodiscard]] std::filesystem::path corpus(const Operator& op) const { return path_ / "corpus" / op.name; }
+  [[nodiscard]] std::int64_t corpus_size(const Operator& op) const;
+  // libFuzzer writes its files in place, so a kill or a full disk can leave one cut short.
+  void remove_torn_inputs(const Operator& op) const;
+
+  // Makes an empty scratch folder in place of the last one. It goes when the folder is closed.
+  [[nodiscard]] std::filesystem::path new_scratch() const;
+  static std::string corpus_from_scratch(const Operator& op);
+
+  CampaignState& state() { return state_; }
+  void save_state();
+
+ private:
+  class Lock {
+   public:
+    explicit Lock(const std::filesystem::path& folder);
+    Lock(const Lock&) = delete;
+    Lock& operator=(const Lock&) = delete;
+    ~Lock();
+
+   private:
+    int descriptor_;
+  };
+
+  void load_state();
+
+  std::filesystem::path path_;
+  Lock lock_;
+  CampaignState state_;
+};
+
+// The regular files at any depth, in order, but for hidden ones. None if the folder is not there.
+std::vector<std::filesystem::path> files_under(const std::filesystem::path& folder);
+void make_folders(const std::filesystem::path& folder);
+
+}  // namespace quantfuzz::harness

@@ -1,0 +1,48 @@
+#include "harness/campaign/programs.h"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "harness/case/file_io.h"
+#include "harness/session/interrupt.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path sibling(const std::string& name) {
+  fs::path path = own_folder() / name;
+  if (::access(path.c_str(), X_OK) != 0) {
+    throw InputError(
+        fmt::format("this needs {}, which is built with clang and QUANTFUZZ_BUILD_FUZZERS=ON: {}",
+                    path.string(), std::strerror(errno)));
+  }
+  return path;
+}
+
+}  // namespace
+
+fs::path own_folder() { return fs::read_symlink("/proc/self/exe").parent_path(); }
+
+fs::path fuzz_program(const Operator& op) { return sibling(fmt::format("quantfuzz-fuzz-{}", op.name)); }
+
+void rerun_sanitized() {
+  if (::dlsym(RTLD_DEFAULT, "__asan_init") != nullptr) return;
+  const fs::path program = sibling("quantfuzz-sanitized");
+  std::string words = read_file("/proc/self/cmdline");
+  std::vector<char*> arguments;
+  for (std::size_t at = 0; at < words.size(); at += std::strlen(&words[at]) + 1)
+    arguments.push_back(&words[at]);
+  arguments.push_back(nullptr);
+  throw_if_interrupted();
+  std::fflush(nullptr);
+  ::execv(program.c_str(), arguments.data());
+  throw InputError(fmt::format("cannot run {}: {}", program.string(), std::strerror(errno)));
+}
+
+}  // namespace quantfuzz::harness

@@ -1,0 +1,20 @@
+// The programs that lie beside this one: the fuzz programs, and `quantfuzz-sanitized`, which is the same
+// command line with the sanitizers' runtime and the instrumented ports.
+#pragma once
+
+#include <filesystem>
+
+#include "harness/case/case.h"
+
+namespace quantfuzz::harness {
+
+std::filesystem::path own_folder();
+
+// Throws InputError if it is not there.
+std::filesystem::path fuzz_program(const Operator& op);
+
+// Replaces this process with quantfuzz-sanitized, on the same command line. Returns at once if this process
+// has the sanitizers already, and throws InputError if that program is not there.
+void rerun_sanitized();
+
+}  // namespace quantfuzz::harness

@@ -1,0 +1,124 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "harness/campaign/corpus.h"
+#include "harness/campaign/input.h"
+#include "harness/case/case_file.h"
+#include "harness/case/file_io.h"
+#include "harness/case/recipe_file.h"
+#include "harness/cli/fuzz_flags.h"
+
+namespace quantfuzz::cli {
+namespace {
+
+using namespace harness;
+namespace fs = std::filesystem;
+
+class ShowCommand : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.add("FILE", "", file_, "An input from a corpus, or one that libFuzzer saved");
+    flags.add("--recipe", "R", recipe_, "The recipe that gives `expect`");
+  }
+
+  int run() override {
+    const std::string bytes = read_file(file_);
+    const std::optional<Case> input = decode_input(bytes);
+    if (!input) throw InputError(fmt::format("{} is not a fuzzer input of format {}", file_, kInputFormat));
+    const std::string note = "the fuzzer input " + fs::path(file_).filename().string();
+    fmt::print("{}", case_file_text(with_expectation(*input, load_recipe(recipe_), note)));
+    return 0;
+  }
+
+ private:
+  std::string file_;
+  std::string recipe_ = "ascend";
+};
+
+class MinimizeCommand : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.add("--dir", "DIR", folder_, "The campaign");
+    subject_.declare(flags);
+  }
+
+  int run() override {
+    if (!CampaignFolder::exists(folder_)) throw InputError(fmt::format("{} holds no campaign", folder_));
+    const std::vector<Subject> subjects = subject_.subjects();
+    const CampaignFolder folder(folder_);
+    for (const Operator& op : operators()) {
+      const std::int64_t before = folder.corpus_size(op);
+      const auto is_of_op = [&](const Subject& subject) { return subject.op == &op; };
+      if (before == 0 || std::none_of(subjects.begin(), subjects.end(), is_of_op)) continue;
+      minimize_corpus(folder, op, program_settings(subject_));
+      fmt::print("{}: kept {} of {} inputs\n", op.name, folder.corpus_size(op), before);
+    }
+    return 0;
+  }
+
+ private:
+  std::string folder_ = kDefaultCampaignFolder;
+  SubjectFlags subject_;
+};
+
+class MergeCommand : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.add("PATH", "", sources_, "Other campaigns, or any fuzzer inputs and case files");
+    flags.add("--dir", "DIR", folder_, "The campaign to add them to; it is created if need be");
+  }
+
+  int run() override {
+    const std::vector<fs::path> sources(sources_.begin(), sources_.end());
+    // Reads every file, so that a bad one is refused before anything is written.
+    const std::vector<Seed> seeds = read_seeds(sources);
+    std::vector<fs::path> findings;
+    for (const fs::path& source : sources) {
+      if (CampaignFolder::exists(source) && fs::is_directory(source / "findings"))
+        findings.push_back(source / "findings");
+    }
+    findings = find_case_files(findings);
+    if (seeds.empty() && findings.empty())
+      throw InputError("found no fuzzer inputs and no case files to merge");
+    const CampaignFolder folder(folder_);
+    const std::int64_t new_findings = add_findings(folder, findings);
+    fmt::print("{}: added {} of {} inputs, and {} of {} findings\n", folder_, add_inputs(folder, seeds),
+               seeds.size(), new_findings, findings.size());
+    return 0;
+  }
+
+ private:
+  std::vector<std::string> sources_;
+  std::string folder_ = kDefaultCampaignFolder;
+};
+
+class PromoteCommand : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.add("PATH", "", paths_, "Findings, or folders of them, such as a campaign's");
+    flags.add("--to", "DIR", regressions_, "The regression corpus");
+  }
+
+  int run() override {
+    const std::vector<fs::path> files = find_case_files(std::vector<fs::path>(paths_.begin(), paths_.end()));
+    if (files.empty()) throw InputError("found no findings to promote");
+    // A bad file is refused before anything is written.
+    for (const fs::path& file : files) read_case_file(file);
+    for (const fs::path& file : files) fmt::print("{}\n", promote(file, regressions_).string());
+    return 0;
+  }
+
+ private:
+  std::vector<std::string> paths_;
+  std::string regressions_ = "corpus/regressions";
+};
+
+const Registration<ShowCommand> kShow("corpus show", 26, "Print a fuzzer input as a case file");
+const Registration<MinimizeCommand> kMinimize("corpus minimize", 27,
+                                              "Remove a campaign's inputs that add no coverage");
+const Registration<MergeCommand> kMerge("corpus merge", 28, "Add the inputs and findings of other campaigns");
+const Registration<PromoteCommand> kPromote("corpus promote", 29, "Copy findings into the regression corpus");
+
+}  // namespace
+}  // namespace quantfuzz::cli
