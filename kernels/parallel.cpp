@@ -2,9 +2,11 @@
 
 #include <hwy/contrib/thread_pool/thread_pool.h>
 #include <pthread.h>
+#include <sched.h>
 
 #include <algorithm>
 #include <atomic>
+#include <thread>
 #include <utility>
 
 #include "kernels/float_environment.h"
@@ -31,6 +33,13 @@ Region part_of(const Split& split, std::size_t index) {
           {units.begin * split.column_unit, std::min(units.end * split.column_unit, split.columns)}};
 }
 
+std::size_t usable_cpus() {
+#ifdef __linux__
+  if (cpu_set_t cpus; sched_getaffinity(0, sizeof cpus, &cpus) == 0) return CPU_COUNT(&cpus);
+#endif
+  return std::max(std::thread::hardware_concurrency(), 1U);
+}
+
 // The process's pool. It serves one call at a time, grows on demand, and sleeps on a futex when idle. It is
 // never destroyed at exit, when another thread may still be using it.
 class PoolLease {
@@ -46,8 +55,7 @@ class PoolLease {
   [[nodiscard]] hwy::ThreadPool* get(std::size_t threads) const {
     if (!held_) return nullptr;
     if (current_ == nullptr || current_->pool.NumWorkers() < threads) {
-      const std::size_t extra =
-          std::min({threads - 1, hwy::ThreadPool::MaxThreads(), hwy::pool::kMaxThreads});
+      const std::size_t extra = std::min({threads - 1, usable_cpus() - 1, hwy::pool::kMaxThreads});
       if (extra == 0) return nullptr;
       if (current_ == nullptr || current_->pool.NumWorkers() <= extra) {
         delete std::exchange(current_, nullptr);

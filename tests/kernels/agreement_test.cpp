@@ -5,8 +5,10 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <random>
 
+#include "kernels/narrow.h"
 #include "tests/kernels/call.h"
 
 namespace quantfuzz::test {
@@ -64,6 +66,44 @@ void expect_agreement_on(const std::vector<Aimed>& aimed, DType x_dtype, DType y
     call.x.fill(x);
     call.options = {.axis = axis, .scale_op = scale_op};
     expect_targets_agree(call);
+  }
+}
+
+TEST(Agreement, OnEveryCastWithATail) {
+  std::vector<float> in;
+  for (std::uint32_t upper = 0; upper < 0x10000; ++upper)
+    in.push_back(std::bit_cast<float>(upper << 16 | upper % 3));
+  in.resize(in.size() + 3, 1.5F);
+  for (const internal::NarrowCast& cast : internal::narrow_casts()) {
+    const DType to = cast.to;
+    const auto cast_on = [&](std::string_view target) {
+      const Tensor out(to, {static_cast<std::int64_t>(in.size())});
+      EXPECT_TRUE(internal::narrow(in, out.data, to, cast.mode, cast.saturate, target).ok());
+      EXPECT_TRUE(out.has_unwritten_margins());
+      if (to == float16) {  // NaNs may differ in their payloads.
+        for (std::uint16_t& code : std::span(reinterpret_cast<std::uint16_t*>(out.data), in.size())) {
+          if ((code & 0x7FFF) > 0x7C00) code = 0x7E00;
+        }
+      }
+      return out.bytes();
+    };
+    const Bytes expected = cast_on("EMU128");
+    for (const Target& target : targets()) {
+      EXPECT_TRUE(!target.runnable || cast_on(target.name) == expected)
+          << target.name << " to " << static_cast<int>(to);
+    }
+  }
+}
+
+TEST(Agreement, OnEveryCodeOfEveryByteFormat) {
+  for (const DType x : {int8, int4, float8_e4m3fn, float8_e5m2, hifloat8}) {
+    for (const DType y : {float16, bfloat16}) {  // They saturate, and so have no NaN to differ in.
+      Call call = make_call(Op::antiquant, 3, 598);
+      call.x = {x, call.x.shape};
+      call.y = {y, call.y.shape};
+      std::iota(call.x.data, call.x.data + call.x.size, std::uint8_t{0});
+      expect_targets_agree(call);
+    }
   }
 }
 

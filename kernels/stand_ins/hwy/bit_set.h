@@ -1,0 +1,19 @@
+// Highway 1.3 installs its thread pool without two headers that it includes. This one declares what the
+// pool's header mentions, in functions that we never call. It is searched last, so the real one wins wherever
+// it exists.
+#ifndef QUANTFUZZ_KERNELS_STAND_INS_HWY_BIT_SET_H
+#define QUANTFUZZ_KERNELS_STAND_INS_HWY_BIT_SET_H
+
+#include <cstddef>
+
+namespace hwy {
+
+template <std::size_t kSize>
+struct BitSet4096 {
+  void Set(std::size_t index);
+  [[nodiscard]] std::size_t Count() const;
+};
+
+}  // namespace hwy
+
+#endif  // QUANTFUZZ_KERNELS_STAND_INS_HWY_BIT_SET_H
