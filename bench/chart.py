@@ -40,7 +40,10 @@ def write_chart(path: Path, speeds: dict[tuple[str, str], dict[str, float]], tar
                 parts.append(text(10, y + BAR, work))
             for who, speed in speeds.get((work, shape), {}).items():
                 width = speed / fastest * (PANEL_WIDTH - 50)
-                parts += [bar(left, y, width, who), text(left + width + 4, y + 9, f"{speed:.1f}", 'font-size="10"')]
+                parts += [
+                    bar(left, y, width, who),
+                    text(left + width + 4, y + 9, f"{speed:.1f}", 'font-size="10"'),
+                ]
                 y += BAR
             y += GAP
         bottom = max(bottom, y)

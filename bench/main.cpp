@@ -114,6 +114,7 @@ auto* add_row(const std::string& section, const Work& work, Size size, const std
       state.SkipWithError(error.what());
     }
   };
+  // NOLINTNEXTLINE(readability-redundant-string-cstr): before 1.8 the library takes no std::string.
   return benchmark::RegisterBenchmark(name.c_str(), body)->Unit(benchmark::kMicrosecond);
 }
 

@@ -1,14 +1,15 @@
 """PyTorch's eager operators on the headline works, on one thread.
 
-Its quantized operators and casts take no output argument, so their time includes an allocation.
+Its quantized operators take no output argument, so their time includes an allocation.
 """
 
-import importlib
 import re
 import time
 import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
+
+import torch
 
 SHAPES = ((64, 1024), (4096, 4096))
 
@@ -16,7 +17,7 @@ SHAPES = ((64, 1024), (4096, 4096))
 Contest = tuple[Callable[[], Any], Any]
 
 
-def contest(torch: Any, work: str, rows: int, columns: int) -> Contest:
+def contest(work: str, rows: int, columns: int) -> Contest:
     x = torch.randn(rows, columns, generator=torch.manual_seed(1)).clamp(-4, 4)
     scales = torch.linspace(4.5, 5, rows, dtype=torch.float64) / 127
     zeros = torch.zeros(rows, dtype=torch.int64)
@@ -45,7 +46,7 @@ def contest(torch: Any, work: str, rows: int, columns: int) -> Contest:
     return lambda: out.copy_(codes).mul_(row_scales), codes * scales[:, None]
 
 
-# The works that PyTorch has an operator or a usual idiom for, with the absolute and relative error of rounding.
+# The works that PyTorch has an operator or an idiom for, with rounding's absolute and relative error.
 WORKS = {
     "quantize_f32_i8_channel": (0.501, 0),
     "quantize_f32_i8_tensor": (0.501, 0),
@@ -65,15 +66,14 @@ def elements_per_second(call: Callable[[], Any], elements: int, seconds: float) 
 
 def measure_pytorch(pattern: re.Pattern[str], seconds: float) -> Iterator[tuple[str, float]]:
     """Yields the name and speed of each row that matches, after checking its result."""
+    torch.set_num_threads(1)
     warnings.filterwarnings("ignore", message=".*quantize_per_.*deprecated")
     for rows, columns in SHAPES:
         for work, (absolute, relative) in WORKS.items():
             name = f"headline/{work}/{rows}x{columns}/pytorch"
             if not pattern.search(name):
                 continue
-            torch = importlib.import_module("torch")
-            torch.set_num_threads(1)
-            call, expected = contest(torch, work, rows, columns)
+            call, expected = contest(work, rows, columns)
             result = call()
             result = result.int_repr() if result.is_quantized else result
             if not torch.allclose(result.float(), expected.float(), atol=absolute, rtol=relative):

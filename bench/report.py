@@ -68,7 +68,9 @@ def print_section(section: str, speeds: Speeds) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
     parser.add_argument("--program", type=Path, default=Path("build/bin/quantfuzz-bench"))
-    parser.add_argument("--filter", default="^headline/", help="a regular expression for row names; . for all")
+    parser.add_argument(
+        "--filter", default="^headline/", help="a regular expression for row names; . for all"
+    )
     parser.add_argument("--rounds", type=int, default=3, help="how many times to run each row")
     parser.add_argument("--seconds", type=float, default=0.1, help="the least time for a row in a round")
     parser.add_argument("--chart", type=Path, help="draw the headline rows into this SVG file")

@@ -16,7 +16,7 @@ constexpr std::size_t kPrefetchBytes = 4096;
 // When x and y together are larger than this, y would leave the caches before anyone read it.
 constexpr std::size_t kStreamingBytes = std::size_t{24} << 20;
 // A run that starts or ends inside a cache line must write this much for streaming its middle to pay.
-constexpr std::size_t kMinStreamedRunBytes = 2048;
+constexpr std::size_t kMinStreamedRunBytes = 1024;
 
 Adjustment adjustment_for(DType y, const Formula& formula) {
   switch (formula.round_mode) {
@@ -93,20 +93,45 @@ void Pipeline::run_fused(const Runs& runs, const Staged& parameters) {
     return -reinterpret_cast<std::uintptr_t>(y_ + byte_size(y_bits_, element)) % kCacheLine;
   };
   const bool on_lines = bytes_to_line(runs.first) == 0 && byte_size(y_bits_, runs.stride) % kCacheLine == 0;
-  const bool stream = stream_ && (on_lines || byte_size(y_bits_, runs.length) >= kMinStreamedRunBytes);
-  const auto whole_steps = [&](std::size_t count) { return count & ~(step() - 1); };
-  if (whole_steps(runs.length) == runs.length && (on_lines || !stream)) {
-    return call_fused(runs, parameters, {0, runs.length}, stream);
+  if (whole_steps(runs.length) == runs.length && (on_lines || !stream_)) {
+    return call_fused(runs, parameters, {0, runs.length}, stream_);
   }
-  // The ends of a run are whole steps that overlap its middle, and write the same values there again.
+  const bool stream =
+      stream_ && runs.length >= 4 * step() && byte_size(y_bits_, runs.length) >= kMinStreamedRunBytes;
+  // Each end of a run is covered by whole steps that overlap, and so write some values twice.
   for (std::size_t index = 0; index < runs.count; ++index) {
     const Runs run{runs.first + index * runs.stride, runs.length};
     const Staged own = advanced(parameters, parameters.per_run ? index : 0);
-    const std::size_t begin = stream ? bytes_to_line(run.first) * 8 / y_bits_ : 0;
-    const std::size_t end = begin + whole_steps(run.length - begin);
-    if (begin != 0) call_fused(run, own, {0, whole_steps(begin + step() - 1)}, false);
-    call_fused(run, own, {begin, end}, stream);
-    if (end != run.length) call_fused(run, own, {run.length - step(), run.length}, false);
+    Range streamed{0, 0};
+    if (stream) {
+      // Streamed stores keep off the cache lines that the ends write: mixing the two kinds on one line is
+      // slow.
+      const std::size_t unit = std::max(kCacheLine * 8 / y_bits_, step());
+      const std::size_t to_line = bytes_to_line(run.first) * 8 / y_bits_;
+      streamed.begin = to_line == 0 ? 0 : to_line + unit;
+      streamed.end = streamed.begin + ((run.length - streamed.begin - step()) & ~(unit - 1));
+      if (index + 1 < runs.count) prefetch_ends({run.first + runs.stride, run.length}, 2 * unit);
+      run_between(run, own, {0, streamed.begin});
+      call_fused(run, own, streamed, true);
+    }
+    run_between(run, own, {streamed.end, run.length});
+  }
+}
+
+// For a range that is empty or at least a step long.
+void Pipeline::run_between(const Runs& run, const Staged& parameters, Range positions) {
+  const std::size_t end = positions.begin + whole_steps(positions.size());
+  if (end != positions.begin) call_fused(run, parameters, {positions.begin, end}, false);
+  if (end != positions.end) call_fused(run, parameters, {positions.end - step(), positions.end}, false);
+}
+
+// An ordinary store that misses the cache holds up every streamed one behind it.
+void Pipeline::prefetch_ends(const Runs& run, std::size_t count) const {
+  const std::byte* const first = y_ + byte_size(y_bits_, run.first);
+  const std::byte* const last = first + byte_size(y_bits_, run.length) - 1;
+  for (std::size_t i = 0; i <= byte_size(y_bits_, count); i += kCacheLine) {
+    __builtin_prefetch(first + i, 1);
+    __builtin_prefetch(last - i, 1);
   }
 }
 

@@ -86,6 +86,9 @@ class Pipeline {
  private:
   void run_strips(const Runs& runs, const Staged& parameters) const;
   void run_fused(const Runs& runs, const Staged& parameters);
+  void run_between(const Runs& run, const Staged& parameters, Range positions);
+  void prefetch_ends(const Runs& run, std::size_t count) const;
+  [[nodiscard]] std::size_t whole_steps(std::size_t count) const { return count & ~(step() - 1); }
   void call_fused(const Runs& runs, const Staged& parameters, Range positions, bool stream);
   static void redo(const FusedWork& work, std::size_t run, std::size_t position, std::size_t count);
   void run_blocks(const std::byte* x, std::byte* y, std::size_t count, const Staged& parameters) const;

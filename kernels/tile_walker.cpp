@@ -8,6 +8,8 @@ namespace quantfuzz::internal {
 namespace {
 
 constexpr std::size_t kCapacity = Scratch::kParameters;
+// Up to this many columns, staging the parameters of one row would take longer than computing it.
+constexpr std::size_t kShortRow = 512;
 
 std::size_t tile_width(const Job& job) {
   const auto asked = static_cast<std::size_t>(job.execution.tile_columns);
@@ -67,10 +69,14 @@ bool TileWalker::is_awkward(std::size_t run) const {
   return run < std::min(8 * simd_.block, kCapacity / 2) && (run & (pipeline_.step() - 1)) != 0;
 }
 
-// Computes `count` adjacent elements, with a copy of its staged parameters for each of them.
-void TileWalker::run_repeated(std::size_t first, std::size_t count, std::size_t first_run, std::size_t run) {
-  simd_.repeat(scratch_.scale.data(), first_run, run, count, scratch_.repeated_scale.data());
-  simd_.repeat(scratch_.offset.data(), first_run, run, count, scratch_.repeated_offset.data());
+// Gives `count` elements, from position `to` on, each a copy of its staged parameters, which start at `from`.
+void TileWalker::repeat(std::size_t from, std::size_t first_run, std::size_t run, std::size_t count,
+                        std::size_t to) {
+  simd_.repeat(scratch_.scale.data() + from, first_run, run, count, scratch_.repeated_scale.data() + to);
+  simd_.repeat(scratch_.offset.data() + from, first_run, run, count, scratch_.repeated_offset.data() + to);
+}
+
+void TileWalker::run_repeated(std::size_t first, std::size_t count) {
   pipeline_.run({first, count}, {scratch_.repeated_scale.data(), scratch_.repeated_offset.data(), false});
 }
 
@@ -127,7 +133,8 @@ void TileWalker::run_each_with_own(const Runs& runs, std::size_t first_parameter
       stage(first_parameter + done, count);
     }
     if (join) {
-      run_repeated(first, count * runs.length, runs.length, runs.length);
+      repeat(0, runs.length, runs.length, count * runs.length, 0);
+      run_repeated(first, count * runs.length);
     } else {
       pipeline_.run({first, runs.length, count, runs.stride}, parameters);
     }
@@ -144,13 +151,30 @@ void TileWalker::per_row(const Region& tile, std::size_t period) {
 }
 
 void TileWalker::per_column_group(const Region& tile, std::size_t size) {
+  size = std::min(size, job_.columns);
   const std::size_t groups_per_row = (job_.columns - 1) / size + 1;
-  if (is_contiguous(tile) && job_.columns % size == 0 && size % 2 == 0) {
+  const bool splits_bytes = job_.x.dtype == DType::int4 && size % 2 != 0;
+  if (is_contiguous(tile) && job_.columns % size == 0 && !splits_bytes) {
     return run_each_with_own({index_of(tile.rows.begin, 0), size, tile.rows.size() * groups_per_row, size},
                              tile.rows.begin * groups_per_row);
   }
-  // An odd group of int4 would start in the middle of a byte.
-  const bool join = is_awkward(size) || size % 2 != 0;
+  if (is_contiguous(tile) && job_.columns <= kShortRow) {
+    for (std::size_t row = tile.rows.begin; row < tile.rows.end;) {
+      const std::size_t rows = std::min(tile.rows.end - row, kCapacity / 2 / job_.columns);
+      stage(row * groups_per_row, rows * groups_per_row);
+      for (std::size_t i = 0; i < rows; ++i)
+        repeat(i * groups_per_row, size, size, job_.columns, i * job_.columns);
+      run_repeated(index_of(row, 0), rows * job_.columns);
+      row += rows;
+    }
+    return;
+  }
+  per_ragged_group(tile, size, is_awkward(size) || splits_bytes);
+}
+
+// Row by row: the rest of a group, whole groups, and the start of one more.
+void TileWalker::per_ragged_group(const Region& tile, std::size_t size, bool join) {
+  const std::size_t groups_per_row = (job_.columns - 1) / size + 1;
   for (std::size_t row = tile.rows.begin; row < tile.rows.end; ++row) {
     for (std::size_t column = tile.columns.begin; column < tile.columns.end; column += kCapacity) {
       const std::size_t length = std::min(kCapacity, tile.columns.end - column);
@@ -160,7 +184,8 @@ void TileWalker::per_column_group(const Region& tile, std::size_t size) {
       const std::size_t first = index_of(row, column);
       stage(row * groups_per_row + column / size, 1 + whole + (tail != 0 ? 1 : 0));
       if (join) {
-        run_repeated(first, length, head, size);
+        repeat(0, head, size, length, 0);
+        run_repeated(first, length);
         continue;
       }
       pipeline_.run({first, head}, staged(true));

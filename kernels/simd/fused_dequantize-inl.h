@@ -16,8 +16,16 @@ namespace quantfuzz::internal::HWY_NAMESPACE {
 #if QUANTFUZZ_FUSED
 
 template <class Source, Arithmetic kArithmetic, class Format, bool kPerRun>
+HWY_INLINE auto dequantized(const FusedWork& work, const std::byte* x, std::size_t i, VF scale, VF offset) {
+  return Format::cast(evaluate<kArithmetic>(Source::read(x + i * Source::kBits / 8),
+                                            parameter<kPerRun>(scale, work.scale, i),
+                                            parameter<kPerRun>(offset, work.offset, i)));
+}
+
+template <class Source, Arithmetic kArithmetic, class Format, bool kPerRun>
 void dequantize(const FusedWork& shared) {
   using Tag = typename Format::Tag;
+  constexpr auto at = dequantized<Source, kArithmetic, Format, kPerRun>;
   const FusedWork work = shared;  // A copy that no store can alias stays in registers.
   const std::size_t n = lanes();
   for (std::size_t run = 0; run < work.runs; ++run) {
@@ -25,18 +33,11 @@ void dequantize(const FusedWork& shared) {
     std::byte* const y = work.y + run * work.y_stride;
     const VF scale = floats(kPerRun ? work.scale[run] : 1);
     const VF offset = floats(kPerRun ? work.offset[run] : 0);
-    for (std::size_t block = 0; block < work.length; block += 4 * n) {
-      prefetch(x, block * Source::kBits / 8 + work.prefetch);
-#if !HWY_IS_ASAN  // There it only multiplies the checks to compile.
-      HWY_UNROLL(4)
-#endif
-      for (std::size_t part = 0; part < 4; ++part) {
-        const std::size_t i = block + part * n;
-        const VF value = evaluate<kArithmetic>(Source::read(x + i * Source::kBits / 8),
-                                               parameter<kPerRun>(scale, work.scale, i),
-                                               parameter<kPerRun>(offset, work.offset, i));
-        store(Format::cast(value), Tag(), y + i * sizeof(hn::TFromD<Tag>), work.stream);
-      }
+    for (std::size_t i = 0; i < work.length; i += 4 * n) {
+      prefetch(x, i * Source::kBits / 8 + work.prefetch);
+      store_all(Tag(), y + i * sizeof(hn::TFromD<Tag>), work.stream, at(work, x, i, scale, offset),
+                at(work, x, i + n, scale, offset), at(work, x, i + 2 * n, scale, offset),
+                at(work, x, i + 3 * n, scale, offset));
     }
   }
 }
@@ -72,8 +73,8 @@ void dequantize_int4_by_table(const FusedWork& shared) {
           hn::And(hn::BitCast(DU8(), hn::Or(pairs, hn::ShiftLeft<4>(pairs))), hn::Set(DU8(), 0x0F));
       const VU8 low = hn::TableLookupBytes(low_bytes, nibbles);
       const VU8 high = hn::TableLookupBytes(high_bytes, nibbles);
-      store(hn::InterleaveWholeLower(DU8(), low, high), DU8(), y + 2 * i, work.stream);
-      store(hn::InterleaveWholeUpper(DU8(), low, high), DU8(), y + 2 * i + 4 * n, work.stream);
+      store_all(DU8(), y + 2 * i, work.stream, hn::InterleaveWholeLower(DU8(), low, high),
+                hn::InterleaveWholeUpper(DU8(), low, high));
     }
   }
 }

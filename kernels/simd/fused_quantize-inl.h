@@ -120,11 +120,11 @@ void quantize_to_integers(const FusedWork& shared) {
       if (HWY_UNLIKELY(!hn::AllFalse(DI16(), hn::Eq(least, hn::Set(DI16(), -0x8000))))) {
         work.redo(shared, run, i, 2 * block);
       } else if (work.y_dtype == DType::int4) {
-        store(ToInt4::paired_codes(a, b, c, d), DU8(), y + i / 2, work.stream);
+        store_all(DU8(), y + i / 2, work.stream, ToInt4::paired_codes(a, b, c, d));
       } else if (work.y_dtype == DType::int8) {
-        store_two(ToInt8::clamped_codes(a, b), ToInt8::clamped_codes(c, d), y + i, work.stream);
+        store_all(DU8(), y + i, work.stream, ToInt8::clamped_codes(a, b), ToInt8::clamped_codes(c, d));
       } else {
-        store_two(ToUInt8::clamped_codes(a, b), ToUInt8::clamped_codes(c, d), y + i, work.stream);
+        store_all(DU8(), y + i, work.stream, ToUInt8::clamped_codes(a, b), ToUInt8::clamped_codes(c, d));
       }
     }
   }
@@ -152,7 +152,7 @@ HWY_NOINLINE void float8_from_floats(const FusedWork& work, std::size_t run, std
                      (doubts_negative_zero && !hn::AllFalse(DI8(), hn::Eq(codes, bytes(0x80)))))) {
       work.redo(work, run, i, 4 * n);
     } else {
-      store(in_order(codes), DU8(), y + i, stream);
+      store_all(DU8(), y + i, stream, in_order(codes));
     }
   }
 }
@@ -175,7 +175,7 @@ HWY_INLINE std::size_t float8_by_table(const FusedWork& shared, std::size_t run)
   for (std::size_t i = 0; i < work.length; i += block) {
     for (std::size_t line = 0; line < 2 * block; line += 64) prefetch(x, 2 * i + work.prefetch + line);
     if (VU8 codes; HWY_LIKELY(table.try_cast(x + 2 * i, codes))) {
-      store(codes, DU8(), y + i, work.stream);
+      store_all(DU8(), y + i, work.stream, codes);
       continue;
     }
     // With many results that are subnormal or saturate, the misses cost more than the table saves.

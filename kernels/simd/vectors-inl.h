@@ -82,22 +82,19 @@ HWY_INLINE void prefetch(const std::byte* base, std::size_t distance) {
   __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(base) + distance));
 }
 
-// Bypasses the caches if asked, and then `to` must be aligned to the vector.
-template <class D>
-HWY_INLINE void store(hn::Vec<D> v, D d, std::byte* to, bool stream) {
+// Stores vectors one after another. If `stream`, they bypass the caches, and `to` must be aligned to a
+// vector.
+template <class D, class... V>
+HWY_INLINE void store_all(D d, std::byte* to, bool stream, V... vectors) {
+  auto* next = reinterpret_cast<hn::TFromD<D>*>(to);
   if (kX86 && stream) {
-    // The barriers keep the compiler from merging the two stores into an ordinary one.
+    // The barriers keep the compiler from merging the two branches into ordinary stores.
     asm volatile("");
-    hn::Stream(v, d, reinterpret_cast<hn::TFromD<D>*>(to));
+    ((hn::Stream(vectors, d, next), next += hn::Lanes(d)), ...);
     asm volatile("");
   } else {
-    store(v, d, to);
+    ((hn::StoreU(vectors, d, next), next += hn::Lanes(d)), ...);
   }
-}
-
-HWY_INLINE void store_two(VU8 first, VU8 second, std::byte* to, bool stream) {
-  store(first, DU8(), to, stream);
-  store(second, DU8(), to + hn::Lanes(DU8()), stream);
 }
 
 // Ties to even. NaN and whatever is out of range give the lowest int32, as x86 has it.

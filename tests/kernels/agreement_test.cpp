@@ -70,10 +70,10 @@ void expect_agreement_on(const std::vector<Aimed>& aimed, DType x_dtype, DType y
 }
 
 TEST(Agreement, OnEveryCastWithATail) {
-  std::vector<float> in;
-  for (std::uint32_t upper = 0; upper < 0x10000; ++upper)
-    in.push_back(std::bit_cast<float>(upper << 16 | upper % 3));
-  in.resize(in.size() + 3, 1.5F);
+  std::vector<float> in(0x10000 + 3, 1.5F);
+  for (std::uint32_t upper = 0; upper < 0x10000; ++upper) {
+    in[upper] = std::bit_cast<float>(upper << 16 | upper % 3);
+  }
   for (const internal::NarrowCast& cast : internal::narrow_casts()) {
     const DType to = cast.to;
     const auto cast_on = [&](std::string_view target) {
