@@ -78,10 +78,6 @@ class Pipeline {
 
   // What a run's length should be a multiple of.
   [[nodiscard]] std::size_t step() const { return simd_.block * fused_.blocks_per_step; }
-  // How many floats a kernel reads for each position, besides x.
-  [[nodiscard]] std::size_t floats_per_position(Offsets offsets) const {
-    return fused_.find_reciprocals != nullptr ? 3 : offsets == Offsets::many ? 2 : 1;
-  }
 
  private:
   void run_strips(const Runs& runs, const Staged& parameters) const;

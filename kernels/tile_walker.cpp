@@ -1,7 +1,5 @@
 #include "kernels/tile_walker.h"
 
-#include <unistd.h>
-
 #include "kernels/arguments.h"
 
 namespace quantfuzz::internal {
@@ -16,18 +14,6 @@ std::size_t tile_width(const Job& job) {
   if (asked == 0 || asked >= job.columns) return job.columns;
   // No two tiles may share a byte.
   return job.x.dtype == DType::int4 || job.y.dtype == DType::int4 ? asked + asked % 2 : asked;
-}
-
-// How many parameters stay in the first-level cache while x and y pass through it.
-std::size_t cached_floats() {
-  static const std::size_t count = [] {
-    long size = 32 << 10;
-#ifdef _SC_LEVEL1_DCACHE_SIZE
-    size = std::max(size, sysconf(_SC_LEVEL1_DCACHE_SIZE));
-#endif
-    return (size - (16 << 10)) / sizeof(float);
-  }();
-  return count;
 }
 
 Offsets count_offsets(const Job& job) {
@@ -107,9 +93,7 @@ void TileWalker::per_column(const Region& tile, std::size_t first) {
     return;
   }
   // Pieces of about equal width, because a narrow last one would fetch every row again for little.
-  const std::size_t widest =
-      std::min(kCapacity, cached_floats() / pipeline_.floats_per_position(count_offsets(job_)));
-  const std::size_t pieces = (width - 1) / widest + 1;
+  const std::size_t pieces = (width - 1) / kCapacity + 1;
   const std::size_t piece = ((width - 1) / pieces / kMaxBlock + 1) * kMaxBlock;
   for (std::size_t column = tile.columns.begin; column < tile.columns.end; column += piece) {
     const std::size_t length = std::min(piece, tile.columns.end - column);
