@@ -17,6 +17,8 @@ constexpr std::size_t kPrefetchBytes = 4096;
 constexpr std::size_t kStreamingBytes = std::size_t{24} << 20;
 // A run that starts or ends inside a cache line must write this much for streaming its middle to pay.
 constexpr std::size_t kMinStreamedRunBytes = 1024;
+constexpr std::size_t kPatchRuns = 4;
+constexpr std::size_t kPatchLength = 2 * kMaxBlock;
 
 Adjustment adjustment_for(DType y, const Formula& formula) {
   switch (formula.round_mode) {
@@ -59,11 +61,7 @@ Pipeline::Pipeline(const SimdTable& simd, const TensorView& x, const MutableTens
       encode_(simd.encoder(y.dtype, formula.saturate)),
       fused_(formula.round_mode == RoundMode::round ? simd.fused(x.dtype, arithmetic_, offsets, y.dtype)
                                                     : FusedKernel{}),
-      work_{.y_dtype = y.dtype,
-            .has_offset = offsets != Offsets::none,
-
-            .redo = redo,
-            .context = this},
+      work_{.y_dtype = y.dtype, .has_offset = offsets != Offsets::none, .redo = redo, .context = this},
       stream_(element_count(x.shape) / 8 * (x_bits_ + y_bits_) > kStreamingBytes) {}
 
 Pipeline::~Pipeline() {
@@ -78,8 +76,14 @@ void Pipeline::run(const Runs& runs, const Staged& parameters) {
   }
 }
 
+// From an element of y to the next start of a cache line.
+std::size_t Pipeline::bytes_to_line(std::size_t element) const {
+  return -reinterpret_cast<std::uintptr_t>(y_ + byte_size(y_bits_, element)) % kCacheLine;
+}
+
 void Pipeline::run_fused(const Runs& runs, const Staged& parameters) {
-  if (!parameters.per_run && fused_.find_reciprocals != nullptr) {
+  const bool divides_per_position = !parameters.per_run && fused_.find_reciprocals != nullptr;
+  if (divides_per_position) {
     fused_.find_reciprocals(parameters.scale, parameters.offset, padded(runs.length),
                             scratch_.reciprocal.data());
   }
@@ -89,23 +93,25 @@ void Pipeline::run_fused(const Runs& runs, const Staged& parameters) {
     work_.prefetch =
         ((work_.prefetch - 1) / byte_size(x_bits_, runs.length) + 1) * byte_size(x_bits_, runs.stride);
   }
-  const auto bytes_to_line = [&](std::size_t element) {
-    return -reinterpret_cast<std::uintptr_t>(y_ + byte_size(y_bits_, element)) % kCacheLine;
-  };
   const bool on_lines = bytes_to_line(runs.first) == 0 && byte_size(y_bits_, runs.stride) % kCacheLine == 0;
   if (whole_steps(runs.length) == runs.length && (on_lines || !stream_)) {
+    const bool outgrows_cache = divides_per_position && runs.length > 2 * kPatchLength;
+    if (stream_ && outgrows_cache) return run_in_patches(runs, parameters);
     return call_fused(runs, parameters, {0, runs.length}, stream_);
   }
+  run_with_ends(runs, parameters);
+}
+
+// Each end of a run is covered by whole steps that overlap, and so write some values twice.
+void Pipeline::run_with_ends(const Runs& runs, const Staged& parameters) {
   const bool stream =
       stream_ && runs.length >= 4 * step() && byte_size(y_bits_, runs.length) >= kMinStreamedRunBytes;
-  // Each end of a run is covered by whole steps that overlap, and so write some values twice.
   for (std::size_t index = 0; index < runs.count; ++index) {
     const Runs run{runs.first + index * runs.stride, runs.length};
     const Staged own = advanced(parameters, parameters.per_run ? index : 0);
     Range streamed{0, 0};
     if (stream) {
-      // Streamed stores keep off the cache lines that the ends write: mixing the two kinds on one line is
-      // slow.
+      // Streamed stores keep off the cache lines that the ends write: a mix on one line is slow.
       const std::size_t unit = std::max(kCacheLine * 8 / y_bits_, step());
       const std::size_t to_line = bytes_to_line(run.first) * 8 / y_bits_;
       streamed.begin = to_line == 0 ? 0 : to_line + unit;
@@ -115,6 +121,19 @@ void Pipeline::run_fused(const Runs& runs, const Staged& parameters) {
       call_fused(run, own, streamed, true);
     }
     run_between(run, own, {streamed.end, run.length});
+  }
+}
+
+// A scale, a reciprocal and an offset for each position of a long run push each other out of the first-level
+// cache. A few rows share each fetch of them here, and every row is still read from left to right.
+void Pipeline::run_in_patches(const Runs& runs, const Staged& parameters) {
+  work_.prefetch = kPatchRuns * byte_size(x_bits_, runs.stride);
+  for (std::size_t run = 0; run < runs.count; run += kPatchRuns) {
+    const Runs band{runs.first + run * runs.stride, runs.length, std::min(kPatchRuns, runs.count - run),
+                    runs.stride};
+    for (std::size_t begin = 0; begin < runs.length; begin += kPatchLength) {
+      call_fused(band, parameters, {begin, std::min(begin + kPatchLength, runs.length)}, stream_);
+    }
   }
 }
 

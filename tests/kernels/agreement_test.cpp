@@ -223,13 +223,31 @@ TEST(Agreement, WhenTheOutputIsStreamed) {
   };
   for (const auto& [columns, skew, axis] : {Layout{4096, 0, 1}, {4096, 4, 0}, {5002, 60, 1}}) {
     for (const Op op : {Op::quantize, Op::antiquant}) {
-      Call call = make_call(op, 1600, columns);
+      Call call = make_call(op, 1603, columns);
       call.y = {op == Op::quantize && axis == 0 ? int4 : call.y.dtype, call.y.shape, skew};
       call.options.axis = axis;
       call.scale.shape = call.offset->shape = {call.x.shape[axis]};
       expect_targets_agree(call);
     }
   }
+}
+
+TEST(Agreement, WhenATablesOutputIsStreamed) {
+  Call float8{.op = Op::per_token_quant,
+              .x = {float16, {2100, 4099}},
+              .scale = {float32, {2100}},
+              .y = {float8_e4m3fn, {2100, 4099}, 1}};
+  float8.x.fill(uniform_values(10007, -3, 3));
+  expect_targets_agree(float8);
+
+  Call groups{.op = Op::antiquant,
+              .x = {int4, {2500, 4096}},
+              .scale = {bfloat16, {2500, 32}},
+              .y = {bfloat16, {2500, 4096}},
+              .group_size = 128};
+  groups.x.fill(uniform_values(10007, -8, 7));
+  groups.scale.fill(uniform_values(101, -3, 3));
+  expect_targets_agree(groups);
 }
 
 }  // namespace
