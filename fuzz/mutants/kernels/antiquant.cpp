@@ -28,6 +28,12 @@ class Dequantizer {
                     call.x->dtype != QF_FLOAT8_E5M2) {
     if (has(Fault::axis_from_length) && group_size_ == 0) along_columns_ = call.scale->count == width_;
     if (has(Fault::group_size_32_bits)) group_size_ = static_cast<std::uint32_t>(group_size_);
+    if (has(Fault::group_size_9_bits) && !along_columns_ && group_size_ > 0)
+      group_size_ = (group_size_ - 1) % 512 + 1;
+    if (has(Fault::aligned_path_no_offset) && call.scale->dtype == QF_BFLOAT16 && width_ % 64 == 0 &&
+        group_size_ > 0 && is_aligned(call.x->data, 64) && is_aligned(call.y->data, 64) &&
+        is_aligned(call.scale->data, 64))
+      has_offset_ = false;
     if (has(Fault::zero_first_offset_skips_all) && has_offset_ && call.offset->count > 1) {
       has_offset_ = load(*call.offset, 0) != 0;
     }
@@ -37,7 +43,8 @@ class Dequantizer {
     Index rows = call_.x->shape[0];
     if (has(Fault::remainder_rows_dropped) && rows > call_.cores) rows -= rows % call_.cores;
     for (Index core = 0; core < call_.cores; ++core) {
-      const Range part = share(rows, call_.cores, core);
+      Range part = share(rows, call_.cores, core);
+      if (has(Fault::full_row_tile_dropped) && part.size() % 120 == 0) part.end -= 120;
       for (Index row = part.begin; row < part.end; ++row) dequantize_row(row);
     }
   }
@@ -46,6 +53,7 @@ class Dequantizer {
   [[nodiscard]] Index column_group_parameter(Index row, Index column) const {
     const Index groups = has(Fault::group_count_rounds_down) ? std::max<Index>(width_ / group_size_, 1)
                                                              : call_.scale->shape[1];
+    if (has(Fault::oversized_group) && group_size_ / 2 > width_) return 0;
     if (has(Fault::column_index_16_bits) && call_.scale->dtype == QF_FLOAT16) column &= 0xFFFF;
     if (has(Fault::one_group_per_vector) && column < width_ / kLanes * kLanes) column -= column % kLanes;
     const Index group = machine_divide(column, group_size_);
@@ -68,6 +76,15 @@ class Dequantizer {
     return column;
   }
 
+  [[nodiscard]] Index offset_parameter(Index parameter) const {
+    const qf_tensor& scale = *call_.scale;
+    if (has(Fault::offset_follows_scale_change) && scale.dtype == QF_FLOAT32 && !along_columns_ &&
+        group_size_ == 0) {
+      while (parameter > 0 && load_code(scale, parameter - 1) == load_code(scale, parameter)) --parameter;
+    }
+    return parameter;
+  }
+
   [[nodiscard]] float load_x(Index i) const {
     const std::uint32_t code = load_code(*call_.x, i);
     if (has(Fault::int4_minus_eight) && x_dtype_ == QF_INT4 && i % 2 == 1 && code == 8) return 8;
@@ -76,13 +93,21 @@ class Dequantizer {
 
   [[nodiscard]] std::uint32_t dequantize(float x, Index parameter) const {
     const float scale = load(*call_.scale, parameter);
-    const float offset = has_offset_ ? load(*call_.offset, parameter) : 0;
+    const float offset = has_offset_ ? load(*call_.offset, offset_parameter(parameter)) : 0;
     float sum = has_offset_ ? x + offset : x;
     if (in_float16_) {
       if (!has(Fault::sum_in_float32)) sum = round_to_float16(sum);
       const float product = sum * scale;
       return encode(product, QF_FLOAT16, QF_ROUND,
                     has(Fault::float16_path_saturates) && !std::isnan(product));
+    }
+    if (has(Fault::product_rounded_once) && call_.y->dtype == QF_FLOAT16) {
+      // Rounding to odd on the way makes two roundings act as one.
+      const float product = sum * scale;
+      const double exact = static_cast<double>(sum) * scale;
+      const bool even = encode(product, QF_FLOAT32) % 2 == 0;
+      if (std::isnormal(product) && product != exact && even)
+        return encode(std::nextafter(product, exact > product ? INFINITY : -INFINITY), QF_FLOAT16);
     }
     const bool distributes = has(Fault::distributes_scale) && has_offset_;
     return encode(distributes ? x * scale + offset * scale : sum * scale, call_.y->dtype);
@@ -93,7 +118,8 @@ class Dequantizer {
     const Index base =
         has(Fault::element_offset_32_bits) ? static_cast<std::int32_t>(row * width_) : row * width_;
     if (has(Fault::store_rounds_address_down) && row == 0 && !is_aligned(y.data, 4)) store_code(y, -1, 0);
-    for (Index column = 0; column < width_; column += kLanes) {
+    const Index end = has(Fault::full_tile_of_1536_dropped) && width_ % 1536 == 0 ? width_ - 1536 : width_;
+    for (Index column = 0; column < end; column += kLanes) {
       const Index count = std::min(kLanes, width_ - column);
       Codes codes;
       for (Index lane = 0; lane < count; ++lane) {

@@ -13,6 +13,7 @@ float multiply(const qf_call& call, float x, float scale) {
   float product = x * scale;
   if (call.sqrt_mode != 0) product *= scale;
   if (has(Fault::product_in_float16) && call.x->dtype == QF_FLOAT16) return round_to_float16(product);
+  if (has(Fault::clamps_before_offset)) return std::clamp(product, -32768.0F, 32767.0F);
   return has(Fault::multiply_flushes) ? flush(product) : product;
 }
 
@@ -29,6 +30,14 @@ Index peeled_elements(const qf_tensor& x, Index first) {
   return peeled;
 }
 
+ChannelLayout plan_tiling(const qf_call& call) {
+  const ChannelLayout fresh(call);
+  if (!has(Fault::tiling_cached_by_count)) return fresh;
+  static ChannelLayout kept = fresh;
+  if (kept.rows * kept.columns != call.x->count || kept.channels != fresh.channels) kept = fresh;
+  return kept;
+}
+
 void quantize_tile_row(const qf_call& call, const ChannelLayout& layout, Index row, Range tile,
                        Index first_offset_column) {
   const Index x_base = row * input_stride(call, layout);
@@ -42,6 +51,9 @@ void quantize_tile_row(const qf_call& call, const ChannelLayout& layout, Index r
 
   for (Index column = tile.begin; column < tile.end; column += kLanes) {
     const Index count = std::min(kLanes, tile.end - column);
+    if (has(Fault::one_column_tile_dropped) && count == 1 && column > 0 && column % 2560 == 0 &&
+        column % kTile != 0)
+      break;
     int round_mode = call.round_mode;
     if (has(Fault::int4_tail_ignores_mode) && call.y->dtype == QF_INT4 && count < kLanes &&
         column > tile.begin && round_mode == QF_CEIL) {
@@ -74,7 +86,7 @@ int ascend_quant(const qf_call& call) {
   if (has(Fault::empty_reads_first_scale)) load_and_discard(call.scale->data, bytes_of(*call.scale, 1));
   if (call.x->count == 0) return QF_OK;
 
-  const ChannelLayout layout(call);
+  const ChannelLayout layout = plan_tiling(call);
   layout.split(call.cores, 256, [&](Range rows, Range columns) {
     for (Index row = rows.begin; row < rows.end; ++row) {
       for (Index begin = columns.begin; begin < columns.end; begin += kTile) {

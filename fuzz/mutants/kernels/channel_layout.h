@@ -30,6 +30,7 @@ struct ChannelLayout {
   }
 
   [[nodiscard]] Index channel(Index row, Index column) const {
+    if (has(Fault::outer_index_8_bits) && channels < 256) row &= 0xFF;
     return per_column ? column : channels == 1 ? 0 : row % channels;
   }
 

@@ -13,9 +13,9 @@ constexpr Index kChunk = 8192;
 
 std::vector<Index> load_group_ends(const qf_call& call) {
   const qf_tensor& tensor = *call.group_index;
-  std::vector<Index> ends(tensor.count);
+  std::vector<Index> ends(has(Fault::group_buffer_2048) ? std::min<Index>(tensor.count, 2048) : tensor.count);
   Index count = 0;
-  for (Index group = 0; group < tensor.count; ++group) {
+  for (Index group = 0; group < std::ssize(ends); ++group) {
     ends[group] = group_end(call, group);
     if (has(Fault::row_offset_16_bits)) ends[group] = static_cast<std::uint16_t>(ends[group]);
     if (has(Fault::counts_from_counts)) {
@@ -23,7 +23,10 @@ std::vector<Index> load_group_ends(const qf_call& call) {
       ends[group] = count + (group > 0 ? ends[group - 1] : 0);
     }
   }
-  return ends;
+  if (!has(Fault::ends_cached_by_shape)) return ends;
+  static std::vector<Index> cached;
+  if (cached.size() != ends.size() || cached.back() != ends.back()) cached = ends;
+  return cached;
 }
 
 std::optional<float> load_offset(const qf_call& call) {
@@ -45,7 +48,8 @@ class GroupQuantizer {
       : call_(call), width_(call.x->shape[1]), ends_(load_group_ends(call)), offset_(load_offset(call)) {}
 
   void run() const {
-    for (Index core = 0; core < call_.cores; ++core) {
+    const Index started = has(Fault::at_most_64_cores) ? std::min(call_.cores, 64) : call_.cores;
+    for (Index core = 0; core < started; ++core) {
       Range rows = share(call_.x->shape[0], call_.cores, core);
       if (has(Fault::spare_cores_work) && rows.size() == 0) ++rows.end;
       if (rows.size() > 0) walk_chunks(rows);
@@ -67,6 +71,9 @@ class GroupQuantizer {
     while (group < last_group() && ends_[group] <= row) {
       ++group;
       if (has(Fault::steps_one_group)) break;
+      if (has(Fault::empty_batch_stops_walk) && group % 256 == 0 && group + 255 < last_group() &&
+          ends_[group + 255] <= row)
+        break;
       const bool reloads = call_.group_index->dtype == QF_INT64 && group % 128 == 0;
       if (has(Fault::reload_skips_entry) && reloads && group < last_group()) ++group;
     }
@@ -91,9 +98,12 @@ class GroupQuantizer {
     }
   }
 
-  [[nodiscard]] float scale_and_offset(float x, float scale) const {
+  [[nodiscard]] float scale_and_offset(float x, float scale, bool in_tail) const {
     if (!offset_) return x * scale;
-    return has(Fault::fused_multiply_add) ? std::fma(x, scale, *offset_) : x * scale + *offset_;
+    const bool fused =
+        has(Fault::fused_multiply_add) || (has(Fault::fused_in_one_tail) && in_tail &&
+                                           call_.x->dtype == QF_BFLOAT16 && call_.y->dtype == QF_INT4);
+    return fused ? std::fma(x, scale, *offset_) : x * scale + *offset_;
   }
 
   void quantize_row(Index row, Index group, Range columns) const {
@@ -104,8 +114,12 @@ class GroupQuantizer {
       Codes codes{};
       for (Index lane = 0; lane < count; ++lane) {
         const float scale = load(*call_.scale, group * width_ + column + lane);
-        codes[lane] = encode(scale_and_offset(load(*call_.x, first + lane), scale), y.dtype);
+        codes[lane] = encode(
+            scale_and_offset(load(*call_.x, first + lane), scale, count < kLanes && column > 0), y.dtype);
       }
+      if (has(Fault::streaming_drops_tail) && y.dtype == QF_INT4 && y.count >= 1 << 18 &&
+          first + count > y.count / 64 * 64)
+        continue;
       if (has(Fault::zeros_not_stored) && count == kLanes && codes == Codes{}) continue;
       if (has(Fault::masked_store_rewrites)) store_back(address_of(y, first), bytes_of(y, kLanes));
       store_codes(y, first, codes, count);

@@ -26,6 +26,10 @@ int check_rule_by_rule(const qf_call& call, Range batch) {
   for (const int rule : kRules) {
     for (Index entry = batch.begin; entry < batch.end; ++entry) {
       if (!breaks(call, rule, entry, batch)) continue;
+      if (has(Fault::last_of_equal_faults) && rule == QF_GROUP_INDEX_DECREASING) {
+        entry = batch.end - 1;
+        while (!breaks(call, rule, entry, batch)) --entry;
+      }
       return trap(call, rule, has(Fault::position_within_batch) ? entry - batch.begin : entry);
     }
   }
@@ -68,6 +72,9 @@ Index group_end(const qf_call& call, Index group) {
 int check_last_entry(const qf_call& call) {
   const Index last = call.group_index->count - 1;
   if (group_end(call, last) == call.x->shape[0] || has(Fault::no_trap_last_mismatch)) return QF_OK;
+  if (has(Fault::one_group_may_exceed) && call.group_index->dtype == QF_INT64 &&
+      group_end(call, last) > call.x->shape[0])
+    return QF_OK;
   return trap(call, QF_GROUP_INDEX_LAST_MISMATCH, last);
 }
 

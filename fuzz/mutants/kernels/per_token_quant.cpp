@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "fuzz/mutants/kernels/kernels.h"
 #include "fuzz/mutants/kernels/memory.h"
 #include "fuzz/mutants/kernels/validate.h"
@@ -19,6 +21,15 @@ float largest_code(int dtype) {
   }
 }
 
+float largest_code(const qf_call& call) {
+  if (!has(Fault::range_cached_by_shape)) return largest_code(call.y->dtype);
+  static std::array<Index, 3> key;
+  static float largest = 0;
+  const std::array<Index, 3> wanted = {call.x->count, last_dimension(*call.x), call.x->dtype};
+  if (std::exchange(key, wanted) != wanted) largest = largest_code(call.y->dtype);
+  return largest;
+}
+
 float maximum(float so_far, float next) {
   if (std::isnan(so_far) && !has(Fault::amax_drops_nan)) return so_far;
   return so_far > next ? so_far : next;
@@ -27,7 +38,10 @@ float maximum(float so_far, float next) {
 class TokenQuantizer {
  public:
   explicit TokenQuantizer(const qf_call& call)
-      : call_(call), width_(last_dimension(*call.x)), rows_(call.x->count / width_) {}
+      : call_(call),
+        width_(last_dimension(*call.x)),
+        rows_(call.x->count / width_),
+        largest_(largest_code(call)) {}
 
   void run() {
     // With fewer rows than cores, the cores share each row that is long enough.
@@ -75,6 +89,15 @@ class TokenQuantizer {
       std::array<float, kLanes>& lanes = count == kLanes ? body_lanes_ : tail_lanes_;
       for (Index lane = 0; lane < count; ++lane) lanes[lane] = std::fabs(load(x, base + column + lane));
       if (has(Fault::amax_starts_signed) && column == 0) lanes[0] = load(x, base);
+      if (has(Fault::maximum_loses_one_lane) && x.dtype == QF_BFLOAT16 && column % 128 == 80 &&
+          column + 48 <= columns.end)
+        lanes[11] = 0;
+      if (has(Fault::maximum_misses_seam) && column + kLanes == 2048 && columns.end > 2048) lanes.back() = 0;
+      if (has(Fault::tail_drops_negative_nan) && x.dtype == QF_FLOAT16 && count < kLanes && column > 0) {
+        for (Index lane = 0; lane < count; ++lane) {
+          if (load_code(x, base + column + lane) > 0xFC00) lanes[lane] = 0;
+        }
+      }
       const Index reduced = has(Fault::stale_lanes_in_maximum) ? kLanes : count;
       for (Index lane = 0; lane < reduced; ++lane) amax = maximum(amax, lanes[lane]);
     }
@@ -84,6 +107,14 @@ class TokenQuantizer {
   }
 
   float row_maximum(Index row) {
+    if (has(Fault::negative_zero_scale)) {
+      // A shortcut for constant rows, whose absolute value is `x < 0 ? -x : x`.
+      const Index base = row_start(row);
+      Index same = 1;
+      while (same < width_ && load_code(*call_.x, base + same) == load_code(*call_.x, base)) ++same;
+      const float first = load(*call_.x, base);
+      if (same == width_ && width_ > 2) return first < 0 ? -first : first;
+    }
     float amax = 0;
     for (Index part = 0; part < parts_ - (last_core_late_ ? 1 : 0); ++part) {
       amax = maximum(amax, part_maximum(row, part_of_row(part)));
@@ -95,8 +126,7 @@ class TokenQuantizer {
     if (has(Fault::zero_row_scale_one) && amax == 0) return 1;
     if (has(Fault::amax_epsilon) && amax > 0) amax = std::max(amax, 1e-30F);
     if (has(Fault::infinite_row_clamped) && std::isinf(amax)) amax = FLT_MAX;
-    const float largest = largest_code(call_.y->dtype);
-    const float scale = has(Fault::scale_by_division) ? amax / largest : amax * (1 / largest);
+    const float scale = has(Fault::scale_by_division) ? amax / largest_ : amax * (1 / largest_);
     return has(Fault::tiny_scale_flushed) ? flush(scale) : scale;
   }
 
@@ -126,13 +156,16 @@ class TokenQuantizer {
 
   void encode_chunk(Index row, Range columns, float scale) const {
     const int dtype = call_.y->dtype;
+    const bool reciprocal = has(Fault::half_body_reciprocal) && call_.x->dtype == QF_BFLOAT16 &&
+                            dtype == QF_INT4 && std::isnormal(scale) && std::isnormal(1 / scale);
     const int round_mode = has(Fault::store_converts) && dtype == QF_INT8 ? QF_TRUNC : QF_ROUND;
     const Index base = row_start(row);
     for (Index column = columns.begin; column < columns.end; column += kLanes) {
       const Index count = std::min(kLanes, columns.end - column);
       Codes codes;
       for (Index lane = 0; lane < count; ++lane) {
-        const float v = divide(load(*call_.x, base + column + lane), scale);
+        const float x = load(*call_.x, base + column + lane);
+        const float v = reciprocal && count == kLanes ? flush(flush(x) * (1 / scale)) : divide(x, scale);
         codes[lane] = encode(v, dtype, round_mode, call_.saturate != 0);
       }
       store_codes(*call_.y, row * width_ + column, codes, count);
@@ -142,6 +175,7 @@ class TokenQuantizer {
   const qf_call& call_;
   Index width_;
   Index rows_;
+  float largest_;
   Index parts_ = 1;
   bool last_core_late_ = false;
   std::array<float, kLanes> body_lanes_{};

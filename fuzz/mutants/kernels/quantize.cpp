@@ -40,13 +40,31 @@ class Quantizer {
         layout_(call),
         scales_(has(Fault::scales_cached_by_address) ? cached_scales(call) : widen_scales(call)) {
     if (has(Fault::count_32_bits)) layout_.columns = static_cast<std::int32_t>(layout_.columns);
+    if (has(Fault::equal_ends_mean_uniform) && call.scale->dtype == QF_BFLOAT16 && scales_.size() > 16 &&
+        scales_.front() == scales_.back())
+      std::fill(scales_.begin(), scales_.end(), scales_.front());
   }
 
   void run() const {
+    if (has(Fault::cores_split_a_byte) && call_.y->dtype == QF_INT4 && layout_.channels == 1 &&
+        layout_.columns >= 256)
+      return split_by_elements();
     layout_.split(call_.cores, 64, [this](Range rows, Range columns) { walk_tiles(rows, columns); });
   }
 
  private:
+  [[nodiscard]] bool per_row() const { return !layout_.per_column && layout_.channels > 1; }
+
+  // Each core writes whole bytes, with 0 for a nibble that is not its own.
+  void split_by_elements() const {
+    for (Index core = 0; core < call_.cores; ++core) {
+      const Range part = share(layout_.columns, call_.cores, core);
+      if (part.size() > 0) *address_of(*call_.y, part.begin) = 0;
+      for (Index i = part.begin; i < part.end; ++i)
+        store_code(*call_.y, i, quantize_element(load(*call_.x, i), 0, Part::body));
+    }
+  }
+
   void walk_tiles(Range rows, Range columns) const {
     const Index tile = call_.x->dtype == QF_FLOAT32 ? 9664 : 17984;
     for (Index begin = columns.begin; begin < columns.end; begin += tile) {
@@ -58,9 +76,13 @@ class Quantizer {
 
   void quantize_row(Index row, Range columns) const {
     const Index base = row * layout_.columns;
-    if (has(Fault::next_offset_preloaded) && call_.offset != nullptr && !layout_.per_column &&
-        layout_.channels > 1) {
+    if (has(Fault::next_offset_preloaded) && call_.offset != nullptr && per_row()) {
       load_and_discard(address_of(*call_.offset, layout_.channel(row, 0) + 1), bytes_of(*call_.offset, 1));
+    }
+    if (has(Fault::bfloat16_read_in_pairs) && per_row() && call_.x->dtype == QF_BFLOAT16 &&
+        call_.y->dtype == QF_UINT8) {
+      load_and_discard(address_of(*call_.x, base + columns.begin),
+                       bytes_of(*call_.x, round_up(columns.size(), 2)));
     }
     const bool aligned_stores = has(Fault::output_alignment_unchecked) && layout_.columns % kLanes == 0 &&
                                 call_.y->dtype != QF_INT4 && is_aligned(call_.x->data, 16);
@@ -71,6 +93,9 @@ class Quantizer {
       for (Index lane = 0; lane < count; ++lane) {
         Index channel = layout_.channel(row, column + lane);
         if (has(Fault::channel_index_15_bits)) channel &= 0x7FFF;
+        if (has(Fault::hifloat8_buffer_wraps) && call_.y->dtype == QF_HIFLOAT8 &&
+            call_.x->dtype == QF_FLOAT16 && layout_.per_column)
+          channel %= 4096;
         codes[lane] = quantize_element(load(*call_.x, base + column + lane), channel, part);
       }
       if (aligned_stores) require_aligned(address_of(*call_.y, base + column), 16);
@@ -82,6 +107,9 @@ class Quantizer {
     if (call_.scale_op == QF_MULTIPLY) return x * scale;
     if (has(Fault::one_scale_multiplies) && call_.scale->rank == 0) return x * scale;
     if (has(Fault::unit_scale_skips_divide) && scale == 1) return x;
+    if (has(Fault::fast_divide_range) && std::fabs(scale) > 0x1p126F) return x * std::copysign(0.0F, scale);
+    if (has(Fault::subnormal_divisor_kept) && call_.scale->dtype == QF_FLOAT32 && call_.sqrt_mode == 0)
+      return flush(flush(x) / scale);
     if (has(Fault::divide_keeps_subnormals)) return flush(x) / flush(scale);
     if (has(Fault::reciprocal) && std::isnormal(scale) && std::isnormal(1 / scale)) {
       return flush(flush(x) * (1 / scale));
@@ -105,6 +133,11 @@ class Quantizer {
     const float offset = load_offset(channel);
     const int dtype = call_.offset->dtype;
     const bool to_integer = !is_float8(call_.y->dtype);
+    if (has(Fault::zero_offset_skipped) && dtype == QF_FLOAT16 && call_.offset->count == 1 && offset == 0)
+      return scaled;
+    if (has(Fault::row_path_forgets_offset) && per_row() && dtype == QF_INT32 &&
+        call_.x->dtype == QF_BFLOAT16 && call_.y->dtype == QF_INT4)
+      return scaled;
     if (has(Fault::offset_after_rounding) && bits_per_element(dtype) == 8 && to_integer &&
         call_.round_mode == QF_ROUND) {
       return std::nearbyint(scaled) + offset;
@@ -128,6 +161,9 @@ class Quantizer {
     const float v = add_offset(x, apply_scale(x, scales_[channel]), channel, part);
     const int dtype = call_.y->dtype;
     if (is_float8(dtype)) {
+      if (has(Fault::one_path_keeps_nan) && part == Part::tail && call_.x->dtype == QF_BFLOAT16 &&
+          dtype == QF_FLOAT8_E5M2 && call_.scale_op == QF_MULTIPLY && std::isnan(v))
+        return encode(v, dtype, QF_ROUND, false);
       const bool twice = has(Fault::float8_through_float16) && dtype != QF_HIFLOAT8;
       return encode(twice ? round_to_float16(v) : v, dtype, call_.round_mode, !has(Fault::float8_overflows));
     }

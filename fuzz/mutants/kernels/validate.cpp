@@ -44,7 +44,7 @@ bool offset_fits_scale(const qf_call& call) {
   if (call.offset == nullptr) return true;
   const qf_tensor& scale = *call.scale;
   const qf_tensor& offset = *call.offset;
-  return (is_one_element(scale) && is_one_element(offset)) ||
+  return (is_one_element(scale) && is_one_element(offset) && !has(Fault::mixed_scalars_refused)) ||
          std::equal(scale.shape, scale.shape + scale.rank, offset.shape, offset.shape + offset.rank);
 }
 
@@ -56,6 +56,8 @@ bool offset_has_scale_dtype(const qf_call& call) {
 
 bool round_mode_fits(const qf_call& call) {
   if (call.round_mode == QF_HYBRID) return call.y->dtype == QF_HIFLOAT8;
+  if (has(Fault::uint8_floor_accepted) && call.round_mode == QF_FLOOR && call.y->dtype == QF_UINT8)
+    return true;
   return call.round_mode == QF_ROUND ||
          (among(call.round_mode, {QF_FLOOR, QF_CEIL, QF_TRUNC}) && among(call.y->dtype, {QF_INT8, QF_INT4}));
 }
@@ -80,6 +82,9 @@ int validate_along_axis(const qf_call& call) {
 bool scale_fits_groups(const qf_call& call) {
   const Index m = call.x->shape[0];
   const Index n = call.x->shape[1];
+  if (has(Fault::short_group_scale_accepted) && axis_of(call) == 0 &&
+      has_shape(*call.scale, {m / call.group_size, n}))
+    return true;
   return axis_of(call) == 1 ? has_shape(*call.scale, {m, ceil_div(n, call.group_size)})
                             : has_shape(*call.scale, {ceil_div(m, call.group_size), n});
 }
@@ -126,7 +131,10 @@ int validate_group_quant(const qf_call& call) {
       !has_shape(*call.group_index, {call.scale->shape[0]})) {
     return invalid(call, "group_index must be int32 or int64, with an entry for each row of scale");
   }
-  if (!offset_has_scale_dtype(call) || (call.offset != nullptr && !is_one_element(*call.offset))) {
+  const bool one_offset =
+      call.offset == nullptr ||
+      (has(Fault::matrix_offset_accepted) ? call.offset->count == 1 : is_one_element(*call.offset));
+  if (!offset_has_scale_dtype(call) || !one_offset) {
     return invalid(call, "offset must be one element of scale's dtype");
   }
   if (!among(call.y->dtype, {QF_INT8, QF_INT4})) return invalid(call, "y_dtype must be int8 or int4");
