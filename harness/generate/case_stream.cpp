@@ -10,13 +10,13 @@ CaseStream::CaseStream(const Subject& subject, std::uint64_t seed, Sizes sizes)
 std::optional<Case> CaseStream::next_directed() {
   while (position_ < directed_.size()) {
     const DirectedCase& directed = directed_[position_];
-    Random random(position_ << 8 | times_built_);
-    Case input = space_.build(directed.blueprint, random);
+    Random random(position_ << 8 | step_);
+    Case input = space_.build(step_ == 0 ? directed.blueprint : directed.successors[step_ - 1], random);
     if (directed.finish) directed.finish(input, random);
-    // The judge's last call lies against the other guard, so this puts a repeat at the same addresses.
-    if (times_built_ % 2 == 1) input.placement.at_start = !input.placement.at_start;
-    if (++times_built_ == directed.times) {
-      times_built_ = 0;
+    // The judge's last call lies against the other guard, so this puts a successor at the same addresses.
+    if (step_ % 2 == 1) input.placement.at_start = !input.placement.at_start;
+    if (step_++ == directed.successors.size()) {
+      step_ = 0;
       ++position_;
     }
     if (space_.admits(input)) return input;

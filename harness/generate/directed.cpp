@@ -1,26 +1,96 @@
 #include "harness/generate/directed.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace quantfuzz::harness {
+namespace {
+
+// The work of a case, in elements. A call costs about as much as this many, whatever its size.
+constexpr std::int64_t kCallCost = 2000;
+
+std::int64_t cost_of(const DirectedCase& directed) {
+  const Blueprint& blueprint = directed.blueprint;
+  const std::int64_t scales = std::ssize(blueprint.group_ends) * blueprint.shape.back();
+  return (kCallCost + element_count(blueprint.shape) + scales / 8) * (1 + std::ssize(directed.successors));
+}
+
+// Cheap cases first, but only roughly, so that the order stays varied.
+void order_family(Family& family, Random& random) {
+  random.shuffle(family);
+  const auto tier = [](const DirectedCase& each) {
+    const std::int64_t cost = cost_of(each);
+    return cost < 8 * kCallCost ? 0 : cost < 100 * kCallCost ? 1 : 2;
+  };
+  std::stable_sort(family.begin(), family.end(),
+                   [&](const auto& a, const auto& b) { return tier(a) < tier(b); });
+}
+
+}  // namespace
+
+Blueprint telling(const Space& space, Shape shape, Random& random, std::span<const Signature> among) {
+  if (among.empty()) among = space.signatures();
+  Blueprint blueprint = space.draw(std::move(shape), random);
+  blueprint.style = {random.one_in(2) ? Aim::ordinary : Aim::boundary, ScaleStyle::fine,
+                     random.pick({OffsetStyle::positive, OffsetStyle::negative})};
+  // A trap would hide the shape, and without an offset there is one tensor fewer to misplace.
+  for (int tries = 0; tries < 12; ++tries) {
+    blueprint.signature = random.pick(among);
+    if (!blueprint.signature.attrs.device_asserts && (tries > 0 || blueprint.signature.has(Input::offset)))
+      break;
+  }
+  return blueprint;
+}
+
+std::vector<Blueprint> each_layout(const Space& space, const Shape& shape, Random& random,
+                                   std::span<const Signature> among) {
+  const auto rank = std::ssize(shape);
+  std::vector<Blueprint> blueprints;
+  for (const Granularity granularity : space.granularities()) {
+    const bool has_axis = granularity == Granularity::channel || granularity == Granularity::block;
+    // An operator with a single layout gets more tries at it, with other dtypes.
+    for (std::int64_t axis = 0; axis < (has_axis || space.op().granularities.size() == 1 ? rank : 1);
+         ++axis) {
+      Blueprint& blueprint = blueprints.emplace_back(telling(space, shape, random, among));
+      blueprint.granularity = granularity;
+      blueprint.axis = random.one_in(2) ? axis : axis - rank;
+    }
+  }
+  return blueprints;
+}
+
+void add_each_layout(Family& family, const Space& space, const Shape& shape, Random& random,
+                     std::span<const Signature> among) {
+  for (Blueprint& blueprint : each_layout(space, shape, random, among))
+    family.push_back({std::move(blueprint)});
+}
+
+void use_finest_layout(Blueprint& blueprint, const Space& space) {
+  blueprint.axis = -1;
+  if (space.has(Granularity::channel)) blueprint.granularity = Granularity::channel;
+  if (blueprint.granularity != Granularity::ragged) return;
+  blueprint.group_ends.resize(blueprint.shape[0]);
+  std::iota(blueprint.group_ends.begin(), blueprint.group_ends.end(), 1);
+}
 
 std::vector<DirectedCase> directed_cases(const Space& space, Sizes sizes) {
   if (space.empty()) return {};
   std::vector makers = {every_signature, every_boundary, critical_values_everywhere,
-                        lengths,         odd_shapes,     executions,
-                        groups,          traps};
-  if (sizes >= Sizes::large) makers.push_back(large_shapes);
+                        near_ties,       edge_operands,  token_rows,
+                        lengths,         unknown_tiles,  odd_shapes,
+                        groups,          core_counts,    alignments,
+                        look_alikes,     traps,          invalid_arguments};
+  if (sizes >= Sizes::large) makers.insert(makers.end(), {large_shapes, large_groups});
 
   std::vector<Family> families;
-  std::vector<std::pair<double, DirectedCase*>> turns;
+  std::vector<std::pair<std::int64_t, DirectedCase*>> turns;
   families.reserve(makers.size());
   for (const auto make : makers) {
     Random random(families.size());
     Family& family = families.emplace_back(make(space, random));
-    random.shuffle(family);
-    for (std::size_t i = 0; i < family.size(); ++i) {
-      turns.emplace_back((static_cast<double>(i) + 0.5) / static_cast<double>(family.size()), &family[i]);
-    }
+    order_family(family, random);
+    std::int64_t spent = 0;
+    for (DirectedCase& each : family) turns.emplace_back(spent += cost_of(each), &each);
   }
   std::stable_sort(turns.begin(), turns.end(),
                    [](const auto& a, const auto& b) { return a.first < b.first; });

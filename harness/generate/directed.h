@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 
 #include "harness/generate/space.h"
 
@@ -11,36 +12,70 @@ namespace quantfuzz::harness {
 struct DirectedCase {
   Blueprint blueprint;
   std::function<void(Case&, Random&)> finish;  // Optional: places chosen values, or a fault.
-  // Built this many times in a row, with new values each time: a kernel that remembers anything by address or
-  // by shape then meets it again.
-  int times = 1;
+  // Calls that come right after it, at the same addresses where their sizes allow.
+  std::vector<Blueprint> successors;
 };
 using Family = std::vector<DirectedCase>;
 
 enum class Sizes : std::uint8_t {
   small,  // Up to about 100,000 elements.
-  large,  // Also more than 65,536 rows, and rows longer than 2^20.
+  large,  // Also more than 65,536 rows or groups, and rows longer than 2^20.
   huge,   // Also more than 2^31 elements.
 };
 
-// The families, dealt together so that any first part of the pass has its share of each. They refer to
-// `space`.
+// The families, dealt together so that in any first part of the pass each has had the same time. They refer
+// to `space`.
 std::vector<DirectedCase> directed_cases(const Space& space, Sizes sizes);
 
 // directed_values.cpp
 Family every_signature(const Space& space, Random& random);
 Family every_boundary(const Space& space, Random& random);
 Family critical_values_everywhere(const Space& space, Random& random);
+Family near_ties(const Space& space, Random& random);
+
+// directed_edges.cpp
+Family edge_operands(const Space& space, Random& random);
+Family token_rows(const Space& space, Random& random);
 
 // directed_shapes.cpp
 Family lengths(const Space& space, Random& random);
+Family unknown_tiles(const Space& space, Random& random);
 Family odd_shapes(const Space& space, Random& random);
-Family executions(const Space& space, Random& random);
-Family groups(const Space& space, Random& random);
 Family large_shapes(const Space& space, Random& random);
 Family huge_shapes(const Space& space, Random& random);
 
+// directed_groups.cpp
+Family groups(const Space& space, Random& random);
+Family large_groups(const Space& space, Random& random);
+
+// directed_executions.cpp
+Family core_counts(const Space& space, Random& random);
+Family alignments(const Space& space, Random& random);
+Family look_alikes(const Space& space, Random& random);
+
 // directed_traps.cpp
 Family traps(const Space& space, Random& random);
+Family invalid_arguments(const Space& space, Random& random);
+
+// What the families share.
+
+// Values that show where each element's data came from: in range, and with scales that all differ. The
+// signature is one of `among`, or of all if that is empty.
+Blueprint telling(const Space& space, Shape shape, Random& random, std::span<const Signature> among = {});
+// Such a case for each way that scales can be laid over the shape.
+std::vector<Blueprint> each_layout(const Space& space, const Shape& shape, Random& random,
+                                   std::span<const Signature> among = {});
+void add_each_layout(Family& family, const Space& space, const Shape& shape, Random& random,
+                     std::span<const Signature> among = {});
+// Gives each element of a matrix a scale of its own, as far as the operator can.
+void use_finest_layout(Blueprint& blueprint, const Space& space);
+
+// The signatures that share each value of `key`.
+template <class Key>
+auto grouped_by(const Space& space, const Key& key) {
+  std::map<decltype(key(Signature{})), std::vector<Signature>> classes;
+  for (const Signature& signature : space.signatures()) classes[key(signature)].push_back(signature);
+  return classes;
+}
 
 }  // namespace quantfuzz::harness

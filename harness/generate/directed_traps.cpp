@@ -1,4 +1,4 @@
-// The directed family that aims at validation.
+// Directed families that aim at validation.
 #include "harness/generate/directed.h"
 #include "harness/generate/faults.h"
 
@@ -82,18 +82,25 @@ void add_device_asserts(Family& family, const Space& space, Random& random) {
 }  // namespace
 
 Family traps(const Space& space, Random& random) {
-  constexpr int kTriesOfEachFault = 16;
   Family family;
   if (space.op().has_attribute("device_asserts")) add_device_asserts(family, space, random);
   if (!space.takes_invalid()) return family;
   if (space.has(Granularity::ragged)) add_group_traps(family, space, random);
-  for (int i = 0; i < kArgumentFaultCount * kTriesOfEachFault; ++i) {
-    // Now and then x is empty, which must not excuse a wrong argument.
-    family.push_back({space.draw({random.pick({0, 2, 3, 3, 4}), random.pick({2, 4, 6, 34})}, random),
-                      [i](Case& input, Random& values) {
-                        inject_argument_fault(input, static_cast<ArgumentFault>(i % kArgumentFaultCount),
-                                              values);
-                      }});
+  return family;
+}
+
+// Every single edit of a valid call, in every layout, that makes it invalid.
+Family invalid_arguments(const Space& space, Random& random) {
+  Family family;
+  if (!space.takes_invalid()) return family;
+  for (const ArgumentEdit& edit : argument_edits(space.op())) {
+    std::vector<Blueprint> bases = each_layout(space, {3, random.pick({4, 6, 34})}, random);
+    // An empty x must not excuse a wrong argument.
+    if (random.one_in(2)) bases.push_back(telling(space, {0, 4}, random));
+    for (Blueprint& base : bases) {
+      base.group_size = 2;
+      family.push_back({base, [edit](Case& input, Random&) { apply_if_invalid(input, edit); }});
+    }
   }
   return family;
 }

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <map>
 
 #include "harness/generate/directed.h"
 
@@ -10,14 +9,6 @@ namespace quantfuzz::harness {
 namespace {
 
 constexpr OffsetStyle kOffsetSigns[] = {OffsetStyle::zero, OffsetStyle::positive, OffsetStyle::negative};
-
-// The signatures that share each value of `key`.
-template <class Key>
-auto grouped_by(const Space& space, const Key& key) {
-  std::map<decltype(key(Signature{})), std::vector<Signature>> classes;
-  for (const Signature& signature : space.signatures()) classes[key(signature)].push_back(signature);
-  return classes;
-}
 
 // x can be solved for only where it is a wide float.
 bool is_aimable(const Signature& signature) { return info(signature.x_dtype()).bits > 8; }
@@ -117,6 +108,32 @@ Family every_boundary(const Space& space, Random& random) {
                         aim_x(input, all_boundaries(input.attrs.y_dtype), space.domain(), values);
                         pin_token_scales(input);
                       }});
+  }
+  return family;
+}
+
+// A fused, reordered or wider step shows only within an ULP of a boundary. With a scale to each element,
+// every element can be put there, even if x is narrow. The widths leave a long tail for any vector.
+Family near_ties(const Space& space, Random& random) {
+  constexpr std::size_t kFewestCases = 300;
+  const auto paths = grouped_by(space, [](const Signature& each) {
+    return std::tuple(each.x_dtype(), each.dtypes[slot_of(Input::scale)], each.has(Input::offset),
+                      each.attrs.y_dtype, each.attrs.scale_op, each.attrs.sqrt_mode);
+  });
+  Family family;
+  while (family.size() < kFewestCases) {
+    for (const auto& [path, signatures] : paths) {
+      const bool by_rows = !space.has(Granularity::channel);
+      Blueprint blueprint =
+          telling(space, {by_rows ? 16 : 1, by_rows ? random.pick({30, 62}) : 254}, random, signatures);
+      use_finest_layout(blueprint, space);
+      const bool can_aim_scale = blueprint.signature.dtypes[slot_of(Input::scale)] == DType::float32 ||
+                                 blueprint.signature.x_dtype() == DType::float32;
+      blueprint.style = {Aim::boundary,
+                         can_aim_scale && !random.one_in(4) ? ScaleStyle::fine : ScaleStyle::round_number,
+                         random.pick({OffsetStyle::positive, OffsetStyle::negative, OffsetStyle::fraction})};
+      family.push_back({blueprint});
+    }
   }
   return family;
 }

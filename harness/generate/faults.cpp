@@ -35,6 +35,93 @@ void set_row_length(Call& call, std::int64_t length) {
   }
 }
 
+void set_rank(Call& call, int rank) {
+  Shape shape(rank, 1);
+  std::copy_n(call.x().shape().rbegin(), std::min(rank, call.x().rank()), shape.rbegin());
+  call.inputs[Input::x] = reshaped(call.x(), shape);
+}
+
+void add_dtype_edits(std::vector<ArgumentEdit>& edits, const Operator& op) {
+  for (const DTypeInfo& each : kDTypes) {
+    const DType dtype = each.dtype;
+    edits.emplace_back([=](Call& call) { call.attrs.y_dtype = dtype; });
+    for (const InputSpec& spec : op.inputs) {
+      edits.emplace_back([dtype, role = spec.input](Call& call) {
+        if (auto& tensor = call.inputs[role]) tensor = converted(*tensor, dtype);
+      });
+    }
+  }
+}
+
+void add_attribute_edits(std::vector<ArgumentEdit>& edits, const Operator& op) {
+  for (const std::string_view attribute_name : op.attributes) {
+    const Attribute* attribute = find_attribute(attribute_name);
+    if (attribute->kind == Attribute::Kind::integer) {
+      // Just outside a matrix's axes, and values that are right in their low bits.
+      for (const std::int64_t value :
+           std::initializer_list<std::int64_t>{2, 3, -3, -1, -2, 0, 1, 256, std::int64_t{1} << 32, INT64_MIN})
+        edits.emplace_back([=](Call& call) { attribute->set(call.attrs, value); });
+    }
+    // A mode may be legal for some outputs only.
+    for (std::int64_t word = 1;
+         attribute->kind == Attribute::Kind::word && word < std::ssize(attribute->words); ++word) {
+      for (const DType y_dtype : op.y_dtypes) {
+        edits.emplace_back([=](Call& call) {
+          call.attrs.y_dtype = y_dtype;
+          attribute->set(call.attrs, word);
+        });
+      }
+    }
+  }
+}
+
+void add_shape_edits(std::vector<ArgumentEdit>& edits, const Operator& op) {
+  using Reshape = void (*)(Shape&);
+  static constexpr Reshape kReshapes[] = {
+      [](Shape& shape) { ++shape.front(); },
+      [](Shape& shape) { ++shape.back(); },
+      [](Shape& shape) { shape.front() -= shape.front() > 0 ? 1 : 0; },
+      [](Shape& shape) { shape.back() -= shape.back() > 0 ? 1 : 0; },
+      [](Shape& shape) { shape.front() = 0; },
+      [](Shape& shape) { shape.front() = 1; },
+      [](Shape& shape) { shape.insert(shape.begin(), 1); },
+      [](Shape& shape) { shape.push_back(1); },
+      [](Shape& shape) { std::reverse(shape.begin(), shape.end()); },
+      [](Shape& shape) { shape = {element_count(shape)}; },
+      [](Shape& shape) { shape.clear(); },
+  };
+  // Scale and offset also change together, so that they still agree with each other.
+  std::vector<std::vector<Input>> targets;
+  for (const InputSpec& spec : op.inputs) targets.push_back({spec.input});
+  if (op.find_input(Input::offset) != nullptr) targets.push_back({Input::scale, Input::offset});
+  for (const std::vector<Input>& roles : targets) {
+    for (const Reshape reshape : kReshapes) {
+      edits.emplace_back([=](Call& call) {
+        for (const Input role : roles) {
+          auto& tensor = call.inputs[role];
+          if (!tensor) continue;
+          Shape shape = tensor->rank() == 0 ? Shape{1} : tensor->shape();
+          reshape(shape);
+          tensor = reshaped(*tensor, shape);
+        }
+      });
+    }
+  }
+  for (const int rank : {op.min_rank - 1, op.max_rank + 1})
+    edits.emplace_back([=](Call& call) { set_rank(call, rank); });
+  for (const std::int64_t rows : {2, 3}) {
+    edits.emplace_back([=](Call& call) {
+      // Odd rows of int4, with an even and an odd number of elements in all.
+      const bool packs_y = std::count(call.op->y_dtypes.begin(), call.op->y_dtypes.end(), DType::int4) > 0;
+      if (packs_y) call.attrs.y_dtype = DType::int4;
+      if (!packs_y) call.inputs[Input::x] = converted(call.x(), DType::int4);
+      if (auto fewer = without_slices(call, 0, rows, call.x().shape()[0])) call.inputs = std::move(*fewer);
+      set_row_length(call, call.x().shape().back() | 1);
+    });
+  }
+  edits.emplace_back([](Call& call) { set_row_length(call, 0); });
+}
+
 void break_once(Call& call, ArgumentFault fault, Random& random) {
   const Operator& op = *call.op;
   const std::int64_t rank = call.x().rank();
@@ -60,13 +147,7 @@ void break_once(Call& call, ArgumentFault fault, Random& random) {
       if (op.has_attribute("group_size"))
         call.attrs.group_size = random.pick<std::int64_t>({-1, -32, 0, 1, 32});
       break;
-    case ArgumentFault::rank: {
-      Shape shape(random.pick({op.min_rank - 1, op.max_rank + 1}), 1);
-      const auto kept = static_cast<std::ptrdiff_t>(std::min<std::size_t>(shape.size(), rank));
-      std::copy_n(call.x().shape().rbegin(), kept, shape.rbegin());
-      call.inputs[Input::x] = reshaped(call.x(), shape);
-      break;
-    }
+    case ArgumentFault::rank: set_rank(call, random.pick({op.min_rank - 1, op.max_rank + 1})); break;
     case ArgumentFault::odd_row:
     case ArgumentFault::empty_row:
       if (rank > 0) set_row_length(call, fault == ArgumentFault::odd_row ? call.x().shape().back() | 1 : 0);
@@ -114,13 +195,25 @@ void inject_group_fault(Call& call, GroupFault fault, std::int64_t position, Ran
 bool inject_argument_fault(Call& call, ArgumentFault fault, Random& random) {
   constexpr int kTries = 6;
   for (int attempt = 0; attempt < kTries; ++attempt) {
-    Call broken = call;
-    break_once(broken, fault, random);
-    if (validate(broken).reason != Reason::invalid_argument) continue;
-    call = std::move(broken);
-    return true;
+    if (apply_if_invalid(call, [&](Call& broken) { break_once(broken, fault, random); })) return true;
   }
   return false;
+}
+
+std::vector<ArgumentEdit> argument_edits(const Operator& op) {
+  std::vector<ArgumentEdit> edits;
+  add_dtype_edits(edits, op);
+  add_attribute_edits(edits, op);
+  add_shape_edits(edits, op);
+  return edits;
+}
+
+bool apply_if_invalid(Call& call, const ArgumentEdit& edit) {
+  Call broken = call;
+  edit(broken);
+  if (validate(broken).reason != Reason::invalid_argument) return false;
+  call = std::move(broken);
+  return true;
 }
 
 }  // namespace quantfuzz::harness

@@ -2,6 +2,8 @@
 // rule.
 #pragma once
 
+#include <functional>
+
 #include "harness/case/case.h"
 #include "harness/generate/random.h"
 
@@ -35,5 +37,11 @@ inline constexpr int kArgumentFaultCount = static_cast<int>(ArgumentFault::param
 
 // Tries to make the call invalid_argument in this way, and says whether it is. If not, the call is unchanged.
 bool inject_argument_fault(Call& call, ArgumentFault fault, Random& random);
+
+// Every way to change one dtype, one attribute or one shape. Which of them break a call depends on the call.
+using ArgumentEdit = std::function<void(Call&)>;
+std::vector<ArgumentEdit> argument_edits(const Operator& op);
+// Says whether the edit makes the call invalid_argument. If not, the call is unchanged.
+bool apply_if_invalid(Call& call, const ArgumentEdit& edit);
 
 }  // namespace quantfuzz::harness

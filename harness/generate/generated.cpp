@@ -12,7 +12,7 @@ std::int64_t random_length(std::int64_t most, Random& random) {
   const std::int64_t size = std::int64_t{1} << random.below(std::bit_width(static_cast<std::uint64_t>(most)));
   const std::int64_t length = random.one_in(2)
                                   ? size + random.below(size)
-                                  : size * random.pick({1, 1, 2, 3}) + random.pick({-1, 0, 0, 1});
+                                  : size * random.pick({1, 1, 1, 2, 3, 3, 5, 7}) + random.pick({-1, 0, 0, 1});
   return std::clamp<std::int64_t>(length, 1, most);
 }
 
@@ -38,7 +38,7 @@ Shape random_shape(const Space& space, std::int64_t most_elements, Random& rando
 }
 
 void vary_execution(Blueprint& blueprint, Random& random) {
-  if (random.one_in(2)) blueprint.cores = random.pick({2, 2, 3, 4, 5, 7, 8, 16, 48});
+  if (random.one_in(2)) blueprint.cores = random.pick({2, 2, 3, 4, 5, 7, 8, 16, 48, 67});
   if (random.one_in(2)) {
     // No more than a few hundred tiles to a row, or a wide case would do little but change tiles.
     blueprint.tile_columns = std::max(random_length(256, random), blueprint.shape.back() / 256);

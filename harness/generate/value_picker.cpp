@@ -118,9 +118,14 @@ double ValuePicker::scale_value(ScaleStyle style, DType dtype) {
   }
 }
 
-std::uint64_t ValuePicker::scale(ScaleStyle style) {
-  const std::uint64_t bits =
-      admissible(bits_of(scale_value(style, scale_dtype_), scale_dtype_), scale_dtype_);
+std::uint64_t ValuePicker::fit_x(double value) const {
+  return admissible(bits_of(value, x_dtype_), x_dtype_);
+}
+
+std::uint64_t ValuePicker::scale(ScaleStyle style) { return fit_scale(scale_value(style, scale_dtype_)); }
+
+std::uint64_t ValuePicker::fit_scale(double value) const {
+  const std::uint64_t bits = admissible(bits_of(value, scale_dtype_), scale_dtype_);
   if (domain_.recipe.scales == Recipe::Scales::any) return bits;
   return from_ordinal(scale_dtype_, std::max<std::int64_t>(std::abs(ordinal(scale_dtype_, bits)), 1));
 }
@@ -154,8 +159,9 @@ double ValuePicker::offset_value(OffsetStyle style) {
   }
 }
 
-std::uint64_t ValuePicker::offset(OffsetStyle style) {
-  const double value = offset_value(style);
+std::uint64_t ValuePicker::offset(OffsetStyle style) { return fit_offset(offset_value(style)); }
+
+std::uint64_t ValuePicker::fit_offset(double value) const {
   if (domain_.recipe.offsets == Recipe::Offsets::any)
     return admissible(bits_of(value, offset_dtype_), offset_dtype_);
   const auto lowest = static_cast<double>(info(geometry_.quantized).lowest);

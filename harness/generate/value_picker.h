@@ -58,6 +58,11 @@ class ValuePicker {
   // The largest magnitude of a token, in x's dtype.
   std::uint64_t amax(ScaleStyle style);
 
+  // The nearest value that the input's dtype holds and the domain admits.
+  [[nodiscard]] std::uint64_t fit_x(double value) const;
+  [[nodiscard]] std::uint64_t fit_scale(double value) const;
+  [[nodiscard]] std::uint64_t fit_offset(double value) const;
+
   [[nodiscard]] const Geometry& geometry() const { return geometry_; }
 
  private:

@@ -27,7 +27,7 @@ class Dequantizer {
         in_float16_(call.scale->dtype == QF_FLOAT16 && call.x->dtype != QF_FLOAT8_E4M3FN &&
                     call.x->dtype != QF_FLOAT8_E5M2) {
     if (has(Fault::axis_from_length) && group_size_ == 0) along_columns_ = call.scale->count == width_;
-    if (has(Fault::group_size_32_bits)) group_size_ = static_cast<std::uint32_t>(group_size_);
+    if (has(Fault::group_size_16_bits)) group_size_ = static_cast<std::uint16_t>(group_size_);
     if (has(Fault::group_size_9_bits) && !along_columns_ && group_size_ > 0)
       group_size_ = (group_size_ - 1) % 512 + 1;
     if (has(Fault::aligned_path_no_offset) && call.scale->dtype == QF_BFLOAT16 && width_ % 64 == 0 &&

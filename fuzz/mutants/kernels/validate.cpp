@@ -44,7 +44,7 @@ bool offset_fits_scale(const qf_call& call) {
   if (call.offset == nullptr) return true;
   const qf_tensor& scale = *call.scale;
   const qf_tensor& offset = *call.offset;
-  return (is_one_element(scale) && is_one_element(offset) && !has(Fault::mixed_scalars_refused)) ||
+  return (is_one_element(scale) && is_one_element(offset)) ||
          std::equal(scale.shape, scale.shape + scale.rank, offset.shape, offset.shape + offset.rank);
 }
 

@@ -1,0 +1,213 @@
+// Directed families that aim at the ends of each operand's range, and at the maximum of a token.
+#include <cmath>
+#include <limits>
+
+#include "harness/generate/directed.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+
+// Values of a dtype that some shortcut, flush, reciprocal or square treats apart. Their number is fixed.
+constexpr std::int64_t kEdgeCount = 23;
+
+std::array<double, kEdgeCount> edges_of(DType dtype) {
+  const double least = decode(dtype, from_ordinal(dtype, 1));
+  const double most = highest_value(dtype);
+  const bool ieee = !is_integer(dtype) && dtype != DType::hifloat8;
+  const double normal = ieee ? std::ldexp(1, float_layout(dtype).format.min_exponent) : 128;
+  return {0.0,
+          -0.0,
+          1,
+          -1,
+          2,
+          0.5,
+          -3,
+          least,
+          -least,
+          normal - least,
+          -normal / 2,
+          normal,
+          -3 * normal,
+          std::sqrt(normal) * 0.75,
+          2 * std::sqrt(most),
+          most / 3,
+          most,
+          lowest_value(dtype),
+          40000,
+          -40001,
+          kInfinity,
+          -kInfinity,
+          kNan};
+}
+
+template <class Fit>
+void set_pattern(std::optional<Tensor>& tensor, std::int64_t period, const Fit& bits_at) {
+  if (!tensor) return;
+  Bits bits(period);
+  for (std::int64_t i = 0; i < period; ++i) bits[i] = bits_at(i);
+  tensor = tensor->with_pattern(bits);
+}
+
+std::array<double, kEdgeCount> edges_of(const std::optional<Tensor>& tensor) {
+  return edges_of(tensor ? tensor->dtype() : DType::float32);
+}
+
+// Each row holds one edge of x, and each column one edge of `crossed`; the other parameter is `fixed`.
+void cross_edges(Case& input, Input crossed, double fixed, const ValuePicker& picker) {
+  const auto xs = edges_of(input.x().dtype());
+  const std::int64_t width = input.x().shape().back();
+  set_pattern(input.inputs[Input::x], input.x().count(),
+              [&](std::int64_t i) { return picker.fit_x(xs[i / width % kEdgeCount]); });
+  for (const Input role : {Input::scale, Input::offset}) {
+    const auto edges = edges_of(input.inputs[role]);
+    set_pattern(input.inputs[role], width, [&](std::int64_t i) {
+      const double value = role == crossed ? edges[i % kEdgeCount] : fixed;
+      return role == Input::scale ? picker.fit_scale(value) : picker.fit_offset(value);
+    });
+  }
+}
+
+// One edge for the whole of `role`, as a kernel's shortcut needs, against every edge of x.
+void hold_edge(Case& input, Input role, std::int64_t edge, const ValuePicker& picker) {
+  const auto xs = edges_of(input.x().dtype());
+  const double value = edges_of(input.inputs[role])[edge];
+  // The last of these cancels the offset, or makes a quotient of 1.
+  set_pattern(input.inputs[Input::x], kEdgeCount + 2, [&](std::int64_t i) {
+    return picker.fit_x(i < kEdgeCount ? xs[i] : i == kEdgeCount ? value : -value);
+  });
+  set_pattern(input.inputs[Input::scale], 1,
+              [&](std::int64_t) { return picker.fit_scale(role == Input::scale ? value : 1); });
+  set_pattern(input.inputs[Input::offset], 1,
+              [&](std::int64_t) { return picker.fit_offset(role == Input::offset ? value : 0); });
+}
+
+// Row r is small and varied but for `peak` in column columns[r].
+DirectedCase peaks_at(const Space& space, std::span<const Signature> among, std::int64_t width,
+                      std::vector<std::int64_t> columns, double peak, Random& random) {
+  return {telling(space, {std::ssize(columns), width}, random, among),
+          [&space, columns, peak](Case& input, Random& values) {
+            const ValuePicker picker(input, space.domain(), values);
+            const std::int64_t length = input.x().shape().back();
+            Bits low(61);
+            for (std::uint64_t& each : low) each = picker.fit_x(values.sign() * values.unit());
+            const std::array peaks = {picker.fit_x(peak), picker.fit_x(-peak)};
+            // Encoding need not keep the sign of a NaN.
+            const std::uint64_t sign = std::isnan(peak) ? (bit_mask(input.x().dtype()) >> 1) + 1 : 0;
+            const bool negative = values.one_in(2);
+            set_pattern(input.inputs[Input::x], input.x().count(), [&](std::int64_t i) {
+              if (i % length != columns[i / length]) return low[i % std::ssize(low)];
+              return (i / length % 2 == 1) != negative ? peaks[1] | sign : peaks[0] & ~sign;
+            });
+          }};
+}
+
+void add_peaks(Family& family, const Space& space, Random& random) {
+  // Twice in a row, so that each place gets both signs.
+  const auto every_column = [](std::int64_t width, int times) {
+    std::vector<std::int64_t> columns(width * times);
+    for (std::int64_t i = 0; i < std::ssize(columns); ++i) columns[i] = i / times;
+    return columns;
+  };
+  for (const auto& [dtype, signatures] :
+       grouped_by(space, [](const Signature& each) { return each.x_dtype(); })) {
+    for (const double peak : {3.0, kInfinity, kNan}) {
+      for (const std::int64_t width : {6, 30, 94})
+        family.push_back(peaks_at(space, signatures, width, every_column(width, 2), peak, random));
+    }
+    family.push_back(peaks_at(space, signatures, 286, every_column(286, 1), 3, random));
+    // Both sides of each seam between the chunks of a long row.
+    for (const std::int64_t width : {4102, 16390}) {
+      std::vector<std::int64_t> columns = {width - 1};
+      for (std::int64_t seam = width > 8192 ? 8192 : 512; seam < width; seam *= 2)
+        columns.insert(columns.end(), {seam - 1, seam});
+      family.push_back(peaks_at(space, signatures, width, columns, 3, random));
+    }
+  }
+}
+
+// Rows that are all one edge, or one edge among zeros, each followed by an ordinary row that it must not
+// disturb.
+void degenerate_rows(Case& input, const ValuePicker& picker) {
+  const Tensor ordinary = input.x();
+  const std::int64_t width = ordinary.shape().back();
+  const auto edges = edges_of(ordinary.dtype());
+  // The least maxima whose scale is normal, and whose reciprocal is finite.
+  const double q = highest_value(input.attrs.y_dtype);
+  const std::array limits = {q * 0x1p-126, q * 0x1.fep-127, q * 0x1p-128, q * 0x1p-149};
+  set_pattern(input.inputs[Input::x], ordinary.count(), [&](std::int64_t i) {
+    const std::int64_t row = i / width;
+    const std::int64_t edge = row / 3;
+    if (row % 3 == 2) return ordinary.bits(i);
+    const double value = edge < kEdgeCount ? edges[edge] : limits[(edge - kEdgeCount) % std::ssize(limits)];
+    return picker.fit_x(row % 3 == 0 || i % width == edge % width ? value : i % 2 == 0 ? 0.0 : -value / 2);
+  });
+}
+
+}  // namespace
+
+Family edge_operands(const Space& space, Random& random) {
+  Family family;
+  if (space.op().find_input(Input::scale) == nullptr || space.domain().data == DataRange::ordinary)
+    return family;
+  const auto add = [&](Blueprint blueprint, auto place) {
+    family.push_back({std::move(blueprint), [&space, place](Case& input, Random& values) {
+                        place(input, ValuePicker(input, space.domain(), values));
+                      }});
+  };
+  const auto add_cross = [&](std::span<const Signature> among, Input crossed, double fixed) {
+    Blueprint blueprint = telling(space, {kEdgeCount, kEdgeCount + 1}, random, among);
+    use_finest_layout(blueprint, space);
+    add(blueprint,
+        [=](Case& input, const ValuePicker& picker) { cross_edges(input, crossed, fixed, picker); });
+  };
+  const auto scalings = grouped_by(space, [](const Signature& each) {
+    return std::tuple(each.x_dtype(), each.dtypes[slot_of(Input::scale)], each.attrs.scale_op,
+                      each.attrs.sqrt_mode, each.attrs.y_dtype, each.attrs.round_mode == RoundMode::round);
+  });
+  for (const auto& [scaling, signatures] : scalings)
+    add_cross(signatures, Input::scale, random.pick({0.0, 0.0, 1.0}));
+
+  const auto offsets = grouped_by(space, [](const Signature& each) {
+    return std::pair(each.dtypes[slot_of(Input::offset)], each.attrs.y_dtype);
+  });
+  for (const auto& [path, signatures] : offsets) {
+    if (path.first) add_cross(signatures, Input::offset, random.pick({1.0, -1.0}));
+    const Input role = path.first ? Input::offset : Input::scale;
+    // Where there is one offset to a call, this is its only way to meet the edges.
+    const bool all_edges = role == Input::scale || space.has(Granularity::ragged) || offsets.size() < 16;
+    for (std::int64_t edge = 0; edge < (all_edges ? kEdgeCount : 3); ++edge) {
+      Blueprint blueprint = telling(space, {2, 2 * kEdgeCount + 1}, random, signatures);
+      if (space.has(Granularity::tensor)) blueprint.granularity = Granularity::tensor;
+      add(blueprint, [=](Case& input, const ValuePicker& picker) { hold_edge(input, role, edge, picker); });
+    }
+  }
+  // A scale of 1 is the likeliest shortcut of all, and only a directed rounding shows what it skips.
+  for (const auto& [mode, signatures] : grouped_by(space, [](const Signature& each) {
+         return std::tuple(each.x_dtype(), each.attrs.round_mode, each.attrs.scale_op, each.attrs.sqrt_mode);
+       })) {
+    Blueprint blueprint = telling(space, {1, 2 * kEdgeCount + 1}, random, signatures);
+    add(blueprint, [](Case& input, const ValuePicker& picker) { hold_edge(input, Input::scale, 2, picker); });
+  }
+  return family;
+}
+
+Family token_rows(const Space& space, Random& random) {
+  Family family;
+  if (!space.has(Granularity::token)) return family;
+  add_peaks(family, space, random);
+  if (space.domain().data == DataRange::ordinary) return family;
+  for (const Signature& signature : space.signatures()) {
+    for (const std::int64_t width : {2, 38}) {
+      family.push_back({telling(space, {3 * (kEdgeCount + 4), width}, random, {&signature, 1}),
+                        [&space](Case& input, Random& values) {
+                          degenerate_rows(input, ValuePicker(input, space.domain(), values));
+                        }});
+    }
+  }
+  return family;
+}
+
+}  // namespace quantfuzz::harness
