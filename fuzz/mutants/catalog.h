@@ -23,6 +23,7 @@ struct Mutant {
 struct Control {
   qf_kernel kernel;
   std::string_view description;
+  bool large = false;  // Whether the matrix gives it the large shapes too, which are most of a check's time.
 };
 
 std::span<const Mutant> all_mutants();

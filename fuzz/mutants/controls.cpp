@@ -252,12 +252,12 @@ constexpr qf_kernel control(const char* op, const char* name,
 }
 
 constexpr Control kControls[] = {
-    {control<quantize>("quantize", "plain_quantize"), "the mutants' kernel with no fault"},
-    {control<ascend_quant>("ascend_quant", "plain_ascend_quant"), "the mutants' kernel with no fault"},
-    {control<group_quant>("group_quant", "plain_group_quant"), "the mutants' kernel with no fault"},
+    {control<quantize>("quantize", "plain_quantize"), "the mutants' kernel with no fault", true},
+    {control<ascend_quant>("ascend_quant", "plain_ascend_quant"), "the mutants' kernel with no fault", true},
+    {control<group_quant>("group_quant", "plain_group_quant"), "the mutants' kernel with no fault", true},
     {control<per_token_quant>("per_token_quant", "plain_per_token_quant"),
-     "the mutants' kernel with no fault"},
-    {control<antiquant>("antiquant", "plain_antiquant"), "the mutants' kernel with no fault"},
+     "the mutants' kernel with no fault", true},
+    {control<antiquant>("antiquant", "plain_antiquant"), "the mutants' kernel with no fault", true},
     {control<quantize_in_double>("quantize", "in_double"),
      "double arithmetic; 8-bit floats by binary search"},
     {control<ascend_quant_backwards>("ascend_quant", "backwards"), "last element first, a nibble at a time"},

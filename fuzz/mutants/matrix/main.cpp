@@ -2,9 +2,9 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
-#include <nlohmann/json.hpp>
+#include <thread>
 
-#include "fuzz/mutants/matrix/matrix.h"
+#include "fuzz/mutants/matrix/tables.h"
 
 namespace quantfuzz::mutants {
 namespace {
@@ -15,13 +15,10 @@ struct Flags {
   bool list = false;
   bool verbose = false;
   bool huge = false;
-  std::uint64_t seed = 1;
-  std::string save;
-};
-
-struct Selection {
-  std::vector<const Mutant*> mutants;
-  std::vector<const Control*> controls;
+  bool full = false;
+  MatrixOptions matrix{.jobs = static_cast<int>(std::clamp(std::thread::hardware_concurrency(), 1U, 8U))};
+  RaceOptions race;
+  std::vector<std::string> methods;
 };
 
 Selection select(const Flags& flags) {
@@ -60,15 +57,21 @@ void list(const Selection& selection) {
   for (const Control* control : selection.controls) line(control->kernel, "controls", control->description);
 }
 
-int run_matrix(const Flags& flags, const Selection& selection) {
-  const harness::CheckOptions options{.seed = flags.seed};
-  Matrix matrix;
-  for (const Mutant* mutant : selection.mutants) {
-    const MutantResult& result = matrix.mutants.emplace_back(hunt(*mutant, options));
-    if (result.finding && !mutant->huge() && !flags.save.empty()) save_case(result, flags.save);
+int measure(Flags flags, const Selection& selection) {
+  const Matrix matrix = run_matrix(selection, flags.matrix);
+  if (!flags.json) fmt::print("{}", text_of(matrix, flags.verbose));
+  std::optional<Race> race;
+  if (flags.full) {
+    for (const Method& method : all_methods()) {
+      if (flags.methods.empty() || std::count(flags.methods.begin(), flags.methods.end(), method.name) > 0)
+        flags.race.methods.push_back(&method);
+    }
+    flags.race.first_seed = flags.matrix.seed;
+    flags.race.jobs = flags.matrix.jobs;
+    race = run_race(selection, flags.race);
+    if (!flags.json) fmt::print("\n{}", text_of(*race, flags.verbose));
   }
-  for (const Control* control : selection.controls) matrix.controls.push_back(watch(*control, options));
-  fmt::print("{}", flags.json ? matrix.json().dump(1) + "\n" : matrix.text(flags.verbose));
+  if (flags.json) fmt::print("{}", json_of(matrix, race ? &*race : nullptr));
   return matrix.perfect() ? 0 : 1;
 }
 
@@ -81,8 +84,25 @@ int run(int argc, char** argv) {
   app.add_flag("--json", flags.json, "Print one JSON object");
   app.add_flag("--verbose", flags.verbose, "Print a line for each mutant");
   app.add_flag("--huge", flags.huge, "Add the mutants that need 2^31 elements (minutes, and 7 GB of memory)");
-  app.add_option("--seed", flags.seed, "Seed of the generated cases")->check(CLI::NonNegativeNumber);
-  app.add_option("--save", flags.save, "Write each shrunk case into this folder")->type_name("DIR");
+  app.add_option("--seed", flags.matrix.seed, "Seed of the generated cases")->check(CLI::NonNegativeNumber);
+  app.add_option("--save", flags.matrix.save, "Write each shrunk case into this folder")->type_name("DIR");
+  app.add_option("--jobs", flags.matrix.jobs, "Processes at once")->check(CLI::Range(1, 256));
+  CLI::Option* full =
+      app.add_flag("--full", flags.full, "Also compare the methods of testing, at equal time");
+  std::vector<std::string> methods;
+  for (const Method& method : all_methods()) methods.emplace_back(method.name);
+  app.add_option("--methods", flags.methods, "Only these")
+      ->delimiter(',')
+      ->check(CLI::IsMember(methods))
+      ->needs(full);
+  app.add_option("--seconds", flags.race.seconds, "Processor time for each method, mutant and seed")
+      ->check(CLI::Range(0.01, 3600.0))
+      ->capture_default_str()
+      ->needs(full);
+  app.add_option("--seeds", flags.race.seeds, "How many seeds, from --seed on")
+      ->check(CLI::Range(1, 1000))
+      ->capture_default_str()
+      ->needs(full);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -93,7 +113,7 @@ int run(int argc, char** argv) {
     list(selection);
     return 0;
   }
-  return run_matrix(flags, selection);
+  return measure(flags, selection);
 }
 
 }  // namespace

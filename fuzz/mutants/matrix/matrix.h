@@ -1,25 +1,42 @@
 // The kill matrix: `check` against each mutant and each control.
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
+#include <array>
+#include <filesystem>
+#include <string>
+#include <vector>
 
 #include "fuzz/mutants/catalog.h"
-#include "harness/session/check.h"
+#include "harness/judge/verdict.h"
 
 namespace quantfuzz::mutants {
 
+struct Selection {
+  std::vector<const Mutant*> mutants;
+  std::vector<const Control*> controls;
+};
+
+struct MatrixOptions {
+  std::uint64_t seed = 1;
+  int jobs = 1;
+  std::filesystem::path save;  // If not empty, each shrunk case is written there as NAME.json.
+};
+
 struct MutantResult {
   const Mutant* mutant;
-  std::optional<harness::Finding> finding;  // Shrunk. Nothing if the mutant survived.
-  std::int64_t cases = 0;
-  bool directed = false;  // Killed before the directed pass was over.
-  double seconds = 0;     // Until the finding was reproduced, before it was shrunk.
+  bool killed;
+  bool directed;  // Before the directed pass was over.
+  harness::FailureKind kind;
+  std::int64_t cases;
+  double seconds;         // Of processor time, until the finding was reproduced and explained.
+  std::int64_t elements;  // Of x, in the shrunk case.
 };
 
 struct ControlResult {
   const Control* control;
-  std::int64_t cases = 0;
-  std::vector<std::string> alarms;  // Findings, and reasons why the run proved nothing.
+  std::int64_t cases;
+  std::size_t alarms;  // Findings, and reasons why the run proved nothing.
+  std::array<char, 256> first_alarm;
 };
 
 struct Matrix {
@@ -27,14 +44,8 @@ struct Matrix {
   std::vector<ControlResult> controls;
 
   [[nodiscard]] bool perfect() const;
-  [[nodiscard]] std::string text(bool each_mutant) const;
-  [[nodiscard]] nlohmann::ordered_json json() const;
 };
 
-MutantResult hunt(const Mutant& mutant, harness::CheckOptions options);
-ControlResult watch(const Control& control, const harness::CheckOptions& options);
-
-// Writes a killed mutant's case, with the oracle's answer, as NAME.json.
-void save_case(const MutantResult& result, const std::filesystem::path& folder);
+Matrix run_matrix(const Selection& selection, const MatrixOptions& options);
 
 }  // namespace quantfuzz::mutants
