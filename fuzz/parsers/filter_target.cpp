@@ -1,0 +1,17 @@
+#include "fuzz/parsers/parser_target.h"
+#include "harness/case/filter.h"
+
+void quantfuzz::harness::try_parser(std::string_view bytes) {
+  const auto filter = unless_refused([&] { return Filter(bytes); });
+  if (!filter) return;
+  Call call{&operators().front()};
+  call.inputs[Input::x] = Tensor::from_bits(DType::float32, {2, 4}, Bits{0x3F800000});
+  call.inputs[Input::scale] = Tensor::from_bits(DType::float32, {4}, Bits{0x3F800000});
+  require(filter->narrowed(*filter).admits(call) == filter->admits(call),
+          "narrowing by itself changes nothing");
+  for (const Facet& facet : facets()) {
+    for (const std::int64_t value : filter->allowed(facet.name).value_or(std::vector<std::int64_t>{}))
+      require(Filter(std::string(facet.name) + '=' + facet.text(value)).allows(facet.name, value),
+              "a value's text names it");
+  }
+}

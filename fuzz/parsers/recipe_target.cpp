@@ -1,0 +1,10 @@
+#include "fuzz/parsers/parser_target.h"
+#include "harness/case/recipe_file.h"
+
+void quantfuzz::harness::try_parser(std::string_view bytes) {
+  // Anything else would be taken for a path.
+  if (!bytes.starts_with('{')) return;
+  if (const auto recipe = unless_refused([&] { return load_recipe(std::string(bytes)); }))
+    require(load_recipe(recipe_file_text(*recipe)) == *recipe,
+            "a recipe that is written reads back the same");
+}
