@@ -1,0 +1,48 @@
+# What `cmake --install` and CPack deliver. The tree runs from any folder, with nothing but the C library.
+include(CMakePackageConfigHelpers)
+
+set(programs quantfuzz)
+set(archives quantfuzz_kernels)
+if(QUANTFUZZ_BUILD_FUZZERS)
+  get_directory_property(fuzz_targets DIRECTORY fuzz BUILDSYSTEM_TARGETS)
+  list(FILTER fuzz_targets INCLUDE REGEX "^quantfuzz-")
+  list(APPEND programs ${fuzz_targets})
+  # Private: they are there for a user's libFuzzer program to link.
+  install(TARGETS quantfuzz_fuzzer quantfuzz_harness quantfuzz_oracle DESTINATION lib/quantfuzz)
+  list(APPEND archives quantfuzz_fuzzer)
+endif()
+add_custom_target(installables)
+add_dependencies(installables ${programs} ${archives})
+
+# conda's compiler adds its own folder to every program's search path.
+set_target_properties(${programs} PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/quantfuzz"
+                      INSTALL_REMOVE_ENVIRONMENT_RPATH ON)
+install(TARGETS ${programs} RUNTIME_DEPENDENCY_SET shared_libraries DESTINATION bin)
+# The system's own C++ runtime stays behind: a copy would shadow the newer one that a plug-in may need.
+install(RUNTIME_DEPENDENCY_SET shared_libraries
+        PRE_EXCLUDE_REGEXES "^ld-" "^lib(c|m|dl|pthread|rt|resolv|util)\\.so"
+        POST_EXCLUDE_REGEXES "^(/usr)?/lib.*/lib(stdc\\+\\+|gcc_s)\\.so"
+        LIBRARY DESTINATION lib/quantfuzz)
+foreach(dependency hwy::hwy hwy::hwy_contrib fmt::fmt)
+  get_target_property(type ${dependency} TYPE)
+  if(type STREQUAL "STATIC_LIBRARY")
+    install(FILES $<TARGET_FILE:${dependency}> DESTINATION lib/quantfuzz)
+  endif()
+endforeach()
+
+install(TARGETS quantfuzz_kernels DESTINATION lib)
+install(DIRECTORY include/quantfuzz DESTINATION include)
+install(DIRECTORY corpus examples DESTINATION share/quantfuzz PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY docs DESTINATION share/doc/quantfuzz)
+install(FILES README.md DESTINATION share/doc/quantfuzz OPTIONAL)
+
+write_basic_package_version_file(quantfuzzConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(FILES cmake/quantfuzzConfig.cmake cmake/AddKernel.cmake cmake/Fuzzer.cmake
+              ${PROJECT_BINARY_DIR}/quantfuzzConfigVersion.cmake
+        DESTINATION lib/cmake/quantfuzz)
+
+set(CPACK_GENERATOR TGZ)
+string(TOLOWER "quantfuzz-${PROJECT_VERSION}-${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR}" CPACK_PACKAGE_FILE_NAME)
+set(CPACK_PACKAGE_CHECKSUM SHA256)
+set(CPACK_SOURCE_GENERATOR "")
+include(CPack)

@@ -1,0 +1,44 @@
+# find_package(quantfuzz) gives quantfuzz::quantfuzz (the program), quantfuzz::plugin (the C header),
+# quantfuzz::kernels (the ports), and the function quantfuzz_add_kernel. It needs no other package: what the
+# archives link to lies in lib/quantfuzz/.
+include(CMakeFindDependencyMacro)
+find_dependency(Threads)
+
+get_filename_component(_quantfuzz_root "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
+set(QUANTFUZZ_CORPUS "${_quantfuzz_root}/share/quantfuzz/corpus")
+
+# Appends to the target's link line those of the named libraries that came with it. The rest are the system's.
+function(_quantfuzz_link_private target)
+  foreach(name IN LISTS ARGN)
+    file(GLOB files "${_quantfuzz_root}/lib/quantfuzz/lib${name}.a" "${_quantfuzz_root}/lib/quantfuzz/lib${name}.so.*")
+    if(files)
+      list(GET files 0 file)
+      set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES "${file}")
+    endif()
+  endforeach()
+endfunction()
+
+if(NOT TARGET quantfuzz::quantfuzz)
+  add_executable(quantfuzz::quantfuzz IMPORTED)
+  set_target_properties(quantfuzz::quantfuzz PROPERTIES IMPORTED_LOCATION "${_quantfuzz_root}/bin/quantfuzz")
+
+  add_library(quantfuzz::plugin INTERFACE IMPORTED)
+  set_target_properties(quantfuzz::plugin PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${_quantfuzz_root}/include")
+
+  add_library(quantfuzz::kernels STATIC IMPORTED)
+  set_target_properties(quantfuzz::kernels PROPERTIES
+    IMPORTED_LOCATION "${_quantfuzz_root}/lib/libquantfuzz_kernels.a"
+    INTERFACE_LINK_LIBRARIES "quantfuzz::plugin;Threads::Threads")
+  if(CMAKE_CXX_COMPILER_LOADED)
+    set_target_properties(quantfuzz::kernels PROPERTIES INTERFACE_COMPILE_FEATURES cxx_std_20)
+  endif()
+  _quantfuzz_link_private(quantfuzz::kernels hwy_contrib hwy stdc++ gcc_s)
+
+  if(EXISTS "${_quantfuzz_root}/lib/quantfuzz/libquantfuzz_fuzzer.a")
+    add_library(quantfuzz::fuzzer INTERFACE IMPORTED)
+    _quantfuzz_link_private(quantfuzz::fuzzer quantfuzz_fuzzer quantfuzz_harness quantfuzz_oracle fmt)
+    target_link_libraries(quantfuzz::fuzzer INTERFACE quantfuzz::kernels ${CMAKE_DL_LIBS} m)
+  endif()
+endif()
+
+include("${CMAKE_CURRENT_LIST_DIR}/AddKernel.cmake")

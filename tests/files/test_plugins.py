@@ -1,0 +1,102 @@
+"""Plug-ins that load, and ones that cannot."""
+
+import os
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+from file_tools import ROOT, passes, refusal, run
+
+EXAMPLE = (ROOT / "examples/plugin/my_quantize.c").read_text()
+WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+QUICK = ["--only", "max_elements=64", "--sizes", "small", "--seconds", "0.3"]
+AT_LOAD = (
+    "#include <stdlib.h>\n#include <unistd.h>\n__attribute__((constructor)) static void load(void) {{ {} }}\n"
+)
+BY_HAND = """#include <quantfuzz/plugin.h>
+const qf_plugin* quantfuzz_plugin(void) {{ static qf_plugin plugin = {{{}}}; return &plugin; }}"""
+
+
+def build(source, *flags, name="lib my.so"):
+    command = [
+        os.environ["CC"],
+        "-shared",
+        "-fPIC",
+        f"-I{ROOT}/include",
+        "-xc",
+        "-",
+        "-o",
+        name,
+        "-lm",
+        *flags,
+    ]
+    subprocess.run(command, input=source, text=True, check=True)
+    return name
+
+
+def test_the_example_is_short_c99_and_passes():
+    assert len(EXAMPLE.splitlines()) < 40
+    passes("check", "--kernel", build(EXAMPLE, "-std=c99", *WARNINGS), *QUICK)
+
+
+def test_the_header_is_clean_cpp():
+    source = """#include <quantfuzz/plugin.h>
+    QF_PLUGIN({.op = "quantize", .run = [](const qf_call*) -> int { return QF_OK; }, .recipe = "onnx"})"""
+    command = [os.environ["CXX"], "-std=c++20", *WARNINGS, f"-I{ROOT}/include", "-fsyntax-only", "-xc++", "-"]
+    subprocess.run(command, input=source, text=True, check=True)
+
+
+def test_a_finding_replays_by_its_own_command():
+    library = build(EXAMPLE.replace("nearbyintf", "truncf"))
+    status, report = run("check", "--kernel", library, *QUICK)
+    assert status == 1
+    finding = report["findings"][0]
+    status, replayed = run(*shlex.split(finding["replay"])[1:])
+    assert (status, replayed["findings"][0]["key"]) == (1, finding["key"])
+    passes("replay", "--kernel", build(EXAMPLE), finding["file"])
+
+
+def test_threads_started_at_load_live_in_the_worker():
+    prelude = """#include <pthread.h>
+    #include <semaphore.h>
+    #include <stdio.h>
+    static sem_t asked, answered;
+    static void* serve(void* unused) { for (;;) { sem_wait(&asked); sem_post(&answered); } return unused; }
+    """ + AT_LOAD.format(
+        'pthread_t thread; puts("hello"); sem_init(&asked, 0, 0); sem_init(&answered, 0, 0);'
+        "pthread_create(&thread, 0, serve, 0);"
+    )
+    source = prelude + EXAMPLE.replace(
+        "return QF_OK;", "sem_post(&asked); sem_wait(&answered); return QF_OK;"
+    )
+    passes("check", "--kernel", build(source, "-pthread"), *QUICK)
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        (AT_LOAD.format("abort();") + EXAMPLE, "crashed while loading: Aborted"),
+        (AT_LOAD.format("exit(0);") + EXAMPLE, "exited with status 0 while loading"),
+        (AT_LOAD.format("for (;;) pause();") + EXAMPLE, "hung while loading"),
+        ("int other;", "does not export quantfuzz_plugin"),
+        ("float absent(float);\n" + EXAMPLE.replace("nearbyintf", "absent"), "undefined symbol: absent"),
+        (BY_HAND.format("QF_ABI_VERSION + 1"), "was built for ABI version 2"),
+        (BY_HAND.format("QF_ABI_VERSION"), "declares no kernels"),
+        (EXAMPLE.replace('"quantize"', '"quantise"'), "unknown operator 'quantise'"),
+        (EXAMPLE.replace("x=float32", "z=float32"), "in 'z=float32': unknown key"),
+        (EXAMPLE.replace(".run = run,", ""), "op and run are required"),
+    ],
+    ids=lambda value: "" if "\n" in value else value,
+)
+def test_a_library_that_cannot_be_used(source, message):
+    error = refusal("check", "--kernel", build(source), "--timeout", "1")
+    assert error.startswith("plug-in lib my.so: ")
+    assert message in error
+
+
+def test_a_wrong_file_or_operator():
+    Path("kernel.c").write_text(EXAMPLE)
+    assert "cannot be loaded as a shared library" in refusal("check", "--kernel", "kernel.c")
+    assert "No such file" in refusal("check", "--kernel", "./absent.so")
+    assert "has no kernel for antiquant" in refusal("check", "--kernel", build(EXAMPLE), "--op", "antiquant")
