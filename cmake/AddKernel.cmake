@@ -21,7 +21,12 @@ function(_quantfuzz_check_libfuzzer language)
   include(CheckSourceCompiles)
   list(JOIN QUANTFUZZ_FUZZ_LINK_OPTIONS " " CMAKE_REQUIRED_FLAGS)
   set(CMAKE_REQUIRED_QUIET ON)
-  check_source_compiles(${language} "int main(void) { return 0; }" QUANTFUZZ_HAS_LIBFUZZER_${language})
+  check_source_compiles(${language} [[
+    #ifdef __cplusplus
+    extern "C"
+    #endif
+    int LLVMFuzzerTestOneInput(void) { return 0; }
+  ]] QUANTFUZZ_HAS_LIBFUZZER_${language})
 endfunction()
 
 # quantfuzz_add_kernel(NAME SOURCE... [INCLUDE_DIRECTORIES ...] [COMPILE_OPTIONS ...] [LIBRARIES ...]

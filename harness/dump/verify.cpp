@@ -8,6 +8,7 @@
 
 #include "harness/case/spelling.h"
 #include "harness/dump/cut.h"
+#include "harness/dump/exhibits.h"
 #include "harness/judge/compare.h"
 #include "harness/session/interrupt.h"
 #include "harness/session/triage.h"
@@ -46,12 +47,15 @@ class Verifier {
     part.summary.elements += verdict.tally;
     if (!verdict.skipped) part.reach.add(input, verdict.meaning);
     part.saw_invalid |= verdict.meaning.refusal != Reason::ok;
+    if (verdict.meaning.refusal == Reason::ok && dump.file.outputs->trap == Reason::ok)
+      part.exhibits.add(dump.file, path, !verdict.failures.empty());
     for (const Failure& failure : verdict.failures) record(dump.file, path, failure, recipe);
     part.summary.seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   }
 
   void finish() {
     for (Part& part : parts_) {
+      name_other_recipe(part);
       part.summary.reach =
           part.reach.rows({.op = find_operator(part.summary.op),
                            .validation = part.saw_invalid ? Validation::refuses : Validation::none});
@@ -66,16 +70,38 @@ class Verifier {
  private:
   struct Part {
     Summary summary;
+    Recipe recipe;
     Reach reach;
+    Exhibits exhibits;
     bool saw_invalid = false;
   };
 
   Part& part_for(const Operator& op, const Recipe& recipe) {
     for (Part& part : parts_) {
-      if (part.summary.op == op.name && part.summary.recipe == recipe.name) return part;
+      if (part.summary.op == op.name && part.recipe == recipe) return part;
     }
     return parts_.emplace_back(
-        Part{{.op = std::string(op.name), .targets = {"dump"}, .recipe = recipe.name}});
+        Part{{.op = std::string(op.name), .targets = {"dump"}, .recipe = recipe.name}, recipe});
+  }
+
+  void name_other_recipe(const Part& part) {
+    std::vector<Finding*> wrong_values;
+    for (Finding& finding : report_.findings) {
+      if (finding.failure.mismatch && finding.input.op->name == part.summary.op &&
+          finding.recipe == part.recipe)
+        wrong_values.push_back(&finding);
+    }
+    if (wrong_values.empty() || report_.interrupted) return;
+    if (options_.on_progress) options_.on_progress("trying other recipes", 0);
+    try {
+      if (const std::optional<OtherRecipe> other = part.exhibits.other_recipe(part.recipe)) {
+        for (Finding* finding : wrong_values) finding->fits.insert(finding->fits.begin(), other->sentence);
+      }
+    } catch (const InputError& error) {
+      report_.errors.emplace_back(error.what());
+    } catch (const Interrupted&) {
+      report_.interrupted = true;
+    }
   }
 
   static Verdict judge_bare_refusal(const Case& input, const std::string& subject) {

@@ -103,6 +103,26 @@ def test_a_token_is_cut_down_with_its_largest_element(wrong):
     assert list(kept) == [x[2, 7]] * (wrong == "y") + [x[2, np.abs(x[2]).argmax()]]
 
 
+def test_another_recipe_is_named_only_if_it_explains_every_dump():
+    def write(name, x, y):
+        tensors = {"x": ("float32", x), "scale": ("float32", [1]), "offset": ("int8", [1]), "y": ("int8", y)}
+        inputs = {key: {"dtype": t, "shape": [len(v)], "values": v} for key, (t, v) in tensors.items()}
+        outputs = {"y": inputs.pop("y")}
+        case = {"format": 1, "op": "quantize", "attrs": {"y_dtype": "int8"}, "inputs": inputs}
+        Path(name).write_text(json.dumps(case | {"outputs": outputs}))
+
+    def fits():
+        status, report = run("verify", ".")
+        assert status == 1
+        return " ".join(fit for finding in report["findings"] for fit in finding["fits"])
+
+    write("after.json", [0.5, 1.5, 2.5, -0.5, -1.5, 7], [1, 3, 3, 1, -1, 8])
+    assert "recipe onnx explains every element" in fits()
+    passes("verify", "--recipe", "onnx", ".")
+    write("wrong.json", [3], [9])
+    assert "explains every element" not in fits()
+
+
 def test_missing_and_short_outputs_are_listed():
     run(*GEN, "--only", "min_elements=8")
     run_device()
