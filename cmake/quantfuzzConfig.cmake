@@ -35,9 +35,16 @@ if(NOT TARGET quantfuzz::quantfuzz)
   _quantfuzz_link_private(quantfuzz::kernels hwy_contrib hwy stdc++ gcc_s)
 
   if(EXISTS "${_quantfuzz_root}/lib/quantfuzz/libquantfuzz_fuzzer.a")
-    add_library(quantfuzz::fuzzer INTERFACE IMPORTED)
-    _quantfuzz_link_private(quantfuzz::fuzzer quantfuzz_fuzzer quantfuzz_harness quantfuzz_oracle fmt)
-    target_link_libraries(quantfuzz::fuzzer INTERFACE quantfuzz::kernels ${CMAKE_DL_LIBS} m)
+    # Each archive needs the one before it, and the harness names the ports.
+    set(_quantfuzz_below quantfuzz::kernels)
+    foreach(_quantfuzz_part oracle harness fuzzer)
+      add_library(quantfuzz::${_quantfuzz_part} STATIC IMPORTED)
+      set_target_properties(quantfuzz::${_quantfuzz_part} PROPERTIES
+        IMPORTED_LOCATION "${_quantfuzz_root}/lib/quantfuzz/libquantfuzz_${_quantfuzz_part}.a"
+        INTERFACE_LINK_LIBRARIES "${_quantfuzz_below};${CMAKE_DL_LIBS};m")
+      set(_quantfuzz_below quantfuzz::${_quantfuzz_part})
+    endforeach()
+    _quantfuzz_link_private(quantfuzz::oracle fmt)
   endif()
 endif()
 
