@@ -135,7 +135,7 @@ std::size_t LLVMFuzzerCustomCrossOver(const std::uint8_t* first, std::size_t fir
 
 // Most allocations are the harness's, and their stacks are of no use. The harness is not instrumented, so it
 // does not keep a container's annotations. NOLINTNEXTLINE(bugprone-reserved-identifier)
-__attribute__((weak)) const char* __asan_default_options() {
+const char* __asan_default_options() {
   return "malloc_context_size=0:quarantine_size_mb=8:detect_container_overflow=0";
 }
 
