@@ -1,0 +1,84 @@
+#include "fuzz/mutator.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "fuzz/feedback.h"
+#include "harness/campaign/input.h"
+
+namespace quantfuzz::fuzz {
+namespace {
+
+// A chain of mutations, with a crossover now and then.
+std::vector<Case> walk(const Subject& subject, int steps, std::size_t most_bytes) {
+  const Mutator mutator(subject);
+  Random random(7);
+  std::vector<Case> cases;
+  for (int i = 0; i < steps; ++i) {
+    const auto bytes = cases.empty() ? mutator.mutate(std::nullopt, most_bytes, random)
+                       : random.one_in(8)
+                           ? mutator.cross(cases.back(), random.pick(cases), most_bytes, random)
+                           : mutator.mutate(cases.back(), most_bytes, random);
+    if (!bytes) continue;
+    EXPECT_LE(bytes->size(), most_bytes);
+    cases.push_back(decode_input(*bytes).value());
+  }
+  return cases;
+}
+
+TEST(Mutator, MakesMostlySmallValidCasesAndSomeOfEveryOtherSort) {
+  for (const Operator& op : operators()) {
+    SCOPED_TRACE(op.name);
+    const std::vector<Case> cases = walk(port_subject(op), 5000, kMostInputBytes);
+    const auto count = [&](const auto& test) { return std::count_if(cases.begin(), cases.end(), test); };
+    EXPECT_GT(count([](const Case& each) { return !validate(each) && each.x().count() <= 1024; }), 2500);
+    EXPECT_GT(count([](const Case& each) { return each.x().count() > 8192; }), 0);
+    EXPECT_GT(count([](const Case& each) { return each.x().count() == 0; }), 0);
+    EXPECT_GT(count([](const Case& each) { return validate(each).reason == Reason::invalid_argument; }), 0);
+  }
+}
+
+TEST(Mutator, KeepsToWhatTheSubjectTakesAndToTheRoomGiven) {
+  for (const Operator& op : operators()) {
+    SCOPED_TRACE(op.name);
+    Subject subject = port_subject(op);
+    subject.validation = Validation::none;
+    subject.supports = Filter("x=float16,int8 data=finite row_multiple=32 max_elements=2000");
+    const std::vector<Case> cases = walk(subject, 500, 200);
+    EXPECT_GT(cases.size(), 400);
+    for (const Case& each : cases) ASSERT_TRUE(!validate(each) && subject.supports.admits(each));
+  }
+}
+
+TEST(Mutator, ReachesTheLeastSizeThatASubjectAsksFor) {
+  for (const Operator& op : operators()) {
+    Subject subject = port_subject(op);
+    subject.supports = Filter("min_elements=5000");
+    EXPECT_GT(walk(subject, 50, kMostInputBytes).size(), 30) << op.name;
+  }
+}
+
+TEST(Feedback, TellsTheSameEventApartByPositionOffsetSignAndDtype) {
+  Subject subject = port_subject(*find_operator("quantize"));
+  subject.validation = Validation::none;
+  subject.supports = Filter("y_dtype=int8 round_mode=round");
+  Case input = walk(subject, 1, kMostInputBytes).at(0);
+  std::array<std::uint8_t, kCounterCount> counters{};
+  const auto is_new = [&](Meaning::Position position, Meaning::OffsetSign sign) {
+    Meaning meaning;
+    meaning.events[position][sign] = 1 << static_cast<int>(Event::tie_up);
+    const auto before = counters;
+    count_meaning(input, meaning, counters);
+    return counters != before;
+  };
+  EXPECT_TRUE(is_new(Meaning::kBody, Meaning::kZero));
+  EXPECT_FALSE(is_new(Meaning::kBody, Meaning::kZero));
+  EXPECT_TRUE(is_new(Meaning::kTail, Meaning::kZero));
+  EXPECT_TRUE(is_new(Meaning::kTail, Meaning::kNegative));
+  input.attrs.y_dtype = DType::uint8;
+  EXPECT_TRUE(is_new(Meaning::kTail, Meaning::kNegative));
+}
+
+}  // namespace
+}  // namespace quantfuzz::fuzz
