@@ -13,6 +13,19 @@ add_executable(quantfuzz-sanitized sanitized_options.cpp)
 target_link_options(quantfuzz-sanitized PRIVATE ${QUANTFUZZ_SANITIZE})
 target_link_libraries(quantfuzz-sanitized PRIVATE quantfuzz_cli quantfuzz_harness quantfuzz_kernels_fuzzed)
 
+# Only with AddressSanitizer, and only if its runtime lets a program replace `new`.
+add_library(quantfuzz_harness_heap OBJECT harness_heap.cpp)
+target_link_libraries(quantfuzz_harness_heap PRIVATE quantfuzz_headers)
+include(CheckCXXSourceCompiles)
+block()
+  set(CMAKE_REQUIRED_LINK_OPTIONS ${QUANTFUZZ_FUZZ_LINK_OPTIONS})
+  set(CMAKE_REQUIRED_QUIET ON)
+  check_cxx_source_compiles([[
+    extern "C" void __asan_init();
+    void* operator new(decltype(sizeof 0)) { throw 0; }
+    extern "C" int LLVMFuzzerTestOneInput() { return __asan_init(), 0; }]] QUANTFUZZ_CAN_REPLACE_NEW)
+endblock()
+
 # One program for each file in oracle/operators/. The target `fuzzers` builds all that `quantfuzz fuzz` needs.
 add_custom_target(fuzzers)
 add_dependencies(fuzzers quantfuzz quantfuzz-sanitized)
@@ -25,5 +38,8 @@ foreach(op IN LISTS operators)
   target_compile_definitions(quantfuzz-fuzz-${op} PRIVATE QUANTFUZZ_OPERATOR="${op}")
   target_link_options(quantfuzz-fuzz-${op} PRIVATE ${QUANTFUZZ_FUZZ_LINK_OPTIONS})
   target_link_libraries(quantfuzz-fuzz-${op} PRIVATE quantfuzz_fuzzer quantfuzz_kernels_fuzzed)
+  if(QUANTFUZZ_CAN_REPLACE_NEW)
+    target_link_libraries(quantfuzz-fuzz-${op} PRIVATE quantfuzz_harness_heap)
+  endif()
   add_dependencies(fuzzers quantfuzz-fuzz-${op})
 endforeach()

@@ -1,5 +1,6 @@
 #include "fuzz/target.h"
 
+#include "fuzz/harness_heap.h"
 #include "harness/campaign/input.h"
 
 namespace quantfuzz::fuzz {
@@ -7,10 +8,19 @@ namespace quantfuzz::fuzz {
 Target::Target(std::vector<Subject> subjects, TargetOptions options) : options_(std::move(options)) {
   std::erase_if(subjects, [](const Subject& subject) { return Space(subject).empty(); });
   if (subjects.empty()) throw InputError("no case fits both what the kernel supports and what was asked for");
-  for (const Subject& subject : subjects) parts_.emplace_back(subject, options_.runner);
+  for (Subject& subject : subjects) {
+    for (Subject::Variant& variant : subject.variants) {
+      variant.run = [run = std::move(variant.run)](const qf_call& call) {
+        const HeapScope scope(HeapScope::kKernel);
+        return run(call);
+      };
+    }
+    parts_.emplace_back(subject, options_.runner);
+  }
 }
 
 bool Target::run(std::string_view bytes) {
+  const HeapScope scope(HeapScope::kHarness);
   const std::optional<Case> input = decode_input(bytes);
   bool passed = false;
   bool failed = false;
@@ -39,6 +49,7 @@ const Mutator& Target::mutator_for(const std::optional<Case>& parent, Random& ra
 }
 
 std::string Target::mutate(std::string_view bytes, std::size_t most_bytes, std::uint64_t seed) const {
+  const HeapScope scope(HeapScope::kHarness);
   Random random(seed);
   const std::optional<Case> parent = decode_input(bytes);
   return mutator_for(parent, random).mutate(parent, most_bytes, random).value_or("");
@@ -46,6 +57,7 @@ std::string Target::mutate(std::string_view bytes, std::size_t most_bytes, std::
 
 std::string Target::cross(std::string_view first, std::string_view second, std::size_t most_bytes,
                           std::uint64_t seed) const {
+  const HeapScope scope(HeapScope::kHarness);
   Random random(seed);
   // libFuzzer asks for a crossover as often as for a mutation, and asks again when it gets nothing.
   if (!random.one_in(6)) return "";
