@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 import re
 import subprocess
 import sys
@@ -65,6 +66,17 @@ def print_section(section: str, speeds: Speeds) -> None:
         print(line[0].ljust(widths[0]), *rest, sep="  ")
 
 
+def print_growth(speeds: Speeds) -> None:
+    """For each work of the scaling rows, how much longer the larger shape takes than the smaller."""
+    seconds: dict[str, list[float]] = defaultdict(list)
+    for (section, work, shape), row in speeds.items():
+        if section == "scaling":
+            seconds[work].append(math.prod(map(int, shape.split("x"))) / row["quantfuzz"])
+    for work, times in seconds.items():
+        if len(times) == 2:
+            print(f"{work}: ten times the input takes {times[1] / times[0]:.1f} times as long")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
     parser.add_argument("--program", type=Path, default=Path("build/bin/quantfuzz-bench"))
@@ -92,6 +104,7 @@ def main() -> None:
     print(f"G elements/s on {target}, the best of {options.rounds} rounds")
     for section in dict.fromkeys(key[0] for key in speeds):
         print_section(section, speeds)
+    print_growth(speeds)
     if options.chart:
         headline = {key[1:]: row for key, row in speeds.items() if key[0] == "headline"}
         if not headline:

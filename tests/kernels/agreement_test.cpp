@@ -168,8 +168,10 @@ TEST(Agreement, OnTheTableForFloat8WithEvery16BitInput) {
       call.options.axis = 0;
       call.execution.tile_columns = x == bfloat16 ? 256 : 0;
       call.x.fill({0.0F, -0.0F, 0.0F});
-      for (int code = 0; code < 65536; ++code)
-        reinterpret_cast<std::uint16_t*>(call.x.data)[code * kSpacing] = code;
+      for (int code = 0; code < 65536; ++code) {
+        // Negative codes go downwards, so that each end of the table is reached from the inside.
+        reinterpret_cast<std::uint16_t*>(call.x.data)[code * kSpacing] = code < 0x8000 ? code : code ^ 0x7FFF;
+      }
       for (const float scale : scales) {
         SCOPED_TRACE(scale);
         call.scale.fill({scale});
