@@ -14,10 +14,13 @@ endif()
 add_custom_target(installables)
 add_dependencies(installables ${programs} ${archives})
 
-# conda's compiler adds its own folder to every program's search path.
-set_target_properties(${programs} PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/quantfuzz"
-                      INSTALL_REMOVE_ENVIRONMENT_RPATH ON)
+set(search_path "$ORIGIN/../lib/quantfuzz")
+set_target_properties(${programs} PROPERTIES INSTALL_RPATH "${search_path}")
 install(TARGETS ${programs} RUNTIME_DEPENDENCY_SET shared_libraries DESTINATION bin)
+# conda's compiler appends its own folder to the path, where CMake leaves it.
+foreach(program IN LISTS programs)
+  install(CODE "file(RPATH_SET FILE \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/bin/${program}\" NEW_RPATH \"${search_path}\")")
+endforeach()
 # The system's own C++ runtime stays behind: a copy would shadow the newer one that a plug-in may need.
 install(RUNTIME_DEPENDENCY_SET shared_libraries
         PRE_EXCLUDE_REGEXES "^ld-" "^lib(c|m|dl|pthread|rt|resolv|util)\\.so"

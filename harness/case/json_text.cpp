@@ -27,12 +27,10 @@ bool is_word_character(char c) {
 }
 
 bool overflows_double(std::string_view word) {
-  const std::size_t exponent = word.find_first_of("eE");
-  const bool may_overflow =
-      word.size() > 200 ||
-      (exponent != std::string_view::npos && word.size() - exponent > 3 && word[exponent + 1] != '-' &&
-       word.size() - exponent > (word[exponent + 1] == '+' ? 4 : 3));
-  if (!may_overflow) return false;
+  // Few numbers are long enough, or have an exponent of three digits, to be worth a second parse.
+  std::string_view exponent = word.substr(std::min(word.find_first_of("eE"), word.size() - 1) + 1);
+  if (exponent.starts_with('+')) exponent.remove_prefix(1);
+  if (word.size() <= 200 && (exponent.size() < 3 || exponent.starts_with('-'))) return false;
   try {
     return !Json::parse(word).is_number();
   } catch (const Json::out_of_range&) {

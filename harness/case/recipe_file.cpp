@@ -8,6 +8,7 @@
 
 #include "harness/case/file_io.h"
 #include "harness/case/json_field.h"
+#include "harness/case/spelling.h"
 
 namespace quantfuzz::harness {
 namespace {
@@ -18,8 +19,14 @@ std::string preset_names() {
   return fmt::format("{}", fmt::join(names, ", "));
 }
 
+std::string bare_word(std::string_view text) {
+  std::string word = lower_case(text);
+  std::erase(word, ' ');
+  return word;
+}
+
 Recipe read_preset(const JsonField& field) {
-  if (auto preset = find_preset(field.string())) return *preset;
+  if (auto preset = find_preset(bare_word(field.string()))) return *preset;
   field.fail(fmt::format("unknown recipe '{}'; the presets are {}", field.string(), preset_names()));
 }
 
@@ -35,7 +42,7 @@ void read_choice(const std::string& key, const JsonField& field, Recipe& recipe)
   for (const RecipeChoice& choice : recipe_choices()) {
     names.push_back(choice.name);
     if (choice.name != key) continue;
-    const auto found = std::find(choice.values.begin(), choice.values.end(), field.word());
+    const auto found = std::find(choice.values.begin(), choice.values.end(), bare_word(field.word()));
     if (found == choice.values.end()) {
       field.fail(fmt::format("is '{}', and must be one of {}", field.word(), fmt::join(choice.values, ", ")));
     }
@@ -101,6 +108,7 @@ Recipe load_recipe(const std::string& name_text_or_path) {
   const bool inline_text = name_text_or_path.find('{') != std::string::npos &&
                            name_text_or_path.find('{') == name_text_or_path.find_first_not_of(" \t\r\n");
   if (std::error_code ignored; !inline_text && !std::filesystem::exists(name_text_or_path, ignored)) {
+    if (auto preset = find_preset(bare_word(name_text_or_path))) return *preset;
     throw InputError(
         fmt::format("recipe '{}' is neither a file nor one of {}", name_text_or_path, preset_names()));
   }

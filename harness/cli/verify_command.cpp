@@ -36,8 +36,12 @@ class VerifyCommand : public Command {
     Progress progress;
     VerifyOptions options{.findings_folder = findings_};
     if (!recipe_.empty()) options.recipe = load_recipe(recipe_);
+    // In a log, progress is due only every few seconds, by when a gigabyte is done. One line comes early.
+    auto first_line = std::chrono::steady_clock::now() + std::chrono::milliseconds(500);
     options.on_progress = [&](std::string_view activity, double share) {
-      if (progress.due()) progress.show(fmt::format("{}: {:.0f}%", activity, 100 * share));
+      if (!progress.due() && std::chrono::steady_clock::now() < first_line) return;
+      first_line = std::chrono::steady_clock::time_point::max();
+      progress.show(fmt::format("{}: {:.0f}%", activity, 100 * share));
     };
     Report report{.command = "verify"};
     if (paths_.empty()) {

@@ -18,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// As in replay: a small case can have the exact tier throughout.
+// A small case can have the exact tier throughout.
 constexpr std::int64_t kExactElements = 1 << 12;
 
 class Verifier {
@@ -92,7 +92,6 @@ class Verifier {
         wrong_values.push_back(&finding);
     }
     if (wrong_values.empty() || report_.interrupted) return;
-    if (options_.on_progress) options_.on_progress("trying other recipes", 0);
     try {
       if (const std::optional<OtherRecipe> other = part.exhibits.other_recipe(part.recipe)) {
         for (Finding* finding : wrong_values) finding->fits.insert(finding->fits.begin(), other->sentence);

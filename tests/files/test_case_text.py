@@ -55,6 +55,11 @@ def test_other_spellings(old, new):
     passes("replay", changed(old, new))
 
 
+@pytest.mark.parametrize("recipe", ["Ascend", '{"base": " ASCEND ", "ties": "Even"}'])
+def test_recipes_in_any_case(recipe):
+    passes("replay", changed("", ""), "--recipe", recipe)
+
+
 def test_the_sample_notices_a_misread_zero():
     assert run("replay", changed("-0.0", "0"))[0] == 1
 

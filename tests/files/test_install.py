@@ -53,6 +53,7 @@ def test_programs_need_only_the_install_and_the_system(prefix):
         lines = output_of(program, env={"LD_TRACE_LOADED_OBJECTS": "1"}).splitlines()
         libraries = [line.split(" => ")[1] for line in lines if " => " in line]
         assert libraries
+        assert b"$ORIGIN/../lib/quantfuzz\0" in program.read_bytes(), "no other folder is searched"
         assert all(path.startswith((str(prefix), "/lib", "/usr/lib")) for path in libraries), libraries
 
 
