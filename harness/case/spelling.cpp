@@ -130,7 +130,7 @@ const Operator& parse_operator(std::string_view text) {
 std::int64_t parse_integer(std::string_view text) {
   std::int64_t value = 0;
   const char* end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, value);
+  const auto result = std::from_chars(text.data(), text.data() + text.size(), value);
   if (result.ec != std::errc() || result.ptr != end)
     throw InputError(fmt::format("'{}' is not a 64-bit integer", text));
   return value;

@@ -69,7 +69,7 @@ Shape choose_shape(const StoredArray& array, DType dtype, const std::optional<Sh
                                  shape_text(*wanted),
                                  may_be_int4 ? "; if it is packed int4, give that as its dtype" : ""));
   }
-  const Shape unpacked = unpacked_shape(array);
+  Shape unpacked = unpacked_shape(array);
   if (!wanted) {
     if (array.item_bytes > 1) return unpacked;
     if (array.kind == Kind::opaque) return array.shape;
