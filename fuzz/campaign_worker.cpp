@@ -1,5 +1,6 @@
 #include "fuzz/campaign_worker.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -7,8 +8,21 @@
 #include <thread>
 
 namespace quantfuzz::fuzz {
+namespace {
 
 using namespace std::chrono_literals;
+
+// An isolated kernel may crash a thousand times a second, and its reports must not fill the disk.
+Subject silenced(Subject subject) {
+  subject.prepare = [] {
+    const int null = ::open("/dev/null", O_WRONLY | O_CLOEXEC);
+    ::dup2(null, STDOUT_FILENO);
+    ::dup2(null, STDERR_FILENO);
+  };
+  return subject;
+}
+
+}  // namespace
 
 void die_with_campaign(int lifeline) {
   // libFuzzer's alarm is for the thread that runs the kernel.
@@ -26,18 +40,13 @@ void die_with_campaign(int lifeline) {
 }
 
 CampaignWorker::CampaignWorker(int board, std::vector<Subject> subjects, std::uint8_t* counters)
-    : board_(board), subject_(std::move(subjects.at(board_.orders().subject))), counters_(counters) {
-  make_target();
-}
-
-void CampaignWorker::make_target() {
-  isolated_ = board_.orders().isolate;
-  target_.emplace(std::vector{subject_},
-                  TargetOptions{counters_,
-                                {isolated_, std::chrono::duration<double>(board_.orders().timeout)},
-                                [this](const Subject&, const Case& input, const Verdict& verdict) {
-                                  note(input, verdict);
-                                }});
+    : board_(board),
+      isolated_(board_.orders().isolate),
+      subject_(std::move(subjects.at(board_.orders().subject))),
+      target_({isolated_ ? silenced(subject_) : subject_},
+              {counters,
+               {isolated_, std::chrono::duration<double>(board_.orders().timeout)},
+               [this](const Subject&, const Case& input, const Verdict& verdict) { note(input, verdict); }}) {
 }
 
 void CampaignWorker::take_seat() {
@@ -59,10 +68,14 @@ bool CampaignWorker::run(std::string_view bytes) {
     seat_->parked = true;
     while (true) ::pause();
   }
-  if (board_.orders().isolate && !isolated_) make_target();
+  if (board_.orders().isolate && !isolated_) {
+    // The kernel may have started threads here, which no fork would keep. libFuzzer starts a new worker.
+    publish_reach();
+    ::_exit(0);
+  }
   seat_->trail.push(bytes);
   seat_->busy = true;
-  const bool keep = target_->run(bytes);
+  const bool keep = target_.run(bytes);
   seat_->busy = false;
   if (std::chrono::steady_clock::now() >= next_publication_) publish_reach();
   return keep;

@@ -16,19 +16,17 @@ class CampaignWorker {
   CampaignWorker(int board, std::vector<Subject> subjects, std::uint8_t* counters);
 
   bool run(std::string_view bytes);
-  [[nodiscard]] const Target& target() const { return *target_; }
+  [[nodiscard]] const Target& target() const { return target_; }
 
  private:
   void take_seat();
-  void make_target();
   void note(const Case& input, const Verdict& verdict);
   void publish_reach();
 
   Board board_;
+  bool isolated_;
   Subject subject_;
-  std::uint8_t* counters_;
-  std::optional<Target> target_;
-  bool isolated_ = false;
+  Target target_;
   Seat* seat_ = nullptr;  // libFuzzer's first process only starts the others, and never takes one.
   Reach reach_;
   std::chrono::steady_clock::time_point next_publication_;

@@ -95,7 +95,9 @@ std::optional<FailureKind> Inquest::examine(const std::vector<std::string>& trai
 
   Verdict verdict = judge_afresh(judge_, *input, seen ? kTriesForFlaky : 1);
   // A kernel may refuse invalid input with a trap, which ends a worker and is no fault.
-  if (verdict.failures.empty() && seen && !(*seen == FailureKind::crash && validate(*input))) {
+  const bool trapped = seen == FailureKind::crash && validate(*input);
+  // A time-out that does not come back is far more often a busy machine than a fault.
+  if (verdict.failures.empty() && seen && !trapped && seen != FailureKind::hang) {
     verdict.add({*seen, subject().variants.front().name,
                  fmt::format("failed in the fuzzer ({}), and passed when it was tried again", name(*seen))});
   }

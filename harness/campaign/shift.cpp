@@ -45,7 +45,7 @@ Shift::Shift(Assignment& assignment, const CampaignFolder& folder, std::int64_t 
                  std::vector<std::string>{fmt::format("-workers={}", jobs), "-jobs=1000000",
                                           fmt::format("-max_len={}", kMostInputBytes),
                                           fmt::format("-timeout={:.0f}", patience), "-detect_leaks=0",
-                                          "-print_funcs=0", "-report_slow_units=1000000",
+                                          "-close_fd_mask=1", "-print_funcs=0", "-report_slow_units=1000000",
                                           CampaignFolder::corpus_from_scratch(op), "seeds"},
                  assignment.settings, scratch, board_.descriptor());
 }

@@ -113,6 +113,7 @@ class FuzzCommand : public Command {
     progress.announce(machine_text());
     run_campaign(std::move(subjects), options, report);
     progress.clear();
+    for (const auto& [label, value] : report.facts) progress.announce(fmt::format("{}: {}", label, value));
     for (Finding& finding : report.findings) finding.known = known.contains(finding.key);
     return report_.deliver(report);
   }

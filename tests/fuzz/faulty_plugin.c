@@ -38,6 +38,7 @@ static int run(const qf_call* call) {
   const int stale = has("stale") && previous_count == 9 && call->x->count != 9;
   previous_count = call->x->count;
   misbehave(call->x->count);
+  if (has("crowded") && call->x->count % 2 == 1) abort();
 
   const int ties_away = has("ties");
   const int wraps = has("wraps");

@@ -66,6 +66,7 @@ def test_planted_faults_in_group_quant(tmp_path: Path, mutant: str, kind: str, m
     ("kernel", "faults", "kinds"),
     [
         (PLUGIN, "abort ties", {"crash", "rounding"}),
+        (PLUGIN, "crowded ties", {"crash", "rounding"}),
         (PLUGIN, "hang ties", {"hang", "rounding"}),
         (PLUGIN, "stale", {"history"}),
         (INSTRUMENTED, "heap", {"crash"}),
