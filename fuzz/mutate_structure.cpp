@@ -138,6 +138,12 @@ bool stretch(const Mutation& mutation) {
   const std::int64_t most = budget / count_without(shape, axis);
   const std::int64_t edge = std::bit_floor(static_cast<std::uint64_t>(most)) / 2;
   shape[axis] = random.one_in(2) ? edge + random.pick({-1, 0, 1, 2, 65}) : random.between(most / 2, most);
+  if (random.one_in(4)) {
+    // A tile need not be a power of two, and a length with many divisors is a multiple of most.
+    std::int64_t multiple = random.pick({3 * 5, 7 * 9});
+    while (2 * multiple < most) multiple *= 2;
+    shape[axis] = multiple + random.below(2);
+  }
   if (const auto& tiles = space.op().source_tiles; !tiles.empty() && random.one_in(2)) {
     const std::int64_t length = random.pick(tiles) * random.pick({1, 1, 2}) + random.pick({-1, 0, 0, 1, 2});
     if (length <= most) shape[axis] = length;
@@ -169,6 +175,8 @@ bool regroup(const Mutation& mutation) {
                               : (64 << random.below(4)) + random.between(-1, 40);
     blueprint.shape = {random_length(budget / 2, random), random.pick({1, 2, 2})};
   }
+  // With far more groups than rows, whole batches of them are empty.
+  if (groups > 64 && random.one_in(4)) blueprint.shape[0] = random.between(1, 4);
   blueprint.group_ends = random_group_ends(blueprint.shape[0], groups, random);
   return rebuild(mutation, std::move(blueprint));
 }
@@ -198,8 +206,9 @@ bool break_groups(const Mutation& mutation) {
 
 bool break_arguments(const Mutation& mutation) {
   const auto& [input, space, budget, random] = mutation;
-  return space.takes_invalid() &&
-         inject_argument_fault(input, static_cast<ArgumentFault>(random.below(kArgumentFaultCount)), random);
+  if (!space.takes_invalid()) return false;
+  if (random.one_in(4)) return apply_if_invalid(input, random.pick(argument_edits(space.op())));
+  return inject_argument_fault(input, static_cast<ArgumentFault>(random.below(kArgumentFaultCount)), random);
 }
 
 bool change_execution(const Mutation& mutation) {

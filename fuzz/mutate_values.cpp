@@ -31,13 +31,14 @@ Bits editable(const Tensor& tensor) {
   return bits;
 }
 
-// Often near the end of a row, where the tail is.
+// Often near the end of a row, where the tail is, or of a chunk of a long row.
 std::int64_t pick_element(const Tensor& tensor, const Bits& bits, Random& random) {
   const std::int64_t any = random.below(std::ssize(bits));
   if (tensor.rank() == 0 || random.one_in(2)) return any;
   const std::int64_t width = tensor.shape().back();
+  const std::int64_t end = width > 64 && random.one_in(2) ? random_seam(width, random) : width;
   const std::int64_t near_end =
-      (any / width + 1) * width - 1 - random.below(std::min<std::int64_t>(width, 3));
+      any / width * width + end - 1 - random.below(std::min<std::int64_t>(width, 3));
   return near_end < std::ssize(bits) ? near_end : any;
 }
 

@@ -1,6 +1,7 @@
 #include "harness/generate/values.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace quantfuzz::harness {
@@ -50,7 +51,8 @@ void fill_token(std::span<std::uint64_t> row, const Call& call, const Style& sty
   for (std::int64_t i = most_stored; i < width; ++i) row[i] = row[i - most_stored];
   const std::int64_t anywhere = random.below(width);
   const std::int64_t near_end = width - 1 - anywhere % std::min<std::int64_t>(width, 16);
-  row[random.pick<std::int64_t>({0, width - 1, near_end, anywhere, anywhere})] =
+  const std::int64_t at_seam = width > 1 ? random_seam(width, random) - random.below(2) : 0;
+  row[random.pick<std::int64_t>({0, width - 1, near_end, at_seam, anywhere, anywhere})] =
       amax | (random.one_in(2) ? sign : 0);
 }
 
@@ -67,6 +69,12 @@ void fill_tokens(Call& call, const Style& style, ValuePicker& picker, Random& ra
 }
 
 }  // namespace
+
+std::int64_t random_seam(std::int64_t width, Random& random) {
+  auto seam = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(width - 1)));
+  while (seam > 16 && random.one_in(2)) seam /= 2;
+  return seam;
+}
 
 void fill_values(Call& call, const Style& style, const ValueDomain& domain, Random& random,
                  std::int64_t most_stored) {

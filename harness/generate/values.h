@@ -10,6 +10,9 @@ namespace quantfuzz::harness {
 void fill_values(Call& call, const Style& style, const ValueDomain& domain, Random& random,
                  std::int64_t most_stored = 1021);
 
+// A power of two below `width`, which is more than 1, where a kernel may end a chunk: most often the largest.
+std::int64_t random_seam(std::int64_t width, Random& random);
+
 // Makes the elements of x, in turn, land on these values before the cast, each moved by its number of ULPs.
 struct AimPoint {
   double target;

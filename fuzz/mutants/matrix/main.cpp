@@ -58,7 +58,7 @@ void list(const Selection& selection) {
 }
 
 int measure(Flags flags, const Selection& selection) {
-  const Matrix matrix = run_matrix(selection, flags.matrix);
+  const Matrix matrix = flags.methods.empty() ? run_matrix(selection, flags.matrix) : Matrix{};
   if (!flags.json) fmt::print("{}", text_of(matrix, flags.verbose));
   std::optional<Race> race;
   if (flags.full) {
@@ -91,7 +91,7 @@ int run(int argc, char** argv) {
       app.add_flag("--full", flags.full, "Also compare the methods of testing, at equal time");
   std::vector<std::string> methods;
   for (const Method& method : all_methods()) methods.emplace_back(method.name);
-  app.add_option("--methods", flags.methods, "Only these")
+  app.add_option("--methods", flags.methods, "Only these, and no kill matrix")
       ->delimiter(',')
       ->check(CLI::IsMember(methods))
       ->needs(full);

@@ -44,6 +44,7 @@ int run_libfuzzer(const qf_kernel& kernel, std::uint64_t seed) {
       std::filesystem::read_symlink("/proc/self/exe").replace_filename("quantfuzz-mutant-fuzzer");
   ::setenv("QUANTFUZZ_MUTANT", kernel.name, 1);
   ::setenv("QUANTFUZZ_FUZZ_MEANING", kCounters ? "1" : "0", 1);
+  ::setenv("UBSAN_OPTIONS", "handle_segv=0:handle_sigbus=0:handle_sigfpe=0", 1);
   // libFuzzer takes the seed 0 to mean any. Without its handlers a crash is a signal, and leaves no file.
   const std::string seed_flag = fmt::format("-seed={}", seed % UINT32_MAX + 1);
   ::execl(program.c_str(), program.c_str(), seed_flag.c_str(), "-timeout=5", "-exact_artifact_path=/dev/null",
