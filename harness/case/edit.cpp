@@ -7,6 +7,8 @@ namespace quantfuzz::harness {
 namespace {
 
 constexpr std::int64_t kMostGathered = 1 << 18;
+// Writing out a repeating pattern would make a large case slow to shrink and long to read.
+constexpr std::int64_t kMostWrittenOut = 4096;
 
 // The tensor whose slice i along `dim` is slice source(i) of this one.
 template <class Source>
@@ -14,7 +16,9 @@ Tensor gathered(const Tensor& tensor, std::size_t dim, std::int64_t length, cons
   Shape shape = tensor.shape();
   const std::int64_t old_length = std::exchange(shape[dim], length);
   const std::int64_t count = element_count(shape);
-  if (count == 0 || count > kMostGathered || tensor.period() <= 1) return reshaped(tensor, shape);
+  const bool repeats = tensor.period() < std::min(tensor.count(), kMostWrittenOut);
+  if (count == 0 || count > (repeats ? kMostWrittenOut : kMostGathered) || tensor.period() <= 1)
+    return reshaped(tensor, shape);
   const std::int64_t inner =
       element_count({shape.begin() + static_cast<std::ptrdiff_t>(dim) + 1, shape.end()});
   Bits bits;
