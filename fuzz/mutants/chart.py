@@ -49,7 +49,7 @@ def chart(report: dict[str, Any]) -> str:
             ("quantfuzz check, whole run", [sum(each["killed"] for each in report["mutants"])], "#1a7f37")
         )
     width, height = LEFT + WIDTH + 100, TOP + len(rows) * ROW + 8
-    terms = f"{race['seconds']} s of CPU for each kernel (last row: no limit). Mean and range of {race['seeds']} seeds."
+    terms = f"{race['seconds']} s of CPU each (last row: no limit). Mean and range of {race['seeds']} seeds."
     return "\n".join(
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" '
