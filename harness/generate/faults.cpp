@@ -92,6 +92,7 @@ void add_shape_edits(std::vector<ArgumentEdit>& edits, const Operator& op) {
   };
   // Scale and offset also change together, so that they still agree with each other.
   std::vector<std::vector<Input>> targets;
+  targets.reserve(op.inputs.size() + 1);
   for (const InputSpec& spec : op.inputs) targets.push_back({spec.input});
   if (op.find_input(Input::offset) != nullptr) targets.push_back({Input::scale, Input::offset});
   for (const std::vector<Input>& roles : targets) {

@@ -90,6 +90,7 @@ int run(int argc, char** argv) {
   CLI::Option* full =
       app.add_flag("--full", flags.full, "Also compare the methods of testing, at equal time");
   std::vector<std::string> methods;
+  methods.reserve(all_methods().size());
   for (const Method& method : all_methods()) methods.emplace_back(method.name);
   app.add_option("--methods", flags.methods, "Only these, and no kill matrix")
       ->delimiter(',')

@@ -16,7 +16,7 @@ std::span<const Method> all_methods();
 
 struct RaceOptions {
   std::vector<const Method*> methods;
-  double seconds = 0.2;
+  double seconds = 0.1;
   std::uint64_t first_seed = 1;
   int seeds = 5;
   int jobs = 1;
