@@ -57,7 +57,7 @@ class TimelinePlot {
       most = std::max(most, point.reached);
     }
     last_ = std::log10(std::max(latest, 1e-3));
-    first_ = std::floor(std::clamp(std::log10(earliest), last_ - 5, last_ - 1));
+    first_ = std::clamp(std::log10(earliest) - 0.1, last_ - 5, last_ - 1);
     step_ = std::llround(tick_step(static_cast<double>(most)));
     top_ = (most + step_ - 1) / step_ * step_;
   }
@@ -69,7 +69,7 @@ class TimelinePlot {
           R"(<path class="grid" d="M{0} {1:.1f}H{2}"/><text class="end" x="{3}" y="{1:.1f}" dy="4">{4}</text>)",
           kLeft, y(value), kRight, kLeft - 8, with_commas(value));
     }
-    for (auto power = static_cast<int>(first_); power <= last_; ++power) {
+    for (auto power = static_cast<int>(std::ceil(first_)); power <= last_; ++power) {
       const double seconds = std::pow(10, power);
       svg += fmt::format(
           R"(<path class="grid" d="M{0:.1f} {1}V{2}"/><text class="middle" x="{0:.1f}" y="{3}">{4}</text>)",
@@ -168,7 +168,7 @@ std::string error_map_chart(const ErrorMap& map) {
     const Span columns(i % map.columns, map.columns, width);
     const std::int64_t size = (rows.end - rows.begin) * (columns.end - columns.begin);
     // One wrong element in a million must still show.
-    const double shade = 0.35 + 0.65 * static_cast<double>(map.cells[i]) / static_cast<double>(size);
+    const double shade = 0.5 + 0.5 * static_cast<double>(map.cells[i]) / static_cast<double>(size);
     cells += fmt::format(
         R"(<rect x="{}" y="{}" width="{}" height="{}" opacity="{:.2f}"><title>{}, {}: {} of {} wrong</title></rect>)",
         i % map.columns * cell_width, i / map.columns * cell_height, cell_width, cell_height, shade,
@@ -185,9 +185,9 @@ std::string error_map_chart(const ErrorMap& map) {
   return fmt::format(
       R"(<figure class="map"><svg viewBox="-56 -20 {0} {1}" width="{0}" role="img" aria-label="Wrong elements">)"
       R"(<path class="tensor" d="M0 0H{2}V{3}H0z"/>{4}<path class="seams" d="{5}"/>{6}</svg>)"
-      R"(<figcaption>{7} of {8} wrong in the first failing case, of shape {9}</figcaption></figure>)",
+      R"(<figcaption>As first seen, in {9}: {7} of {8} wrong</figcaption></figure>)",
       right + 58, bottom + 24, right, bottom, cells, grid, labels, with_commas(map.total),
-      counted(height * width, "element"), shape_text(map.shape));
+      with_commas(height * width), shape_text(map.shape));
 }
 
 }  // namespace quantfuzz::harness

@@ -123,7 +123,7 @@ std::string reach_html(const Summary& summary) {
     const std::string& group = row->group;
     groups += fmt::format(R"(<dt>{}</dt><dd><ul class="chips">)", markup_text(group));
     for (; row != summary.reach.end() && row->group == group; ++row) {
-      groups += fmt::format("<li{}>{} <small>{}</small></li>", row->cases == 0 ? R"( class="missed")" : "",
+      groups += fmt::format("<li{}>{} <small>×{}</small></li>", row->cases == 0 ? R"( class="missed")" : "",
                             markup_text(row->name), with_commas(row->cases));
     }
     groups += "</ul></dd>\n";
