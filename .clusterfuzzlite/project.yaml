@@ -1,0 +1,4 @@
+language: c++
+sanitizers:
+  - address
+  - undefined
