@@ -1,4 +1,4 @@
-"""Draws the chart: quantfuzz-mutants --full --json | python fuzz/mutants/chart.py > docs/mutants.svg"""
+"""Usage: quantfuzz-mutants --full --json | python fuzz/mutants/kill_chart.py > docs/mutants.svg"""
 
 import json
 import statistics
