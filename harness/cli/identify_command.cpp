@@ -4,9 +4,11 @@
 #include <map>
 
 #include "harness/cli/progress.h"
+#include "harness/cli/report_flags.h"
 #include "harness/cli/subject_flags.h"
 #include "harness/generate/space.h"
 #include "harness/identify/identify.h"
+#include "harness/report/escape.h"
 #include "harness/report/text.h"
 
 namespace quantfuzz::cli {
@@ -22,7 +24,7 @@ class IdentifyCommand : public Command {
     flags.add("--save", "PATH", save_,
               "The folder for each kernel's recipe, or a .json file for a single one");
     flags.add("--findings", "DIR", findings_, "Where the cases that no recipe explains are saved");
-    flags.add_switch("--json", json_, "Print one JSON object in place of the text");
+    report_.declare(flags);
   }
 
   int run() override {
@@ -47,14 +49,17 @@ class IdentifyCommand : public Command {
       if (auto one = identify(std::move(subjects[i]), options, report)) found.push_back(std::move(*one));
     }
 
-    if (json_) {
+    for (const Identification& one : found) report.facts.emplace_back(one.op, identification_headline(one));
+    write_report_files(report);
+    if (report_.json) {
       fmt::print("{}", identifications_json(found, report));
     } else {
-      for (const Identification& one : found) fmt::print("{}\n", identification_text(one));
-      fmt::print("{}", report_text(report));
+      for (const Identification& one : found)
+        fmt::print("{}\n", visible(identification_text(one), Newlines::keep));
+      fmt::print("{}", report_text(report, report_.reach));
     }
     std::fflush(stdout);
-    for (const std::string& error : report.errors) fmt::print(stderr, "quantfuzz: {}\n", error);
+    print_errors(report);
     return report.exit_status();
   }
 
@@ -67,10 +72,10 @@ class IdentifyCommand : public Command {
   }
 
   SubjectFlags subject_;
+  ReportFlags report_;
   std::int64_t seed_ = 1;
   std::string save_ = "recipes";
   std::string findings_ = "findings";
-  bool json_ = false;
   std::map<const Operator*, int> kernels_seen_;
 };
 

@@ -85,13 +85,15 @@ class Inquiry {
   // Looks, with the oracle alone, for cases on which a rival disagrees, and puts only those to the kernel.
   void separate(const Choice& choice) {
     constexpr int kDraws = 1200;
+    constexpr std::array kMix = {Ground::ordinary, Ground::ordinary, Ground::extreme, Ground::extreme,
+                                 Ground::any_offset};
     std::vector<Recipe> rivals = rivals_of(choice, evidence_);
     // Most choices belong to other operators or dtypes, and need no search.
     std::erase_if(rivals, [&](const Recipe& rival) { return evidence_.means_the_same(rival, choice.firm); });
     for (int draw = 0; draw < kDraws && !rivals.empty(); ++draw) {
       throw_if_interrupted();
-      const Ground ground = draw % 2 == 0 ? Ground::ordinary : Ground::extreme;
-      const std::optional<Case> input = probes_.draw(ground, draw % 4 < 2);
+      const Ground ground = kMix[draw % kMix.size()];
+      const std::optional<Case> input = probes_.draw(ground, ground <= Ground::extreme && draw % 2 == 0);
       if (!input) continue;
       const Observed predicted{*input, reference(*input, choice.firm, Tier::fast)};
       const std::string own = fingerprint(*input, choice.firm);

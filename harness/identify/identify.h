@@ -42,6 +42,8 @@ struct IdentifyOptions {
 // nothing, and says why in the report, if the kernel answered no case or the run was interrupted.
 std::optional<Identification> identify(Subject subject, const IdentifyOptions& options, Report& report);
 
+// "recipe onnx", or "no recipe fits; the nearest is torch".
+std::string identification_headline(const Identification& identification);
 std::string identification_text(const Identification& identification);
 // The report's JSON, with `recipes` added.
 std::string identifications_json(std::span<const Identification> identifications, const Report& report);

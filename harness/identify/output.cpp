@@ -35,11 +35,14 @@ Json identification_json(const Identification& found) {
 
 }  // namespace
 
+std::string identification_headline(const Identification& found) {
+  return fmt::format("{} {}{}", found.fit == Fit::none ? "no recipe fits; the nearest is" : "recipe",
+                     recipe_argument(found.recipe, found.base),
+                     found.fit == Fit::ordinary ? ", except where the findings show" : "");
+}
+
 std::string identification_text(const Identification& found) {
-  std::string text = fmt::format("{} ({}): {} {}{}\n", found.op, found.kernel,
-                                 found.fit == Fit::none ? "no recipe fits; the nearest is" : "recipe",
-                                 recipe_argument(found.recipe, found.base),
-                                 found.fit == Fit::ordinary ? ", except where the findings show" : "");
+  std::string text = fmt::format("{} ({}): {}\n", found.op, found.kernel, identification_headline(found));
   const auto line = [&](std::string_view label, const std::vector<std::string>& items,
                         std::string_view separator) {
     if (!items.empty()) text += fmt::format("  {} {}\n", label, fmt::join(items, separator));

@@ -79,15 +79,14 @@ std::vector<Block> number_blocks(const Evidence& evidence) {
   return blocks;
 }
 
-// Choices that may help only when changed together.
+// Three or four choices that may help only when changed together.
 std::vector<Block> coupled_blocks() {
   const std::vector<std::vector<std::string_view>> names = {
       {"division", "fused", "intermediate", "offset_order"},
       {"offset_order", "ties", "integer_overflow"},
       {"antiquant_intermediate", "antiquant_offset", "nibbles", "float16_overflow"},
-      {"float8_overflow", "float16_overflow", "float_nan"},
       {"division", "token_scale", "token_codes", "flush"},
-      {"zero_row", "amax_nan", "integer_nan"}};
+      {"zero_row", "amax_nan", "integer_nan", "float_nan"}};
   std::vector<Block> blocks;
   for (const auto& together : names) {
     Block& block = blocks.emplace_back();
@@ -95,6 +94,20 @@ std::vector<Block> coupled_blocks() {
       block.push_back({&knob_named(name), knob_named(name).firm_values()});
   }
   return blocks;
+}
+
+// Every two of the knobs that bear on the evidence.
+std::vector<Block> pair_blocks(std::vector<Block> singles, const Evidence& evidence, const Recipe& recipe) {
+  std::erase_if(singles, [&](const Block& block) {
+    return std::all_of(block[0].values.begin(), block[0].values.end(), [&](float value) {
+      return evidence.means_the_same(block[0].knob->with(recipe, value), recipe);
+    });
+  });
+  std::vector<Block> pairs;
+  for (std::size_t i = 0; i < singles.size(); ++i) {
+    for (std::size_t j = 0; j < i; ++j) pairs.push_back({singles[j][0], singles[i][0]});
+  }
+  return pairs;
 }
 
 class Descent {
@@ -186,7 +199,8 @@ Recipe best_recipe(Evidence& evidence, Recipe start) {
   for (Block& block : number_blocks(evidence)) singles.push_back(std::move(block));
   const std::vector<Block> coupled = coupled_blocks();
   Descent descent(evidence, std::move(start));
-  while (descent.improve(singles) || descent.improve(coupled)) {
+  while (descent.improve(singles) || descent.improve(coupled) ||
+         descent.improve(pair_blocks(singles, evidence, descent.best()))) {
   }
   return descent.best();
 }
