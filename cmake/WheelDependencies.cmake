@@ -1,0 +1,62 @@
+# `pip install` must work for someone who has a compiler and nothing else. Each library comes from the first of:
+# the system; conda-forge, if a conda client is installed; its makers' repository, at a pinned tag.
+
+# Sets `missing` to the conda-forge packages of the libraries that cannot be found.
+macro(quantfuzz_find_missing)
+  set(missing "")
+  foreach(entry "hwy;1.3;libhwy" "fmt;9;fmt" "nlohmann_json;3.11;nlohmann_json" "CLI11;2.1;cli11")
+    set(parts ${entry})
+    list(POP_FRONT parts package version conda_name)
+    find_package(${package} ${version} CONFIG QUIET)
+    if(NOT ${package}_FOUND)
+      list(APPEND missing ${conda_name})
+    endif()
+  endforeach()
+  find_path(QUANTFUZZ_BOOST_INCLUDE_DIR boost/multiprecision/cpp_int.hpp)
+  if(NOT QUANTFUZZ_BOOST_INCLUDE_DIR)
+    list(APPEND missing libboost-headers)
+  endif()
+endmacro()
+
+set(conda_prefix ${PROJECT_BINARY_DIR}/conda)
+list(APPEND CMAKE_PREFIX_PATH ${conda_prefix})
+quantfuzz_find_missing()
+
+find_program(QUANTFUZZ_CONDA NAMES micromamba mamba conda DOC "Installs missing libraries; OFF to use git")
+if(missing AND QUANTFUZZ_CONDA)
+  list(JOIN missing "|" names)
+  file(STRINGS ${PROJECT_SOURCE_DIR}/environment.yml pins REGEX "^  - (${names})[=>]")
+  list(TRANSFORM pins REPLACE "^  - " "")
+  message(STATUS "Installing into the build folder with ${QUANTFUZZ_CONDA}: ${pins}")
+  execute_process(COMMAND ${QUANTFUZZ_CONDA} create --yes --quiet --prefix ${conda_prefix}
+                          --override-channels --channel conda-forge ${pins})
+  quantfuzz_find_missing()
+endif()
+if(NOT missing)
+  return()
+endif()
+
+# Highway is fetched by Dependencies.cmake, as in any build.
+message(STATUS "Not installed, so fetched with git: ${missing}")
+include(FetchContent)
+macro(quantfuzz_fetch name repository tag)
+  FetchContent_Declare(${name} GIT_REPOSITORY https://github.com/${repository}.git GIT_TAG ${tag} GIT_SHALLOW ON
+                       GIT_SUBMODULES "" SYSTEM OVERRIDE_FIND_PACKAGE ${ARGN})
+  FetchContent_MakeAvailable(${name})
+endmacro()
+if(fmt IN_LIST missing)
+  quantfuzz_fetch(fmt fmtlib/fmt 12.1.0)
+endif()
+if(nlohmann_json IN_LIST missing)
+  quantfuzz_fetch(nlohmann_json nlohmann/json v3.12.0)
+endif()
+if(cli11 IN_LIST missing)
+  quantfuzz_fetch(CLI11 CLIUtils/CLI11 v2.6.1)
+endif()
+if(libboost-headers IN_LIST missing)
+  # Boost.Multiprecision stands alone, given Boost.Config. Only their headers are wanted.
+  quantfuzz_fetch(boost_config boostorg/config boost-1.90.0 SOURCE_SUBDIR include)
+  quantfuzz_fetch(boost_multiprecision boostorg/multiprecision boost-1.90.0 SOURCE_SUBDIR include)
+  set(QUANTFUZZ_BOOST_INCLUDE_DIR ${boost_multiprecision_SOURCE_DIR}/include ${boost_config_SOURCE_DIR}/include)
+  add_compile_definitions(BOOST_MP_STANDALONE)
+endif()

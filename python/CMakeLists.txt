@@ -1,0 +1,48 @@
+# The Python package. A plain build lays it out in build/python/, for PYTHONPATH; pip builds a wheel from it.
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+                OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind 2.9 CONFIG REQUIRED)
+
+# Our warning flags are for our code, not for nanobind's library.
+get_directory_property(our_options COMPILE_OPTIONS)
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
+nanobind_add_module(quantfuzz_python NB_STATIC NB_SUPPRESS_WARNINGS NB_DOMAIN quantfuzz
+                    native/bridge.cpp native/module.cpp)
+target_compile_options(quantfuzz_python PRIVATE ${our_options})
+target_compile_definitions(quantfuzz_python PRIVATE QUANTFUZZ_VERSION="${PROJECT_VERSION}")
+target_link_libraries(quantfuzz_python PRIVATE quantfuzz_harness quantfuzz_kernels)
+# Nothing in the static libraries may meet another copy of itself in the process, such as PyTorch's fmt.
+target_link_options(quantfuzz_python PRIVATE LINKER:--exclude-libs,ALL)
+
+set(package_dir ${CMAKE_CURRENT_BINARY_DIR}/quantfuzz)
+set_target_properties(quantfuzz_python PROPERTIES OUTPUT_NAME _engine LIBRARY_OUTPUT_DIRECTORY ${package_dir})
+
+if(NOT SKBUILD)
+  file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/quantfuzz quantfuzz/*.py)
+  file(MAKE_DIRECTORY ${package_dir})
+  foreach(module IN LISTS modules)
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/quantfuzz/${module} ${package_dir}/${module} SYMBOLIC)
+  endforeach()
+  return()
+endif()
+
+# A wheel holds the command too, and needs nothing of the build machine's but its C library.
+foreach(target quantfuzz_python quantfuzz)
+  target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc)
+endforeach()
+set_target_properties(quantfuzz_python PROPERTIES INSTALL_RPATH $ORIGIN/lib)
+set_target_properties(quantfuzz PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
+install(TARGETS quantfuzz_python quantfuzz RUNTIME_DEPENDENCY_SET wheel_libraries
+        LIBRARY DESTINATION quantfuzz COMPONENT wheel
+        RUNTIME DESTINATION quantfuzz/bin COMPONENT wheel)
+# conda's compiler appends its own folder to the path, where CMake leaves it.
+install(CODE [[
+  set(package "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/quantfuzz")
+  file(RPATH_SET FILE "${package}/$<TARGET_FILE_NAME:quantfuzz_python>" NEW_RPATH "$ORIGIN/lib")
+  file(RPATH_SET FILE "${package}/bin/quantfuzz" NEW_RPATH "$ORIGIN/../lib")
+]] COMPONENT wheel)
+install(RUNTIME_DEPENDENCY_SET wheel_libraries
+        PRE_INCLUDE_REGEXES "^lib(fmt|hwy)" PRE_EXCLUDE_REGEXES "."
+        LIBRARY DESTINATION quantfuzz/lib COMPONENT wheel)
+install(FILES ${PROJECT_SOURCE_DIR}/include/quantfuzz/plugin.h DESTINATION quantfuzz/include/quantfuzz COMPONENT wheel)

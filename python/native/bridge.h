@@ -1,0 +1,51 @@
+// What crosses between Python and the engine: tensors, calls, kernels and interrupts.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <functional>
+
+#include "harness/subject/subject.h"
+
+namespace quantfuzz::python {
+
+namespace nb = nanobind;
+using namespace harness;
+
+nb::str to_python(std::string_view text);
+// (dtype, shape, stored elements, their packed bytes)
+nb::tuple to_python(const Tensor& tensor);
+nb::dict to_python(const Inputs& inputs);
+nb::dict to_python(const Operator& op, const Attrs& attrs);
+nb::list to_python(const Outputs& outputs);
+
+// From (dtype, shape, packed bytes as a NumPy array). It borrows them.
+Tensor tensor_from(nb::handle packed);
+// The attributes' values are words. Throws InputError for a name that the operator lacks.
+Case case_from(const Operator& op, const nb::dict& inputs, const nb::dict& attrs);
+
+// One run of the engine on behalf of Python.
+class Host {
+ public:
+  // `should_stop` is called between cases. Being Python code, it also lets Python's signal handlers run.
+  explicit Host(nb::handle should_stop) : should_stop_(should_stop) {}
+
+  // `adaptor` is a KernelAdaptor, and outlives the run.
+  std::function<int(const qf_call&)> kernel(const Operator& op, nb::handle adaptor);
+  // Without the GIL.
+  void run(const std::function<void()>& work);
+
+  // The exception that ended the run early, such as KeyboardInterrupt; otherwise None.
+  [[nodiscard]] nb::object stopped_by() const { return stopped_by_; }
+
+ private:
+  bool poll();
+
+  nb::handle should_stop_;
+  nb::object stopped_by_ = nb::none();
+};
+
+// Lets a forked worker call Python.
+void install_fork_hooks();
+
+}  // namespace quantfuzz::python

@@ -1,0 +1,167 @@
+// quantfuzz._engine. It is private: python/quantfuzz/_engine.pyi declares it for the package around it.
+#include <fmt/format.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+
+#include "harness/case/recipe_file.h"
+#include "harness/case/spelling.h"
+#include "harness/dump/verify.h"
+#include "harness/identify/identify.h"
+#include "harness/identify/words.h"
+#include "harness/report/json.h"
+#include "harness/report/text.h"
+#include "harness/session/check.h"
+#include "oracle/evaluator.h"
+#include "python/native/bridge.h"
+
+namespace quantfuzz::python {
+namespace {
+
+constexpr std::int64_t kMostExactElements = 1 << 16;
+
+// Python sees int4 unpacked, so no nibble comes first.
+Recipe recipe_from(const std::string& text) {
+  Recipe recipe = load_recipe(text);
+  recipe.nibbles = Recipe::Nibbles::low_first;
+  return recipe;
+}
+
+Subject subject_from(Host& host, nb::handle adaptor) {
+  const Operator& op = parse_operator(nb::cast<std::string>(adaptor.attr("op")));
+  return {.op = &op,
+          .variants = {{nb::cast<std::string>(adaptor.attr("name")), host.kernel(op, adaptor)}},
+          .supports = Filter(nb::cast<std::string>(adaptor.attr("filter"))),
+          .validation = nb::cast<bool>(adaptor.attr("refuses")) ? Validation::refuses : Validation::none};
+}
+
+SessionOptions session_options(nb::handle adaptor, double timeout) {
+  SessionOptions options;
+  options.judge.runner = {nb::cast<bool>(adaptor.attr("isolated")), std::chrono::duration<double>(timeout)};
+  return options;
+}
+
+nb::dict finding_details(const Finding& finding, const Report& report, bool with_calls) {
+  nb::dict details;
+  details["text"] = to_python(finding_text(finding, report.seed));
+  details["recipe"] = recipe_argument(finding.recipe, nearest_preset(finding.recipe));
+  nb::list calls;
+  const auto add = [&](const Case& input) {
+    if (with_calls) calls.append(nb::make_tuple(to_python(input.inputs), to_python(*input.op, input.attrs)));
+  };
+  std::for_each(finding.input.earlier.begin(), finding.input.earlier.end(), add);
+  add(finding.input);
+  details["calls"] = calls;
+  details["valid"] = !validate(finding.input);
+  return details;
+}
+
+nb::dict result_of(const Report& report, const std::string& json, const std::string& heading,
+                   const Host& host) {
+  nb::dict result;
+  result["json"] = to_python(json);
+  result["heading"] = to_python(heading);
+  result["text"] = to_python(report_text(report));
+  nb::list findings;
+  // The caller of verify has the tensors, and they may be huge.
+  for (const Finding& finding : report.findings)
+    findings.append(finding_details(finding, report, report.command != "verify"));
+  result["findings"] = findings;
+  result["stopped_by"] = host.stopped_by();
+  return result;
+}
+
+nb::dict run_check(nb::handle adaptor, nb::handle should_stop, const std::string& recipe, std::uint64_t seed,
+                   std::optional<double> seconds, int sizes, double timeout,
+                   const std::vector<std::string>& known) {
+  Host host(should_stop);
+  Subject subject = subject_from(host, adaptor);
+  subject.recipe = recipe_from(recipe);
+  const CheckOptions options{.session = session_options(adaptor, timeout),
+                             .seed = seed,
+                             .seconds = seconds,
+                             .sizes = static_cast<Sizes>(sizes)};
+  Report report{.command = "check", .seed = seed};
+  host.run([&] { check(std::move(subject), options, report); });
+  for (Finding& finding : report.findings)
+    finding.known = std::find(known.begin(), known.end(), finding.key) != known.end();
+  return result_of(report, report_json(report), "", host);
+}
+
+nb::dict run_identify(nb::handle adaptor, nb::handle should_stop, std::uint64_t seed, double timeout,
+                      const std::string& save) {
+  Host host(should_stop);
+  Subject subject = subject_from(host, adaptor);
+  const IdentifyOptions options{
+      .session = session_options(adaptor, timeout), .seed = seed, .recipe_file = save};
+  Report report{.command = "identify", .seed = seed};
+  std::vector<Identification> found;
+  host.run([&] {
+    if (auto one = identify(std::move(subject), options, report)) found.push_back(std::move(*one));
+  });
+  return result_of(report, identifications_json(found, report),
+                   found.empty() ? "" : identification_text(found[0]), host);
+}
+
+nb::dict run_verify(const std::string& op, const nb::dict& inputs, const nb::dict& attrs,
+                    const nb::list& outputs, const std::string& recipe, nb::handle should_stop) {
+  const Case input = case_from(parse_operator(op), inputs, attrs);
+  Outcome outcome;
+  for (std::size_t i = 0; i < outputs.size(); ++i) outcome.outputs.slots.at(i) = tensor_from(outputs[i]);
+  const VerifyOptions options{.recipe = recipe_from(recipe)};
+  Report report{.command = "verify"};
+  Host host(should_stop);
+  host.run([&] { verify(input, outcome, options, report); });
+  return result_of(report, report_json(report), "", host);
+}
+
+nb::list run_reference(const std::string& op, const nb::dict& inputs, const nb::dict& attrs,
+                       const std::string& recipe_text) {
+  const Case input = case_from(parse_operator(op), inputs, attrs);
+  const Recipe recipe = recipe_from(recipe_text);
+  if (const Refusal refusal = validate(input))
+    throw InputError(fmt::format("{}: {}", name(refusal.reason), refusal.message));
+  Outputs outputs;
+  {
+    const nb::gil_scoped_release released;
+    outputs = reference(input, recipe, input.x().count() <= kMostExactElements ? Tier::exact : Tier::fast);
+  }
+  return to_python(outputs);
+}
+
+nb::tuple describe_operator(const std::string& op_name) {
+  const Operator& op = parse_operator(op_name);
+  nb::dict optional;
+  for (const InputSpec& spec : op.inputs) optional[to_python(name(spec.input))] = spec.optional;
+  return nb::make_tuple(to_python(op.name), optional, to_python(op, {}), op.scale_formula != nullptr);
+}
+
+}  // namespace
+}  // namespace quantfuzz::python
+
+NB_MODULE(_engine, module) {  // NOLINT(performance-unnecessary-value-param): nanobind's signature
+  using namespace quantfuzz::python;
+  install_fork_hooks();
+  nb::register_exception_translator([](const std::exception_ptr& thrown, void*) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const InputError& error) {
+      PyErr_SetObject(PyExc_ValueError, to_python(error.what()).ptr());
+    }
+  });
+  module.attr("VERSION") = QUANTFUZZ_VERSION;
+  module.attr("OK") = static_cast<int>(QF_OK);
+  module.attr("UNSUPPORTED") = static_cast<int>(QF_UNSUPPORTED);
+  module.attr("REFUSED") = static_cast<int>(QF_INVALID_ARGUMENT);
+  module.attr("FAILED") = static_cast<int>(QF_FAILED);
+  module.attr("INPUT_MODIFIED") = kStatusInputModified;
+  module.def("describe_operator", describe_operator);
+  module.def("dtype_name", [](const std::string& text) { return to_python(name(parse_dtype(text))); });
+  module.def("check", run_check, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
+             nb::arg(), nb::arg());
+  module.def("identify", run_identify);
+  module.def("verify", run_verify);
+  module.def("reference", run_reference);
+}

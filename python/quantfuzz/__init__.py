@@ -1,0 +1,9 @@
+"""Fuzzing and differential testing for quantization kernels, with recipes in place of tolerances."""
+
+from quantfuzz import _engine
+from quantfuzz._adaptor import Unsupported
+from quantfuzz._api import check, identify, reference, verify
+from quantfuzz._results import Finding, Identification, Report
+
+__all__ = ["Finding", "Identification", "Report", "Unsupported", "check", "identify", "reference", "verify"]
+__version__: str = _engine.VERSION

@@ -1,0 +1,131 @@
+"""A Python function as a subject of the engine."""
+
+import inspect
+import sys
+import traceback
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from quantfuzz import _engine
+from quantfuzz._arguments import Attrs, Only, Operator, filter_clauses, word
+from quantfuzz._arrays import Array, Packed, Stored, WrongOutput, pack_outputs, stored_elements, unpack
+
+Kernel: TypeAlias = Callable[..., Any]
+_Reply: TypeAlias = tuple[int, str, list[Packed]]
+_MOST_MESSAGE_CHARACTERS = 400
+
+
+class Unsupported(Exception):
+    """Raise it from a kernel to skip a case."""
+
+
+def _parameters(kernel: Kernel) -> tuple[set[str] | None, set[str]]:
+    """The keywords that the kernel takes (None for any), and those that it cannot do without."""
+    try:
+        parameters = inspect.signature(kernel).parameters.values()
+    except ValueError:  # Some compiled functions have no signature.
+        return None, set()
+    named = [p for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
+    takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters)
+    return None if takes_any else {p.name for p in named}, {p.name for p in named if p.default is p.empty}
+
+
+def _describe(error: BaseException) -> str:
+    text = " ".join("".join(traceback.format_exception_only(error)).split())[:_MOST_MESSAGE_CHARACTERS]
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename != __file__]
+    place = f" ({Path(frames[-1].filename).name}:{frames[-1].lineno})" if frames else ""
+    return f"raised {text}{place}".encode(errors="replace").decode()
+
+
+def _is_unchanged(array: Array, stored: Stored) -> bool:
+    return array.shape == stored[1] and array.tobytes() == stored_elements(stored).tobytes()
+
+
+class KernelAdaptor:
+    """The engine reads the public attributes, and calls the object once for each call of the kernel."""
+
+    def __init__(self, op: str, kernel: Kernel, only: Only, validation: str, isolated: bool) -> None:
+        if not callable(kernel):
+            raise TypeError(f"the kernel must be callable, not {type(kernel).__name__}")
+        if validation not in ("none", "refuses"):
+            raise ValueError(f"validation is {validation!r}, and must be 'none' or 'refuses'")
+        self._operator = Operator.named(op)
+        self._kernel = kernel
+        self._takes, self._needs = _parameters(kernel)
+        self._check_signature()
+        name = str(getattr(kernel, "__name__", ""))
+        self.name = name if name.isidentifier() else "kernel"
+        self.op = self._operator.name
+        self.filter = " ".join(self._narrowed(filter_clauses(only)))
+        self.refuses = validation == "refuses"
+        self.isolated = isolated
+
+    def _accepts(self, keyword: str) -> bool:
+        return self._takes is None or keyword in self._takes
+
+    def _check_signature(self) -> None:
+        op = self._operator
+        offered = [*op.inputs, *op.defaults]
+        problems = [f"needs {name!r}" for name in sorted(self._needs.difference(offered))]
+        problems += [
+            f"does not take {n!r}" for n, optional in op.inputs.items() if not (optional or self._accepts(n))
+        ]
+        if problems:
+            raise TypeError(
+                f"the kernel {' and '.join(problems)}; {op.name} passes {', '.join(offered)} by keyword"
+            )
+
+    def _narrowed(self, clauses: list[str]) -> list[str]:
+        """What the kernel has no parameter for stays at its default, unless `only` says otherwise."""
+        op = self._operator
+        defaults = {**{name: None for name, optional in op.inputs.items() if optional}, **op.defaults}
+        settled = {"y_dtype", *(clause.partition("=")[0] for clause in clauses)}
+        return clauses + [
+            f"{k}={word(v)}" for k, v in defaults.items() if k not in settled and not self._accepts(k)
+        ]
+
+    def keywords(self, call: Mapping[str, Any]) -> dict[str, Any]:
+        """What the kernel is given for this call."""
+        absent = {name: None for name in self._needs if name not in call}
+        return {name: value for name, value in call.items() if self._accepts(name)} | absent
+
+    def __call__(
+        self, inputs: dict[str, Stored], addresses: dict[str, int], attrs: Attrs, valid: bool
+    ) -> _Reply:
+        arrays = {name: unpack(stored, addresses[name]) for name, stored in inputs.items()}
+        reply = self._run(arrays, attrs, valid)
+        if self.isolated:  # The worker is killed when it is done, and would take its buffers with it.
+            sys.stdout.flush()
+        for name, stored in inputs.items():
+            if not _is_unchanged(arrays[name], stored):
+                return _engine.INPUT_MODIFIED, f"changed its input {name}", []
+        return reply
+
+    def _run(self, arrays: dict[str, Array], attrs: Attrs, valid: bool) -> _Reply:
+        shape = arrays["x"].shape
+        try:
+            # Overflow and NaN are the point of many cases, and pytest may turn NumPy's warnings into errors.
+            with np.errstate(all="ignore"):
+                result = self._kernel(**self.keywords(arrays | attrs))
+        except Unsupported:
+            return _engine.UNSUPPORTED, "", []
+        except BaseException as error:
+            if not (self.isolated or isinstance(error, Exception | SystemExit)):
+                raise  # Ctrl-C, or the test runner's own business.
+            refused = self.refuses and isinstance(error, ValueError | RuntimeError)
+            return _engine.REFUSED if refused else _engine.FAILED, _describe(error), []
+        if not valid:
+            return _engine.OK, "", []
+        try:
+            return (
+                _engine.OK,
+                "",
+                pack_outputs(result, str(attrs["y_dtype"]), shape, self._operator.returns_scale),
+            )
+        except WrongOutput as error:
+            return _engine.FAILED, str(error), []
+        except Exception as error:
+            return _engine.FAILED, f"reading its result {_describe(error)}", []

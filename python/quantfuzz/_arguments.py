@@ -1,0 +1,87 @@
+"""The caller's arguments, in the words that the engine reads."""
+
+import json
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from quantfuzz import _engine
+from quantfuzz._arrays import Packed, as_array, is_array, numpy_dtype, pack
+
+Recipe: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
+Only: TypeAlias = Mapping[str, Any] | str | None
+Attrs: TypeAlias = dict[str, str | int | bool]
+
+
+@dataclass(frozen=True)
+class Operator:
+    name: str
+    inputs: dict[str, bool]  # Whether each is optional.
+    defaults: Attrs
+    returns_scale: bool
+
+    @staticmethod
+    def named(name: str) -> "Operator":
+        return Operator(*_engine.describe_operator(name))
+
+
+def word(value: object) -> str:
+    if value is None or isinstance(value, bool | np.bool_):
+        return str(value).lower()
+    if isinstance(value, type | np.dtype):
+        return str(np.dtype(value).name)
+    return str(value)
+
+
+def recipe_text(recipe: Recipe) -> str:
+    return json.dumps(dict(recipe), default=float) if isinstance(recipe, Mapping) else os.fspath(recipe)
+
+
+def filter_clauses(only: Only) -> list[str]:
+    if only is None or isinstance(only, str):
+        return (only or "").replace(";", " ").split()
+    if not isinstance(only, Mapping):
+        raise TypeError(f"only must be a dict or a string, not {type(only).__name__}")
+    clauses = []
+    for key, values in only.items():
+        several = isinstance(values, Iterable) and not isinstance(values, str)
+        clauses.append(f"{key}={','.join(map(word, values if several else [values]))}")
+    return clauses
+
+
+def _literal_dtype(op: Operator, name: str, earlier: dict[str, Packed]) -> str:
+    """The dtype of an input that is given as a Python number or list."""
+    if name == "group_index":
+        return "int64"
+    if name == "x":
+        return "int8" if op.name == "antiquant" else "float32"
+    if name == "offset" and op.name != "quantize" and "scale" in earlier:
+        return earlier["scale"][0]
+    return earlier["x"][0] if op.name == "ascend_quant" and "x" in earlier else "float32"
+
+
+def split_call(op: Operator, call: Mapping[str, Any]) -> tuple[dict[str, Packed], dict[str, str]]:
+    """Inputs and attributes, from keyword arguments."""
+    inputs: dict[str, Packed] = {}
+    for name in op.inputs:
+        value = call.get(name)
+        if value is None:
+            continue
+        array = (
+            as_array(value)
+            if is_array(value)
+            else np.array(value, numpy_dtype(_literal_dtype(op, name, inputs)))
+        )
+        # antiquant takes no uint8, so there it can only be the codes of hifloat8.
+        holds_codes = (op.name, name, array.dtype.name) == ("antiquant", "x", "uint8")
+        try:
+            inputs[name] = pack(array, "hifloat8" if holds_codes else _engine.dtype_name(array.dtype.name))
+        except ValueError as error:
+            raise ValueError(f"{name}: {error}") from None
+    attrs = {key: word(value) for key, value in call.items() if key not in op.inputs and value is not None}
+    if "y_dtype" not in attrs:
+        raise ValueError("y_dtype is required")
+    return inputs, attrs

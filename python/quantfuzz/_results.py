@@ -1,0 +1,116 @@
+"""What check, verify and identify return."""
+
+import json
+import textwrap
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+from quantfuzz._adaptor import KernelAdaptor
+from quantfuzz._arrays import unpack
+from quantfuzz._reproducer import reproducer
+
+if TYPE_CHECKING:
+    from quantfuzz._engine import FindingDetails, Result
+
+_LONGEST_REPRODUCER_SHOWN = 3000
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """One fault: all failures of one operator and one kind."""
+
+    key: str  # "quantize/saturation"
+    kind: str
+    count: int  # Of the cases that failed in this way.
+    known: bool
+    fits: list[str] = field(repr=False)  # Likely causes.
+    text: str = field(repr=False)
+    call: dict[str, Any] = field(repr=False)  # The smallest case: kernel(**call). Empty from verify.
+    reproducer: str = field(
+        repr=False
+    )  # Python code that fails until the fault is mended. Empty from verify.
+
+    def __str__(self) -> str:
+        code = self.reproducer
+        if len(code) > _LONGEST_REPRODUCER_SHOWN:
+            code = "# The case is long: print the finding's `reproducer`.\n"
+        return self.text + (f"\n{textwrap.indent(code, '    ')}" if code else "")
+
+
+class _Outcome(str):
+    # A str, because pytest prints only a string whole as the message of `assert report.ok, report`.
+
+    ok: bool
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+
+class Report(_Outcome):
+    """The result of a run, and also its text. It is `ok` if something was checked and nothing new found."""
+
+    passed: int
+    failed: int
+    skipped: int
+    findings: list[Finding]
+    errors: list[str]
+    data: dict[str, Any]  # All that the command line's --json gives.
+
+    def __repr__(self) -> str:
+        keys = "".join(f", {finding.key}" for finding in self.findings)
+        return f"<Report: {self.passed} passed, {self.failed} failed, {self.skipped} skipped{keys}>"
+
+
+class Identification(_Outcome):
+    """The result of identify, and also its text. `ok` means that the recipe explains everything."""
+
+    fit: Literal["exact", "ordinary", "none"]
+    name: str | None  # A preset's, "custom", or None if no recipe fits.
+    recipe: str | dict[str, Any] | None  # As check takes it.
+    nearest: str | None  # The preset that it is, or is nearest to.
+    differences: list[str]  # From that preset, in words.
+    equivalent: list[str]  # Other presets that nothing the kernel supports tells from it.
+    report: Report  # Of the confirming run. Its findings are where the kernel departs.
+
+    def __repr__(self) -> str:
+        return f"<Identification: {self.name}, fit {self.fit}>"
+
+
+def _finding(data: dict[str, Any], details: "FindingDetails", adaptor: KernelAdaptor | None) -> Finding:
+    call: dict[str, Any] = {}
+    code = ""
+    if adaptor is not None:
+        inputs, attrs = details["calls"][-1]
+        call = adaptor.keywords({name: unpack(stored) for name, stored in inputs.items()} | attrs)
+        code = reproducer(adaptor, data["kind"], details)
+    return Finding(
+        data["key"], data["kind"], data["count"], data["known"], data["fits"], details["text"], call, code
+    )
+
+
+def make_report(result: "Result", adaptor: KernelAdaptor | None = None) -> Report:
+    """Raises the exception that stopped the run, if one did."""
+    data = json.loads(result["json"])
+    findings = [_finding(*pair, adaptor) for pair in zip(data["findings"], result["findings"], strict=True)]
+    text = result["text"]
+    for finding in findings:
+        text = text.replace(finding.text, str(finding), 1)
+    report = Report((text + "".join(f"error: {error}\n" for error in data["errors"])).rstrip())
+    report.ok, report.errors, report.findings, report.data = data["ok"], data["errors"], findings, data
+    report.passed, report.failed, report.skipped = data["passed"], data["failed"], data["skipped"]
+    if (stopped_by := result["stopped_by"]) is not None:
+        if findings and hasattr(stopped_by, "add_note"):
+            stopped_by.add_note(f"quantfuzz had found so far:\n{report}")
+        raise stopped_by
+    return report
+
+
+def make_identification(result: "Result", adaptor: KernelAdaptor) -> Identification:
+    report = make_report(result, adaptor)
+    data = report.data["recipes"][0] if report.data["recipes"] else {}
+    found = Identification(f"{result['heading']}\n{report}".strip())
+    found.ok, found.report = report.ok, report
+    found.fit, found.name, found.nearest = data.get("fit", "none"), data.get("name"), data.get("nearest")
+    found.recipe = data["recipe"] if found.name else None
+    found.differences, found.equivalent = data.get("differences", []), data.get("equivalent", [])
+    return found
