@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from quantfuzz import _engine
-from quantfuzz._arguments import Attrs, Only, Operator, filter_clauses, word
+from quantfuzz._arguments import Attrs, Only, Operator, filter_clauses, meaning_of_uint8, word
 from quantfuzz._arrays import Array, Packed, Stored, WrongOutput, pack_outputs, stored_elements, unpack
 
 Kernel: TypeAlias = Callable[..., Any]
@@ -95,6 +95,10 @@ class KernelAdaptor:
     def __call__(
         self, inputs: dict[str, Stored], addresses: dict[str, int], attrs: Attrs, valid: bool
     ) -> _Reply:
+        # uint8 and hifloat8 look alike here, so no kernel could refuse the one in place of the other.
+        for name, (dtype, *_) in inputs.items():
+            if dtype in ("uint8", "hifloat8") and dtype != meaning_of_uint8(self._operator, name):
+                return _engine.UNSUPPORTED, "", []
         arrays = {name: unpack(stored, addresses[name]) for name, stored in inputs.items()}
         reply = self._run(arrays, attrs, valid)
         if self.isolated:  # The worker is killed when it is done, and would take its buffers with it.

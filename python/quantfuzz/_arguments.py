@@ -52,6 +52,11 @@ def filter_clauses(only: Only) -> list[str]:
     return clauses
 
 
+def meaning_of_uint8(op: Operator, name: str) -> str:
+    """antiquant's x cannot be uint8, so there such an array holds the codes of hifloat8."""
+    return "hifloat8" if (op.name, name) == ("antiquant", "x") else "uint8"
+
+
 def _literal_dtype(op: Operator, name: str, earlier: dict[str, Packed]) -> str:
     """The dtype of an input that is given as a Python number or list."""
     if name == "group_index":
@@ -75,10 +80,9 @@ def split_call(op: Operator, call: Mapping[str, Any]) -> tuple[dict[str, Packed]
             if is_array(value)
             else np.array(value, numpy_dtype(_literal_dtype(op, name, inputs)))
         )
-        # antiquant takes no uint8, so there it can only be the codes of hifloat8.
-        holds_codes = (op.name, name, array.dtype.name) == ("antiquant", "x", "uint8")
+        dtype = meaning_of_uint8(op, name) if array.dtype == np.uint8 else array.dtype.name
         try:
-            inputs[name] = pack(array, "hifloat8" if holds_codes else _engine.dtype_name(array.dtype.name))
+            inputs[name] = pack(array, _engine.dtype_name(dtype))
         except ValueError as error:
             raise ValueError(f"{name}: {error}") from None
     attrs = {key: word(value) for key, value in call.items() if key not in op.inputs and value is not None}
