@@ -33,7 +33,7 @@ foreach(target quantfuzz_python quantfuzz)
 endforeach()
 set_target_properties(quantfuzz_python PROPERTIES INSTALL_RPATH $ORIGIN/lib)
 set_target_properties(quantfuzz PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
-install(TARGETS quantfuzz_python quantfuzz RUNTIME_DEPENDENCY_SET wheel_libraries
+install(TARGETS quantfuzz_python quantfuzz
         LIBRARY DESTINATION quantfuzz COMPONENT wheel
         RUNTIME DESTINATION quantfuzz/bin COMPONENT wheel)
 # conda's compiler appends its own folder to the path, where CMake leaves it.
@@ -42,7 +42,11 @@ install(CODE [[
   file(RPATH_SET FILE "${package}/$<TARGET_FILE_NAME:quantfuzz_python>" NEW_RPATH "$ORIGIN/lib")
   file(RPATH_SET FILE "${package}/bin/quantfuzz" NEW_RPATH "$ORIGIN/../lib")
 ]] COMPONENT wheel)
-install(RUNTIME_DEPENDENCY_SET wheel_libraries
-        PRE_INCLUDE_REGEXES "^lib(fmt|hwy)" PRE_EXCLUDE_REGEXES "."
-        LIBRARY DESTINATION quantfuzz/lib COMPONENT wheel)
+foreach(library fmt::fmt hwy::hwy hwy::hwy_contrib)
+  get_target_property(type ${library} TYPE)
+  if(type STREQUAL "SHARED_LIBRARY")
+    install(FILES $<TARGET_FILE:${library}> DESTINATION quantfuzz/lib
+            RENAME $<TARGET_SONAME_FILE_NAME:${library}> COMPONENT wheel)
+  endif()
+endforeach()
 install(FILES ${PROJECT_SOURCE_DIR}/include/quantfuzz/plugin.h DESTINATION quantfuzz/include/quantfuzz COMPONENT wheel)
