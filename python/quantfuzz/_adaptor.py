@@ -36,6 +36,8 @@ def _parameters(kernel: Kernel) -> tuple[set[str] | None, set[str]]:
 def _describe(error: BaseException) -> str:
     text = " ".join("".join(traceback.format_exception_only(error)).split())[:_MOST_MESSAGE_CHARACTERS]
     frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename != __file__]
+    # A kernel may raise one object again and again, and its traceback would grow each time.
+    error.__traceback__ = None
     place = f" ({Path(frames[-1].filename).name}:{frames[-1].lineno})" if frames else ""
     return f"raised {text}{place}".encode(errors="replace").decode()
 
