@@ -52,8 +52,8 @@ def run(op: str, inputs: list[Array], y_dtype: np.dtype[Any], **attributes: int)
     if y_dtype != INT4:
         return y
     packed = y.reshape(-1).view(np.uint8)[: y.size // 2]
-    nibbles: Array = np.stack([packed & 0xF, packed >> 4], axis=-1)
-    return nibbles.view(INT4).reshape(y.shape)
+    codes: Array = np.stack([packed & 0xF, packed >> 4], axis=-1).view(INT4)
+    return codes.reshape(y.shape)
 
 
 def quantize_linear(x: Array, scale: Array, offset: Array | None = None, *, y_dtype: str, axis: int) -> Array:
