@@ -6,5 +6,8 @@ function(quantfuzz_instrument_for_coverage)
                            "SHELL:-mllvm -runtime-counter-relocation")
     target_link_options(${library} INTERFACE -fprofile-instr-generate)
   endforeach()
+  # What a system header includes is not counted, and this one includes our vector code for all targets but one.
+  set_property(SOURCE kernels/simd/table.cpp TARGET_DIRECTORY quantfuzz_kernels APPEND PROPERTY
+               COMPILE_OPTIONS --no-system-header-prefix=hwy/foreach_target.h -w)
 endfunction()
 cmake_language(DEFER CALL quantfuzz_instrument_for_coverage)
