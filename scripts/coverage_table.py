@@ -1,4 +1,4 @@
-"""Prints each named folder's coverage from `llvm-cov export` on standard input, and fails if it is too low."""
+"""Prints each folder's coverage from `llvm-cov export` on standard input, and fails if it is too low."""
 
 import json
 import sys
