@@ -14,7 +14,8 @@ Recipe best_firm_recipe(Evidence& evidence) {
   if (evidence.score(exact).wrong_ordinary_cases == 0) return exact;
   // A quotient that may be one ULP off also explains a reciprocal, so it is the last resort.
   Recipe freed = best_recipe(evidence, *find_preset("ascend-device"));
-  return evidence.score(freed).wrong_ordinary_cases == 0 ? freed : exact;
+  const bool divides = freed.division == Recipe::Division::divide;
+  return divides && evidence.score(freed).wrong_ordinary_cases == 0 ? freed : exact;
 }
 
 // As much of the preset as the evidence allows, with all that the preset leaves unspecified.

@@ -40,20 +40,19 @@ std::optional<Recipe> explaining_preset(Evidence& evidence, const Recipe& held) 
 
 std::optional<Recipe> propose(Evidence& evidence, const Recipe& held) {
   if (auto preset = explaining_preset(evidence, held)) return preset;
-  // A quotient that may be one ULP off also explains a reciprocal, so it is the last resort.
-  Recipe freed = held;
-  freed.quotient = Recipe::Quotient::one_ulp;
-  for (const Recipe& start : {held, freed}) {
-    const Recipe best = best_recipe(evidence, start);
-    if (!evidence.score(best).clean()) continue;
-    Recipe least = moved_towards(best, held, [&](const Knob&, const Recipe&, const Recipe& after) {
-      return evidence.score(after, 0).clean();
-    });
-    const Recipe& preset = nearest_preset(least);
-    least.name = differences(least, preset).empty() ? preset.name : "custom";
-    return least;
+  Recipe found = best_recipe(evidence, held);
+  if (!evidence.score(found).clean()) {
+    // One ULP of freedom also covers a reciprocal, or a wrong tie. So it is the last resort, and comes alone.
+    found = held;
+    found.quotient = Recipe::Quotient::one_ulp;
+    if (held.division != Recipe::Division::divide || !evidence.score(found, 0).clean()) return std::nullopt;
   }
-  return std::nullopt;
+  Recipe least = moved_towards(found, held, [&](const Knob&, const Recipe&, const Recipe& after) {
+    return evidence.score(after, 0).clean();
+  });
+  const Recipe& preset = nearest_preset(least);
+  least.name = differences(least, preset).empty() ? preset.name : "custom";
+  return least;
 }
 
 // `holds` tries a recipe on everything, and adds to the evidence whatever contradicts it.

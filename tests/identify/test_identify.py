@@ -16,9 +16,9 @@ def recipe_sentences(report):
     return {fit for finding in report.findings for fit in finding.fits if fit.startswith("recipe ")}
 
 
-def check(kernel, recipe, until=lambda report: report.findings):
+def check(kernel, recipe, until=lambda report: report.findings, offsets=(None, "int32")):
     """Runs for as short a time as gives what the test needs, however busy the machine is."""
-    only = BYTES | {"offset": [None, "int32"]}
+    only = BYTES | {"offset": offsets}
     for seconds in (0.1, 0.3, 1, 3, None):
         report = quantfuzz.check("quantize", kernel, recipe=recipe, only=only, seconds=seconds)
         if until(report):
@@ -131,8 +131,8 @@ def only_the_tail_multiplies(x, scale, offset=None, *, y_dtype, axis):
 
 def another_recipe_and_a_rare_shape(x, scale, offset=None, *, y_dtype, axis):
     """Every probe has rank 2, so only the check's own cases can show that torch is not the whole story."""
-    choices = TORCH | {"ties": "up"} if x.ndim != 2 else TORCH
-    return quantize_kernel(choices)(x, scale, offset, y_dtype=y_dtype, axis=axis)
+    y = quantize_kernel(TORCH)(x, scale, offset, y_dtype=y_dtype, axis=axis)
+    return y if x.ndim == 2 else y ^ 1
 
 
 @pytest.mark.parametrize(
@@ -141,7 +141,8 @@ def another_recipe_and_a_rare_shape(x, scale, offset=None, *, y_dtype, axis):
 def test_check_names_no_recipe_that_explains_only_a_part(kernel):
     def reached_the_fault(report):
         """A run that has not met the second fault is right to name a recipe."""
-        return report.findings and report.data["operators"][0]["reach"]["rank"]["1"] > 5
+        ranks = report.data["operators"][0]["reach"]["rank"]
+        return report.findings and sum(ranks.values()) - ranks["2"] >= 4
 
     report = check(kernel, recipe="onnx", until=reached_the_fault)
     assert reached_the_fault(report)
@@ -153,7 +154,7 @@ def test_leaving_a_fault_unspecified_is_no_explanation():
         y = quantize_kernel({"flush": "none"})(x, scale, y_dtype=y_dtype, axis=axis)
         return np.where(np.isnan(x), 77, y)
 
-    report = check(kernel, recipe={"flush": "none"})
+    report = check(kernel, recipe={"flush": "none"}, offsets=[None])
     assert [finding.key for finding in report.findings] == ["quantize/nan"]
     assert not recipe_sentences(report)
 
