@@ -68,7 +68,7 @@ use_toolchain() {
   else
     die "found neither micromamba, mamba, conda nor apt. Install one, or see docs/building.md for plain CMake"
   fi
-  export CCACHE_BASEDIR=$PWD
+  export CCACHE_BASEDIR=$PWD CCACHE_SLOPPINESS=pch_defines,time_macros
   cmake_options+=(-DCMAKE_C_COMPILER_LAUNCHER=ccache -DCMAKE_CXX_COMPILER_LAUNCHER=ccache
     -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld)
 }

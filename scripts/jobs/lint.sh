@@ -25,10 +25,11 @@ say "actionlint"
 files '.github/workflows/*.yml' | xargs -r actionlint || status=1
 
 say "clang-tidy"
-cmake --preset default --log-level=WARNING "${cmake_options[@]:?}" >/dev/null
+# Without precompiled headers, which would hide a missing #include.
+cmake --preset default -B build/lint --log-level=WARNING -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null
 # Some files are compiled several times, with different sanitizers. One reading of each is enough.
-mkdir -p build/lint
+mkdir -p build/lint/once
 python -c 'import json, sys; json.dump(list({c["file"]: c for c in json.load(sys.stdin)[::-1]}.values()), sys.stdout)' \
-  <build/compile_commands.json >build/lint/compile_commands.json
-files '*.c' '*.cpp' | xargs -r -n 1 -P "$(nproc)" clang-tidy --quiet -p build/lint || status=1
+  <build/lint/compile_commands.json >build/lint/once/compile_commands.json
+files '*.c' '*.cpp' | xargs -r -n 1 -P "$(nproc)" clang-tidy --quiet -p build/lint/once || status=1
 exit $status
