@@ -51,6 +51,7 @@ class Filter {
 
   [[nodiscard]] DataRange data() const { return data_; }
   [[nodiscard]] std::int64_t row_multiple() const { return row_multiple_; }
+  [[nodiscard]] std::int64_t min_elements() const { return min_elements_; }
   [[nodiscard]] std::int64_t max_elements() const { return max_elements_; }
 
  private:

@@ -1,5 +1,7 @@
 #include "harness/generate/case_stream.h"
 
+#include <algorithm>
+
 #include "harness/generate/generated.h"
 
 namespace quantfuzz::harness {
@@ -26,8 +28,11 @@ std::optional<Case> CaseStream::next_directed() {
 
 std::optional<Case> CaseStream::next_generated() {
   constexpr int kTries = 10000;
+  constexpr std::int64_t kLargestFloor = 1 << 26;
   for (int attempt = 0; attempt < kTries && !space_.empty(); ++attempt) {
-    const std::int64_t most_elements = random_.one_in(64) ? 1 << 17 : random_.pick({64, 512, 512, 4096});
+    const std::int64_t usual = random_.one_in(64) ? 1 << 17 : random_.pick({64, 512, 512, 4096});
+    const std::int64_t most_elements =
+        std::max(usual, 4 * std::min(space_.filter().min_elements(), kLargestFloor));
     Case input = generated_case(space_, most_elements, random_);
     if (space_.admits(input)) return input;
   }

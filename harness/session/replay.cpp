@@ -29,29 +29,26 @@ class Replayer {
 
   void replay(const fs::path& path) {
     const CaseFile file = read_case_file(path);
+    // The kernels go first, so that a case too large to run is refused before the oracle spends minutes on
+    // it.
+    std::vector<std::pair<Session*, Verdict>> verdicts;
+    for (Session& session : sessions_) {
+      if (session.judge().subject().op == file.input.op)
+        verdicts.emplace_back(&session, run(session, path, file));
+    }
     const std::optional<Failure> disagreement = check_expect(file);
     if (disagreement) record(path, file, *disagreement, file.recipe.value_or(Recipe{}));
 
     // A plug-in may have several kernels for one operator. The file is skipped only if none of them takes it.
-    Session* skipper = nullptr;
     bool taken = false;
-    for (Session& session : sessions_) {
-      const Subject& subject = session.judge().subject();
-      if (subject.op != file.input.op) continue;
-      const Recipe& recipe =
-          options_.subjects_take_file_recipe && file.recipe ? *file.recipe : subject.recipe;
-      // A file's verdict must not depend on the files before it.
-      session.judge().runner().restart();
-      Verdict verdict = session.judge().judge(file.input, recipe);
-      for (const Failure& failure : verdict.failures) record(path, file, failure, recipe);
+    for (auto& [session, verdict] : verdicts) {
       if (disagreement) verdict.add(*disagreement);
       verdict.skipped &= verdict.failures.empty();
-      if (!verdict.skipped) session.count(file.input, verdict);
+      if (!verdict.skipped) session->count(file.input, verdict);
       taken |= !verdict.skipped;
-      skipper = &session;
     }
     if (taken) return;
-    if (skipper != nullptr) return skipper->count(file.input, {.skipped = true});
+    if (!verdicts.empty()) return verdicts.front().first->count(file.input, {.skipped = true});
     CaseCounts& counts = without_subject_[file.input.op->name];
     ++(disagreement ? counts.failed : counts.skipped);
   }
@@ -66,6 +63,17 @@ class Replayer {
   }
 
  private:
+  Verdict run(Session& session, const fs::path& path, const CaseFile& file) {
+    Judge& judge = session.judge();
+    const Recipe& recipe =
+        options_.subjects_take_file_recipe && file.recipe ? *file.recipe : judge.subject().recipe;
+    // A file's verdict must not depend on the files before it.
+    judge.runner().restart();
+    Verdict verdict = judge.judge(file.input, recipe);
+    for (const Failure& failure : verdict.failures) record(path, file, failure, recipe);
+    return verdict;
+  }
+
   static std::optional<Failure> check_expect(const CaseFile& file) {
     if (!file.expect) return std::nullopt;
     const Tier tier = file.input.x().count() <= kExactElements ? Tier::exact : Tier::fast;
