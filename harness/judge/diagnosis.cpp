@@ -103,6 +103,13 @@ FailureKind diagnose(Runner& runner, std::size_t variant, const Case& input, con
     for (const double x : {0.75, -0.75, 0.25, -0.25}) {
       if (wrong(uniform(input, x, 1, 0))) return FailureKind::rounding;
     }
+    // A subnormal divisor gives a huge quotient. Does a huge x go wrong in the same way with a plain scale?
+    const double expected = decode(input.attrs.y_dtype, mismatch.expected);
+    const Case huge = uniform(input, std::copysign(3e38, expected - mismatch.operands[kOffset]), 1,
+                              mismatch.operands[kOffset]);
+    if (const auto answer = probe.ask(huge, surroundings); answer.wrong && answer.code == mismatch.got) {
+      return FailureKind::saturation;
+    }
   }
   return mismatch.kind;
 }
