@@ -132,8 +132,9 @@ class Campaign {
         shift.poll();
         const double spent = elapsed() - began;
         const CaseCounts cases = shift.counts().cases;
-        const bool started =
-            assignment.seconds > 0 || judged(cases) + cases.skipped >= kFewestCases || cases.failed > 0;
+        // libFuzzer gives its first count of features when it has run the seeds, and begins to fuzz.
+        const bool fuzzing = judged(cases) + cases.skipped >= kFewestCases && timeline.back().reached > 0;
+        const bool started = assignment.seconds > 0 || fuzzing || cases.failed > 0;
         if (spent >= seconds + (started ? 0 : kStartupPatience)) break;
         if (spent < next_point) continue;
         next_point = spent + std::min(seconds / 8, 0.5);

@@ -37,7 +37,8 @@ struct QuantizeOptions {
 
 // y = cast(x / scale + offset), or cast(x * scale + offset).
 Status quantize(const TensorView& x, const TensorView& scale, const std::optional<TensorView>& offset,
-                const MutableTensorView& y, const QuantizeOptions& options = {}, const Execution& execution = {});
+                const MutableTensorView& y, const QuantizeOptions& options = {},
+                const Execution& execution = {});
 
 struct AscendQuantOptions {
   std::int64_t axis = -1;

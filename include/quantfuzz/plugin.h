@@ -51,7 +51,7 @@ enum qf_status {
 
 enum qf_validation {
   QF_VALIDATES_NONE = 0,    /* It is never sent invalid input. */
-  QF_VALIDATES_REFUSES = 1, /* It refuses invalid input with any positive status, or with a trap or abort(). */
+  QF_VALIDATES_REFUSES = 1, /* It refuses invalid input: any positive status, a trap or abort(). */
   QF_VALIDATES_REASONS = 2  /* It returns the very status that the operator's contract gives. */
 };
 
@@ -93,14 +93,14 @@ typedef struct qf_call {
 
 /* Only `op` and `run` are required: zero is the default of every other field. */
 typedef struct qf_kernel {
-  const char* op;                  /* "quantize", "ascend_quant", "group_quant", "per_token_quant", "antiquant" */
+  const char* op;                  /* The name of an operator, as `quantfuzz list` gives it. */
   int (*run)(const qf_call* call); /* Returns enum qf_status. */
   const char* name;                /* Shown in reports. */
   const char* supports;            /* As `--only`, e.g. "x=float32,float16 y_dtype=int8 offset=none". */
   const char* recipe;              /* A preset's name, or the JSON text of a recipe. Default "ascend". */
   int32_t validation;              /* enum qf_validation */
   uint32_t overread_bytes;         /* How far past the end of an input it may read. */
-  uint32_t alignment;              /* What it needs of every data pointer, a power of two. Default: one element. */
+  uint32_t alignment;              /* Of every data pointer: a power of two. Default: one element. */
 } qf_kernel;
 
 typedef struct qf_plugin {

@@ -1,4 +1,5 @@
-// Types of the kernel API. Declarations only: the ports and the oracle both include this file, and must share no logic.
+// Types of the kernel API. Declarations only: the ports and the oracle both include this file, and must
+// share no logic.
 #ifndef QUANTFUZZ_TYPES_H
 #define QUANTFUZZ_TYPES_H
 

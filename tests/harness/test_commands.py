@@ -28,7 +28,9 @@ def in_empty_folder(tmp_path, monkeypatch):
 
 
 def run(*arguments):
-    done = subprocess.run([PROGRAM, *arguments, "--json"], capture_output=True, text=True, env={}, check=False)
+    done = subprocess.run(
+        [PROGRAM, *arguments, "--json"], capture_output=True, text=True, env={}, check=False
+    )
     return done.returncode, json.loads(done.stdout)
 
 
@@ -54,7 +56,9 @@ def test_check_passes_the_ports_and_reaches_every_trap_and_shape():
 
 def test_a_seed_means_the_same_cases():
     def elements(seed):
-        return run("check", "--op", "per_token_quant", "--only", "max_elements=200", "--seed", seed)[1]["operators"][0]["elements"]
+        return run("check", "--op", "per_token_quant", "--only", "max_elements=200", "--seed", seed)[1][
+            "operators"
+        ][0]["elements"]
 
     assert elements("7") == elements("7") != elements("8")
 
@@ -74,7 +78,9 @@ def test_replay_finds_files_at_any_depth():
     assert (status, report["passed"]) == (0, 2)
 
 
-@pytest.mark.parametrize("expect", [{"y": CASE["expect"]["y"] | {"values": [1, -128, 0, 1]}}, {"trap": "no_groups"}])
+@pytest.mark.parametrize(
+    "expect", [{"y": CASE["expect"]["y"] | {"values": [1, -128, 0, 1]}}, {"trap": "no_groups"}]
+)
 def test_a_wrong_expect_is_a_finding(expect):
     write("case.json", expect=expect)
     status, report = run("replay", "case.json")
@@ -110,7 +116,9 @@ def test_bad_usage(arguments, cause):
 
 
 def test_ctrl_c_still_reports():
-    with subprocess.Popen([PROGRAM, "check", "--seconds", "600", "--json"], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        [PROGRAM, "check", "--seconds", "600", "--json"], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as process:
         assert b"seed" in process.stderr.readline()
         process.send_signal(signal.SIGINT)
         report = json.loads(process.communicate()[0])

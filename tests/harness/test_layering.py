@@ -25,7 +25,9 @@ def sources(folder):
 )
 def test_oracle_and_kernels_share_only_type_declarations(folder, allowed):
     for path in sources(folder):
-        for header in re.findall(r'#include\s*[<"]((?:oracle|kernels|harness|quantfuzz|hwy|fuzz|\.\.)/[^">]+)', path.read_text()):
+        for header in re.findall(
+            r'#include\s*[<"]((?:oracle|kernels|harness|quantfuzz|hwy|fuzz|\.\.)/[^">]+)', path.read_text()
+        ):
             assert re.match(allowed, header), f"{path} includes {header}"
 
 

@@ -1,4 +1,4 @@
-"""The oracle's casts against ml_dtypes. It has no hifloat8: corpus/regressions/quantize/cast_hifloat8_* stand in."""
+"""The oracle's casts against ml_dtypes. It has no hifloat8: the corpus's cast_hifloat8 cases stand in."""
 
 import os
 import subprocess
@@ -36,7 +36,7 @@ def assert_same(got, expected):
 
 @pytest.fixture(scope="module")
 def inputs():
-    """Every float32 with 12 clear low bits, which includes every code and tie of these dtypes, and its neighbours."""
+    """Every float32 with 12 clear low bits, so every code and tie of these dtypes, and its neighbours."""
     grid = np.arange(1 << 20, dtype=np.uint32) << 12
     return np.concatenate([grid - 1, grid, grid + 1]).view(np.float32)
 
