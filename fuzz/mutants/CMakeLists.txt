@@ -16,7 +16,7 @@ add_executable(quantfuzz-mutant-fuzzer plugin.cpp ${sources})
 target_compile_options(quantfuzz-mutant-fuzzer PRIVATE -fsanitize=fuzzer-no-link
                        -fno-sanitize-coverage=trace-cmp,stack-depth,indirect-calls)
 target_link_options(quantfuzz-mutant-fuzzer PRIVATE -fsanitize=fuzzer)
-target_link_libraries(quantfuzz-mutant-fuzzer PRIVATE quantfuzz_fuzzer quantfuzz_kernels)
+target_link_libraries(quantfuzz-mutant-fuzzer PRIVATE quantfuzz_fuzzer quantfuzz_harness quantfuzz_kernels)
 
 # One of the methods compared is the RapidCheck properties, which come with the tests.
 if(NOT QUANTFUZZ_BUILD_TESTS)

@@ -39,6 +39,7 @@ std::vector<Subject> plugin_subjects(const SubjectFlags& flags) {
                         ? std::chrono::duration<double>(std::max(*flags.timeout, kLeastSecondsToLoad))
                         : kPluginLoadTimeout);
   std::vector<std::string> names;
+  names.reserve(subjects.size());
   for (const Subject& subject : subjects) names.push_back(subject.variants.front().name);
   for (const std::string& target : flags.targets) {
     if (std::find(names.begin(), names.end(), target) == names.end()) {

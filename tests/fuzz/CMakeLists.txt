@@ -1,7 +1,7 @@
 include(GoogleTest)
 
 add_executable(fuzz_test input_test.cpp mutator_test.cpp)
-target_link_libraries(fuzz_test PRIVATE quantfuzz_fuzzer quantfuzz_kernels GTest::gtest_main)
+target_link_libraries(fuzz_test PRIVATE quantfuzz_fuzzer quantfuzz_harness quantfuzz_kernels GTest::gtest_main)
 gtest_discover_tests(fuzz_test TEST_PREFIX fuzz. DISCOVERY_MODE PRE_TEST)
 
 # One kernel in the three ways that a user may bring it: plain, instrumented, and linked into a fuzz program.

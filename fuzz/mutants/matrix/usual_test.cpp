@@ -45,7 +45,8 @@ Case usual_case(const Space& space, Random& random) {
        [&] { return std::pow(gain * (1 + random.unit() / 3), 1.0 / geometry.scale_power); });
   fill(input.inputs[Input::offset], [&] { return static_cast<double>(random.between(-4, 4)); });
   std::int64_t end = 0;
-  fill(input.inputs[Input::group_index], [&] { return static_cast<double>(end += shape[0] / groups); });
+  const std::int64_t rows_each = shape[0] / groups;
+  fill(input.inputs[Input::group_index], [&] { return static_cast<double>(end += rows_each); });
   return input;
 }
 
