@@ -14,6 +14,18 @@ endif()
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 if(QUANTFUZZ_WERROR)
   add_compile_options(-Werror)
+  # A recent clang warns about what libstdc++ 12 itself calls inside std::stable_sort.
+  include(CheckCXXSourceCompiles)
+  block()
+    set(CMAKE_REQUIRED_FLAGS -Werror=deprecated-declarations)
+    set(CMAKE_REQUIRED_QUIET ON)
+    check_cxx_source_compiles([[
+      #include <algorithm>
+      int main() { int values[] = {2, 1}; std::stable_sort(values, values + 2); }]] QUANTFUZZ_LIBRARY_IS_QUIET)
+  endblock()
+  if(NOT QUANTFUZZ_LIBRARY_IS_QUIET)
+    add_compile_options(-Wno-deprecated-declarations)
+  endif()
 endif()
 
 set(QUANTFUZZ_SANITIZE -fsanitize=address,undefined,float-cast-overflow,alignment -fno-sanitize-recover=all)
