@@ -5,13 +5,16 @@ if(NOT hwy_FOUND)
   foreach(part EXAMPLES TESTS INSTALL)
     set(HWY_ENABLE_${part} OFF CACHE BOOL "")
   endforeach()
-  FetchContent_Declare(highway GIT_REPOSITORY https://github.com/google/highway.git GIT_TAG 1.3.0
+  # Not 1.3.0, whose x86 code clang 22 cannot compile.
+  FetchContent_Declare(highway GIT_REPOSITORY https://github.com/google/highway.git GIT_TAG 1.4.0
                        GIT_SHALLOW ON SYSTEM)
   # Our warning flags are for our code.
   get_directory_property(our_options COMPILE_OPTIONS)
   set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
   FetchContent_MakeAvailable(highway)
   set_directory_properties(PROPERTIES COMPILE_OPTIONS "${our_options}")
+  # The ports use only its thread pool. One SIMD target spares its sorts a long build.
+  target_compile_definitions(hwy_contrib PRIVATE HWY_COMPILE_ONLY_STATIC)
   foreach(library hwy hwy_contrib)
     if(NOT TARGET hwy::${library})
       add_library(hwy::${library} ALIAS ${library})
