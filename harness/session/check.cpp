@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "harness/generate/case_stream.h"
 #include "harness/identify/other_recipe.h"
 #include "harness/session/interrupt.h"
@@ -57,7 +59,7 @@ void check(Subject subject, const CheckOptions& options, Report& report) {
         report.timeline.push_back(point);
         last = std::move(point);
       }
-      if (options.on_progress) options.on_progress(session.cases(), share_done());
+      if (options.on_progress) options.on_progress(session.cases(), std::min(share_done(), 1.0));
     } while (!(options.seconds && share_done() >= 1) &&
              !(options.stop_at_first_finding && session.cases().failed > 0));
     if (!options.stop_at_first_finding) {
