@@ -74,7 +74,7 @@ Finding plain_finding(const Case& input, const Failure& failure, const Recipe& r
 
 Finding shrunk_finding(Judge& judge, const Reproducer& reproducer, const Recipe& recipe) {
   const FailureKind kind = reproducer.failure.kind;
-  Shrunk shrunk = shrink({reproducer.input, reproducer.failure}, [&](const Case& candidate) {
+  Reproducer shrunk = shrink(reproducer, [&](const Case& candidate) {
     // What is saved must fail in a new process too, not only after the candidates before it.
     return fails_as(judge, candidate, recipe, kind) ? always_fails_fresh(judge, candidate, recipe, kind, 1)
                                                     : std::nullopt;

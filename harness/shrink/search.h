@@ -14,7 +14,7 @@ class Search {
   static constexpr int kAllCalls =
       -2;  // A fault that needs an earlier call often needs it to be the same shape.
 
-  Search(Shrunk start, const StillFails& still_fails, std::chrono::duration<double> time_limit);
+  Search(Reproducer start, const StillFails& still_fails, std::chrono::duration<double> time_limit);
 
   // Keeps the edit if the case still fails. Never turns a valid case invalid, or the reverse.
   bool attempt(const Edit& edit);
@@ -23,12 +23,12 @@ class Search {
   [[nodiscard]] const Case& focus() const { return focus_ < 0 ? best_.input : best_.input.earlier[focus_]; }
   // The wrong element of y in the focused call, if there is one.
   [[nodiscard]] const Mismatch* wrong_element() const;
-  [[nodiscard]] const Shrunk& best() const { return best_; }
+  [[nodiscard]] const Reproducer& best() const { return best_; }
   [[nodiscard]] std::int64_t improvements() const { return improvements_; }
   [[nodiscard]] bool out_of_time() const;
 
  private:
-  Shrunk best_;
+  Reproducer best_;
   const StillFails& still_fails_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::chrono::duration<double> time_limit_;

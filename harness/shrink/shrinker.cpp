@@ -28,7 +28,7 @@ void run_passes(Search& search, int call) {
 
 bool is_invalid(const Call& call) { return validate(call).reason == Reason::invalid_argument; }
 
-Search::Search(Shrunk start, const StillFails& still_fails, std::chrono::duration<double> time_limit)
+Search::Search(Reproducer start, const StillFails& still_fails, std::chrono::duration<double> time_limit)
     : best_(std::move(start)), still_fails_(still_fails), time_limit_(time_limit) {}
 
 bool Search::out_of_time() const { return std::chrono::steady_clock::now() - start_ > time_limit_; }
@@ -57,7 +57,7 @@ bool Search::attempt(const Edit& edit) {
   return true;
 }
 
-Shrunk shrink(Shrunk start, const StillFails& still_fails, std::chrono::duration<double> time_limit) {
+Reproducer shrink(Reproducer start, const StillFails& still_fails, std::chrono::duration<double> time_limit) {
   constexpr int kMostRounds = 8;
   Search search(std::move(start), still_fails, time_limit);
   try {

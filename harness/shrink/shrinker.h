@@ -4,20 +4,15 @@
 #include <chrono>
 #include <functional>
 
-#include "harness/judge/verdict.h"
+#include "harness/judge/reproducer.h"
 
 namespace quantfuzz::harness {
 
 // The failure, if the case still has the one of interest.
 using StillFails = std::function<std::optional<Failure>(const Case&)>;
 
-struct Shrunk {
-  Case input;
-  Failure failure;
-};
-
 // Stops with the best so far when the time is up, or on Ctrl-C.
-Shrunk shrink(Shrunk start, const StillFails& still_fails,
-              std::chrono::duration<double> time_limit = std::chrono::seconds(5));
+Reproducer shrink(Reproducer start, const StillFails& still_fails,
+                  std::chrono::duration<double> time_limit = std::chrono::seconds(5));
 
 }  // namespace quantfuzz::harness
