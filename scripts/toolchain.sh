@@ -60,6 +60,13 @@ use_apt() {
   export PATH=$env_dir/bin:/usr/lib/llvm-$llvm/bin:$PATH
 }
 
+use_compiler_cache() {
+  # A precompiled header holds absolute paths, so checkouts must not share one. They would with a base directory, which
+  # the user's own ccache.conf may set.
+  export CCACHE_BASEDIR='' CCACHE_SLOPPINESS=pch_defines,time_macros
+  cmake_options+=(-DCMAKE_C_COMPILER_LAUNCHER=ccache -DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
+}
+
 use_toolchain() {
   if [ -d "$env_dir/conda-meta" ] || find_conda >/dev/null; then
     use_conda
@@ -68,9 +75,8 @@ use_toolchain() {
   else
     die "found neither micromamba, mamba, conda nor apt. Install one, or see docs/building.md for plain CMake"
   fi
-  export CCACHE_BASEDIR=$PWD CCACHE_SLOPPINESS=pch_defines,time_macros
-  cmake_options+=(-DCMAKE_C_COMPILER_LAUNCHER=ccache -DCMAKE_CXX_COMPILER_LAUNCHER=ccache
-    -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld)
+  use_compiler_cache
+  cmake_options+=(-DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld)
 }
 
 # build_preset PRESET [TARGET...]
