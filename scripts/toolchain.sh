@@ -16,18 +16,22 @@ find_conda() { command -v micromamba || command -v mamba || command -v conda; }
 
 as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
 
-# make_conda_env FILE DIR. The stamp is written last, so an interrupted install is done again.
+# make_conda_env FILE DIR. It replaces only a folder of its own: one with the stamp, which is written last, or with the
+# mark of an interrupted install beside it.
 make_conda_env() {
-  local file=$1 dir=$2 conda
+  local file=$1 dir=${2%/} conda
   cmp -s "$file" "$dir/.stamp" && return
   conda=$(find_conda) || die "$file needs micromamba, mamba or conda"
-  if [ -e "$dir" ] && [ ! -d "$dir/conda-meta" ]; then
-    rmdir "$dir" || die "$dir exists and is not a conda environment"
+  if [ -e "$dir" ] && [ ! -e "$dir/.stamp" ] && [ ! -e "$dir.unfinished" ]; then
+    rmdir "$dir" 2>/dev/null || die "$dir is not an environment that ./run made: remove it, or name a new folder"
   fi
   say "Installing $file into $dir"
+  mkdir -p "$(dirname "$dir")"
+  touch "$dir.unfinished"
   rm -rf "$dir"
   "$conda" env create --yes --quiet --prefix "$dir" --file "$file" >&2
   cp "$file" "$dir/.stamp"
+  rm "$dir.unfinished"
 }
 
 apt_install() {

@@ -21,8 +21,12 @@ if [ -n "$(files '*.py' '*.pyi')" ]; then
   say "mypy"
   mypy || status=1
 fi
-say "actionlint"
-files '.github/workflows/*.yml' | xargs -r actionlint || status=1
+if [ -d "${env_dir:?}/conda-meta" ] || command -v actionlint >/dev/null; then
+  say "actionlint"
+  files '.github/workflows/*.yml' | xargs -r actionlint || status=1
+else
+  say "The workflows are not checked: apt has no actionlint"
+fi
 
 say "clang-tidy"
 # Without precompiled headers, which would hide a missing #include.

@@ -1,4 +1,4 @@
-"""The compiler cache, as ./run sets it up, with more than one checkout on a machine."""
+"""How ./run sets up its compiler cache and its environments."""
 
 import os
 import shutil
@@ -49,3 +49,24 @@ def test_a_checkout_builds_after_the_one_that_filled_the_cache_is_gone(tmp_path)
 
     second = build(tmp_path / "second", "std::size_t two = 2;\n", cache)
     assert second.returncode == 0, second.stdout + second.stderr
+
+
+def make_env(folder, installer):
+    """`installer` is the body of a stand-in for micromamba, whose sixth argument is the prefix."""
+    script = f'set -e; source "$0"; micromamba() {{ {installer}; }}; make_conda_env environment.yml env'
+    (folder / "environment.yml").write_text("dependencies: []")
+    command = ["bash", "-c", script, ROOT / "scripts/toolchain.sh"]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+
+
+def test_an_environment_of_the_users_own_is_left_alone(tmp_path):
+    (tmp_path / "env/conda-meta").mkdir(parents=True)
+    result = make_env(tmp_path, 'mkdir "$6"')
+    assert (result.returncode, "not an environment that ./run made" in result.stderr) == (2, True)
+    assert (tmp_path / "env/conda-meta").exists()
+
+
+def test_an_interrupted_install_is_done_again(tmp_path):
+    assert make_env(tmp_path, 'mkdir -p "$6/half"; false').returncode != 0
+    assert make_env(tmp_path, 'mkdir "$6"').returncode == 0
+    assert {path.name for path in tmp_path.rglob("*")} == {"environment.yml", "env", ".stamp"}
