@@ -2,6 +2,7 @@
 #include "kernels/arguments.h"
 #include "kernels/dtypes.h"
 #include "kernels/tile_walker.h"
+#include "kernels/token_multiplier.h"
 
 namespace quantfuzz {
 namespace {
@@ -12,27 +13,65 @@ constexpr std::size_t kMaxTileRows = 255;
 // A tile is read twice, so it should stay in the first-level cache.
 constexpr std::size_t kTileElements = 4096;
 constexpr std::size_t kMaxPrefetchBytes = std::size_t{128} << 10;
+// In a shorter row, finding a multiplier takes longer than it saves.
+constexpr std::size_t kMinMultipliedColumns = 512;
 
-// fl32(1 / Q), where Q is the dtype's largest value.
-float inverse_of_largest(DType y) {
+float largest_value(DType y) {
   switch (y) {
-    case DType::int8: return 1.0F / 127;
-    case DType::int4: return 1.0F / 7;
-    case DType::float8_e4m3fn: return 1.0F / 448;
-    case DType::float8_e5m2: return 1.0F / 57344;
-    default: return 1.0F / 32768;
+    case DType::int8: return 127;
+    case DType::int4: return 7;
+    case DType::float8_e4m3fn: return 448;
+    case DType::float8_e5m2: return 57344;
+    default: return 32768;
   }
 }
 
+// Computes a band of rows with a product in place of each quotient, if that gives the same codes.
+class Multiplier {
+ public:
+  static bool suits(const Job& job) {
+    return bit_width(job.x.dtype) == 16 && is_int8_or_int4(job.y.dtype) &&
+           job.columns >= kMinMultipliedColumns;
+  }
+
+  Multiplier(const Job& job, std::size_t prefetch_bytes)
+      : job_{job.x, view_, nullptr, job.y, job.columns, {.arithmetic = Arithmetic::multiply}, job.execution} {
+    walker_.prefetch_beyond(prefetch_bytes);
+  }
+
+  bool try_band(const Region& band, std::span<const float> maxima) {
+    for (std::size_t i = 0; i < maxima.size(); ++i) {
+      const std::optional<float> factor =
+          job_.y.dtype == DType::int8 ? token_multiplier<127>(maxima[i]) : token_multiplier<7>(maxima[i]);
+      if (!factor) return false;
+      factors_[(band.rows.begin + i) % kRows] = *factor;
+    }
+    walker_.for_each_tile(band, [&](const Region& tile) { walker_.per_row(tile, kRows); });
+    return true;
+  }
+
+ private:
+  static constexpr std::size_t kRows = kTileElements / kMinMultipliedColumns;
+  static constexpr std::array<std::int64_t, 1> kShape = {kRows};
+
+  std::array<float, kRows> factors_{};
+  TensorView view_{factors_.data(), DType::float32, kShape};
+  Job job_;
+  TileWalker walker_{job_};
+};
+
 void quantize_tokens(const Job& job, const Region& part, float* scales) {
   const SimdTable& simd = *find_table(job.execution.target);
-  const float inverse = inverse_of_largest(job.y.dtype);
+  const float inverse = 1 / largest_value(job.y.dtype);
   const std::size_t bits = bit_width(job.x.dtype);
   const std::size_t tile_rows = std::clamp<std::size_t>(kTileElements / job.columns, 1, kMaxTileRows);
   const std::size_t all_rows = element_count(job.scale.shape);
   TileWalker walker(job);
   // The next band arrives from memory while this one is computed.
-  walker.prefetch_beyond(std::min(byte_size(bits, tile_rows * job.columns), kMaxPrefetchBytes));
+  const std::size_t prefetch_bytes = std::min(byte_size(bits, tile_rows * job.columns), kMaxPrefetchBytes);
+  walker.prefetch_beyond(prefetch_bytes);
+  std::optional<Multiplier> multiplier;
+  if (Multiplier::suits(job)) multiplier.emplace(job, prefetch_bytes);
   for (std::size_t row = part.rows.begin; row < part.rows.end; row += tile_rows) {
     const Region band{{row, std::min(row + tile_rows, part.rows.end)}, part.columns};
     const std::span maxima(scales + row, band.rows.size());
@@ -42,8 +81,9 @@ void quantize_tokens(const Job& job, const Region& part, float* scales) {
       simd.raise_maxima(job.x.dtype, static_cast<const std::byte*>(job.x.data) + first, maxima.size(),
                         tile.columns.size(), job.columns, maxima.data());
     });
+    const bool done = multiplier && multiplier->try_band(band, maxima);
     for (float& maximum : maxima) maximum *= inverse;
-    walker.for_each_tile(band, [&](const Region& tile) { walker.per_row(tile, all_rows); });
+    if (!done) walker.for_each_tile(band, [&](const Region& tile) { walker.per_row(tile, all_rows); });
   }
 }
 

@@ -161,12 +161,49 @@ struct HiFloat8Numbers {
   }
 };
 
+#if HWY_TARGET == HWY_EMU128
+// A lane of bytes costs this target as much as a lane of floats. So it works out the code once for each sign,
+// exponent and four bits of fraction, and looks it up.
+template <bool kSaturate>
+struct HiFloat8Cast {
+  static constexpr int kIgnoredBits = 19;
+  using Codes = std::array<std::int8_t, 1 << (32 - kIgnoredBits)>;
+
+  static Codes tabulate() {
+    const auto values = [](std::size_t first) {
+      return from_bits(hn::ShiftLeft<kIgnoredBits>(hn::Iota(DI(), first)));
+    };
+    const std::size_t n = lanes();
+    Codes table;
+    for (std::size_t i = 0; i < table.size(); i += 4 * n) {
+      hn::StoreU(
+          HiFloat8Numbers<kSaturate>::codes(values(i), values(i + n), values(i + 2 * n), values(i + 3 * n)),
+          DI8(), &table[i]);
+    }
+    return table;
+  }
+
+  static HWY_INLINE VI8 codes(VF a, VF b, VF c, VF d) {
+    static const Codes kCodes = tabulate();
+    VI8 result;
+    std::int8_t* next = result.raw;
+    for (const VF v : {a, b, c, d}) {
+      for (const std::uint32_t bits : hn::BitCast(DU(), v).raw) *next++ = kCodes[bits >> kIgnoredBits];
+    }
+    return result;
+  }
+};
+#else
+template <bool kSaturate>
+using HiFloat8Cast = HiFloat8Numbers<kSaturate>;
+#endif
+
 template <bool kSaturate>
 using ToE4M3 = ToFloat8<E4M3Numbers<kSaturate>, kSaturate ? 0 : 0x7F>;
 template <bool kSaturate>
 using ToE5M2 = ToFloat8<E5M2Numbers<kSaturate>, kSaturate ? 0 : 0x7F>;
 template <bool kSaturate>
-using ToHiFloat8 = ToFloat8<HiFloat8Numbers<kSaturate>, kSaturate ? 0 : 0x80>;
+using ToHiFloat8 = ToFloat8<HiFloat8Cast<kSaturate>, kSaturate ? 0 : 0x80>;
 
 template <class Format>
 void encode_bytes(const float* HWY_RESTRICT from, std::size_t count, std::byte* HWY_RESTRICT to) {

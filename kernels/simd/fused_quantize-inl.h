@@ -225,7 +225,8 @@ FusedKernel integer_kernel(Arithmetic arithmetic, Offsets offsets) {
     return kernel;
   }
   constexpr Arithmetic kShort = Source::kBits == 16 ? multiply_short : multiply;
-  kernel.per_run = kToIntegers<Source, multiply, Per::run, Per::run>;
+  kernel.per_run = offsets == Offsets::none ? kToIntegers<Source, multiply, Per::run, Per::none>
+                                            : kToIntegers<Source, multiply, Per::run, Per::run>;
   kernel.per_position = arithmetic == multiply_short
                             ? integer_multiplier_per_position<Source, kShort>(offsets)
                             : integer_multiplier_per_position<Source, multiply>(offsets);

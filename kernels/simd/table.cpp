@@ -5,7 +5,17 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/simd/table.cpp"
+#include <hwy/base.h>
 #include <hwy/foreach_target.h>
+
+// System V passes a vector of the portable target as two 64-bit integers, and clang does not get the lanes
+// back out of them even after inlining. This convention keeps them apart, which makes that target up to three
+// times as fast. No such function is ever called: all are inlined.
+#pragma push_macro("HWY_INLINE")
+#if HWY_TARGET == HWY_EMU128 && HWY_ARCH_X86_64 && HWY_COMPILER_CLANG && defined(__OPTIMIZE__)
+#undef HWY_INLINE
+#define HWY_INLINE inline __attribute__((always_inline, ms_abi))
+#endif
 
 #include "kernels/simd/arithmetic-inl.h"
 #include "kernels/simd/decode-inl.h"
@@ -13,6 +23,8 @@
 #include "kernels/simd/fused_dequantize-inl.h"
 #include "kernels/simd/fused_quantize-inl.h"
 #include "kernels/simd/rows-inl.h"
+
+#pragma pop_macro("HWY_INLINE")
 
 HWY_BEFORE_NAMESPACE();
 namespace quantfuzz::internal::HWY_NAMESPACE {
