@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from quantfuzz import _engine
-from quantfuzz._arrays import Packed, as_array, is_array, numpy_dtype, pack
+from quantfuzz._arrays import Array, Packed, as_array, is_array, numpy_dtype, pack
 
 Recipe: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 Only: TypeAlias = Mapping[str, Any] | str | None
@@ -68,6 +68,18 @@ def _literal_dtype(op: Operator, name: str, earlier: dict[str, Packed]) -> str:
     return earlier["x"][0] if op.name == "ascend_quant" and "x" in earlier else "float32"
 
 
+def _literal(value: object, dtype: str) -> Array:
+    wanted = numpy_dtype(dtype)
+    if wanted.kind != "i":
+        return np.array(value, wanted)
+    numbers = np.array(value)
+    with np.errstate(invalid="ignore"):
+        array = numbers.astype(wanted)
+    if (changed := numbers[array != numbers]).size:
+        raise ValueError(f"holds {changed[0]}, which is no {dtype}")
+    return array
+
+
 def split_call(op: Operator, call: Mapping[str, Any]) -> tuple[dict[str, Packed], dict[str, str]]:
     """Inputs and attributes, from keyword arguments."""
     inputs: dict[str, Packed] = {}
@@ -75,13 +87,9 @@ def split_call(op: Operator, call: Mapping[str, Any]) -> tuple[dict[str, Packed]
         value = call.get(name)
         if value is None:
             continue
-        array = (
-            as_array(value)
-            if is_array(value)
-            else np.array(value, numpy_dtype(_literal_dtype(op, name, inputs)))
-        )
-        dtype = meaning_of_uint8(op, name) if array.dtype == np.uint8 else array.dtype.name
         try:
+            array = as_array(value) if is_array(value) else _literal(value, _literal_dtype(op, name, inputs))
+            dtype = meaning_of_uint8(op, name) if array.dtype == np.uint8 else array.dtype.name
             inputs[name] = pack(array, _engine.dtype_name(dtype))
         except ValueError as error:
             raise ValueError(f"{name}: {error}") from None

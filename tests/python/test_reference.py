@@ -61,6 +61,8 @@ def test_int4_may_come_in_int8_if_it_fits():
     ("op", "call", "message"),
     [
         ("quantise", {}, "quantise"),
+        ("antiquant", {"x": [[1.9, 2]], "scale": 1, "y_dtype": "float32"}, "x: holds 1.9, which is no int8"),
+        ("antiquant", {"x": [[1, 200]], "scale": 1, "y_dtype": "float32"}, "x: holds 200, which is no int8"),
         ("quantize", {"x": [1], "scale": 1}, "y_dtype is required"),
         ("quantize", {"x": [1], "y_dtype": "int8"}, "needs the input scale"),
         ("quantize", {"x": np.ones(1), "scale": 1, "y_dtype": "int8"}, "x: .*float64"),
