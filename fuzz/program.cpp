@@ -28,10 +28,14 @@ __attribute__((section("__libfuzzer_extra_counters"),
 Target* target = nullptr;
 CampaignWorker* worker = nullptr;  // In place of `target`, under `quantfuzz fuzz`.
 
+bool fuzzes_a_plugin(const ProgramSettings& settings) {
+  return &quantfuzz_plugin != nullptr || !settings.kernel.empty();
+}
+
 std::vector<Subject> chosen_subjects(const ProgramSettings& settings) {
   const std::vector<std::string> names = settings.target_names();
   std::vector<Subject> subjects;
-  if (&quantfuzz_plugin != nullptr || !settings.kernel.empty()) {
+  if (fuzzes_a_plugin(settings)) {
     subjects = &quantfuzz_plugin != nullptr ? subjects_from_plugin(quantfuzz_plugin(), "plug-in")
                                             : load_plugin_in_process(settings.kernel);
     std::erase_if(subjects, [&](const Subject& subject) {
@@ -50,6 +54,7 @@ std::vector<Subject> chosen_subjects(const ProgramSettings& settings) {
     subject.supports = subject.supports.narrowed(Filter(settings.only));
     if (!settings.recipe.empty()) subject.recipe = load_recipe(settings.recipe);
   }
+  remove_subjects_without_cases(subjects);
   return subjects;
 }
 
@@ -75,8 +80,9 @@ void initialize() {
     return;
   }
   // A campaign without a board is minimizing its corpus, and only drops what fails.
-  target = new Target(chosen_subjects(settings),
-                      {.counters = counters, .on_verdict = lifeline < 0 ? abort_on_failure : nullptr});
+  target = new Target(chosen_subjects(settings), {.counters = counters,
+                                                  .on_verdict = lifeline < 0 ? abort_on_failure : nullptr,
+                                                  .kernels_may_trap = fuzzes_a_plugin(settings)});
 }
 
 const Target& mutating_target() { return worker != nullptr ? worker->target() : *target; }

@@ -6,8 +6,6 @@
 namespace quantfuzz::fuzz {
 
 Target::Target(std::vector<Subject> subjects, TargetOptions options) : options_(std::move(options)) {
-  std::erase_if(subjects, [](const Subject& subject) { return Space(subject).empty(); });
-  if (subjects.empty()) throw InputError("no case fits both what the kernel supports and what was asked for");
   for (Subject& subject : subjects) {
     for (Subject::Variant& variant : subject.variants) {
       variant.run = [run = std::move(variant.run)](const qf_call& call) {
@@ -16,7 +14,17 @@ Target::Target(std::vector<Subject> subjects, TargetOptions options) : options_(
       };
     }
     parts_.emplace_back(subject, options_.runner);
+    if (options_.kernels_may_trap && subject.validation != Validation::none)
+      parts_.back().scout.emplace(subject, JudgeOptions{.second_pass = false});
   }
+}
+
+Verdict Target::Part::verdict_on(const Case& input) {
+  if (scout && validate(input)) {
+    // A kernel that returns is called here as well, for its coverage.
+    if (Verdict verdict = scout->judge(input); verdict.passed() && scout->runner().fresh()) return verdict;
+  }
+  return judge.judge(input);
 }
 
 bool Target::run(std::string_view bytes) {
@@ -26,7 +34,7 @@ bool Target::run(std::string_view bytes) {
   bool failed = false;
   for (Part& part : parts_) {
     if (!input || part.judge.subject().op != input->op) continue;
-    const Verdict verdict = part.judge.judge(*input);
+    const Verdict verdict = part.verdict_on(*input);
     if (options_.on_verdict) options_.on_verdict(part.judge.subject(), *input, verdict);
     failed |= !verdict.failures.empty();
     if (!verdict.passed()) continue;

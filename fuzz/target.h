@@ -14,10 +14,13 @@ struct TargetOptions {
   std::uint8_t* counters = nullptr;  // kCounterCount of them, or null for no meaning as coverage.
   RunnerOptions runner{.isolated = false};
   std::function<void(const Subject&, const Case&, const Verdict&)> on_verdict;
+  // A trap is a right answer to invalid input, and would end this process. Such input goes to a child first.
+  bool kernels_may_trap = false;
 };
 
 class Target {
  public:
+  // Each subject must have cases.
   Target(std::vector<Subject> subjects, TargetOptions options);
 
   // Judges the input on every variant of every subject of its operator. Returns whether it is worth keeping:
@@ -32,8 +35,11 @@ class Target {
   struct Part {
     Part(const Subject& subject, const RunnerOptions& runner)
         : mutator(subject), judge(subject, {.runner = runner, .second_pass = false}) {}
+    Verdict verdict_on(const Case& input);
+
     Mutator mutator;
     Judge judge;
+    std::optional<Judge> scout;  // Isolated.
   };
   // Usually one of the parent's operator.
   const Mutator& mutator_for(const std::optional<Case>& parent, Random& random) const;

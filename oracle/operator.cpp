@@ -72,6 +72,10 @@ std::string check_parameter_shapes(const Call& call) {
 
 }  // namespace
 
+bool Operator::has_granularity(Granularity wanted) const {
+  return std::find(granularities.begin(), granularities.end(), wanted) != granularities.end();
+}
+
 const InputSpec* Operator::find_input(Input input) const {
   for (const InputSpec& spec : inputs) {
     if (spec.input == input) return &spec;

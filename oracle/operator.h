@@ -49,6 +49,7 @@ struct Operator {
 
   [[nodiscard]] const InputSpec* find_input(Input input) const;
   [[nodiscard]] bool has_attribute(std::string_view attribute) const;
+  [[nodiscard]] bool has_granularity(Granularity wanted) const;
 };
 
 // The order is permanent: fuzzer inputs name an operator by its place.

@@ -34,7 +34,7 @@ class PortProperty : public testing::Test {
     PropertyResult result = check_property(property_, judge, options);
     std::cout << "seed " << options.seed << ": " << result.text << '\n';
     if (result.finding) {
-      save_finding(*result.finding, "findings", "");
+      save_finding(*result.finding, "findings", {});
       std::cout << finding_text(*result.finding, options.seed);
     }
     EXPECT_TRUE(result.held);

@@ -13,10 +13,6 @@ namespace {
 
 using Order = std::vector<std::int64_t>;
 
-bool has_granularity(const Operator& op, Granularity granularity) {
-  return std::count(op.granularities.begin(), op.granularities.end(), granularity) > 0;
-}
-
 Blueprint untrapped_blueprint(const Trial& trial, int rank = 0) {
   Blueprint blueprint = trial.arbitrary_blueprint(rank);
   blueprint.signature.attrs.device_asserts = false;
@@ -235,11 +231,11 @@ std::span<const Property> relation_properties() {
   static constexpr Property kProperties[] = {
       {"independent_of_cores_and_tiles", kAll, independent_of_cores_and_tiles},
       {"splitting_a_group_changes_nothing",
-       [](const Operator& op) { return has_granularity(op, Granularity::ragged); },
+       [](const Operator& op) { return op.has_granularity(Granularity::ragged); },
        splitting_a_group_changes_nothing},
       {"monotonic_in_x", kAll, monotonic_in_x},
       {"per_tensor_equals_per_channel",
-       [](const Operator& op) { return has_granularity(op, Granularity::channel); },
+       [](const Operator& op) { return op.has_granularity(Granularity::channel); },
        per_tensor_equals_per_channel},
       {"permuting_rows_permutes_the_result", kAll, permuting_rows_permutes_the_result},
       {"one_group_equals_ascend_quant", [](const Operator& op) { return op.name == "group_quant"; },

@@ -14,7 +14,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: ./.github/actions/toolchain
-      - run: ./run build quantfuzz
+      - run: ./run build quantfuzz quantfuzz-sanitized
       - run: >-
           build/bin/quantfuzz replay corpus/regressions
           --markdown "$GITHUB_STEP_SUMMARY" --junit reports/replay.xml --html reports/replay.html

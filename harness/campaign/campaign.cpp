@@ -12,7 +12,7 @@
 #include "harness/campaign/shift.h"
 #include "harness/case/case_file.h"
 #include "harness/case/recipe_file.h"
-#include "harness/generate/space.h"
+#include "harness/report/wording.h"
 #include "harness/session/interrupt.h"
 
 namespace quantfuzz::harness {
@@ -40,8 +40,6 @@ class Campaign {
     for (Subject& subject : subjects) {
       const Operator* op = subject.op;
       const std::size_t index = seen[op]++;
-      // A filter such as y_dtype=uint8 leaves some operators nothing.
-      if (Space(subject).empty()) continue;
       fuzz_program(*op);
       folder_.remove_torn_inputs(*op);
       Assignment& assignment =
@@ -52,8 +50,6 @@ class Campaign {
         if (seed.op == op) assignment.seeds.push_back(seed.bytes);
       }
     }
-    if (assignments_.empty())
-      throw InputError("no case fits both what the kernel supports and what was asked for");
   }
 
   void run() {
@@ -207,9 +203,6 @@ class Campaign {
       inputs += folder_.corpus_size(op);
     }
     report_.timeline_unit = "features";
-    const auto counted = [](std::int64_t count, std::string_view noun) {
-      return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-    };
     report_.facts.emplace_back("speed", fmt::format("{:.0f} cases/s with {}",
                                                     static_cast<double>(judged(report_.totals())) / elapsed(),
                                                     counted(options_.jobs, "job")));

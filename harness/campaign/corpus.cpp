@@ -86,7 +86,8 @@ std::int64_t add_findings(const CampaignFolder& folder, std::span<const fs::path
   return added;
 }
 
-void minimize_corpus(const CampaignFolder& folder, const Operator& op, const ProgramSettings& settings) {
+void minimize_corpus(const CampaignFolder& folder, const Operator& op, std::span<const Subject> subjects,
+                     const ProgramSettings& settings) {
   folder.remove_torn_inputs(op);
   if (folder.corpus_size(op) == 0) return;
   const fs::path scratch = folder.new_scratch();
@@ -114,7 +115,10 @@ void minimize_corpus(const CampaignFolder& folder, const Operator& op, const Pro
   std::set<std::string> unseen = kept;
   for (const fs::path& file : files_under(folder.corpus(op))) {
     const std::string bytes = read_file(file);
-    if (decode_input(bytes) && unseen.erase(bytes) == 0) fs::remove(file);
+    const std::optional<Case> input = decode_input(bytes);
+    const auto takes_it = [&](const Subject& subject) { return subject.op == &op && subject.takes(*input); };
+    if (input && std::any_of(subjects.begin(), subjects.end(), takes_it) && unseen.erase(bytes) == 0)
+      fs::remove(file);
   }
 }
 

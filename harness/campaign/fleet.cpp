@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -12,6 +13,7 @@
 #include <csignal>
 #include <cstring>
 #include <fstream>
+#include <sstream>
 
 #include "harness/case/file_io.h"
 #include "harness/session/triage.h"
@@ -40,6 +42,19 @@ void quieten_sanitizers(std::vector<std::string>& environment) {
   }
 }
 
+// Workers run in another folder.
+void anchor_library_path(std::vector<std::string>& environment) {
+  constexpr std::string_view kPrefix = "LD_LIBRARY_PATH=";
+  for (std::string& entry : environment) {
+    if (!entry.starts_with(kPrefix)) continue;
+    std::istringstream list(entry.substr(kPrefix.size()));
+    std::vector<std::string> folders;
+    for (std::string folder; std::getline(list, folder, ':');)
+      folders.push_back(folder.starts_with('$') ? folder : (fs::current_path() / folder).string());
+    entry = fmt::format("{}{}", kPrefix, fmt::join(folders, ":"));
+  }
+}
+
 std::string tail_of(const fs::path& path, std::streamoff most) {
   std::ifstream file(path, std::ios::ate);
   file.seekg(std::max<std::streamoff>(file.tellg() - most, 0));
@@ -64,6 +79,7 @@ Fleet::Fleet(const fs::path& program, const std::vector<std::string>& arguments,
   settings.campaign = fmt::format("{} {}", pipe[0], board);
   std::vector<std::string> environment = settings.environment();
   quieten_sanitizers(environment);
+  anchor_library_path(environment);
   const std::vector<char*> argv = pointers_to(words);
   const std::vector<char*> envp = pointers_to(environment);
 

@@ -115,9 +115,7 @@ void CampaignFolder::remove_torn_inputs(const Operator& op) const {
   constexpr std::size_t kSha1Digits = 40;
   for (const fs::path& file : files_under(corpus(op))) {
     if (file.filename().string().size() != kSha1Digits || fs::file_size(file) > kMostInputBytes) continue;
-    const std::string bytes = read_file(file);
-    // An input in a later format is not ours to judge.
-    if (bytes.empty() || (bytes.front() == kInputFormat && !decode_input(bytes))) fs::remove(file);
+    if (is_cut_short(read_file(file))) fs::remove(file);
   }
 }
 

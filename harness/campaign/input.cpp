@@ -94,7 +94,7 @@ class Reader {
   template <class Number>
   Number number(Number highest) {
     std::uint64_t value = 0;
-    for (int shift = 0; require(!left_.empty() && shift < 64); shift += 7) {
+    for (int shift = 0; require_bytes(1) && require(shift < 64); shift += 7) {
       const auto byte = static_cast<std::uint8_t>(left_.front());
       left_.remove_prefix(1);
       value |= std::uint64_t{byte & 0x7FU} << shift;
@@ -134,8 +134,14 @@ class Reader {
 
   bool require(bool condition) { return sound_ = sound_ && condition; }
   [[nodiscard]] bool finished() const { return sound_ && left_.empty(); }
+  [[nodiscard]] bool cut_short() const { return cut_short_; }
 
  private:
+  bool require_bytes(std::size_t count) {
+    cut_short_ |= sound_ && count > left_.size();
+    return require(count <= left_.size());
+  }
+
   void differences(Bits& bits) {
     std::uint64_t value = 0;
     for (std::uint64_t& each : bits) each = value += signed_number();
@@ -144,7 +150,7 @@ class Reader {
   void runs(Bits& bits, std::size_t width) {
     for (std::size_t at = 0; at < bits.size();) {
       const std::size_t literals = number(bits.size() - at);
-      if (!require(literals * width <= left_.size())) return;
+      if (!require_bytes(literals * width)) return;
       for (const std::size_t end = at + literals; at < end; ++at, left_.remove_prefix(width)) {
         for (std::size_t i = 0; i < width; ++i)
           bits[at] |= std::uint64_t{static_cast<std::uint8_t>(left_[i])} << 8 * i;
@@ -157,7 +163,33 @@ class Reader {
 
   std::string_view left_;
   bool sound_ = true;
+  bool cut_short_ = false;  // That was the first fault.
 };
+
+std::optional<Case> read_input(Reader& reader) {
+  if (reader.number(kInputFormat) != kInputFormat) return std::nullopt;
+  Case input;
+  input.op = &operators()[reader.number(operators().size() - 1)];
+  for (std::size_t left = reader.number(attributes().size()); left > 0; --left) reader.attribute(input);
+
+  input.cores = reader.number(kMaxCores);
+  input.tile_columns = reader.number(kMostInputElements);
+  input.placement.at_start = reader.number(1) != 0;
+  for (std::size_t left = reader.number(kSlotCount); left > 0; --left) {
+    const std::size_t code = reader.number(2 * kInputs.size() - 1);
+    const std::size_t slot = code / 2 + code % 2 * kInputs.size();
+    if (reader.require(slot < kSlotCount))
+      input.placement.gaps[slot] = reader.number(std::uint8_t{UINT8_MAX});
+  }
+
+  for (std::size_t left = reader.number(kInputs.size()); left > 0; --left) reader.tensor(input);
+  // The plug-in ABI promises a kernel the inputs that its operator needs, and no others.
+  for (const Input role : kInputs) {
+    const InputSpec* spec = input.op->find_input(role);
+    reader.require(input.inputs[role] ? spec != nullptr : spec == nullptr || spec->optional);
+  }
+  return reader.finished() && input.cores > 0 ? std::optional(std::move(input)) : std::nullopt;
+}
 
 }  // namespace
 
@@ -202,28 +234,12 @@ std::optional<std::string> encode_input(const Case& input) {
 
 std::optional<Case> decode_input(std::string_view bytes) {
   Reader reader(bytes);
-  if (bytes.size() > kMostInputBytes || reader.number(kInputFormat) != kInputFormat) return std::nullopt;
-  Case input;
-  input.op = &operators()[reader.number(operators().size() - 1)];
-  for (std::size_t left = reader.number(attributes().size()); left > 0; --left) reader.attribute(input);
+  return bytes.size() <= kMostInputBytes ? read_input(reader) : std::nullopt;
+}
 
-  input.cores = reader.number(kMaxCores);
-  input.tile_columns = reader.number(kMostInputElements);
-  input.placement.at_start = reader.number(1) != 0;
-  for (std::size_t left = reader.number(kSlotCount); left > 0; --left) {
-    const std::size_t code = reader.number(2 * kInputs.size() - 1);
-    const std::size_t slot = code / 2 + code % 2 * kInputs.size();
-    if (reader.require(slot < kSlotCount))
-      input.placement.gaps[slot] = reader.number(std::uint8_t{UINT8_MAX});
-  }
-
-  for (std::size_t left = reader.number(kInputs.size()); left > 0; --left) reader.tensor(input);
-  // The plug-in ABI promises a kernel the inputs that its operator needs, and no others.
-  for (const Input role : kInputs) {
-    const InputSpec* spec = input.op->find_input(role);
-    reader.require(input.inputs[role] ? spec != nullptr : spec == nullptr || spec->optional);
-  }
-  return reader.finished() && input.cores > 0 ? std::optional(std::move(input)) : std::nullopt;
+bool is_cut_short(std::string_view bytes) {
+  Reader reader(bytes);
+  return !read_input(reader) && reader.cut_short();
 }
 
 }  // namespace quantfuzz::harness

@@ -22,5 +22,8 @@ inline constexpr std::int64_t kEchoDistance = 61;
 std::optional<std::string> encode_input(const Case& input);
 // Takes any bytes; gives nothing unless they are exactly one input.
 std::optional<Case> decode_input(std::string_view bytes);
+// Whether the bytes end before their input does. One that a later release wrote is not cut short, only
+// unknown.
+bool is_cut_short(std::string_view bytes);
 
 }  // namespace quantfuzz::harness

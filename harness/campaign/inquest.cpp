@@ -36,6 +36,7 @@ class Silence {
 Verdict judge_afresh(Judge& judge, const Case& input, int tries) {
   const Silence silence;
   judge.runner().restart();
+  judge.runner().wait_in_full();
   Verdict verdict = judge.judge(input);
   while (verdict.passed() && --tries > 0) verdict = judge.judge(input);
   return verdict;
@@ -72,7 +73,7 @@ bool Inquest::reopen(const std::filesystem::path& file, const Case& input) {
                     failure.map};
     explain(finding, {input, failure}, &judge_);
     finding.file = file;
-    finding.replay_command = replay_command(file, options_.replay_flags);
+    finding.replay_command = replay_command(file, options_.replay.flags);
     if (const auto facts = folder_.state().findings.find(finding.key);
         facts != folder_.state().findings.end()) {
       finding.count = facts->second.count;
@@ -126,7 +127,7 @@ FailureKind Inquest::record(const Case& input, const Failure& failure, const std
   Finding& finding = report_.findings.emplace_back(shrunk_finding(judge_, reproducer, subject().recipe));
   silence.reset();
   counted_once_[kind] = true;
-  save_finding(finding, folder_.findings(), options_.replay_flags);
+  save_finding(finding, folder_.findings(), options_.replay);
   if (options_.on_finding) options_.on_finding(finding);
   return kind;
 }

@@ -15,9 +15,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr const char* kSanitizedProgram = "quantfuzz-sanitized";
+
+bool is_runnable(const fs::path& path) { return ::access(path.c_str(), X_OK) == 0; }
+
 fs::path sibling(const std::string& name) {
   fs::path path = own_folder() / name;
-  if (::access(path.c_str(), X_OK) != 0) {
+  if (!is_runnable(path)) {
     throw InputError(
         fmt::format("this needs {}, which is built with clang and QUANTFUZZ_BUILD_FUZZERS=ON: {}",
                     path.string(), std::strerror(errno)));
@@ -31,9 +35,11 @@ fs::path own_folder() { return fs::read_symlink("/proc/self/exe").parent_path();
 
 fs::path fuzz_program(const Operator& op) { return sibling(fmt::format("quantfuzz-fuzz-{}", op.name)); }
 
+bool has_sanitized_program() { return is_runnable(own_folder() / kSanitizedProgram); }
+
 void rerun_sanitized() {
   if (::dlsym(RTLD_DEFAULT, "__asan_init") != nullptr) return;
-  const fs::path program = sibling("quantfuzz-sanitized");
+  const fs::path program = sibling(kSanitizedProgram);
   std::string words = read_file("/proc/self/cmdline");
   std::vector<char*> arguments;
   for (std::size_t at = 0; at < words.size(); at += std::strlen(&words[at]) + 1)

@@ -16,5 +16,7 @@ std::filesystem::path fuzz_program(const Operator& op);
 // Replaces this process with quantfuzz-sanitized, on the same command line. Returns at once if this process
 // has the sanitizers already, and throws InputError if that program is not there.
 void rerun_sanitized();
+// Whether rerun_sanitized() has a program to hand over to.
+bool has_sanitized_program();
 
 }  // namespace quantfuzz::harness

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 #include "harness/case/dump_file.h"
 #include "harness/case/file_io.h"
@@ -119,6 +120,7 @@ Json case_file_json(const CaseFile& file, const InputWriter& write_input) {
   if (!file.note.empty()) json["note"] = file.note;
   if (file.sanitize) json["sanitize"] = true;
   if (file.recipe) json["recipe"] = recipe_to_json(*file.recipe);
+  if (file.impose_recipe) json["impose_recipe"] = true;
   for (const Case& earlier : file.input.earlier)
     write_call(earlier, json["earlier"].emplace_back(), inline_inputs(earlier));
   write_call(file.input, json, write_input);
@@ -132,6 +134,27 @@ bool says_invalid_argument(const std::optional<JsonField>& outcome) {
   return trap && trap->word() == name(Reason::invalid_argument);
 }
 
+bool is_set(const std::optional<JsonField>& flag) {
+  if (flag && flag->word() != "true" && flag->word() != "false") flag->fail("must be true or false");
+  return flag && flag->word() == "true";
+}
+
+void collect_case_files(const fs::path& folder, std::vector<fs::path>& files) {
+  // Links are followed, and one may lead back to where it lies.
+  std::set<fs::path> visited = {fs::canonical(folder)};
+  for (fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink);
+       entry != fs::end(entry); ++entry) {
+    const fs::path& path = entry->path();
+    if (path.filename().string().starts_with('.')) {
+      entry.disable_recursion_pending();
+    } else if (entry->is_directory()) {
+      if (!visited.insert(fs::canonical(path)).second) entry.disable_recursion_pending();
+    } else if (lower_case(path.extension().string()) == ".json") {
+      files.push_back(path);
+    }
+  }
+}
+
 }  // namespace
 
 Dump parse_dump(std::string_view text, const ReadOptions& options) {
@@ -142,18 +165,17 @@ Dump parse_dump(std::string_view text, const ReadOptions& options) {
         fmt::format("is {}; this release reads case files up to format {}", format, kCaseFormat));
   }
   root.allow_only({"format", "op", "note", "attrs", "inputs", "expect", "outputs", "recipe", "cores",
-                   "tile_columns", "placement", "earlier", "sanitize"});
+                   "tile_columns", "placement", "earlier", "sanitize", "impose_recipe"});
   const std::string op_name = root["op"].string();
   const Operator& op = *root["op"].attempt([&] { return &parse_operator(op_name); });
 
   Dump dump;
   CaseFile& file = dump.file;
   if (const auto note = root.find("note")) file.note = note->string();
-  if (const auto sanitize = root.find("sanitize")) {
-    file.sanitize = sanitize->word() == "true";
-    if (!file.sanitize && sanitize->word() != "false") sanitize->fail("must be true or false");
-  }
+  file.sanitize = is_set(root.find("sanitize"));
   if (const auto recipe = root.find("recipe")) file.recipe = recipe_from_json(*recipe);
+  file.impose_recipe = is_set(root.find("impose_recipe"));
+  if (file.impose_recipe && !file.recipe) root["impose_recipe"].fail("needs a \"recipe\"");
   const Recipe recipe = options.recipe.value_or(file.recipe.value_or(Recipe{}));
   const FileContext files{options.folder, recipe.nibbles == Recipe::Nibbles::high_first, options.on_progress};
 
@@ -242,13 +264,7 @@ std::vector<fs::path> find_case_files(std::span<const fs::path> paths) {
     }
     const auto first = static_cast<std::ptrdiff_t>(files.size());
     try {
-      for (fs::recursive_directory_iterator entry(path); entry != fs::end(entry); ++entry) {
-        if (entry->path().filename().string().starts_with('.')) {
-          entry.disable_recursion_pending();
-        } else if (lower_case(entry->path().extension().string()) == ".json" && !entry->is_directory()) {
-          files.push_back(entry->path());
-        }
-      }
+      collect_case_files(path, files);
     } catch (const fs::filesystem_error& error) {
       throw InputError(fmt::format("cannot read {}: {}", path.string(), error.code().message()));
     }

@@ -28,6 +28,7 @@ struct CaseFile {
   std::optional<Outcome> expect;
   std::optional<Outcome> outputs;  // A dump: what a kernel produced elsewhere.
   bool sanitize = false;           // The fault may show only under a sanitizer.
+  bool impose_recipe = false;      // A plug-in is held to `recipe`, not to its own.
 
   bool operator==(const CaseFile&) const = default;
 };

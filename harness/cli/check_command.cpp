@@ -1,11 +1,8 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "harness/cli/progress.h"
 #include "harness/cli/report_flags.h"
 #include "harness/cli/subject_flags.h"
-#include "harness/generate/space.h"
 #include "harness/report/text.h"
 #include "harness/session/check.h"
 
@@ -34,12 +31,7 @@ class CheckCommand : public Command {
   }
 
   int run() override {
-    std::vector<Subject> subjects = subject_.subjects();
-    // A filter such as y_dtype=uint8 leaves some operators nothing. That is an error only if it leaves all of
-    // them so.
-    const auto has_no_cases = [](const Subject& subject) { return Space(subject).empty(); };
-    if (!std::all_of(subjects.begin(), subjects.end(), has_no_cases)) std::erase_if(subjects, has_no_cases);
-
+    std::vector<Subject> subjects = subject_.subjects_with_cases();
     Report report{.command = "check", .seed = seed_};
     CheckOptions options{
         .session = subject_.session_options(), .seed = *report.seed, .sizes = parse_sizes(sizes_)};

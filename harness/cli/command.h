@@ -38,6 +38,9 @@ class Flags {
   CLI::App& app_;
 };
 
+// The default of --jobs.
+std::int64_t usable_cores();
+
 class Command {
  public:
   virtual ~Command() = default;

@@ -45,13 +45,13 @@ class MinimizeCommand : public Command {
 
   int run() override {
     if (!CampaignFolder::exists(folder_)) throw InputError(fmt::format("{} holds no campaign", folder_));
-    const std::vector<Subject> subjects = subject_.subjects();
+    const std::vector<Subject> subjects = subject_.subjects_with_cases();
     const CampaignFolder folder(folder_);
     for (const Operator& op : operators()) {
       const std::int64_t before = folder.corpus_size(op);
       const auto is_of_op = [&](const Subject& subject) { return subject.op == &op; };
       if (before == 0 || std::none_of(subjects.begin(), subjects.end(), is_of_op)) continue;
-      minimize_corpus(folder, op, program_settings(subject_));
+      minimize_corpus(folder, op, subjects, program_settings(subject_));
       fmt::print("{}: kept {} of {} inputs\n", op.name, folder.corpus_size(op), before);
     }
     return 0;

@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <sched.h>
 
 #include <set>
 #include <sstream>
@@ -20,11 +19,6 @@ namespace {
 
 using namespace harness;
 namespace fs = std::filesystem;
-
-std::int64_t usable_cores() {
-  cpu_set_t cores;
-  return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
 
 // Those of the current folder, and the project's own: in the checkout that build/bin lies in, or installed.
 std::vector<fs::path> default_seed_paths() {
@@ -88,7 +82,7 @@ class FuzzCommand : public Command {
     // Triage has to see what the workers' sanitizers see.
     rerun_sanitized();
     const std::set<std::string> known = known_keys(known_);
-    std::vector<Subject> subjects = subject_.subjects();
+    std::vector<Subject> subjects = subject_.subjects_with_cases();
     CampaignOptions options{.folder = folder_,
                             .seconds = seconds_.value_or(60),
                             .jobs = jobs_,

@@ -1,12 +1,10 @@
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <map>
 
 #include "harness/cli/progress.h"
 #include "harness/cli/report_flags.h"
 #include "harness/cli/subject_flags.h"
-#include "harness/generate/space.h"
 #include "harness/identify/identify.h"
 #include "harness/report/escape.h"
 #include "harness/report/text.h"
@@ -28,9 +26,7 @@ class IdentifyCommand : public Command {
   }
 
   int run() override {
-    std::vector<Subject> subjects = subject_.subjects();
-    const auto has_no_cases = [](const Subject& subject) { return Space(subject).empty(); };
-    if (!std::all_of(subjects.begin(), subjects.end(), has_no_cases)) std::erase_if(subjects, has_no_cases);
+    std::vector<Subject> subjects = subject_.subjects_with_cases();
     if (save_.ends_with(".json") && subjects.size() > 1) {
       throw InputError(
           fmt::format("--save names one file, and there are {} kernels: give a folder, or choose one with "
@@ -41,6 +37,7 @@ class IdentifyCommand : public Command {
     Report report{.command = "identify", .seed = seed_};
     IdentifyOptions options{.session = subject_.session_options(), .seed = *report.seed};
     options.session.findings_folder = findings_;
+    options.session.replay.impose_recipe = true;
     Progress progress;
     progress.announce(fmt::format("seed {}; {}", seed_, machine_text()));
     std::vector<Identification> found;

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <sched.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
@@ -75,6 +76,11 @@ int run(int argc, char** argv) {
 
 }  // namespace
 
+std::int64_t usable_cores() {
+  cpu_set_t cores;
+  return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
 std::vector<CommandEntry>& commands() {
   static std::vector<CommandEntry> entries;
   return entries;
@@ -140,5 +146,8 @@ void Flags::add_optional_positional(const std::string& name, std::vector<std::st
 
 int main(int argc, char** argv) {
   quantfuzz::harness::catch_interrupts();
-  return quantfuzz::cli::run(argc, argv);
+  const int status = quantfuzz::cli::run(argc, argv);
+  if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
+  std::fputs("quantfuzz: cannot write to standard output\n", stderr);
+  return quantfuzz::cli::kUsageError;
 }

@@ -8,6 +8,7 @@
 #include "harness/cli/progress.h"
 #include "harness/cli/report_flags.h"
 #include "harness/cli/subject_flags.h"
+#include "harness/report/escape.h"
 #include "harness/report/text.h"
 #include "harness/session/replay.h"
 
@@ -35,16 +36,25 @@ class ReplayCommand : public Command {
 
   int run() override {
     const auto files = find_case_files(std::vector<std::filesystem::path>(paths_.begin(), paths_.end()));
-    if (std::any_of(files.begin(), files.end(), wants_sanitizers)) rerun_sanitized();
-    std::vector<Subject> subjects = subject_.subjects();
+    Report report{.command = "replay"};
     Progress progress;
+    if (const auto file = std::find_if(files.begin(), files.end(), wants_sanitizers); file != files.end()) {
+      if (has_sanitized_program()) {
+        rerun_sanitized();
+      } else {
+        const std::string caveat =
+            fmt::format("none in this build, and {} may fail only under one", file->string());
+        progress.announce("sanitizers: " + visible(caveat));
+        report.facts.emplace_back("sanitizers", caveat);
+      }
+    }
+    std::vector<Subject> subjects = subject_.subjects();
     progress.announce(machine_text());
     ReplayOptions options{.session = subject_.session_options(),
                           .subjects_take_file_recipe = !subject_.kernel.empty() && subject_.recipe.empty()};
     options.on_progress = [&](double share) {
       if (progress.due()) progress.show(fmt::format("replay: {:.0f}%", 100 * share));
     };
-    Report report{.command = "replay"};
     replay(std::vector<std::filesystem::path>(paths_.begin(), paths_.end()), std::move(subjects), options,
            report);
     progress.clear();

@@ -8,7 +8,8 @@
 #include "harness/campaign/programs.h"
 #include "harness/case/recipe_file.h"
 #include "harness/case/spelling.h"
-#include "harness/session/triage.h"
+#include "harness/generate/space.h"
+#include "harness/report/escape.h"
 #include "harness/subject/plugin.h"
 
 namespace quantfuzz::cli {
@@ -40,7 +41,13 @@ std::vector<Subject> plugin_subjects(const SubjectFlags& flags) {
                         : kPluginLoadTimeout);
   std::vector<std::string> names;
   names.reserve(subjects.size());
-  for (const Subject& subject : subjects) names.push_back(subject.variants.front().name);
+  for (const Subject& subject : subjects) {
+    names.push_back(subject.variants.front().name);
+    if (Space(subject).empty()) {
+      throw InputError(fmt::format("plug-in {}: kernel '{}': no case of {} fits what it supports",
+                                   flags.kernel, names.back(), subject.op->name));
+    }
+  }
   for (const std::string& target : flags.targets) {
     if (std::find(names.begin(), names.end(), target) == names.end()) {
       throw InputError(fmt::format("plug-in {}: has no kernel named '{}'; it has {}", flags.kernel, target,
@@ -52,6 +59,16 @@ std::vector<Subject> plugin_subjects(const SubjectFlags& flags) {
            std::count(flags.targets.begin(), flags.targets.end(), subject.variants.front().name) == 0;
   });
   return subjects;
+}
+
+// The first operator named that no subject is for.
+const Operator* unserved_operator(const std::vector<std::string>& ops, const std::vector<Subject>& subjects) {
+  for (const std::string& word : ops) {
+    const Operator* op = &parse_operator(word);
+    if (std::none_of(subjects.begin(), subjects.end(), [&](const Subject& each) { return each.op == op; }))
+      return op;
+  }
+  return nullptr;
 }
 
 }  // namespace
@@ -83,8 +100,8 @@ std::vector<Subject> SubjectFlags::subjects() const {
   std::erase_if(all, [&](const Subject& subject) {
     return !wanted.empty() && std::find(wanted.begin(), wanted.end(), subject.op) == wanted.end();
   });
-  if (all.empty())
-    throw InputError(fmt::format("plug-in {}: has no kernel for {}", kernel, fmt::join(ops, " or ")));
+  if (const Operator* op = unserved_operator(ops, all))
+    throw InputError(fmt::format("plug-in {}: has no kernel for {}", kernel, op->name));
   const Filter filter(fmt::format("{}", fmt::join(only, " ")));
   for (Subject& subject : all) {
     subject.supports = subject.supports.narrowed(filter);
@@ -93,13 +110,29 @@ std::vector<Subject> SubjectFlags::subjects() const {
   return all;
 }
 
+std::vector<Subject> SubjectFlags::subjects_with_cases() const {
+  std::vector<Subject> kept = subjects();
+  const std::vector<Subject> removed = remove_subjects_without_cases(kept);
+  if (const Operator* op = unserved_operator(ops, kept))
+    throw InputError(fmt::format("--only leaves no case of {}", op->name));
+  for (const Subject& subject : removed) {
+    fmt::print(stderr, "--only leaves no case of {}{}\n", subject.op->name,
+               kernel.empty() ? "" : " for " + visible(subject.variants.front().name));
+  }
+  return kept;
+}
+
 SessionOptions SubjectFlags::session_options() const {
   SessionOptions options;
   if (timeout) options.judge.runner.timeout = std::chrono::duration<double>(*timeout);
   std::vector<std::string> repeated;
   if (!kernel.empty()) repeated.push_back("--kernel " + shell_quoted(kernel));
   if (!recipe.empty()) repeated.push_back("--recipe " + shell_quoted(recipe));
-  options.replay_flags = fmt::format("{}", fmt::join(repeated, " "));
+  if (timeout) repeated.push_back(fmt::format("--timeout {}", *timeout));
+  // The ports' targets depend on the CPU that replays.
+  for (std::size_t i = 0; !kernel.empty() && i < targets.size(); ++i)
+    repeated.push_back("--target " + shell_quoted(targets[i]));
+  options.replay = {fmt::format("{}", fmt::join(repeated, " ")), !recipe.empty()};
   return options;
 }
 

@@ -17,6 +17,8 @@ struct SubjectFlags {
   void declare(Flags& flags);
   void declare_without_recipe(Flags& flags);
   [[nodiscard]] std::vector<harness::Subject> subjects() const;
+  // For a command that makes its own cases. Says which subjects --only leaves out.
+  [[nodiscard]] std::vector<harness::Subject> subjects_with_cases() const;
   // With the timeout, and the flags that a finding's replay command needs.
   [[nodiscard]] harness::SessionOptions session_options() const;
 };

@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <sched.h>
 
 #include <algorithm>
 
@@ -13,11 +12,6 @@ namespace quantfuzz::cli {
 namespace {
 
 using namespace harness;
-
-std::int64_t usable_cores() {
-  cpu_set_t cores;
-  return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
 
 // The items named, in their own order, which keeps shards the same however the flags are arranged.
 template <class Item, class NameOf>

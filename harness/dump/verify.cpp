@@ -61,10 +61,7 @@ class Verifier {
                            .validation = part.saw_invalid ? Validation::refuses : Validation::none});
       report_.summaries.push_back(std::move(part.summary));
     }
-    if (report_.exit_status() == 2 && report_.errors.empty()) {
-      report_.errors.emplace_back(parts_.empty() ? "nothing was checked: found no case files"
-                                                 : "nothing was checked: every case was skipped");
-    }
+    require_a_checked_file(report_);
   }
 
  private:

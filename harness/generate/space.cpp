@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "oracle/fast.h"
 
@@ -128,6 +129,16 @@ Case Space::build(const Blueprint& wished, Random& random) const {
 
 bool Space::admits(const Case& input) const {
   return (takes_invalid_ || !validate(input)) && filter_.admits(input);
+}
+
+std::vector<Subject> remove_subjects_without_cases(std::vector<Subject>& subjects) {
+  std::vector<Subject> removed;
+  for (Subject& subject : std::exchange(subjects, {}))
+    (Space(subject).empty() ? removed : subjects).push_back(std::move(subject));
+  if (subjects.empty())
+    throw InputError(
+        "nothing was checked: no case fits both what the kernel supports and what was asked for");
+  return removed;
 }
 
 }  // namespace quantfuzz::harness

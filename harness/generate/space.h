@@ -53,6 +53,10 @@ class Space {
   std::vector<int> ranks_;
 };
 
+// A filter such as y_dtype=uint8 leaves some operators nothing. Removes those subjects, and returns them.
+// Throws InputError if that leaves none.
+std::vector<Subject> remove_subjects_without_cases(std::vector<Subject>& subjects);
+
 // The ends of `groups` groups that cover `rows` rows. Some are often empty.
 std::vector<std::int64_t> random_group_ends(std::int64_t rows, std::int64_t groups, Random& random);
 

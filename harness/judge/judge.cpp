@@ -36,8 +36,7 @@ class Judge::Hearing {
 
   Verdict hold() {
     const Subject& subject = runner_.subject();
-    if ((refusal_ && subject.validation == Validation::none) || !subject.supports.admits(input_))
-      return {.skipped = true};
+    if (!subject.takes(input_)) return {.skipped = true};
     verdict_.meaning.note_case(input_, refusal_);
     for (std::size_t variant = 0; variant < subject.variants.size(); ++variant) {
       if (call(variant, {}) && options_.second_pass) call(variant, {true, true, true});

@@ -16,10 +16,6 @@ double smallest_normal(DType dtype) {
   return std::ldexp(1.0, dtype == DType::hifloat8 ? -15 : float_layout(dtype).format.min_exponent);
 }
 
-bool has_granularity(const Operator& op, Granularity granularity) {
-  return std::find(op.granularities.begin(), op.granularities.end(), granularity) != op.granularities.end();
-}
-
 std::uint32_t group_traits(const Tensor& ends) {
   std::uint32_t traits = bit(Trait::many_groups, ends.count() > 256);
   for (std::int64_t i = 0; i < ends.count(); ++i) {
@@ -69,8 +65,8 @@ bool can_happen(Event event, const Operator& op) {
 }
 
 bool can_happen(Trait trait, const Operator& op) {
-  if (trait == Trait::partial_block) return has_granularity(op, Granularity::block);
-  return trait < Trait::empty_first_group || has_granularity(op, Granularity::ragged);
+  if (trait == Trait::partial_block) return op.has_granularity(Granularity::block);
+  return trait < Trait::empty_first_group || op.has_granularity(Granularity::ragged);
 }
 
 bool Meaning::has(Event event) const {

@@ -49,9 +49,12 @@ std::vector<std::pair<std::string, std::string>> all_facts(const Report& report)
 Table summary_table(const Report& report) {
   Table rows = {{"operator", "targets", "cases", "skipped", "elements", "traps reached", "findings"}};
   for (const Summary& summary : report.summaries) {
+    // Several kernels of one operator share their keys.
     const auto findings =
-        std::count_if(report.findings.begin(), report.findings.end(),
-                      [&](const Finding& each) { return each.input.op->name == summary.op; });
+        summary.cases.failed == 0
+            ? 0
+            : std::count_if(report.findings.begin(), report.findings.end(),
+                            [&](const Finding& each) { return each.input.op->name == summary.op; });
     rows.push_back({summary.op, fmt::format("{}", fmt::join(summary.targets, " ")),
                     std::to_string(summary.cases.passed + summary.cases.failed),
                     std::to_string(summary.cases.skipped), std::to_string(summary.elements.checked),

@@ -66,9 +66,10 @@ class Replayer {
   Verdict run(Session& session, const fs::path& path, const CaseFile& file) {
     Judge& judge = session.judge();
     const Recipe& recipe =
-        options_.subjects_take_file_recipe && file.recipe ? *file.recipe : judge.subject().recipe;
+        options_.subjects_take_file_recipe && file.impose_recipe ? *file.recipe : judge.subject().recipe;
     // A file's verdict must not depend on the files before it.
     judge.runner().restart();
+    judge.runner().wait_in_full();
     Verdict verdict = judge.judge(file.input, recipe);
     for (const Failure& failure : verdict.failures) record(path, file, failure, recipe);
     return verdict;
@@ -95,7 +96,7 @@ class Replayer {
     if (!file.note.empty() && !file.note.starts_with(finding.key))
       finding.lines.push_back("note: " + file.note);
     finding.file = path;
-    finding.replay_command = replay_command(path, options_.session.replay_flags);
+    finding.replay_command = replay_command(path, options_.session.replay.flags);
   }
 
   const ReplayOptions& options_;
@@ -126,10 +127,7 @@ void replay(std::span<const fs::path> paths, std::vector<Subject> subjects, cons
       options.on_progress(static_cast<double>(i + 1) / static_cast<double>(files.size()));
   }
   replayer.summarize();
-  if (report.exit_status() == 2 && report.errors.empty()) {
-    report.errors.emplace_back(files.empty() ? "nothing was checked: found no case files"
-                                             : "nothing was checked: every case was skipped");
-  }
+  require_a_checked_file(report);
 }
 
 }  // namespace quantfuzz::harness

@@ -9,7 +9,7 @@ namespace quantfuzz::harness {
 
 struct ReplayOptions {
   SessionOptions session;
-  // A saved finding names the recipe that its kernel was held to. The ports have only their own.
+  // Whether a file may impose its recipe. The ports have only their own.
   bool subjects_take_file_recipe = false;
   std::function<void(double share_done)> on_progress;
 };

@@ -31,6 +31,13 @@ std::set<std::int64_t> possible_values(const Facet& facet, const Space& space) {
   return values;
 }
 
+bool judged_an_element_or_refusal(const Summary& summary) {
+  return summary.elements.checked > 0 ||
+         std::any_of(summary.reach.begin(), summary.reach.end(), [](const Reach::Row& row) {
+           return row.cases > 0 && (row.group == "refusal" || row.group == "trap");
+         });
+}
+
 }  // namespace
 
 std::string finding_key(const Operator& op, FailureKind kind) {
@@ -110,6 +117,18 @@ int Report::exit_status() const {
     return 1;
   if (interrupted) return 130;
   return totals().passed > 0 || !findings.empty() ? 0 : 2;
+}
+
+void require_a_checked_file(Report& report) {
+  if (!report.errors.empty() || !report.findings.empty() || report.interrupted) return;
+  const CaseCounts cases = report.totals();
+  if (cases.passed == 0) {
+    report.errors.emplace_back(cases.skipped == 0 ? "nothing was checked: found no case files"
+                                                  : "nothing was checked: every case was skipped");
+  } else if (cases.skipped > 0 &&
+             std::none_of(report.summaries.begin(), report.summaries.end(), judged_an_element_or_refusal)) {
+    report.errors.emplace_back("nothing was checked: every case with elements was skipped");
+  }
 }
 
 }  // namespace quantfuzz::harness

@@ -97,4 +97,7 @@ struct Report {
   [[nodiscard]] int exit_status() const;
 };
 
+// For a run over files. Adds an error if it would otherwise end without having proved anything.
+void require_a_checked_file(Report& report);
+
 }  // namespace quantfuzz::harness

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "harness/session/triage.h"
-
 namespace quantfuzz::harness {
 
 Session::Session(Subject subject, SessionOptions options, Report& report)
@@ -57,8 +55,7 @@ void Session::record(const Case& input, const Failure& failure) {
         options_.shrink ? shrunk_finding(judge_, reproducer, recipe)
                         : plain_finding(reproducer.input, reproducer.failure, recipe));
     try {
-      if (!options_.findings_folder.empty())
-        save_finding(finding, options_.findings_folder, options_.replay_flags);
+      if (!options_.findings_folder.empty()) save_finding(finding, options_.findings_folder, options_.replay);
     } catch (const InputError& error) {
       report_.errors.emplace_back(error.what());
     }

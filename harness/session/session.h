@@ -3,15 +3,14 @@
 #include <chrono>
 #include <deque>
 
-#include "harness/judge/judge.h"
-#include "harness/session/report.h"
+#include "harness/session/triage.h"
 
 namespace quantfuzz::harness {
 
 struct SessionOptions {
   JudgeOptions judge;
   std::filesystem::path findings_folder;  // If empty, findings are not saved.
-  std::string replay_flags;
+  ReplayTerms replay;
   bool shrink = true;
   std::function<void(const Finding&)> on_finding;  // Once for each key, as soon as it is shrunk.
 };

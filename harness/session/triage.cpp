@@ -8,6 +8,7 @@
 #include "harness/case/case_file.h"
 #include "harness/case/file_io.h"
 #include "harness/explain/explain.h"
+#include "harness/session/interrupt.h"
 #include "harness/shrink/shrinker.h"
 #include "harness/subject/sanitizer.h"
 
@@ -37,6 +38,27 @@ std::optional<Failure> always_fails_fresh(Judge& judge, const Case& input, const
     if (!failure) break;
   }
   return failure;
+}
+
+Reproducer shrink_alike(Judge& judge, const Reproducer& start, const Recipe& recipe) {
+  constexpr int kMostTries = 3;
+  const FailureKind kind = start.failure.kind;
+  for (int attempt = 0; attempt < kMostTries; ++attempt) {
+    Reproducer shrunk = shrink(start, [&](const Case& candidate) {
+      // What is saved must fail in a new process too, not only after the candidates before it.
+      return fails_as(judge, candidate, recipe, kind) ? always_fails_fresh(judge, candidate, recipe, kind, 1)
+                                                      : std::nullopt;
+    });
+    if (kind != FailureKind::hang || shrunk.input == start.input) return shrunk;
+    // The candidates had little time. If this one was only slow, the runner learns how slow.
+    judge.runner().wait_in_full();
+    try {
+      if (always_fails_fresh(judge, shrunk.input, recipe, kind, 1)) return shrunk;
+    } catch (const Interrupted&) {
+      break;
+    }
+  }
+  return start;
 }
 
 std::uint32_t fnv1a(std::string_view text) {
@@ -73,13 +95,8 @@ Finding plain_finding(const Case& input, const Failure& failure, const Recipe& r
 }
 
 Finding shrunk_finding(Judge& judge, const Reproducer& reproducer, const Recipe& recipe) {
-  const FailureKind kind = reproducer.failure.kind;
-  Reproducer shrunk = shrink(reproducer, [&](const Case& candidate) {
-    // What is saved must fail in a new process too, not only after the candidates before it.
-    return fails_as(judge, candidate, recipe, kind) ? always_fails_fresh(judge, candidate, recipe, kind, 1)
-                                                    : std::nullopt;
-  });
-  Finding finding{finding_key(*reproducer.input.op, kind),
+  Reproducer shrunk = shrink_alike(judge, reproducer, recipe);
+  Finding finding{finding_key(*reproducer.input.op, reproducer.failure.kind),
                   std::move(shrunk.input),
                   std::move(shrunk.failure),
                   recipe,
@@ -112,13 +129,14 @@ std::filesystem::path save_case_file(const CaseFile& file, FailureKind kind,
   return path;
 }
 
-void save_finding(Finding& finding, const std::filesystem::path& folder, const std::string& flags) {
+void save_finding(Finding& finding, const std::filesystem::path& folder, const ReplayTerms& terms) {
   const std::string note =
       fmt::format("{} in {}: {}", finding.key, finding.failure.subject, finding.lines.front());
   CaseFile file = with_expectation(finding.input, finding.recipe, note);
+  file.impose_recipe = terms.impose_recipe;
   file.sanitize = finding.failure.detail.find(kSanitizerReport) != std::string::npos;
   finding.file = save_case_file(file, finding.failure.kind, folder);
-  finding.replay_command = replay_command(finding.file, flags);
+  finding.replay_command = replay_command(finding.file, terms.flags);
 }
 
 }  // namespace quantfuzz::harness

@@ -11,6 +11,12 @@ namespace quantfuzz::harness {
 
 struct CaseFile;
 
+// What `replay` needs to judge a finding as the run that saved it did.
+struct ReplayTerms {
+  std::string flags;           // Such as "--kernel lib.so".
+  bool impose_recipe = false;  // The kernel was held to another recipe than its own.
+};
+
 // Tries the case in a fresh process. If it passes there, finds which of `history` (the calls before it,
 // oldest first) it needs, and the kind becomes `history`. If it fails only now and then, the kind becomes
 // `nondeterministic`.
@@ -22,8 +28,8 @@ Finding plain_finding(const Case& input, const Failure& failure, const Recipe& r
 Finding shrunk_finding(Judge& judge, const Reproducer& reproducer, const Recipe& recipe);
 
 // Writes the case file into `folder`, under a name made of its key and contents, and sets `file` and
-// `replay_command`. `flags` are what replay needs to get the same subject, such as "--kernel lib.so".
-void save_finding(Finding& finding, const std::filesystem::path& folder, const std::string& flags);
+// `replay_command`.
+void save_finding(Finding& finding, const std::filesystem::path& folder, const ReplayTerms& terms);
 std::filesystem::path save_case_file(const CaseFile& file, FailureKind kind,
                                      const std::filesystem::path& folder);
 std::string replay_command(const std::filesystem::path& file, const std::string& flags);

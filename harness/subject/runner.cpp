@@ -1,10 +1,13 @@
 #include "harness/subject/runner.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 namespace quantfuzz::harness {
 namespace {
+
+using Seconds = std::chrono::duration<double>;
 
 // The offset of the first of `size` bytes that is not `fill`.
 std::optional<std::int64_t> first_change(const std::byte* bytes, std::int64_t size, std::byte fill) {
@@ -31,16 +34,19 @@ PlacedTensor Runner::place(std::size_t slot, DType dtype, const Shape& shape, co
   return tensor;
 }
 
+Seconds Runner::time_limit() const {
+  // Now and then the whole time again, in case the short limit is taking slow calls for hangs.
+  const bool in_full = hangs_ == 0 || (hangs_ >= 64 && std::has_single_bit(hangs_));
+  return in_full ? options_.timeout : std::min(options_.timeout, std::max(Seconds(0.05), 4 * slowest_call_));
+}
+
 Reply Runner::call_worker(const Request& request, std::int64_t elements) {
-  using Seconds = std::chrono::duration<double>;
   const auto start = std::chrono::steady_clock::now();
-  const Reply reply = worker_.call(request, options_.timeout + std::chrono::microseconds(elements));
-  if (reply.ending != Reply::Ending::hung) {
-    slowest_call_ = std::max<Seconds>(slowest_call_, std::chrono::steady_clock::now() - start);
+  const Reply reply = worker_.call(request, time_limit() + std::chrono::microseconds(elements));
+  if (reply.ending == Reply::Ending::hung) {
+    ++hangs_;
   } else {
-    // A kernel that hangs once will hang again while it is shrunk, and the run must not spend its time
-    // waiting.
-    options_.timeout = std::min(options_.timeout, std::max(Seconds(0.05), 4 * slowest_call_));
+    slowest_call_ = std::max<Seconds>(slowest_call_, std::chrono::steady_clock::now() - start);
   }
   return reply;
 }

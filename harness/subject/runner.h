@@ -38,16 +38,23 @@ class Runner {
   // Whether the next call is the first that its process makes.
   [[nodiscard]] bool fresh() const { return options_.isolated && !worker_.running(); }
 
+  // A kernel that has hung will hang again, and a run must not spend its time waiting. So later calls get
+  // only a few times as long as the slowest so far. After this, they get the whole time until one of them
+  // hangs.
+  void wait_in_full() { hangs_ = 0; }
+
   [[nodiscard]] const Subject& subject() const { return subject_; }
 
  private:
   PlacedTensor place(std::size_t slot, DType dtype, const Shape& shape, const Case& input, bool mirrored);
 
+  [[nodiscard]] std::chrono::duration<double> time_limit() const;
   Reply call_worker(const Request& request, std::int64_t elements);
 
   Subject subject_;
   RunnerOptions options_;
   std::chrono::duration<double> slowest_call_{0};
+  std::uint64_t hangs_ = 0;
   Regions regions_;
   Worker worker_{subject_, regions_};
 };

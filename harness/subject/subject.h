@@ -31,6 +31,11 @@ struct Subject {
   std::uint32_t alignment = 0;
   // Optional. Each worker runs it first, outside any call: a failure is an InputError, and no finding.
   std::function<void()> prepare;
+
+  // Whether the case is one to send to it.
+  [[nodiscard]] bool takes(const Case& input) const {
+    return (validation != Validation::none || !validate(input)) && supports.admits(input);
+  }
 };
 
 // Throws InputError if the declaration is wrong.

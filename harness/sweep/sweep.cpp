@@ -126,7 +126,7 @@ class Sweeper {
     if (!again.failures.empty() || report_.find(finding_key(*input.op, failure.kind)) != nullptr) return;
     report_.findings.push_back(plain_finding(input, failure, session.judge().subject().recipe));
     if (!options_.session.findings_folder.empty())
-      save_finding(report_.findings.back(), options_.session.findings_folder, options_.session.replay_flags);
+      save_finding(report_.findings.back(), options_.session.findings_folder, options_.session.replay);
   }
 
   void show_progress(std::string_view part, const CaseCounts& done, const Queue& queue) const {

@@ -1,5 +1,6 @@
 """Plug-ins that load, and ones that cannot."""
 
+import json
 import os
 import shlex
 import subprocess
@@ -100,3 +101,50 @@ def test_a_wrong_file_or_operator():
     assert "cannot be loaded as a shared library" in refusal("check", "--kernel", "kernel.c")
     assert "No such file" in refusal("check", "--kernel", "./absent.so")
     assert "has no kernel for antiquant" in refusal("check", "--kernel", build(EXAMPLE), "--op", "antiquant")
+    both = ["--op", "quantize", "--op", "antiquant"]
+    assert "has no kernel for antiquant" in refusal("check", "--kernel", build(EXAMPLE), *both)
+
+
+def with_kernel(source, declaration):
+    return source.replace('.recipe = "onnx"})', f'.recipe = "onnx"}}, {{{declaration}}})')
+
+
+def test_no_kernel_is_left_out_in_silence():
+    slip = with_kernel(EXAMPLE, '.op = "antiquant", .run = run, .supports = "x=uint8"')
+    assert "no case of antiquant fits what it supports" in refusal("check", "--kernel", build(slip))
+    named = ["--op", "quantize", "--op", "antiquant", "--only", "y_dtype=uint8"]
+    assert "leaves no case of antiquant" in refusal("check", *named)
+
+
+def test_a_finding_imposes_its_recipe_only_if_its_run_did():
+    library = build(EXAMPLE)
+    assert run("check", "--kernel", library, "--recipe", "ascend", "--findings", "imposed", *QUICK)[0] == 1
+    assert run("replay", "--kernel", library, "imposed")[0] == 1
+
+    misdeclared = build(EXAMPLE.replace('"onnx"', '"ascend"'), name="misdeclared.so")
+    assert run("check", "--kernel", misdeclared, "--findings", "own", *QUICK)[0] == 1
+    assert run("replay", "--kernel", misdeclared, "own")[0] == 1
+    passes("replay", "--kernel", library, "own")
+
+
+def write_ones(name, count):
+    ones = {"dtype": "float32", "repeat": [1]}
+    inputs = {"x": ones | {"shape": [count]}, "scale": ones | {"shape": [1]}}
+    case = {"format": 1, "op": "quantize", "attrs": {"y_dtype": "int8"}, "inputs": inputs}
+    Path(name).write_text(json.dumps(case))
+    return name
+
+
+def test_a_slow_call_after_a_hang_is_no_hang():
+    stalls = "usleep(150000); while (call->x->count == 7) pause(); return QF_OK;"
+    library = build("#include <unistd.h>\n" + EXAMPLE.replace("return QF_OK;", stalls))
+    files = [write_ones("hangs.json", 7), write_ones("slow.json", 1)]
+    status, report = run("replay", "--kernel", library, "--timeout", 2, *files)
+    assert (status, report["passed"], report["failed"]) == (1, 1, 1)
+    assert "--timeout 2 " in report["findings"][0]["replay"]
+
+
+def test_a_replay_of_empty_cases_and_skips_is_no_pass():
+    picky = build(EXAMPLE.replace("return QF_OK;", "return call->x->count ? QF_UNSUPPORTED : QF_OK;"))
+    files = [write_ones("empty.json", 0), write_ones("one.json", 1)]
+    assert "nothing was checked" in refusal("replay", "--kernel", picky, *files)

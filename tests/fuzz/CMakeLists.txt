@@ -12,5 +12,6 @@ foreach(name faulty_plugin faulty_plugin_instrumented)
 endforeach()
 target_compile_options(faulty_plugin_instrumented PRIVATE ${QUANTFUZZ_FUZZ_COMPILE_OPTIONS})
 quantfuzz_add_fuzzer(faulty_fuzzer faulty_plugin.c)
+quantfuzz_add_fuzzer(trapping_fuzzer trapping_plugin.cpp)
 
 quantfuzz_add_pytest(fuzz)

@@ -3,6 +3,7 @@
 #include <quantfuzz/plugin.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static int has(const char* fault) {
   const char* faults = getenv("FAULTS");
@@ -20,6 +21,8 @@ static float load(const qf_tensor* tensor, int64_t i) {
 static void misbehave(int64_t count) {
   static volatile int sink;
   if (has("abort") && count == 7) abort();
+  static int calls;
+  if (has("lazy") && calls++ == 0) usleep(150000);
   while (has("hang") && count == 5) sink = 1;
   /* Neither of these changes a result, or stops a program that has no sanitizer. */
   if (has("heap") && count == 6) {

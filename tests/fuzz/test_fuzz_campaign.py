@@ -68,6 +68,7 @@ def test_planted_faults_in_group_quant(tmp_path: Path, mutant: str, kind: str, m
         (PLUGIN, "abort ties", {"crash", "rounding"}),
         (PLUGIN, "crowded ties", {"crash", "rounding"}),
         (PLUGIN, "hang ties", {"hang", "rounding"}),
+        (PLUGIN, "lazy hang ties", {"hang", "rounding"}),
         (PLUGIN, "stale", {"history"}),
         (INSTRUMENTED, "heap", {"crash"}),
         (INSTRUMENTED, "overflow", {"crash"}),
@@ -77,7 +78,7 @@ def test_every_way_to_fail_is_saved_and_replays(
     tmp_path: Path, kernel: Path, faults: str, kinds: set[str]
 ) -> None:
     keys = {f"quantize/{kind}" for kind in kinds}
-    flags = ["--timeout", 0.5] if "hang" in faults else []
+    flags = ["--timeout", 1] if "hang" in faults else []
     assert fuzz_until(keys, tmp_path, kernel, *flags, FAULTS=faults)["keys"].keys() == keys
     replay = ["replay", "--kernel", kernel, *flags, "campaign"]
     assert report(tmp_path, *replay, FAULTS=faults, ASAN_OPTIONS="symbolize=0")["keys"].keys() == keys

@@ -38,6 +38,18 @@ def test_merge_unites_campaigns_and_minimize_keeps_their_coverage(tmp_path: Path
     assert inputs(tmp_path / "both") == kept
 
 
+def test_minimize_keeps_what_its_filter_rules_out(tmp_path: Path) -> None:
+    assert quantfuzz(tmp_path, "corpus", "merge", ROOT / "corpus/regressions/antiquant").returncode == 0
+
+    def not_int4() -> set[Path]:
+        shown = {file: quantfuzz(tmp_path, "corpus", "show", file) for file in tmp_path.glob("*/corpus/*/*")}
+        return {file for file in shown if json.loads(shown[file].stdout)["inputs"]["x"]["dtype"] != "int4"}
+
+    before = not_int4()
+    assert quantfuzz(tmp_path, "corpus", "minimize", "--only", "x=int4").returncode == 0
+    assert not_int4() == before != set()
+
+
 def test_a_case_file_comes_back_from_its_input(tmp_path: Path) -> None:
     source = ROOT / "corpus/regressions/group_quant/trap_decreasing.json"
     assert quantfuzz(tmp_path, "corpus", "merge", source).returncode == 0
@@ -53,11 +65,12 @@ def test_a_case_file_comes_back_from_its_input(tmp_path: Path) -> None:
 def test_torn_inputs_go_and_those_of_a_later_format_stay(tmp_path: Path) -> None:
     corpus = tmp_path / "campaign/corpus/quantize"
     corpus.mkdir(parents=True)
-    torn, later = corpus / ("a" * 40), corpus / ("b" * 40)
+    torn, later, new_dtype = (corpus / (digit * 40) for digit in "abc")
     torn.write_bytes(b"\x01\x01\x00")
     later.write_bytes(b"\x02\x01\x00")
+    new_dtype.write_bytes(b"\x01\x01\x01\x00\x7e\x01\x00\x00\x00\x00")
     assert report(tmp_path, *fuzz_arguments(PLUGIN, 0.1))["exit"] == 0
-    assert (torn.exists(), later.exists()) == (False, True)
+    assert (torn.exists(), later.exists(), new_dtype.exists()) == (False, True, True)
 
 
 def test_promote_never_replaces_another_case(tmp_path: Path) -> None:

@@ -58,6 +58,11 @@ def test_a_users_source_is_linked_in_and_sanitized(tmp_path: Path) -> None:
     assert "heap-buffer-overflow" in result.stderr
 
 
+def test_a_trap_on_invalid_input_is_a_refusal(tmp_path: Path) -> None:
+    result = run(tmp_path, "trapping_fuzzer", *QUIET, "-runs=500")
+    assert result.returncode == 0, result.stderr
+
+
 def test_meaning_can_be_switched_off(tmp_path: Path) -> None:
     def features(meaning: str) -> int:
         log = run(tmp_path, "faulty_fuzzer", *QUIET, "-runs=1000", QUANTFUZZ_FUZZ_MEANING=meaning).stderr

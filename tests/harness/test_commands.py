@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -134,3 +135,26 @@ def test_a_large_case_takes_no_more_memory_than_its_tensors():
     _, status, usage = os.wait4(child, 0)
     assert status == 0
     assert usage.ru_maxrss * 1024 < rows * (3 * columns + 4) + (64 << 20)
+
+
+def test_linked_folders_are_replayed_once(tmp_path):
+    write("real/case.json")
+    Path("top").mkdir()
+    Path("top/link").symlink_to(tmp_path / "real")
+    Path("real/loop").symlink_to(tmp_path / "top")
+    assert run("replay", "top")[1]["passed"] == 1
+
+
+def test_output_that_cannot_be_written_is_an_error():
+    with open("/dev/full", "w") as full:
+        result = subprocess.run(
+            [PROGRAM, "list"], stdout=full, stderr=subprocess.PIPE, text=True, check=False
+        )
+    assert (result.returncode, "cannot write" in result.stderr) == (2, True)
+
+
+def test_a_sanitizers_finding_does_not_stop_a_build_without_them():
+    write("case.json", sanitize=True)
+    alone = shutil.copy(PROGRAM, "./quantfuzz")
+    result = subprocess.run([alone, "replay", "case.json"], capture_output=True, text=True, check=False)
+    assert (result.returncode, "case.json may fail only under one" in result.stderr) == (0, True)

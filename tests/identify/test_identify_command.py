@@ -43,5 +43,5 @@ def test_one_file_cannot_hold_several_recipes(tmp_path):
 def test_a_filter_that_leaves_nothing_is_an_error(tmp_path):
     result = quantfuzz(tmp_path, "identify", "--op", "group_quant", "--only", "y_dtype=uint8")
     assert result.returncode == 2
-    assert "nothing was identified" in result.stderr
+    assert "no case fits" in result.stderr
     assert not list(tmp_path.iterdir())
