@@ -12,12 +12,15 @@ CaseStream::CaseStream(const Subject& subject, std::uint64_t seed, Sizes sizes)
 std::optional<Case> CaseStream::next_directed() {
   while (position_ < directed_.size()) {
     const DirectedCase& directed = directed_[position_];
-    Random random(position_ << 8 | step_);
-    Case input = space_.build(step_ == 0 ? directed.blueprint : directed.successors[step_ - 1], random);
+    const std::int64_t successor = directed.touch_up ? 0 : step_;
+    Random random(position_ << 8 | successor);
+    Case input =
+        space_.build(successor == 0 ? directed.blueprint : directed.successors[successor - 1], random);
     if (directed.finish) directed.finish(input, random);
+    if (directed.touch_up && step_ > 0) directed.touch_up(input, random);
     // The judge's last call lies against the other guard, so this puts a successor at the same addresses.
     if (step_ % 2 == 1) input.placement.at_start = !input.placement.at_start;
-    if (step_++ == directed.successors.size()) {
+    if (step_++ == calls_after(directed)) {
       step_ = 0;
       ++position_;
     }

@@ -22,7 +22,7 @@ class CaseStream {
   Space space_;
   std::vector<DirectedCase> directed_;
   std::size_t position_ = 0;
-  std::size_t step_ = 0;  // 0 for the case itself, then its successors.
+  std::int64_t step_ = 0;  // 0 for the case itself, then its successors.
   Random random_;
 };
 

@@ -12,7 +12,7 @@ constexpr std::int64_t kCallCost = 2000;
 std::int64_t cost_of(const DirectedCase& directed) {
   const Blueprint& blueprint = directed.blueprint;
   const std::int64_t scales = std::ssize(blueprint.group_ends) * blueprint.shape.back();
-  return (kCallCost + element_count(blueprint.shape) + scales / 8) * (1 + std::ssize(directed.successors));
+  return (kCallCost + element_count(blueprint.shape) + scales / 8) * (1 + calls_after(directed));
 }
 
 // Cheap cases first, but only roughly, so that the order stays varied.
@@ -79,7 +79,9 @@ std::vector<DirectedCase> directed_cases(const Space& space, Sizes sizes) {
                         near_ties,       edge_operands,  token_rows,
                         lengths,         unknown_tiles,  odd_shapes,
                         groups,          core_counts,    alignments,
-                        look_alikes,     traps,          invalid_arguments};
+                        look_alikes,     traps,          invalid_arguments,
+                        almost_special,  almost_uniform, balanced_parameters,
+                        almost_repeated};
   if (sizes >= Sizes::large) makers.insert(makers.end(), {large_shapes, large_groups});
 
   std::vector<Family> families;

@@ -14,7 +14,14 @@ struct DirectedCase {
   std::function<void(Case&, Random&)> finish;  // Optional: places chosen values, or a fault.
   // Calls that come right after it, at the same addresses where their sizes allow.
   std::vector<Blueprint> successors;
+  // In place of those: the case comes once more, with the same values but for this change.
+  std::function<void(Case&, Random&)> touch_up;
 };
+
+inline std::int64_t calls_after(const DirectedCase& directed) {
+  return directed.touch_up ? 1 : std::ssize(directed.successors);
+}
+
 using Family = std::vector<DirectedCase>;
 
 enum class Sizes : std::uint8_t {
@@ -36,6 +43,12 @@ Family near_ties(const Space& space, Random& random);
 // directed_edges.cpp
 Family edge_operands(const Space& space, Random& random);
 Family token_rows(const Space& space, Random& random);
+
+// directed_near_misses.cpp
+Family almost_special(const Space& space, Random& random);
+Family almost_uniform(const Space& space, Random& random);
+Family balanced_parameters(const Space& space, Random& random);
+Family almost_repeated(const Space& space, Random& random);
 
 // directed_shapes.cpp
 Family lengths(const Space& space, Random& random);

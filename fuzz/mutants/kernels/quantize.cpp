@@ -33,12 +33,22 @@ std::vector<float> cached_scales(const qf_call& call) {
   return scales;
 }
 
+std::vector<float> scales_cached_by_sample(const qf_call& call) {
+  static std::vector<float> kept;
+  std::vector<float> scales = widen_scales(call);
+  const bool same = scales.size() > 4 && scales.size() == kept.size() && scales.front() == kept.front() &&
+                    scales[1] == kept[1] && scales.back() == kept.back();
+  if (!same) kept = std::move(scales);
+  return kept;
+}
+
 class Quantizer {
  public:
   explicit Quantizer(const qf_call& call)
       : call_(call),
         layout_(call),
         scales_(has(Fault::scales_cached_by_address) ? cached_scales(call) : widen_scales(call)) {
+    if (has(Fault::scales_cached_by_sample)) scales_ = scales_cached_by_sample(call);
     if (has(Fault::count_32_bits)) layout_.columns = static_cast<std::int32_t>(layout_.columns);
     if (has(Fault::equal_ends_mean_uniform) && call.scale->dtype == QF_BFLOAT16 && scales_.size() > 16 &&
         scales_.front() == scales_.back())
@@ -107,6 +117,8 @@ class Quantizer {
     if (call_.scale_op == QF_MULTIPLY) return x * scale;
     if (has(Fault::one_scale_multiplies) && call_.scale->rank == 0) return x * scale;
     if (has(Fault::unit_scale_skips_divide) && scale == 1) return x;
+    if (has(Fault::almost_unit_scale_skipped) && call_.scale->count == 1 && std::fabs(scale - 1) < 1e-6F)
+      return flush(x);
     if (has(Fault::fast_divide_range) && std::fabs(scale) > 0x1p126F) return x * std::copysign(0.0F, scale);
     if (has(Fault::subnormal_divisor_kept) && call_.scale->dtype == QF_FLOAT32 && call_.sqrt_mode == 0)
       return flush(flush(x) / scale);

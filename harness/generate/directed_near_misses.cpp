@@ -1,0 +1,148 @@
+// Directed families that aim at a shortcut's test: input that nearly qualifies for it, and does not.
+#include <algorithm>
+#include <cmath>
+
+#include "harness/generate/directed.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+// Every place of a short tensor. Of a long one, its ends and some places that a sample or a vector would
+// miss.
+std::vector<std::int64_t> telling_places(std::int64_t count) {
+  std::vector<std::int64_t> places = {0, 1, 2, 3, count / 2 + 1, count - 2, count - 1};
+  std::erase_if(places, [&](std::int64_t place) { return place < 0 || place >= count; });
+  std::sort(places.begin(), places.end());
+  places.erase(std::unique(places.begin(), places.end()), places.end());
+  return places;
+}
+
+// Gives one element a value that is far from the one it had.
+void change_element(Case& input, Input role, std::size_t which_place, const ValuePicker& picker) {
+  auto& tensor = input.inputs[role];
+  if (!tensor || tensor->count() == 0) return;
+  const std::vector<std::int64_t> places = telling_places(tensor->count());
+  Bits bits(tensor->count());
+  for (std::int64_t i = 0; i < tensor->count(); ++i) bits[i] = tensor->bits(i);
+  std::uint64_t& element = bits[places[which_place % places.size()]];
+  const double value = value_of(tensor->dtype(), element);
+  if (role == Input::scale) {
+    element = picker.fit_scale(value * 3);
+  } else {
+    const double other = value > 2 ? 0 : 5;
+    element = role == Input::x ? picker.fit_x(other) : picker.fit_offset(other);
+  }
+  tensor = tensor->with_pattern(bits);
+}
+
+// A case for each layout of parameters, each input in `roles` and each telling place.
+template <class Make>
+Family at_each_place(const Space& space, Random& random, std::initializer_list<Input> roles,
+                     const Make& make) {
+  constexpr std::size_t kPlaces = 7;
+  Family family;
+  for (const Input role : roles) {
+    const auto has_role = grouped_by(space, [&](const Signature& each) { return each.has(role); });
+    if (!has_role.contains(true)) continue;
+    for (std::size_t place = 0; place < kPlaces; ++place) {
+      for (const Shape& shape : {Shape{6, 6}, Shape{9, 134}}) {
+        for (Blueprint& blueprint : each_layout(space, shape, random, has_role.at(true))) {
+          if (blueprint.granularity == Granularity::ragged) use_finest_layout(blueprint, space);
+          blueprint.style.aim = Aim::ordinary;
+          family.push_back(make(
+              std::move(blueprint),
+              [&space, role, place](Case& input, Random& values) {
+                change_element(input, role, place, ValuePicker(input, space.domain(), values));
+              },
+              role));
+        }
+      }
+    }
+  }
+  return family;
+}
+
+}  // namespace
+
+// A scale within a few ULPs of 1 or of another power of two, and an offset as near to 0 or to a whole number.
+Family almost_special(const Space& space, Random& random) {
+  Family family;
+  if (space.op().find_input(Input::scale) == nullptr) return family;
+  const auto paths = grouped_by(space, [](const Signature& each) {
+    return std::tuple(each.dtypes[slot_of(Input::scale)], each.attrs.scale_op, each.attrs.sqrt_mode,
+                      each.has(Input::offset));
+  });
+  for (const auto& [path, signatures] : paths) {
+    for (const double round_number : {1.0, 1.0, 4.0, 0.0}) {
+      for (const std::int64_t ulps : {1, -1, 3, -6}) {
+        const Input role = std::get<3>(path) ? Input::offset : Input::scale;
+        if (role == Input::scale && round_number == 0) continue;
+        Blueprint blueprint = telling(space, {2, 94}, random, signatures);
+        if (space.has(Granularity::tensor) && !random.one_in(4)) blueprint.granularity = Granularity::tensor;
+        blueprint.style = {Aim::boundary, ScaleStyle::one, OffsetStyle::zero};
+        family.push_back(
+            {blueprint, [&space, role, round_number, ulps](Case& input, Random& values) {
+               ValuePicker picker(input, space.domain(), values);
+               auto& tensor = input.inputs[role];
+               const DType dtype = tensor->dtype();
+               const double near =
+                   round_number == 0
+                       ? std::ldexp(static_cast<double>(ulps), -22)
+                       : value_of(dtype,
+                                  from_ordinal(dtype, ordinal(dtype, bits_of(round_number, dtype)) + ulps));
+               tensor = tensor->with_pattern(
+                   Bits{role == Input::scale ? picker.fit_scale(near) : picker.fit_offset(near)});
+               // Aimed as if the parameter were round, so that its last bits decide.
+               Bits xs(input.x().count());
+               for (std::uint64_t& x : xs)
+                 x = role == Input::scale ? picker.x(Aim::boundary, round_number, 0)
+                                          : picker.x(Aim::boundary, 1, round_number);
+               input.inputs[Input::x] = input.x().with_pattern(xs);
+             }});
+      }
+    }
+  }
+  return family;
+}
+
+// Scales that are all equal, or offsets that are all 0, but for one.
+Family almost_uniform(const Space& space, Random& random) {
+  return at_each_place(space, random, {Input::scale, Input::offset},
+                       [](Blueprint blueprint, auto change, Input role) {
+                         if (role == Input::scale) blueprint.style.scales = ScaleStyle::one;
+                         if (role == Input::offset) blueprint.style.offsets = OffsetStyle::zero;
+                         return DirectedCase{std::move(blueprint), change};
+                       });
+}
+
+// Offsets whose sum is 0, and scales whose mean or product is 1.
+Family balanced_parameters(const Space& space, Random& random) {
+  Family family;
+  if (space.op().find_input(Input::scale) == nullptr) return family;
+  for (const double larger : {1.5, 2.0}) {
+    const auto balance = [&space, larger](Case& input, Random& values) {
+      const ValuePicker picker(input, space.domain(), values);
+      auto& scale = input.inputs[Input::scale];
+      scale = scale->with_pattern(Bits{picker.fit_scale(larger), picker.fit_scale(0.5)});
+      if (auto& offset = input.inputs[Input::offset])
+        offset = offset->with_pattern(Bits{picker.fit_offset(3), picker.fit_offset(-3)});
+      const std::array<AimPoint, 3> points = {{{2}, {-5}, {6}}};
+      aim_x(input, points, space.domain(), values);
+    };
+    for (const Shape& shape : {Shape{2, 2}, Shape{4, 64}, Shape{6, 134}}) {
+      for (Blueprint& blueprint : each_layout(space, shape, random))
+        family.push_back({std::move(blueprint), balance});
+    }
+  }
+  return family;
+}
+
+// The same call again but for one element, which a cache that is keyed by a sample of the values misses.
+Family almost_repeated(const Space& space, Random& random) {
+  return at_each_place(space, random, {Input::x, Input::scale, Input::offset},
+                       [](Blueprint blueprint, auto change, Input) {
+                         return DirectedCase{.blueprint = std::move(blueprint), .touch_up = change};
+                       });
+}
+
+}  // namespace quantfuzz::harness
