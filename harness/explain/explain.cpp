@@ -7,7 +7,7 @@
 
 #include "harness/case/edit.h"
 #include "harness/case/spelling.h"
-#include "harness/explain/patterns.h"
+#include "harness/explain/fitting.h"
 #include "harness/judge/compare.h"
 #include "harness/judge/conduct.h"
 #include "harness/judge/diagnosis.h"
@@ -155,8 +155,11 @@ std::string conditions_line(const Finding& finding, Judge* judge) {
   for (std::size_t slot = 0; slot < kSlotCount; ++slot) {
     if (input.placement.gaps[slot] != 0) parts.push_back(fmt::format("{} misaligned", kSlotNames[slot]));
   }
-  if (judge != nullptr && passes_when_aligned(finding, *judge))
-    parts.emplace_back("a misaligned tensor (it passes when all are page-aligned)");
+  if (judge != nullptr && passes_when_aligned(finding, *judge)) {
+    constexpr std::string_view kRemark = " (it passes when all are page-aligned)";
+    if (input.placement.gaps == Placement{}.gaps) parts.emplace_back("a misaligned tensor");
+    parts.back() += kRemark;
+  }
   return parts.empty() ? "" : fmt::format("with {}", fmt::join(parts, ", "));
 }
 
@@ -176,6 +179,19 @@ void describe(Finding& finding, Judge* judge) {
   finding.lines = std::move(lines);
 }
 
+std::vector<std::string> likely_causes(const Finding& finding, const Reproducer& original, Judge* judge) {
+  const Reproducer shrunk{finding.input, finding.failure};
+  if (judge == nullptr) return fitting_patterns(shrunk, original, {finding.recipe}, nullptr);
+  try {
+    return fitting_patterns(
+        shrunk, original, {finding.recipe, judge->subject().supports.data()}, [&](const Case& input) {
+          return judge->subject().takes(input) ? outputs_of(*judge, finding.failure, input) : std::nullopt;
+        });
+  } catch (const Interrupted&) {
+    return likely_causes(finding, original, nullptr);
+  }
+}
+
 }  // namespace
 
 void explain(Finding& finding, const Reproducer& original, Judge* judge) {
@@ -187,7 +203,7 @@ void explain(Finding& finding, const Reproducer& original, Judge* judge) {
   const FailureKind kind = finding.failure.kind;
   if (finding.failure.mismatch && original.failure.mismatch &&
       (kind < FailureKind::unwritten || kind == FailureKind::expect)) {
-    finding.fits = fitting_patterns({finding.input, finding.failure}, original, finding.recipe);
+    finding.fits = likely_causes(finding, original, judge);
   }
 }
 

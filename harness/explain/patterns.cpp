@@ -2,38 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <utility>
 
 namespace quantfuzz::harness {
 namespace {
-
-constexpr std::int64_t kMostScoredElements = 512;
-constexpr std::size_t kMostFits = 2;
-
-// One element of a failing case.
-struct Element {
-  const Call& call;
-  const Recipe& recipe;
-  Output output;
-  Evaluator& evaluator;
-  std::int64_t index;
-  Operands operands;
-
-  [[nodiscard]] const Formula& formula() const { return evaluator.rule().formula; }
-  [[nodiscard]] DType dtype() const { return formula().cast.dtype; }
-  [[nodiscard]] Trace trace() const { return evaluate_exactly(formula(), operands); }
-  [[nodiscard]] std::uint32_t cast(double value) const { return encode(value, formula().cast); }
-};
-
-using Prediction = std::optional<std::uint32_t>;
-using Predict = std::function<Prediction(const Element&)>;
-
-struct Pattern {
-  std::string_view words;
-  Predict predict;
-  bool takes_other_data = false;
-};
 
 template <class Value>
 Predict with_cast(Value Cast::* field, Value value, bool for_integers) {
@@ -106,7 +78,8 @@ double wrapped(const Element& element, double value, int bits) {
       (64 - bits));
 }
 
-std::uint32_t offset_added_in_int32(const Element& element, double /*value*/) {
+Prediction offset_added_in_int32(const Element& element) {
+  if (!is_integer(element.dtype()) || !element.call.inputs[Input::offset]) return std::nullopt;
   Operands operands = element.operands;
   const double offset = std::exchange(operands[kOffset], 0);
   const double alone = evaluate_exactly(element.formula(), operands).value;
@@ -132,7 +105,8 @@ Prediction truncated_float(const Element& element) {
   return from_ordinal(element.dtype(), ordinal(element.dtype(), trace.code) + (trace.value < 0 ? 1 : -1));
 }
 
-// Among patterns that fit equally well, the earlier ones are shown.
+}  // namespace
+
 const std::vector<Pattern>& patterns() {
   constexpr bool kOtherData = true;
   static const std::vector<Pattern> kPatterns = {
@@ -150,13 +124,16 @@ const std::vector<Pattern>& patterns() {
        with_cast(&Cast::overflow, Overflow::symmetric, true)},
       {"conversion to int32 before the clamp",
        integers([](const Element& e, double v) { return e.cast(as_int32(v)); })},
-      {"the offset added in int32, after saturating to it", integers(offset_added_in_int32)},
+      {"the offset added in int32, after saturating to it", offset_added_in_int32},
       {"no clamp: the value wraps around", integers([](const Element& e, double v) {
          return static_cast<std::uint32_t>(static_cast<std::int64_t>(wrapped(e, v, 32)) &
                                            bit_mask(e.dtype()));
        })},
       {"conversion to int16 before the clamp",
        integers([](const Element& e, double v) { return e.cast(wrapped(e, v, 16)); })},
+      {"conversion to int16 before the clamp", integers([](const Element& e, double v) {
+         return e.cast(wrapped(e, std::clamp(v, -0x1p31, 0x1p31 - 1), 16));
+       })},
       {"NaN clamped to the lowest code", with_cast(&Cast::nan, NanCast::lowest, true)},
       {"NaN clamped to the highest code", with_cast(&Cast::nan, NanCast::highest, true)},
       {"a cast that does not saturate", with_cast(&Cast::overflow, Overflow::plain, false)},
@@ -209,66 +186,6 @@ const std::vector<Pattern>& patterns() {
       {"the scale after its own", with_scale_index([](std::int64_t index) { return index + 1; }), kOtherData},
   };
   return kPatterns;
-}
-
-// A failing case, to hold patterns against.
-class Evidence {
- public:
-  Evidence(const Reproducer& reproducer, const Recipe& recipe)
-      : call_(reproducer.input),
-        recipe_(recipe),
-        mismatch_(*reproducer.failure.mismatch),
-        outputs_(reproducer.failure.outputs),
-        evaluator_(call_, recipe, mismatch_.output,
-                   outputs_[Output::scale] ? &*outputs_[Output::scale] : nullptr) {}
-
-  bool predicts_mismatch(const Pattern& pattern) {
-    return predicts(pattern, mismatch_.index, mismatch_.operands, mismatch_.got);
-  }
-
-  // Right elements count too: a pattern that would have spoilt them is not the cause.
-  std::int64_t score(const Pattern& pattern) {
-    const auto& got = outputs_[mismatch_.output];
-    std::int64_t hits = 0;
-    const std::int64_t first = std::max<std::int64_t>(mismatch_.index - kMostScoredElements / 2, 0);
-    for (std::int64_t i = first; got && i < std::min(got->count(), first + kMostScoredElements); ++i) {
-      const auto code = static_cast<std::uint32_t>(got->bits(evaluator_.stored_index(got->dtype(), i)));
-      hits += predicts(pattern, i, evaluator_.operands(i), code) ? 1 : 0;
-    }
-    return hits;
-  }
-
- private:
-  bool predicts(const Pattern& pattern, std::int64_t index, const Operands& operands, std::uint32_t got) {
-    const Element element{call_, recipe_, mismatch_.output, evaluator_, index, operands};
-    const Prediction code = pattern.predict(element);
-    return code && same_value(element.dtype(), *code, got);
-  }
-
-  const Call& call_;
-  const Recipe& recipe_;
-  const Mismatch& mismatch_;
-  const Outputs& outputs_;
-  Evaluator evaluator_;
-};
-
-}  // namespace
-
-std::vector<std::string> fitting_patterns(const Reproducer& shrunk, const Reproducer& original,
-                                          const Recipe& recipe) {
-  Evidence small(shrunk, recipe);
-  Evidence large(original, recipe);
-  std::vector<std::string> best;
-  std::int64_t best_score = -1;
-  for (const Pattern& pattern : patterns()) {
-    if (shrunk.failure.kind == FailureKind::indexing && !pattern.takes_other_data) continue;
-    if (!small.predicts_mismatch(pattern) || !large.predicts_mismatch(pattern)) continue;
-    const std::int64_t score = large.score(pattern);
-    if (score > best_score) best.clear();
-    best_score = std::max(score, best_score);
-    if (score == best_score && best.size() < kMostFits) best.emplace_back(pattern.words);
-  }
-  return best;
 }
 
 }  // namespace quantfuzz::harness

@@ -1,13 +1,38 @@
 // Known ways to get an element wrong, each as a prediction of the code that it would give.
 #pragma once
 
-#include "harness/explain/explain.h"
+#include <functional>
+
+#include "harness/case/case.h"
+#include "oracle/evaluator.h"
 
 namespace quantfuzz::harness {
 
-// The patterns, in words, that predict the wrong element of both failures, and of those the ones that predict
-// the most elements of `original`. Both have a Mismatch.
-std::vector<std::string> fitting_patterns(const Reproducer& shrunk, const Reproducer& original,
-                                          const Recipe& recipe);
+// One element of a failing case.
+struct Element {
+  const Call& call;
+  const Recipe& recipe;
+  Output output;
+  Evaluator& evaluator;
+  std::int64_t index;
+  Operands operands;
+
+  [[nodiscard]] const Formula& formula() const { return evaluator.rule().formula; }
+  [[nodiscard]] DType dtype() const { return formula().cast.dtype; }
+  [[nodiscard]] Trace trace() const { return evaluate_exactly(formula(), operands); }
+  [[nodiscard]] std::uint32_t cast(double value) const { return encode(value, formula().cast); }
+};
+
+using Prediction = std::optional<std::uint32_t>;
+using Predict = std::function<Prediction(const Element&)>;
+
+struct Pattern {
+  std::string_view words;
+  Predict predict;
+  bool takes_other_data = false;
+};
+
+// Among patterns that fit equally well, the earlier ones are shown.
+const std::vector<Pattern>& patterns();
 
 }  // namespace quantfuzz::harness

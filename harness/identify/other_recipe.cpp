@@ -147,7 +147,7 @@ void note_other_recipe(Runner& runner, std::span<Finding> findings, std::uint64_
     return unshaken();
   });
   if (!other) return;
-  for (Finding& finding : findings) finding.fits.push_back(other->sentence);
+  for (Finding& finding : findings) finding.fits.insert(finding.fits.begin(), other->sentence);
 }
 
 }  // namespace quantfuzz::harness

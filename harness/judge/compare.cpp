@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
+#include "harness/judge/symptom.h"
 #include "harness/session/interrupt.h"
 
 namespace quantfuzz::harness {
@@ -14,33 +14,6 @@ constexpr int kStrip = Evaluator::kStripSize;
 constexpr std::int64_t kMostKeptElements = 1 << 16;
 // Past this many, wrong elements are counted but not examined: a wholly wrong gigabyte must not take all day.
 constexpr std::int64_t kMostExamined = 2048;
-
-// Whether flushing more subnormals, or fewer, would give this code.
-bool fits_other_flushing(const Formula& formula, const Mismatch& mismatch) {
-  Formula changed = formula;
-  for (const bool flush : {false, true}) {
-    for (Step& step : changed.steps) step.flush = flush;
-    if (same_value(formula.cast.dtype, evaluate_exactly(changed, mismatch.operands).code, mismatch.got))
-      return true;
-  }
-  return false;
-}
-
-FailureKind classify(const Formula& formula, const Trace& trace, const Mismatch& mismatch) {
-  if (mismatch.output == Output::scale) return FailureKind::scale;
-  const DType dtype = formula.cast.dtype;
-  if (fits_other_flushing(formula, mismatch)) return FailureKind::subnormal;
-  if (std::isnan(trace.value)) return FailureKind::nan;
-  const double expected = decode(dtype, mismatch.expected);
-  const double got = decode(dtype, mismatch.got);
-  // In a wide dtype, one misrounded step of float32 or float16 arithmetic is several codes.
-  const bool close = std::abs(ordinal(dtype, mismatch.expected) - ordinal(dtype, mismatch.got)) <= 1 ||
-                     (info(dtype).bits > 8 && std::fabs(got - expected) <= std::fabs(expected) * 0x1p-6);
-  if (close && std::isfinite(expected) && std::isfinite(got)) return FailureKind::rounding;
-  const bool extreme =
-      !(expected > lowest_value(dtype) && expected < highest_value(dtype)) || std::isinf(trace.value);
-  return extreme ? FailureKind::saturation : FailureKind::value;
-}
 
 // The strips whose meaning is noted: all of a small case, and a sample of a large one with its end.
 bool is_noted(std::int64_t begin, std::int64_t total) {
@@ -109,7 +82,7 @@ class OutputComparer {
           fmt::format("a bug in quantfuzz: the oracle's tiers disagree on element {} of a {} case",
                       mismatch.index, call_.op->name));
     }
-    mismatch.kind = classify(rule.formula, trace, mismatch);
+    mismatch.kind = symptom_of(rule.formula, trace, mismatch);
     auto& seen = result_.mismatches;
     if (std::none_of(seen.begin(), seen.end(),
                      [&](const Mismatch& each) { return each.kind == mismatch.kind; })) {

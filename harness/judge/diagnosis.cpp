@@ -1,22 +1,73 @@
 #include "harness/judge/diagnosis.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "harness/generate/geometry.h"
+#include "harness/judge/symptom.h"
 
 namespace quantfuzz::harness {
 namespace {
 
-// Calls the kernel on variations of a case, and looks at the one element that was wrong.
-class Probe {
- public:
-  Probe(Runner& runner, std::size_t variant, const Recipe& recipe, const Mismatch& mismatch)
-      : runner_(runner), variant_(variant), recipe_(recipe), mismatch_(mismatch) {}
+using Kind = FailureKind;
 
+// A result that needs no rounding in any dtype. With an offset of 1 beside it, neither does the sum.
+constexpr double kPlain = 4;
+
+Case with_values(Case input, Input role, std::initializer_list<double> values) {
+  if (auto& tensor = input.inputs[role]) {
+    Bits bits;
+    for (const double value : values) bits.push_back(encode_nearest(value, tensor->dtype()));
+    tensor = tensor->with_pattern(bits);
+  }
+  return input;
+}
+
+// Calls the kernel on variations of a case, and looks at the one element that was wrong.
+class Diagnosis {
+ public:
+  Diagnosis(Runner& runner, std::size_t variant, const Case& input, const Recipe& recipe,
+            const Surroundings& surroundings, const Mismatch& mismatch)
+      : runner_(runner),
+        variant_(variant),
+        input_(input),
+        recipe_(recipe),
+        surroundings_(surroundings),
+        mismatch_(mismatch),
+        geometry_(geometry_of(input)) {}
+
+  // Each question is plainer than the next, so the first that goes wrong is the nearest to the cause.
+  Kind kind() {
+    if (const auto kind = blame_surroundings()) return *kind;
+    if (mismatch_.output == Output::scale) return Kind::scale;
+    if (!input_.inputs[Input::scale]) return kind_in_token();
+
+    if (is_plainly_wrong(kPlain) || is_plainly_wrong(-kPlain)) return Kind::value;
+    if (!ask(all_like(input_, recipe_, mismatch_)).wrong()) return Kind::indexing;
+    const Formula formula = Rule::make(input_, recipe_, Output::y).formula;
+    // A narrow x may miss the first of these by a code.
+    for (const double value : {evaluate_exactly(formula, mismatch_.operands).value,
+                               decode(input_.attrs.y_dtype, mismatch_.expected)}) {
+      if (const Answer alone = ask_cast(value); alone.wrong()) return kind_in_cast(alone);
+    }
+    if (const auto kind = blame_an_operand()) return *kind;
+    return mismatch_.kind == Kind::subnormal ? subnormal_unless_by_chance() : mismatch_.kind;
+  }
+
+ private:
   struct Answer {
-    std::optional<std::uint32_t> code;  // Nothing if the call did not succeed.
-    bool wrong = false;
+    std::optional<std::uint32_t> code;  // Nothing if the call was not made or did not succeed.
+    std::optional<Kind> symptom;        // If the code is wrong.
+    double value = 0;                   // What should have gone into the cast.
+    double expected = 0;
+
+    [[nodiscard]] bool wrong() const { return symptom.has_value(); }
+    [[nodiscard]] bool far_off() const { return wrong() && symptom != Kind::rounding; }
   };
+
+  Answer ask(const Case& input) {
+    return runner_.subject().takes(input) ? ask(input, surroundings_) : Answer{};
+  }
 
   Answer ask(const Case& input, const Surroundings& surroundings) {
     const Observation observation = runner_.run(variant_, input, surroundings);
@@ -27,26 +78,132 @@ class Probe {
     std::uint32_t code = 0;
     evaluator.read_codes(output, mismatch_.index, {&code, 1});
     const Operands operands = evaluator.operands(mismatch_.index);
-    const Trace trace = evaluator.rule().evaluate_exactly(operands);
-    return {code, !trace.unspecified && !same_value(output.dtype(), code, trace.code) &&
-                      !evaluator.rule().tolerates(operands, code)};
+    const Rule& rule = evaluator.rule();
+    const Trace trace = rule.evaluate_exactly(operands);
+    Answer answer{code, std::nullopt, trace.value, decode(output.dtype(), trace.code)};
+    if (!trace.unspecified && !same_value(output.dtype(), code, trace.code) &&
+        !rule.tolerates(operands, code))
+      answer.symptom =
+          symptom_of(rule.formula, trace, {mismatch_.output, mismatch_.index, trace.code, code, operands});
+    return answer;
   }
 
- private:
+  // The same call, with these operands for every element.
+  [[nodiscard]] Case uniform(double x, double scale, double offset) const {
+    return with_values(with_values(with_values(input_, Input::x, {x}), Input::scale, {scale}), Input::offset,
+                       {offset});
+  }
+
+  // A product or quotient as large as `term`, by a scale of the wrong element's sign, and an offset of 1.
+  bool is_plainly_wrong(double term) {
+    const bool offset_is_code = recipe_.offsets == Recipe::Offsets::codes && is_float8(geometry_.quantized);
+    const double x = geometry_.offset_first ? term : std::ldexp(term, -geometry_.scale_power);
+    const Answer answer =
+        ask(uniform(x, std::signbit(mismatch_.operands[kScale]) ? -2 : 2, offset_is_code ? 0 : 1));
+    return answer.wrong() && !is_extreme(input_.attrs.y_dtype, answer.expected);
+  }
+
+  // A power of two that multiplies by about `factor`, as far as the scale's dtype reaches.
+  [[nodiscard]] double scale_for(double factor) const {
+    if (!std::isnormal(factor)) return 1;
+    const Format format = float_layout(input_.inputs[Input::scale]->dtype()).format;
+    return std::ldexp(
+        1, std::clamp(std::ilogb(factor) / geometry_.scale_power, format.min_exponent, format.max_exponent));
+  }
+
+  // Puts about this value into the cast, by arithmetic that is exact.
+  Answer ask_cast(double value) {
+    if (geometry_.offset_first) return ask(uniform(std::copysign(1, value), std::fabs(value), 0));
+    const double scale = input_.x().dtype() == DType::float16 ? scale_for(value) : 1;
+    return ask(uniform(value / std::pow(scale, geometry_.scale_power), scale, -0.0));
+  }
+
+  std::optional<Kind> blame_surroundings() {
+    const auto changes = [&](bool fill, bool poison) {
+      const Surroundings other{surroundings_.mirrored, surroundings_.other_fill != fill,
+                               surroundings_.other_poison != poison};
+      return ask(input_, other).code.value_or(mismatch_.got) != mismatch_.got;
+    };
+    if (!changes(true, true)) return std::nullopt;
+    if (changes(false, false)) return Kind::nondeterministic;
+    return changes(true, false) ? Kind::unwritten : Kind::out_of_bounds_read;
+  }
+
+  // A row shares its maximum, so its elements cannot all be made like the wrong one.
+  Kind kind_in_token() {
+    if (ask(with_values(input_, Input::x, {1})).far_off()) return Kind::value;
+    const bool takes_other_data = !ask(all_like(input_, recipe_, mismatch_)).wrong() ||
+                                  ask(with_values(input_, Input::x, {1, -6, 3, -4, 5, -2, 7})).far_off() ||
+                                  ask(with_values(input_, Input::x, {-1, 6, -3, 4, -5, 2, -7})).far_off();
+    return takes_other_data ? Kind::indexing : mismatch_.kind;
+  }
+
+  // Each of these faults also gives some elements the symptom of another.
+  Kind kind_in_cast(const Answer& seen) {
+    const DType dtype = input_.attrs.y_dtype;
+    if (seen.symptom == Kind::nan) return Kind::nan;
+    if (is_extreme(dtype, seen.expected)) {
+      const Answer huge = ask_cast(std::copysign(0x1p100, seen.expected));
+      if (huge.wrong() && huge.code == seen.code) return Kind::saturation;
+    }
+    const double normal = smallest_normal(dtype);
+    if (seen.value != 0 && std::fabs(seen.value) < normal && decode(dtype, *seen.code) == 0) {
+      const Answer large_subnormal = ask_cast(normal / 2);
+      if (large_subnormal.wrong() && decode(dtype, *large_subnormal.code) == 0) return Kind::subnormal;
+    }
+    if (seen.symptom == Kind::subnormal) return subnormal_unless_by_chance();
+    // A value that needs no rounding cannot be misrounded.
+    if (seen.symptom == Kind::rounding && input_.attrs.round_mode == RoundMode::round &&
+        info(dtype).bits <= 8 && seen.expected != 0 && ask_cast(seen.expected).wrong())
+      return is_extreme(dtype, seen.expected) ? Kind::saturation : Kind::value;
+    return *seen.symptom;
+  }
+
+  // Flushing gives zeros, and so does truncation. Is a normal value between the same codes wrong too?
+  Kind subnormal_unless_by_chance() {
+    for (const double value : {0.75, -0.75, 0.25, -0.25, 0x1p-100, -0x1p-100}) {
+      if (const Answer answer = ask_cast(value); answer.wrong()) return *answer.symptom;
+    }
+    return Kind::subnormal;
+  }
+
+  // Tries each operand beside plain ones. One that is misread gives every symptom, and the kind is its own.
+  std::optional<Kind> blame_an_operand() {
+    const auto misread = [&](double x, double scale, double offset) {
+      const Answer answer = ask(uniform(x, scale, offset));
+      if (!answer.far_off()) return false;
+      // Unless the cast is at fault, which a narrow x cannot rule out if it misses a value near the range.
+      const Answer alone = ask_cast(answer.value);
+      return !alone.wrong() &&
+             (alone.value == answer.value || !is_extreme(input_.attrs.y_dtype, answer.expected) ||
+              is_extreme(input_.attrs.y_dtype, answer.value / 2));
+    };
+    const auto kind_of = [&](Input role, double operand) {
+      if (std::isnan(operand)) return Kind::nan;
+      if (operand != 0 && std::fabs(operand) < smallest_normal(input_.inputs[role]->dtype()))
+        return Kind::subnormal;
+      return role == Input::x && std::isinf(operand) ? Kind::saturation : Kind::value;
+    };
+    const auto [x, scale, offset, amax] = mismatch_.operands;
+    if (misread(x, scale_for(kPlain / std::min(std::fabs(x), highest_value(input_.x().dtype()))), 0))
+      return kind_of(Input::x, x);
+    const bool aimable = !geometry_.offset_first && std::isnormal(scale);
+    if (misread(aimable ? kPlain / std::pow(std::fabs(scale), geometry_.scale_power) : 1, scale, 0))
+      return kind_of(Input::scale, scale);
+    for (const double plain_x : {kPlain, -kPlain, kPlain - offset}) {
+      if (offset != 0 && misread(plain_x, 1, offset)) return kind_of(Input::offset, offset);
+    }
+    return std::nullopt;
+  }
+
   Runner& runner_;
   std::size_t variant_;
+  const Case& input_;
   const Recipe& recipe_;
+  const Surroundings& surroundings_;
   const Mismatch& mismatch_;
+  Geometry geometry_;
 };
-
-// The same call, with these operands for every element.
-Case uniform(Case input, double x, double scale, double offset) {
-  for (const auto& [role, value] : {std::pair{Input::x, x}, {Input::scale, scale}, {Input::offset, offset}}) {
-    if (auto& tensor = input.inputs[role])
-      tensor = tensor->with_pattern(Bits{encode_nearest(value, tensor->dtype())});
-  }
-  return input;
-}
 
 }  // namespace
 
@@ -73,45 +230,7 @@ Case all_like(Case input, const Recipe& recipe, const Mismatch& mismatch) {
 
 FailureKind diagnose(Runner& runner, std::size_t variant, const Case& input, const Recipe& recipe,
                      const Surroundings& surroundings, const Mismatch& mismatch) {
-  Probe probe(runner, variant, recipe, mismatch);
-  const auto changes = [&](bool fill, bool poison) {
-    const auto code = probe
-                          .ask(input, {surroundings.mirrored, surroundings.other_fill != fill,
-                                       surroundings.other_poison != poison})
-                          .code;
-    return code && *code != mismatch.got;
-  };
-  if (changes(true, true)) {
-    if (changes(false, false)) return FailureKind::nondeterministic;
-    return changes(true, false) ? FailureKind::unwritten : FailureKind::out_of_bounds_read;
-  }
-  if (mismatch.output == Output::scale) return FailureKind::scale;
-
-  const auto wrong = [&](const Case& variation) { return probe.ask(variation, surroundings).wrong; };
-  if (!input.inputs[Input::scale])
-    return wrong(all_like(input, recipe, mismatch)) ? mismatch.kind : FailureKind::indexing;
-
-  // Operands that need no rounding in any dtype, and that give 5 (or 10, when dequantizing).
-  const Geometry geometry = geometry_of(input);
-  if (wrong(uniform(input, geometry.offset_first ? 4 : std::ldexp(4, -geometry.scale_power), 2,
-                    recipe.offsets == Recipe::Offsets::codes && is_float8(geometry.quantized) ? 0 : 1))) {
-    return FailureKind::value;
-  }
-  if (!wrong(all_like(input, recipe, mismatch))) return FailureKind::indexing;
-  if (mismatch.kind == FailureKind::subnormal && !geometry.offset_first) {
-    // Flushing gives zeros, and so does truncation. Is a plain value on the same side of a code wrong too?
-    for (const double x : {0.75, -0.75, 0.25, -0.25}) {
-      if (wrong(uniform(input, x, 1, 0))) return FailureKind::rounding;
-    }
-    // A subnormal divisor gives a huge quotient. Does a huge x go wrong in the same way with a plain scale?
-    const double expected = decode(input.attrs.y_dtype, mismatch.expected);
-    const Case huge = uniform(input, std::copysign(3e38, expected - mismatch.operands[kOffset]), 1,
-                              mismatch.operands[kOffset]);
-    if (const auto answer = probe.ask(huge, surroundings); answer.wrong && answer.code == mismatch.got) {
-      return FailureKind::saturation;
-    }
-  }
-  return mismatch.kind;
+  return Diagnosis(runner, variant, input, recipe, surroundings, mismatch).kind();
 }
 
 }  // namespace quantfuzz::harness

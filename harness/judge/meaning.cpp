@@ -3,17 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
+#include "harness/judge/symptom.h"
+
 namespace quantfuzz::harness {
 namespace {
 
 template <class Enum>
 constexpr std::uint32_t bit(Enum value, bool condition) {
   return static_cast<std::uint32_t>(condition) << static_cast<int>(value);
-}
-
-double smallest_normal(DType dtype) {
-  if (is_integer(dtype)) return 0;
-  return std::ldexp(1.0, dtype == DType::hifloat8 ? -15 : float_layout(dtype).format.min_exponent);
 }
 
 std::uint32_t group_traits(const Tensor& ends) {

@@ -28,6 +28,22 @@ CaseSource same_cases(const Subject& subject, const CheckOptions& options, std::
   };
 }
 
+// Findings from `first` on that have one likely cause become one: the kind that it showed as most often.
+void fold_by_cause(std::vector<Finding>& findings, std::size_t first) {
+  for (std::size_t kept = first; kept < findings.size(); ++kept) {
+    for (std::size_t other = findings.size() - 1; other > kept; --other) {
+      Finding& a = findings[kept];
+      Finding& b = findings[other];
+      if (a.fits.empty() || b.fits.empty() || a.fits.front() != b.fits.front()) continue;
+      if (b.count > a.count) std::swap(a, b);
+      a.count += b.count;
+      a.other_files.insert(a.other_files.end(), b.other_files.begin(), b.other_files.end());
+      if (!b.file.empty()) a.other_files.push_back(b.file);
+      findings.erase(findings.begin() + static_cast<std::ptrdiff_t>(other));
+    }
+  }
+}
+
 }  // namespace
 
 void check(Subject subject, const CheckOptions& options, Report& report) {
@@ -62,6 +78,7 @@ void check(Subject subject, const CheckOptions& options, Report& report) {
       if (options.on_progress) options.on_progress(session.cases(), std::min(share_done(), 1.0));
     } while (!(options.seconds && share_done() >= 1) &&
              !(options.stop_at_first_finding && session.cases().failed > 0));
+    fold_by_cause(report.findings, earlier_findings);
     if (!options.stop_at_first_finding) {
       const auto [passed, failed, skipped] = session.cases();
       note_other_recipe(session.judge().runner(), std::span(report.findings).subspan(earlier_findings),

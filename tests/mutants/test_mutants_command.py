@@ -68,3 +68,26 @@ def test_bad_usage_names_its_cause(arguments, cause):
     done = run(*arguments)
     assert done.returncode == 2
     assert cause in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("mutant", "kind", "cause"),
+    [
+        ("reciprocal", "rounding", "reciprocal"),
+        ("fused_multiply_add", "rounding", "fused"),
+        ("symmetric_lower_bound", "saturation", "symmetric"),
+        ("wraps_in_int16", "saturation", "int16"),
+        ("int8_offset_unsigned", "value", "signedness"),
+        ("nibbles_swapped", "indexing", "nibbles"),
+        ("int32_offset_narrowed", "value", None),
+        ("top_exponent_overflows", "value", None),
+    ],
+)
+def test_one_fault_is_one_finding_with_its_cause_or_none(tmp_path, mutant, kind, cause):
+    check = [BIN / "quantfuzz", "check", "--kernel", BIN.parent / "lib/libquantfuzz_mutant.so", "--json"]
+    small = ["--sizes", "small", "--only", "max_elements=600"]
+    env = {"QUANTFUZZ_MUTANT": mutant}
+    done = subprocess.run(check + small, env=env, cwd=tmp_path, capture_output=True, check=False)
+    (finding,) = json.loads(done.stdout)["findings"]
+    assert finding["kind"] == kind
+    assert cause in finding["fits"][-1] if cause else finding["fits"] == []

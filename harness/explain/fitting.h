@@ -1,0 +1,20 @@
+// Which of the known patterns are the likely cause of a wrong element.
+#pragma once
+
+#include <functional>
+
+#include "harness/generate/value_picker.h"
+#include "harness/judge/reproducer.h"
+
+namespace quantfuzz::harness {
+
+// The outputs of one call of the kernel, valid until the next; nothing if it did not succeed.
+using AskKernel = std::function<std::optional<Outputs>(const Case&)>;
+
+// The patterns, in words. Both failures have a Mismatch, and a pattern must predict both. One element agrees
+// with many patterns by chance, so it must also predict the kernel on new values where it differs from the
+// oracle or, if `ask` is empty, the other wrong elements of `original`.
+std::vector<std::string> fitting_patterns(const Reproducer& shrunk, const Reproducer& original,
+                                          const ValueDomain& domain, const AskKernel& ask);
+
+}  // namespace quantfuzz::harness
