@@ -56,8 +56,10 @@ std::string check_parameter_shapes(const Call& call) {
   const Layout layout = layout_of(call);
   if (layout.granularity != Granularity::tensor) {
     const Shape wanted = layout.scale_shape(call.x().shape(), group_index ? group_index->count() : 0);
-    if (scale->shape() != wanted)
-      return fmt::format("scale has shape {}, and must have {}", scale->shape(), wanted);
+    if (scale->shape() != wanted) {
+      return fmt::format("scale has shape {}, and must have {}{}", scale->shape(), wanted,
+                         call.op->has_attribute("axis") ? fmt::format(" for axis {}", call.attrs.axis) : "");
+    }
   }
   const auto& offset = call.inputs[Input::offset];
   if (!offset) return "";

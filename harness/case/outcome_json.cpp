@@ -73,14 +73,14 @@ void read_status(std::string_view text, Dump& dump) {
   if (reason != Reason::ok && more.empty()) {
     dump.file.outputs = Outcome{.trap = reason};
     if (!position.empty()) dump.file.outputs->position = parse_integer(position);
-  } else if (status == kAnyReason) {
+  } else if (status == kAnyReason || status == fmt::format("{}:", kAnyReason)) {
     refuse_without_reason(dump);
   } else if (status == "unsupported") {
     dump.unsupported = true;
   } else if (status != "ok") {
-    throw InputError(
-        fmt::format("says {}, and must say ok, unsupported, refused, or a reason and perhaps a position",
-                    in_quotes(words.str())));
+    throw InputError(fmt::format(
+        "says {}, and must say ok, unsupported, refused, or a reason and perhaps a position",
+        in_quotes(status + (position.empty() ? "" : " " + position) + (more.empty() ? "" : " " + more))));
   }
 }
 

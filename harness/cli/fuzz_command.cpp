@@ -9,6 +9,7 @@
 #include "harness/campaign/programs.h"
 #include "harness/case/file_io.h"
 #include "harness/case/recipe_file.h"
+#include "harness/case/text_encoding.h"
 #include "harness/cli/fuzz_flags.h"
 #include "harness/cli/progress.h"
 #include "harness/cli/report_flags.h"
@@ -47,7 +48,7 @@ std::set<std::string> known_keys(const std::vector<std::string>& words) {
   std::set<std::string> keys;
   for (const std::string& word : words) {
     const bool is_file = !is_key(word) && fs::exists(word);
-    std::istringstream lines(is_file ? read_file(word) : word);
+    std::istringstream lines(is_file ? to_utf8(read_file(word)) : word);
     for (std::string line; std::getline(lines, line);) {
       std::istringstream entries(line.substr(0, line.find('#')));
       for (std::string key; entries >> key; keys.insert(key)) {

@@ -73,9 +73,10 @@ class GenCommand : public Command {
   [[nodiscard]] std::string as_text(const std::vector<Generated>& totals) const {
     std::string text;
     for (const Generated& total : totals) {
-      text += fmt::format("{}: {} cases{}, {:.1f} MB\n", total.op, total.cases,
-                          total.invalid > 0 ? fmt::format(" ({} to be refused)", total.invalid) : "",
-                          static_cast<double>(total.bytes) / 1e6);
+      text +=
+          fmt::format("{}: {} cases{}, {:.1f} MB, {}% of the directed cases\n", total.op, total.cases,
+                      total.invalid > 0 ? fmt::format(" ({} to be refused)", total.invalid) : "",
+                      static_cast<double>(total.bytes) / 1e6, static_cast<int>(100 * total.directed_share));
     }
     return text +
            fmt::format("Run each case, write the files that its `outputs` name, then: quantfuzz verify {}\n",
@@ -86,8 +87,11 @@ class GenCommand : public Command {
     Json json = {{"command", "gen"}, {"ok", true},   {"passed", 0},
                  {"failed", 0},      {"skipped", 0}, {"folder", folder_}};
     for (const Generated& total : totals) {
-      json["operators"].push_back(
-          {{"op", total.op}, {"cases", total.cases}, {"invalid", total.invalid}, {"bytes", total.bytes}});
+      json["operators"].push_back({{"op", total.op},
+                                   {"cases", total.cases},
+                                   {"invalid", total.invalid},
+                                   {"bytes", total.bytes},
+                                   {"directed_share", total.directed_share}});
     }
     return format_json(json);
   }

@@ -42,10 +42,9 @@ class ReplayCommand : public Command {
       if (has_sanitized_program()) {
         rerun_sanitized();
       } else {
-        const std::string caveat =
-            fmt::format("none in this build, and {} may fail only under one", file->string());
-        progress.announce("sanitizers: " + visible(caveat));
-        report.facts.emplace_back("sanitizers", caveat);
+        report.facts.emplace_back(
+            "note",
+            fmt::format("this build has no sanitizers, and {} may fail only under one", file->string()));
       }
     }
     std::vector<Subject> subjects = subject_.subjects();
@@ -58,6 +57,7 @@ class ReplayCommand : public Command {
     replay(std::vector<std::filesystem::path>(paths_.begin(), paths_.end()), std::move(subjects), options,
            report);
     progress.clear();
+    for (const auto& [label, value] : report.facts) progress.announce(label + ": " + visible(value));
     return report_.deliver(report);
   }
 

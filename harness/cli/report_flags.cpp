@@ -28,7 +28,9 @@ std::vector<Request>& requests() {
 
 void declare_file(Flags& flags, const std::string& name, std::string (*format)(const Report&),
                   const std::string& help) {
-  const auto take = [format](const std::string& path) {
+  const auto take = [format, name](const std::string& path) {
+    if (path.starts_with("--"))
+      throw InputError(fmt::format("{} needs a file, and '{}' is a flag", name, path));
     const ReportFile file(path);
     for (const Request& earlier : requests()) {
       if (file.would_overwrite(earlier.file))

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "harness/case/recipe_file.h"
+#include "harness/case/spelling.h"
 #include "harness/cli/progress.h"
 #include "harness/cli/report_flags.h"
 #include "harness/dump/loose_dump.h"
@@ -29,6 +30,10 @@ class VerifyCommand : public Command {
 
   int run() override {
     for (const auto& [attribute, on] : switches_) loose_.attributes[attribute] = on ? "true" : "";
+    if (!paths_.empty() && (lower_case(paths_[0]) == "true" || lower_case(paths_[0]) == "false") &&
+        has_loose_flags())
+      throw InputError(
+          fmt::format("a switch such as --saturate takes no '{}': give it, or leave it out", paths_[0]));
     if (paths_.empty() != has_loose_flags()) {
       throw InputError(paths_.empty() ? "verify needs case files, or --op, --x and --y (see --help)"
                                       : "verify takes either case files or --op and its tensors, not both");

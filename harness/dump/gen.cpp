@@ -87,6 +87,7 @@ std::vector<Generated> gen(std::span<const Subject> subjects, const GenOptions& 
         options.on_progress((static_cast<double>(i) + share) / static_cast<double>(subjects.size()));
     }
     if (total.cases == 0) continue;
+    total.directed_share = stream.directed_share_done();
     folder.add_or_extend(total.op + ".tsv", list);
     totals.push_back(std::move(total));
   }

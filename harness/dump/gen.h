@@ -11,7 +11,7 @@ namespace quantfuzz::harness {
 struct GenOptions {
   std::filesystem::path folder;
   bool npy = false;          // Otherwise raw .bin.
-  std::int64_t count = 100;  // For each subject: directed cases, and generated ones once those run out.
+  std::int64_t count = 500;  // For each subject: directed cases, and generated ones once those run out.
   bool large = false;        // Also more than 65,536 rows, and rows longer than 2^20.
   std::uint64_t seed = 1;
   bool names_recipe = false;  // Whether each case file carries its subject's recipe.
@@ -23,6 +23,7 @@ struct Generated {
   std::int64_t cases = 0;
   std::int64_t invalid = 0;  // Of those: cases that the kernel must refuse.
   std::int64_t bytes = 0;
+  double directed_share = 0;
 };
 
 // The subjects only describe what is wanted, and need no variants. Files appear once all are complete, and

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <sstream>
 
 #include "harness/case/spelling.h"
 #include "harness/case/tensor_json.h"
@@ -21,8 +23,24 @@ auto naming_flag(const std::string& flag, const Read& read) {
 
 bool is_numbers(const std::string& text) {
   std::error_code ignored;
-  return text.find_first_not_of("0123456789+-.eE, ") == std::string::npos &&
+  return text.find_first_not_of("0123456789+-.eE, []") == std::string::npos &&
          !std::filesystem::exists(text, ignored);
+}
+
+// As a shell user writes them, which JSON would not take: ".5", "1.", "+3", "[1 2]".
+Json parse_numbers(std::string text) {
+  std::replace_if(text.begin(), text.end(), [](char c) { return c == ',' || c == '[' || c == ']'; }, ' ');
+  std::istringstream words(text);
+  Json values = Json::array();
+  for (std::string word; words >> word;) {
+    char* end = nullptr;
+    const double number = std::strtod(word.c_str(), &end);
+    if (*end != '\0') throw InputError(fmt::format("{} is not a number", in_quotes(word)));
+    // A double does not hold every int64.
+    const bool whole = word.find_first_of(".eE") == std::string::npos && number != 0;
+    values.push_back(whole ? Json(parse_integer(word.substr(word[0] == '+' ? 1 : 0))) : Json(number));
+  }
+  return values;
 }
 
 class LooseReader {
@@ -125,16 +143,26 @@ class LooseReader {
     input_.inputs[Input::x] = load(slot, file, {}, shape);
   }
 
+  // Some operators want the scale in the dtype of x, and then a number can only mean that.
+  [[nodiscard]] DType number_scale_dtype() const {
+    for (const DType dtype : {DType::float32, input_.x().dtype()}) {
+      Call probe{input_};
+      probe.inputs[Input::scale] = Tensor::from_bits(dtype, {1}, Bits{0});
+      if (probe.op->check_arguments == nullptr || probe.op->check_arguments(probe).empty()) return dtype;
+    }
+    return DType::float32;
+  }
+
   [[nodiscard]] Tensor read_numbers(Input role) const {
     const std::size_t slot = slot_of(role);
     const std::string& text = dump_.tensors[slot].file;
-    DType dtype = role == Input::group_index ? DType::int64 : DType::float32;
+    DType dtype = role == Input::group_index ? DType::int64 : number_scale_dtype();
     if (role == Input::offset) dtype = input_.inputs[Input::scale]->dtype();
     const auto& dtypes = input_.op->find_input(role)->dtypes;
     if (text.find_first_of(".eE") == std::string::npos && role == Input::offset &&
         std::find(dtypes.begin(), dtypes.end(), DType::int32) != dtypes.end())
       dtype = DType::int32;
-    const Json values = naming_flag(flag(slot), [&] { return parse_json('[' + text + ']'); });
+    const Json values = naming_flag(flag(slot), [&] { return parse_numbers(text); });
     const Json tensor = {
         {"dtype", name(given_dtype(slot).value_or(dtype))},
         {"shape", given_shape(slot).value_or(Shape{static_cast<std::int64_t>(values.size())})},

@@ -206,6 +206,18 @@ class Inquiry {
   std::int64_t probes_answered_ = 0;
 };
 
+// A recipe may replace a recipe, and nothing else.
+void require_replaceable(const std::filesystem::path& file) {
+  if (std::error_code ignored;
+      !std::filesystem::is_regular_file(file, ignored) || std::filesystem::is_empty(file, ignored))
+    return;
+  try {
+    load_recipe(file.string());
+  } catch (const InputError&) {
+    throw InputError(fmt::format("{} exists and is no recipe, so nothing was saved", file.string()));
+  }
+}
+
 }  // namespace
 
 std::optional<Identification> identify(Subject subject, const IdentifyOptions& options, Report& report) {
@@ -218,6 +230,7 @@ std::optional<Identification> identify(Subject subject, const IdentifyOptions& o
   }
   if (!result || result->fit == Fit::none || options.recipe_file.empty()) return result;
   try {
+    require_replaceable(options.recipe_file);
     write_file_atomically(options.recipe_file, recipe_file_text(result->recipe));
     result->file = options.recipe_file;
   } catch (const InputError& error) {

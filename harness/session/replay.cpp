@@ -29,6 +29,7 @@ class Replayer {
 
   void replay(const fs::path& path) {
     const CaseFile file = read_case_file(path);
+    dumps_ += file.outputs ? 1 : 0;
     // The kernels go first, so that a case too large to run is refused before the oracle spends minutes on
     // it.
     std::vector<std::pair<Session*, Verdict>> verdicts;
@@ -54,6 +55,11 @@ class Replayer {
   }
 
   void summarize() {
+    if (dumps_ > 0) {
+      report_.facts.emplace_back(
+          "note", fmt::format("the \"outputs\" of {} were not judged: `quantfuzz verify` does that",
+                              dumps_ == 1 ? "1 file" : fmt::format("{} files", dumps_)));
+    }
     for (const Session& session : sessions_) {
       const CaseCounts& cases = session.cases();
       if (cases.passed + cases.failed + cases.skipped > 0) report_.summaries.push_back(session.summary());
@@ -103,6 +109,7 @@ class Replayer {
   Report& report_;
   std::list<Session> sessions_;
   std::map<std::string_view, CaseCounts> without_subject_;
+  std::int64_t dumps_ = 0;
 };
 
 }  // namespace

@@ -84,7 +84,13 @@ class KernelAdaptor:
         """What the kernel has no parameter for stays at its default, unless `only` says otherwise."""
         op = self._operator
         defaults = {**{name: None for name, optional in op.inputs.items() if optional}, **op.defaults}
+        for name, _, values in (clause.partition("=") for clause in clauses):
+            if name in op.inputs and not self._accepts(name) and values != "none":
+                raise ValueError(f"only asks for {name}={values}, and the kernel does not take {name!r}")
         settled = {"y_dtype", *(clause.partition("=")[0] for clause in clauses)}
+        # It would never be given one, and the run would pass without trying it.
+        if "offset" not in settled and not self._accepts("offset") and self._accepts("zero_point"):
+            raise TypeError("the kernel takes 'zero_point': call it 'offset', or say only={'offset': None}")
         return clauses + [
             f"{k}={word(v)}" for k, v in defaults.items() if k not in settled and not self._accepts(k)
         ]

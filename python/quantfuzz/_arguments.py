@@ -88,7 +88,8 @@ def split_call(op: Operator, call: Mapping[str, Any]) -> tuple[dict[str, Packed]
         if value is None:
             continue
         try:
-            array = as_array(value) if is_array(value) else _literal(value, _literal_dtype(op, name, inputs))
+            typed = is_array(value) and not isinstance(value, np.float64 | np.int64)
+            array = as_array(value) if typed else _literal(value, _literal_dtype(op, name, inputs))
             dtype = meaning_of_uint8(op, name) if array.dtype == np.uint8 else array.dtype.name
             inputs[name] = pack(array, _engine.dtype_name(dtype))
         except ValueError as error:

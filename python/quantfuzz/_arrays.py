@@ -98,7 +98,7 @@ def pack_outputs(result: object, y_dtype: str, shape: Shape, with_scale: bool) -
         return [_pack_output("y", result, y_dtype, shape)]
     if not isinstance(result, tuple | list) or len(result) != 2:
         raise WrongOutput(f"the result is {type(result).__name__}, and must be the pair (y, scale)")
-    return [
-        _pack_output("y", result[0], y_dtype, shape),
-        _pack_output("scale", result[1], "float32", shape[:-1]),
-    ]
+    y, scale = result
+    if is_array(scale) and as_array(scale).shape == (*shape[:-1], 1):  # As keepdims leaves it.
+        scale = as_array(scale)[..., 0]
+    return [_pack_output("y", y, y_dtype, shape), _pack_output("scale", scale, "float32", shape[:-1])]

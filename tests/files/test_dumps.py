@@ -191,3 +191,22 @@ def test_an_interrupted_gen_leaves_nothing():
         process.send_signal(signal.SIGINT)
     assert process.returncode == 130
     assert not FOLDER.exists()
+
+
+@pytest.mark.parametrize(("scale", "offset"), [(".5", "+1"), ("[0.5, 5e-1]", "1. 1.")])
+def test_numbers_as_a_shell_user_writes_them(scale, offset):
+    np.save("x.npy", np.float16([2, 6]))
+    np.save("y.npy", np.int8([2, 4]))
+    flags = ["verify", "--op", "ascend_quant", "--x", "x.npy", "--y", "y.npy"]
+    passes(*flags, "--scale", scale, "--offset", offset)
+    assert "'1e' is not a number" in refusal(*flags, "--scale", "1e")
+    assert "takes no 'true'" in refusal(*flags, "--scale", scale, "--sqrt-mode", "true")
+
+
+def test_no_cause_is_named_that_fits_one_element_only():
+    x = np.arange(1, 65, dtype=np.float32) - 0.25
+    np.save("x.npy", x)
+    for y, fits in [(to_codes(x) ^ 1, []), (x.astype(np.int8), ["truncation in place of rounding"])]:
+        np.save("y.npy", y)
+        _, report = run("verify", "--op", "quantize", "--x", "x.npy", "--scale", 1, "--y", "y.npy")
+        assert [fit for fit in report["findings"][0]["fits"] if "recipe" not in fit][:1] == fits

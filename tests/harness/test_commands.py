@@ -158,3 +158,17 @@ def test_a_sanitizers_finding_does_not_stop_a_build_without_them():
     alone = shutil.copy(PROGRAM, "./quantfuzz")
     result = subprocess.run([alone, "replay", "case.json"], capture_output=True, text=True, check=False)
     assert (result.returncode, "case.json may fail only under one" in result.stderr) == (0, True)
+
+
+def test_replay_says_that_it_leaves_a_dumps_outputs_to_verify():
+    write("dump.json", outputs=CASE["expect"])
+    assert "`quantfuzz verify` does that" in json.dumps(run("replay", "dump.json")[1])
+
+
+def test_identify_replaces_nothing_but_a_recipe():
+    write("case.json")
+    status, report = run(
+        "identify", "--op", "group_quant", "--only", "x=float32 y_dtype=int8", "--save", "case.json"
+    )
+    assert (status, report["errors"]) == (2, ["case.json exists and is no recipe, so nothing was saved"])
+    assert json.loads(Path("case.json").read_text()) == CASE

@@ -212,3 +212,10 @@ def test_bad_arguments_are_named(options, error, message):
 def test_a_kernel_with_the_wrong_parameters_is_refused_at_once():
     with pytest.raises(TypeError, match="needs 'zero_point' and does not take 'scale'"):
         check(lambda x, zero_point: x)
+
+
+def test_an_offset_that_would_never_arrive_is_an_error():
+    with pytest.raises(ValueError, match="does not take 'offset'"):
+        quantfuzz.check("quantize", lambda x, scale: x, only={"offset": "int8"})
+    with pytest.raises(TypeError, match="call it 'offset'"):
+        quantfuzz.check("quantize", lambda x, scale, zero_point=0: x)

@@ -82,3 +82,11 @@ def test_int4_may_come_in_int8_if_it_fits():
 def test_a_bad_call_is_named(op, call, message):
     with pytest.raises(ValueError, match=message):
         quantfuzz.reference(op, **call)
+
+
+def test_numpy_scalars_and_a_kept_dimension_are_taken():
+    assert quantfuzz.reference(
+        "quantize", x=[3], scale=np.float64(0.5), offset=np.int64(1), y_dtype="int8"
+    ) == [7]
+    outputs = np.int8([[127, -3]]), np.float32([[1]])
+    assert quantfuzz.verify("per_token_quant", outputs, x=[[127, -3]], y_dtype="int8").ok
