@@ -11,7 +11,7 @@ using namespace internal;
 
 constexpr std::size_t kMaxTileRows = 255;
 // A tile is read twice, so it should stay in the first-level cache.
-constexpr std::size_t kTileElements = 4096;
+constexpr std::size_t kTileBytes = std::size_t{16} << 10;
 constexpr std::size_t kMaxPrefetchBytes = std::size_t{128} << 10;
 // In a shorter row, finding a multiplier takes longer than it saves.
 constexpr std::size_t kMinMultipliedColumns = 512;
@@ -26,7 +26,7 @@ float largest_value(DType y) {
   }
 }
 
-// Computes a band of rows with a product in place of each quotient, if that gives the same codes.
+// Computes a band of rows with a product in place of each quotient, wherever that gives the same codes.
 class Multiplier {
  public:
   static bool suits(const Job& job) {
@@ -39,19 +39,29 @@ class Multiplier {
     walker_.prefetch_beyond(prefetch_bytes);
   }
 
-  bool try_band(const Region& band, std::span<const float> maxima) {
-    for (std::size_t i = 0; i < maxima.size(); ++i) {
-      const std::optional<float> factor =
-          job_.y.dtype == DType::int8 ? token_multiplier<127>(maxima[i]) : token_multiplier<7>(maxima[i]);
-      if (!factor) return false;
-      factors_[(band.rows.begin + i) % kRows] = *factor;
+  void find_factors(Range rows, std::span<const float> maxima) {
+    const auto find = job_.y.dtype == DType::int8 ? token_multiplier<127> : token_multiplier<7>;
+    for (std::size_t i = 0; i < rows.size(); ++i)
+      factors_[(rows.begin + i) % kRows] = find(maxima[i]).value_or(0);
+  }
+
+  // Calls divide(region) for the rows that have no factor.
+  template <class Divide>
+  void compute(const Region& band, const Divide& divide) {
+    const auto has_factor = [&](std::size_t row) { return factors_[row % kRows] != 0; };
+    for (Range rows{band.rows.begin, band.rows.begin}; rows.begin < band.rows.end; rows.begin = rows.end) {
+      while (rows.end < band.rows.end && has_factor(rows.end) == has_factor(rows.begin)) ++rows.end;
+      if (has_factor(rows.begin)) {
+        walker_.for_each_tile({rows, band.columns},
+                              [&](const Region& tile) { walker_.per_row(tile, kRows); });
+      } else {
+        divide(Region{rows, band.columns});
+      }
     }
-    walker_.for_each_tile(band, [&](const Region& tile) { walker_.per_row(tile, kRows); });
-    return true;
   }
 
  private:
-  static constexpr std::size_t kRows = kTileElements / kMinMultipliedColumns;
+  static constexpr std::size_t kRows = kTileBytes / 2 / kMinMultipliedColumns;
   static constexpr std::array<std::int64_t, 1> kShape = {kRows};
 
   std::array<float, kRows> factors_{};
@@ -64,7 +74,8 @@ void quantize_tokens(const Job& job, const Region& part, float* scales) {
   const SimdTable& simd = *find_table(job.execution.target);
   const float inverse = 1 / largest_value(job.y.dtype);
   const std::size_t bits = bit_width(job.x.dtype);
-  const std::size_t tile_rows = std::clamp<std::size_t>(kTileElements / job.columns, 1, kMaxTileRows);
+  const std::size_t tile_rows =
+      std::clamp<std::size_t>(kTileBytes / byte_size(bits, job.columns), 1, kMaxTileRows);
   const std::size_t all_rows = element_count(job.scale.shape);
   TileWalker walker(job);
   // The next band arrives from memory while this one is computed.
@@ -72,6 +83,9 @@ void quantize_tokens(const Job& job, const Region& part, float* scales) {
   walker.prefetch_beyond(prefetch_bytes);
   std::optional<Multiplier> multiplier;
   if (Multiplier::suits(job)) multiplier.emplace(job, prefetch_bytes);
+  const auto divide = [&](const Region& rows) {
+    walker.for_each_tile(rows, [&](const Region& tile) { walker.per_row(tile, all_rows); });
+  };
   for (std::size_t row = part.rows.begin; row < part.rows.end; row += tile_rows) {
     const Region band{{row, std::min(row + tile_rows, part.rows.end)}, part.columns};
     const std::span maxima(scales + row, band.rows.size());
@@ -81,9 +95,13 @@ void quantize_tokens(const Job& job, const Region& part, float* scales) {
       simd.raise_maxima(job.x.dtype, static_cast<const std::byte*>(job.x.data) + first, maxima.size(),
                         tile.columns.size(), job.columns, maxima.data());
     });
-    const bool done = multiplier && multiplier->try_band(band, maxima);
+    if (multiplier) multiplier->find_factors(band.rows, maxima);
     for (float& maximum : maxima) maximum *= inverse;
-    if (!done) walker.for_each_tile(band, [&](const Region& tile) { walker.per_row(tile, all_rows); });
+    if (multiplier) {
+      multiplier->compute(band, divide);
+    } else {
+      divide(band);
+    }
   }
 }
 

@@ -17,6 +17,8 @@ constexpr std::size_t kPrefetchBytes = 4096;
 constexpr std::size_t kStreamingBytes = std::size_t{24} << 20;
 // A run that starts or ends inside a cache line must write this much for streaming its middle to pay.
 constexpr std::size_t kMinStreamedRunBytes = 1024;
+// From here on, a float32 scale and offset for each position leave no room in the first-level cache.
+constexpr std::size_t kMinNarrowLength = 3072;
 constexpr std::size_t kPatchRuns = 4;
 constexpr std::size_t kPatchLength = 2 * kMaxBlock;
 
@@ -108,7 +110,7 @@ void Pipeline::run_with_ends(const Runs& runs, const Staged& parameters) {
       stream_ && runs.length >= 4 * step() && byte_size(y_bits_, runs.length) >= kMinStreamedRunBytes;
   for (std::size_t index = 0; index < runs.count; ++index) {
     const Runs run{runs.first + index * runs.stride, runs.length};
-    const Staged own = advanced(parameters, parameters.per_run ? index : 0);
+    const Staged own = parameters.per_run ? advanced(parameters, index) : parameters;
     Range streamed{0, 0};
     if (stream) {
       // Streamed stores keep off the cache lines that the ends write: a mix on one line is slow.
@@ -167,6 +169,11 @@ void Pipeline::call_fused(const Runs& runs, const Staged& parameters, Range posi
   work_.offset = parameters.offset + skipped;
   work_.reciprocal = scratch_.reciprocal.data() + skipped;
   work_.stream = stream;
+  if (parameters.narrow_offset != nullptr && fused_.per_position_with_narrow_offsets != nullptr &&
+      positions.size() >= kMinNarrowLength) {
+    work_.narrow_offset = parameters.narrow_offset + byte_size(x_bits_, skipped);
+    return fused_.per_position_with_narrow_offsets(work_);
+  }
   (per_run_ ? fused_.per_run : fused_.per_position)(work_);
 }
 

@@ -53,6 +53,8 @@ struct Staged {
   const float* scale;
   const float* offset;
   bool per_run;  // One for each run, or else one for each position in a run.
+  // Optional: the offset for each position where its tensor holds it, if that has x's dtype of 16 bits.
+  const std::byte* narrow_offset = nullptr;
 };
 
 // For use on the thread that made it.

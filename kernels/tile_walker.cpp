@@ -1,6 +1,7 @@
 #include "kernels/tile_walker.h"
 
 #include "kernels/arguments.h"
+#include "kernels/dtypes.h"
 
 namespace quantfuzz::internal {
 namespace {
@@ -98,7 +99,11 @@ void TileWalker::per_column(const Region& tile, std::size_t first) {
   for (std::size_t column = tile.columns.begin; column < tile.columns.end; column += piece) {
     const std::size_t length = std::min(piece, tile.columns.end - column);
     stage(first + column, length);
-    pipeline_.run({index_of(tile.rows.begin, column), length, rows, job_.columns}, staged(false));
+    Staged parameters = staged(false);
+    if (!one_offset_ && job_.offset->dtype == job_.x.dtype && bit_width(job_.x.dtype) == 16)
+      parameters.narrow_offset =
+          static_cast<const std::byte*>(job_.offset->data) + byte_size(16, first + column);
+    pipeline_.run({index_of(tile.rows.begin, column), length, rows, job_.columns}, parameters);
   }
 }
 

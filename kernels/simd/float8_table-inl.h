@@ -55,8 +55,9 @@ class Float8Table {
     const int base = bottom + binades * (1 << kFraction);
     // The lookup works on bytes, and so puts the first addend in the upper byte of each lane as well.
     base_ = static_cast<std::uint16_t>(base - (addends_[0] << 8));
-    lowest_ = std::max(1 << kFraction, (kLeastNormalCode + 1) * (1 << kDropped) - base);
-    highest_ = std::min(kInfinity, (Numbers::kLimitCode + 1) * (1 << kDropped) - base - (top - bottom)) - 1;
+    // No subnormal x reaches the lowest, and neither Inf nor NaN comes down to the highest.
+    lowest_ = std::max(kLeastNormalCode, ((1 << kFraction) + base + top - bottom) >> kDropped) + 1;
+    highest_ = std::min(Numbers::kLimitCode, ((kInfinity + base) >> kDropped) - 1);
   }
 
   [[nodiscard]] HWY_INLINE bool covers_anything() const { return lowest_ <= highest_; }
@@ -67,11 +68,14 @@ class Float8Table {
     const VI16 second = load(DI16(), x + hn::Lanes(DU8()));
     const VI16 first_size = hn::And(first, hn::Set(DI16(), 0x7FFF));
     const VI16 second_size = hn::And(second, hn::Set(DI16(), 0x7FFF));
-    const auto nonzero = hn::Gt(pack(DI8(), first_size, second_size), bytes(0));
-    const VI8 excesses = pack(DI8(), excess(first_size), excess(second_size));
-    if (HWY_UNLIKELY(!hn::AllBits0(DI8(), hn::IfThenElseZero(nonzero, excesses)))) return false;
-    const VI8 sizes = hn::IfThenElseZero(nonzero, pack(DI8(), code_of(first_size), code_of(second_size)));
-    codes = in_order<std::int64_t>(hn::OrAnd(sizes, pack(DI8(), first, second), bytes(0x80)));
+    const auto nonzero = hn::RebindMask(DU8(), hn::Gt(pack(DI8(), first_size, second_size), bytes(0)));
+    const VU8 sizes = pack(DU8(), code_of(first_size), code_of(second_size));
+    const VU8 excess =
+        hn::SaturatedSub(hn::Sub(sizes, hn::Set(DU8(), lowest_)), hn::Set(DU8(), highest_ - lowest_));
+    if (HWY_UNLIKELY(!hn::AllBits0(DU8(), hn::IfThenElseZero(nonzero, excess)))) return false;
+    const VU8 signs = hn::BitCast(DU8(), pack(DI8(), first, second));
+    codes =
+        in_order<std::int64_t>(hn::OrAnd(hn::IfThenElseZero(nonzero, sizes), signs, hn::Set(DU8(), 0x80)));
     return true;
   }
 
@@ -83,12 +87,7 @@ class Float8Table {
   static constexpr int kDropped = kFraction - Numbers::kMantissaBits;
   static constexpr int kInfinity = (2 * Source::kBias + 1) << kFraction;
 
-  // Zero for a magnitude that the table covers.
-  [[nodiscard]] HWY_INLINE VI16 excess(VI16 size) const {
-    const auto above_lowest = hn::Sub(hn::BitCast(DU16(), size), hn::Set(DU16(), lowest_));
-    return hn::BitCast(DI16(), hn::SaturatedSub(above_lowest, hn::Set(DU16(), highest_ - lowest_)));
-  }
-
+  // A sum below zero wraps, to more than any code.
   [[nodiscard]] HWY_INLINE VI16 code_of(VI16 size) const {
     const auto bits = hn::BitCast(DU16(), size);
     const auto part = hn::And(hn::ShiftRight<kPartBits>(bits), hn::Set(DU16(), kParts - 1));
@@ -99,7 +98,7 @@ class Float8Table {
 
   alignas(16) std::array<std::uint8_t, kParts> addends_{};
   std::uint16_t base_ = 0;
-  int lowest_ = 1;  // Bits of the least and greatest magnitudes that are covered.
+  int lowest_ = 1;  // The least and greatest codes that the table gets right.
   int highest_ = 0;
 };
 

@@ -46,7 +46,7 @@ HWY_INLINE VF corrected_quotient(VF x, VF scale, VF reciprocal) {
 }
 
 // Where a kernel finds a parameter. One that is `fixed` is the same for all runs.
-enum class Per { none, fixed, run, position };
+enum class Per { none, fixed, run, position, narrow_position };
 
 // The value of each element before its cast. It holds no vectors, which SVE forbids in a struct; the compiler
 // moves the broadcasts out of the loop.
@@ -58,6 +58,7 @@ class ScaledRun {
         ahead_(work.prefetch),
         scales_(work.scale),
         offsets_(work.offset),
+        narrow_offsets_(work.narrow_offset),
         reciprocals_(work.reciprocal),
         scale_(work.scale[kScale == Per::run ? run : 0]),
         offset_(work.offset[kOffset == Per::run ? run : 0]),
@@ -68,7 +69,9 @@ class ScaledRun {
   [[nodiscard]] HWY_INLINE VF at(std::size_t i) const {
     const VF x = Source::read(x_ + i * kBytes);
     const VF scale = parameter<kScale != Per::position>(floats(scale_), scales_, i);
-    const VF offset = parameter<kOffset != Per::position>(floats(offset_), offsets_, i);
+    const VF offset = kOffset == Per::narrow_position
+                          ? Source::read(narrow_offsets_ + i * kBytes)
+                          : parameter<kOffset != Per::position>(floats(offset_), offsets_, i);
     if constexpr (kArithmetic == Arithmetic::multiply_short) return hn::MulAdd(x, scale, offset);
     const VF scaled =
         kDivides ? corrected_quotient(
@@ -89,6 +92,7 @@ class ScaledRun {
   std::size_t ahead_;
   const float* scales_;
   const float* offsets_;
+  const std::byte* narrow_offsets_;
   const float* reciprocals_;
   float scale_;
   float offset_;
@@ -230,6 +234,11 @@ FusedKernel integer_kernel(Arithmetic arithmetic, Offsets offsets) {
   kernel.per_position = arithmetic == multiply_short
                             ? integer_multiplier_per_position<Source, kShort>(offsets)
                             : integer_multiplier_per_position<Source, multiply>(offsets);
+  if constexpr (Source::kBits == 16) {
+    if (arithmetic == multiply_short)
+      kernel.per_position_with_narrow_offsets =
+          kToIntegers<Source, multiply_short, Per::position, Per::narrow_position>;
+  }
   return kernel;
 }
 

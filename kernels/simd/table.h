@@ -49,7 +49,8 @@ struct FusedWork {
   std::size_t y_stride;
   const float* scale;  // One for each run, or for each position in a run, as the kernel has it.
   const float* offset;
-  const float* reciprocal;  // Of the scale for each position.
+  const std::byte* narrow_offset;  // For each position, in x's dtype.
+  const float* reciprocal;         // Of the scale for each position.
   DType y_dtype;
   bool has_offset;
   bool stream;           // Store past the caches. Every run of y must then start on a cache line.
@@ -64,6 +65,7 @@ struct FusedKernel {
 
   Function per_run = nullptr;
   Function per_position = nullptr;
+  Function per_position_with_narrow_offsets = nullptr;
   // If not null, per_position needs its results.
   void (*find_reciprocals)(const float* scale, const float* offset, std::size_t count, float* to) = nullptr;
   std::size_t blocks_per_step = 1;  // The length of a run must be a multiple of this many.
