@@ -172,11 +172,13 @@ class Diagnosis {
     const auto misread = [&](double x, double scale, double offset) {
       const Answer answer = ask(uniform(x, scale, offset));
       if (!answer.far_off()) return false;
-      // Unless the cast is at fault, which a narrow x cannot rule out if it misses a value near the range.
+      // Unless the cast is at fault, which a narrow x cannot rule out if it misses a value near the end of
+      // the range.
       const Answer alone = ask_cast(answer.value);
-      return !alone.wrong() &&
-             (alone.value == answer.value || !is_extreme(input_.attrs.y_dtype, answer.expected) ||
-              is_extreme(input_.attrs.y_dtype, answer.value / 2));
+      const DType dtype = input_.attrs.y_dtype;
+      const bool near_the_end =
+          info(dtype).bits <= 8 && is_extreme(dtype, answer.expected) && !is_extreme(dtype, answer.value / 2);
+      return !alone.wrong() && (alone.value == answer.value || !near_the_end);
     };
     const auto kind_of = [&](Input role, double operand) {
       if (std::isnan(operand)) return Kind::nan;
