@@ -41,16 +41,17 @@ using ToInt8 = ToByte<DI8, -128, 127>;
 using ToUInt8 = ToByte<DU8, 0, 255>;
 
 struct ToInt4 {
-  // One block. Each 16-bit lane gets a byte of two codes, the even one in the low nibble.
-  static HWY_INLINE VI16 pairs(VI16 first, VI16 second) {
+  // One block, with a byte for each code, in the order of pack().
+  static HWY_INLINE VU8 nibbles(VI16 first, VI16 second) {
     const VI8 codes = hn::Min(hn::Max(pack(DI8(), first, second), bytes(-8)), bytes(7));
-    const VI8 weights = hn::BitCast(DI8(), hn::Set(DI16(), 0x1001));
-    return hn::SatWidenMulPairwiseAdd(DI16(), hn::BitCast(DU8(), hn::And(codes, bytes(0x0F))), weights);
+    return hn::BitCast(DU8(), hn::And(codes, bytes(0x0F)));
   }
 
-  // Two blocks.
-  static HWY_INLINE VU8 paired_codes(VI16 a, VI16 b, VI16 c, VI16 d) {
-    return in_order<std::int16_t>(pack(DU8(), pairs(a, b), pairs(c, d)));
+  // Two such blocks, with the even code of each pair in the low nibble.
+  static HWY_INLINE VU8 paired_nibbles(VU8 first, VU8 second) {
+    const VI8 weights = hn::BitCast(DI8(), hn::Set(DI16(), 0x1001));
+    return in_order<std::int16_t>(pack(DU8(), hn::SatWidenMulPairwiseAdd(DI16(), first, weights),
+                                       hn::SatWidenMulPairwiseAdd(DI16(), second, weights)));
   }
 };
 
@@ -221,7 +222,8 @@ inline void encode_int4(const float* HWY_RESTRICT from, std::size_t count, std::
     const VI16 first = nearest_integers<-8, 7>(hn::LoadU(DF(), from + i), hn::LoadU(DF(), from + i + n));
     const VI16 second =
         nearest_integers<-8, 7>(hn::LoadU(DF(), from + i + 2 * n), hn::LoadU(DF(), from + i + 3 * n));
-    store(hn::LowerHalf(hn::Half<DU8>(), ToInt4::paired_codes(first, second, first, second)), hn::Half<DU8>(),
+    const VU8 nibbles = ToInt4::nibbles(first, second);
+    store(hn::LowerHalf(hn::Half<DU8>(), ToInt4::paired_nibbles(nibbles, nibbles)), hn::Half<DU8>(),
           to + i / 2);
   }
 }
