@@ -38,8 +38,6 @@ std::int64_t cost(const Case& input) {
   return std::max(input.x().count(), scale ? scale->count() / 8 : 0);
 }
 
-bool is_invalid(const Case& input) { return validate(input).reason == Reason::invalid_argument; }
-
 // A case like this one within the budget.
 Case cut_down(const Case& input, const Space& space, std::int64_t budget, Random& random) {
   Blueprint blueprint = blueprint_of(input, random);

@@ -151,6 +151,24 @@ void encode_hifloat8(std::span<const double> values, const Cast& cast, std::uint
   }
 }
 
+// At most a strip. The code of a value that is not finite is left to encode_non_finite().
+void encode_finite(std::span<const double> values, const Cast& cast, std::uint32_t* codes) {
+  if (is_integer(cast.dtype)) return encode_integers(values, cast, codes);
+  if (cast.dtype == DType::hifloat8) return encode_hifloat8(values, cast, codes);
+  encode_floats(values, cast, codes);
+}
+
+// Without a branch for each element: in aimed data it could not be predicted.
+void encode_non_finite(std::span<const double> values, const Cast& cast, std::uint32_t* codes) {
+  constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+  std::array<std::uint32_t, 5> choices = {oracle::encode(kInfinity, cast), oracle::encode(-kInfinity, cast),
+                                          oracle::encode(kNan, cast), oracle::encode(-kNan, cast)};
+  for (const double value : values) {
+    choices[4] = *codes;
+    *codes++ = choices[std::isfinite(value) ? 4 : 2 * std::isnan(value) + std::signbit(value)];
+  }
+}
+
 const std::array<double, 256>& byte_values(DType dtype) {
   static const auto kValues = [] {
     std::array<std::array<double, 256>, kDTypes.size()> table{};
@@ -212,23 +230,18 @@ void decode(DType dtype, std::span<const std::uint32_t> codes, double* values) {
 void encode(std::span<const double> values, const Cast& cast, std::uint32_t* codes) {
   for (std::size_t first = 0; first < values.size(); first += kStripSize) {
     const auto part = values.subspan(first, std::min<std::size_t>(kStripSize, values.size() - first));
-    if (is_integer(cast.dtype)) {
-      encode_integers(part, cast, codes + first);
-    } else if (cast.dtype == DType::hifloat8) {
-      encode_hifloat8(part, cast, codes + first);
-    } else {
-      encode_floats(part, cast, codes + first);
-    }
+    encode_finite(part, cast, codes + first);
   }
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    if (!std::isfinite(values[i])) codes[i] = oracle::encode(values[i], cast);
-  }
+  if (!std::all_of(values.begin(), values.end(), [](double value) { return std::isfinite(value); }))
+    encode_non_finite(values, cast, codes);
 }
 
 std::uint32_t encode_nearest(double value, DType dtype) {
+  const Cast cast{dtype, Rounding::ties_even, is_integer(dtype) ? Overflow::saturate : Overflow::plain};
+  if (!std::isfinite(value)) return oracle::encode(value, cast);
+  if (dtype == DType::float32) return std::bit_cast<std::uint32_t>(static_cast<float>(value));
   std::uint32_t code = 0;
-  encode({&value, 1}, {dtype, Rounding::ties_even, is_integer(dtype) ? Overflow::saturate : Overflow::plain},
-         &code);
+  encode_finite({&value, 1}, cast, &code);
   return code;
 }
 

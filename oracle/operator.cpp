@@ -72,6 +72,13 @@ std::string check_parameter_shapes(const Call& call) {
   return fmt::format("offset has shape {}, and must have scale's, {}", offset->shape(), scale->shape());
 }
 
+std::string check_arguments(const Call& call) {
+  for (const auto check : {check_dtypes, check_x_shape, check_operator_rules, check_parameter_shapes}) {
+    if (std::string complaint = check(call); !complaint.empty()) return complaint;
+  }
+  return "";
+}
+
 }  // namespace
 
 bool Operator::has_granularity(Granularity wanted) const {
@@ -98,14 +105,13 @@ const Operator* find_operator(std::string_view name) {
 }
 
 Refusal validate(const Call& call) {
-  for (const auto check : {check_dtypes, check_x_shape, check_operator_rules, check_parameter_shapes}) {
-    if (std::string complaint = check(call); !complaint.empty()) {
-      return {Reason::invalid_argument, -1, std::move(complaint)};
-    }
-  }
+  if (std::string complaint = check_arguments(call); !complaint.empty())
+    return {Reason::invalid_argument, -1, std::move(complaint)};
   if (call.x().count() == 0 || call.op->check_traps == nullptr) return {};
   return call.op->check_traps(call);
 }
+
+bool is_invalid(const Call& call) { return !check_arguments(call).empty(); }
 
 Layout layout_of(const Call& call) {
   const Operator& op = *call.op;

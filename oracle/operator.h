@@ -58,6 +58,8 @@ const Operator* find_operator(std::string_view name);
 
 // Invalid arguments first, then an empty x succeeds, then the traps.
 Refusal validate(const Call& call);
+// Whether that gives invalid_argument. It does not look for traps, and so is quicker.
+bool is_invalid(const Call& call);
 // For a call that is not invalid_argument.
 Layout layout_of(const Call& call);
 

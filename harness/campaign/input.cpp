@@ -142,6 +142,18 @@ class Reader {
     return require(count <= left_.size());
   }
 
+  std::uint64_t element(std::size_t width) {
+    std::uint64_t value = 0;
+    // A copy of a constant size is one load.
+    if (left_.size() >= sizeof value) {
+      std::memcpy(&value, left_.data(), sizeof value);
+    } else {
+      std::memcpy(&value, left_.data(), width);
+    }
+    left_.remove_prefix(width);
+    return value & UINT64_MAX >> (64 - 8 * width);
+  }
+
   void differences(Bits& bits) {
     std::uint64_t value = 0;
     for (std::uint64_t& each : bits) each = value += signed_number();
@@ -151,10 +163,7 @@ class Reader {
     for (std::size_t at = 0; at < bits.size();) {
       const std::size_t literals = number(bits.size() - at);
       if (!require_bytes(literals * width)) return;
-      for (const std::size_t end = at + literals; at < end; ++at, left_.remove_prefix(width)) {
-        for (std::size_t i = 0; i < width; ++i)
-          bits[at] |= std::uint64_t{static_cast<std::uint8_t>(left_[i])} << 8 * i;
-      }
+      for (const std::size_t end = at + literals; at < end; ++at) bits[at] = element(width);
       const std::size_t echo = number(bits.size() - at);
       if (!require(echo == 0 ? literals > 0 : at >= kEchoDistance)) return;
       for (const std::size_t end = at + echo; at < end; ++at) bits[at] = bits[at - kEchoDistance];

@@ -168,7 +168,7 @@ bool Filter::admits(const Call& call) const {
   if (!admits_size(call.x())) return false;
   for (const Clause& clause : clauses_) {
     if (!clause.facet->applies_to(*call.op)) continue;
-    if (clause.facet->name == kGranularity && validate(call).reason == Reason::invalid_argument) continue;
+    if (clause.facet->name == kGranularity && is_invalid(call)) continue;
     if (std::find(clause.values.begin(), clause.values.end(), clause.facet->of(call)) == clause.values.end())
       return false;
   }

@@ -12,6 +12,11 @@ CaseStream::CaseStream(const Subject& subject, std::uint64_t seed, Sizes sizes)
 std::optional<Case> CaseStream::next_directed() {
   while (position_ < directed_.size()) {
     const DirectedCase& directed = directed_[position_];
+    // `finish` may change the shape.
+    if (!directed.finish && calls_after(directed) == 0 && !space_.admits_size(directed.blueprint)) {
+      ++position_;
+      continue;
+    }
     const std::int64_t successor = directed.touch_up ? 0 : step_;
     Random random(position_ << 8 | successor);
     Case input =

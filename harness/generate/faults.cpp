@@ -212,7 +212,7 @@ std::vector<ArgumentEdit> argument_edits(const Operator& op) {
 bool apply_if_invalid(Call& call, const ArgumentEdit& edit) {
   Call broken = call;
   edit(broken);
-  if (validate(broken).reason != Reason::invalid_argument) return false;
+  if (!is_invalid(broken)) return false;
   call = std::move(broken);
   return true;
 }

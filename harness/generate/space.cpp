@@ -127,6 +127,12 @@ Case Space::build(const Blueprint& wished, Random& random) const {
   return input;
 }
 
+bool Space::admits_size(Blueprint blueprint) const {
+  fit_shape(blueprint);
+  const std::int64_t count = element_count(blueprint.shape);
+  return count >= filter_.min_elements() && count <= filter_.max_elements();
+}
+
 bool Space::admits(const Case& input) const {
   return (takes_invalid_ || !validate(input)) && filter_.admits(input);
 }

@@ -39,6 +39,8 @@ class Space {
   Blueprint draw(Shape shape, Random& random) const;
   // Never invalid_argument. It may still fall outside the filter, or trap: ask admits().
   Case build(const Blueprint& blueprint, Random& random) const;
+  // Whether x would have a size that the filter allows. Much quicker than building a large case.
+  [[nodiscard]] bool admits_size(Blueprint blueprint) const;
   [[nodiscard]] bool admits(const Case& input) const;
 
  private:

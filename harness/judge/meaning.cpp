@@ -116,29 +116,35 @@ void Meaning::note_strip(const Call& call, const Evaluator& evaluator, std::int6
   const double highest = highest_value(cast.dtype);
   const double normal_x = smallest_normal(call.x().dtype());
   const double normal_y = smallest_normal(cast.dtype);
+  const auto& operands = evaluator.strip().registers;
+  // Written without branches, which aimed data would defeat.
+  std::array<std::uint32_t, Evaluator::kStripSize> met;
+  for (int i = 0; i < count; ++i) {
+    const double value = answers.values[i];
+    const double magnitude = std::fabs(value);
+    const double from_tie = std::fabs(value - (nearest[i] + other[i]) / 2);
+    const bool between = other[i] != nearest[i];
+    const bool tie = between & (from_tie == 0);
+    const bool grew = std::fabs(nearest[i]) > magnitude;
+    const double x = std::fabs(operands[kX][i]);
+    const double scale = std::fabs(operands[kScale][i]);
+    met[i] = bit(Event::tie_up, tie & grew) | bit(Event::tie_down, tie & !grew) |
+             bit(Event::near_tie, between & (from_tie > 0) & (from_tie < magnitude * 0x1p-22)) |
+             bit(Event::exact, value == nearest[i]) | bit(Event::saturated_low, value < lowest) |
+             bit(Event::saturated_high, value > highest) | bit(Event::beyond_int32, magnitude >= 0x1p31) |
+             bit(Event::nan, std::isnan(value)) | bit(Event::infinity, std::isinf(value)) |
+             bit(Event::negative_zero, (value == 0) & std::signbit(value)) |
+             bit(Event::subnormal_x, (x != 0) & (x < normal_x)) |
+             bit(Event::subnormal_y, (value != 0) & (magnitude < normal_y)) |
+             bit(Event::negative_scale, operands[kScale][i] < 0) |
+             bit(Event::degenerate_scale, !((scale >= 0x1p-126) & (scale < 0x1p128)));
+  }
   const std::int64_t width = call.x().shape().back();
   std::int64_t column = begin % width;
   for (int i = 0; i < count; ++i, column = column + 1 == width ? 0 : column + 1) {
-    if (answers.unspecified[i]) continue;
-    const Operands operands = evaluator.strip().operands(i);
-    const double value = answers.values[i];
-    const double size_of_value = std::fabs(value);
-    const double from_tie =
-        other[i] == nearest[i] ? size_of_value + 1 : std::fabs(value - (nearest[i] + other[i]) / 2);
-    const bool grew = std::fabs(nearest[i]) > size_of_value;
-    const double offset = operands[kOffset];
-    events[column < (width & ~std::int64_t{15}) ? kBody : kTail]
-          [offset > 0 ? kPositive : (offset < 0 ? kNegative : kZero)] |=
-        bit(grew ? Event::tie_up : Event::tie_down, from_tie == 0) |
-        bit(Event::near_tie, from_tie > 0 && from_tie < size_of_value * 0x1p-22) |
-        bit(Event::exact, value == nearest[i]) | bit(Event::saturated_low, value < lowest) |
-        bit(Event::saturated_high, value > highest) | bit(Event::beyond_int32, size_of_value >= 0x1p31) |
-        bit(Event::nan, std::isnan(value)) | bit(Event::infinity, std::isinf(value)) |
-        bit(Event::negative_zero, value == 0 && std::signbit(value)) |
-        bit(Event::subnormal_x, operands[kX] != 0 && std::fabs(operands[kX]) < normal_x) |
-        bit(Event::subnormal_y, value != 0 && size_of_value < normal_y) |
-        bit(Event::negative_scale, operands[kScale] < 0) |
-        bit(Event::degenerate_scale, !std::isnormal(static_cast<float>(operands[kScale])));
+    const double offset = operands[kOffset][i];
+    const int sign = kZero + (offset > 0) * (kPositive - kZero) + (offset < 0) * (kNegative - kZero);
+    events[column < (width & ~std::int64_t{15}) ? kBody : kTail][sign] |= answers.unspecified[i] ? 0 : met[i];
   }
 }
 

@@ -36,8 +36,6 @@ class Search {
   std::int64_t improvements_ = 0;
 };
 
-bool is_invalid(const Call& call);
-
 void shrink_structure(Search& search);  // Rows, columns, groups, ranks.
 void shrink_settings(Search& search);   // Execution, optional inputs, attributes, dtypes.
 void shrink_values(Search& search);

@@ -26,8 +26,6 @@ void run_passes(Search& search, int call) {
 
 }  // namespace
 
-bool is_invalid(const Call& call) { return validate(call).reason == Reason::invalid_argument; }
-
 Search::Search(Reproducer start, const StillFails& still_fails, std::chrono::duration<double> time_limit)
     : best_(std::move(start)), still_fails_(still_fails), time_limit_(time_limit) {}
 

@@ -19,7 +19,10 @@ Refusal check_traps(const Call& call) {
   const Tensor& index = *call.inputs[Input::group_index];
   const std::int64_t rows = call.x().shape()[0];
   const std::int64_t groups = index.count();
-  const auto entry = [&](std::int64_t i) { return i < 0 ? 0 : integer_value(index.dtype(), index.bits(i)); };
+  const Bits stored = index.pattern();
+  const auto entry = [&](std::int64_t i) {
+    return i < 0 ? 0 : integer_value(index.dtype(), stored[i < index.period() ? i : i % index.period()]);
+  };
   const auto trap = [&](Reason reason, std::int64_t i) {
     return Refusal{
         reason, i,
