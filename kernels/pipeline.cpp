@@ -19,6 +19,7 @@ constexpr std::size_t kStreamingBytes = std::size_t{24} << 20;
 constexpr std::size_t kMinStreamedRunBytes = 1024;
 // From here on, a float32 scale and offset for each position leave no room in the first-level cache.
 constexpr std::size_t kMinNarrowLength = 3072;
+constexpr std::size_t kMinPairedRuns = 8;  // Fewer do not repay splitting their scales.
 constexpr std::size_t kPatchRuns = 4;
 constexpr std::size_t kPatchLength = 2 * kMaxBlock;
 
@@ -89,6 +90,10 @@ void Pipeline::run_fused(const Runs& runs, const Staged& parameters) {
     fused_.find_reciprocals(parameters.scale, parameters.offset, padded(runs.length),
                             scratch_.reciprocal.data());
   }
+  by_pairs_ = !parameters.per_run && fused_.by_pairs != nullptr && runs.count >= kMinPairedRuns;
+  if (by_pairs_)
+    fused_.split_pairs(parameters.scale, padded(runs.length), scratch_.even_scale.data(),
+                       scratch_.odd_scale.data());
   // In a column tile, what follows a run in memory belongs to another tile, so look at later rows.
   work_.prefetch = kPrefetchBytes + prefetch_beyond_;
   if (runs.stride > runs.length) {
@@ -168,7 +173,10 @@ void Pipeline::call_fused(const Runs& runs, const Staged& parameters, Range posi
   work_.scale = parameters.scale + skipped;
   work_.offset = parameters.offset + skipped;
   work_.reciprocal = scratch_.reciprocal.data() + skipped;
+  work_.even_scale = scratch_.even_scale.data() + skipped / 2;
+  work_.odd_scale = scratch_.odd_scale.data() + skipped / 2;
   work_.stream = stream;
+  if (by_pairs_) return fused_.by_pairs(work_);
   if (parameters.narrow_offset != nullptr && fused_.per_position_with_narrow_offsets != nullptr &&
       positions.size() >= kMinNarrowLength) {
     work_.narrow_offset = parameters.narrow_offset + byte_size(x_bits_, skipped);

@@ -32,6 +32,8 @@ struct Scratch {
   alignas(64) Parameters repeated_scale;
   alignas(64) Parameters repeated_offset;
   alignas(64) Parameters reciprocal;
+  alignas(64) std::array<float, (kParameters + kMaxBlock) / 2> even_scale;
+  alignas(64) std::array<float, (kParameters + kMaxBlock) / 2> odd_scale;
   alignas(64) std::array<float, kStrip> strip;
   alignas(64) std::array<std::byte, kMaxBlock * 4> tail_in;
   alignas(64) std::array<std::byte, kMaxBlock * 4> tail_out;
@@ -106,7 +108,8 @@ class Pipeline {
   SimdTable::Encoder encode_;
   FusedKernel fused_;
   FusedWork work_;
-  bool per_run_ = false;  // Of work_.
+  bool per_run_ = false;   // Of work_.
+  bool by_pairs_ = false;  // Whether Scratch holds its scales split.
   bool stream_;
   std::size_t prefetch_beyond_ = 0;
 };

@@ -55,6 +55,19 @@ struct ToInt4 {
   }
 };
 
+// A quicker clamp to int4, for values from -120 up. One saturating sum clamps at the top, and gives any lower
+// value a sign bit. One saturating difference clamps at the bottom, and leaves each code raised by 8.
+struct RaisedInt4 {
+  static HWY_INLINE VI8 capped(VI8 values) { return hn::SaturatedAdd(values, bytes(120)); }
+  static HWY_INLINE bool serves(VI8 a, VI8 b) {
+    return hn::AllFalse(DI8(), hn::IsNegative(hn::Or(capped(a), capped(b))));
+  }
+  static HWY_INLINE VU8 nibbles(VI8 values) {
+    return hn::SaturatedSub(hn::BitCast(DU8(), capped(values)), hn::Set(DU8(), 112));
+  }
+  static HWY_INLINE VU8 lowered(VU8 pairs) { return hn::Xor(pairs, hn::Set(DU8(), 0x88)); }
+};
+
 // An 8-bit float has two parts: Numbers::codes() for all but NaN, in the order of pack(), and the code of
 // NaN.
 template <class Numbers, int kNaN>

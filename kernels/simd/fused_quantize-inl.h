@@ -12,6 +12,7 @@
 #include "kernels/simd/decode-inl.h"
 #include "kernels/simd/encode-inl.h"
 #include "kernels/simd/float8_table-inl.h"
+#include "kernels/simd/fused_pairs-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace quantfuzz::internal::HWY_NAMESPACE {
@@ -104,18 +105,6 @@ HWY_INLINE VI16 integers_at(const Run& values, std::size_t i) {
   return pack(DI16(), convert_nearest(values.at(i)), convert_nearest(values.at(i + lanes())));
 }
 
-// Fails if a value is below -120. One saturating sum clamps at the top and gives those a sign bit; one
-// saturating difference clamps the rest at the bottom, and leaves each code plus 8.
-HWY_INLINE bool try_int4_codes(VI16 a, VI16 b, VI16 c, VI16 d, VU8& codes) {
-  const VI8 first = hn::SaturatedAdd(pack(DI8(), a, b), bytes(120));
-  const VI8 second = hn::SaturatedAdd(pack(DI8(), c, d), bytes(120));
-  const VU8 lowest = hn::Set(DU8(), 112);
-  const VU8 raised = ToInt4::paired_nibbles(hn::SaturatedSub(hn::BitCast(DU8(), first), lowest),
-                                            hn::SaturatedSub(hn::BitCast(DU8(), second), lowest));
-  codes = hn::Xor(raised, hn::Set(DU8(), 0x88));
-  return hn::AllFalse(DI8(), hn::IsNegative(hn::Or(first, second)));
-}
-
 // Two blocks a step, which makes a whole vector of int4. One kernel serves int8, uint8 and int4: a branch
 // that always goes the same way is cheaper than their code.
 template <class Run>
@@ -133,8 +122,11 @@ void quantize_to_integers(const FusedWork& shared) {
       const VI16 d = integers_at(values, i + block * 3 / 2);
       // NaN and overflow have become the lowest value. A true value as low only costs a needless redo.
       if (work.y_dtype == DType::int4) {
-        if (VU8 codes; HWY_LIKELY(try_int4_codes(a, b, c, d, codes))) {
-          store_all(DU8(), y + i / 2, work.stream, codes);
+        const VI8 first = pack(DI8(), a, b);
+        const VI8 second = pack(DI8(), c, d);
+        if (HWY_LIKELY(RaisedInt4::serves(first, second))) {
+          const VU8 raised = ToInt4::paired_nibbles(RaisedInt4::nibbles(first), RaisedInt4::nibbles(second));
+          store_all(DU8(), y + i / 2, work.stream, RaisedInt4::lowered(raised));
         } else {
           work.redo(shared, run, i, 2 * block);
         }
@@ -278,6 +270,11 @@ inline FusedKernel fused_quantizer(DType x, Arithmetic arithmetic, Offsets offse
                        : x == DType::float16 ? fused_quantizer_from<FromFloat16>(arithmetic, offsets, y)
                                              : fused_quantizer_from<FromBFloat16>(arithmetic, offsets, y);
   if (arithmetic == Arithmetic::divide) kernel.find_reciprocals = find_reciprocals;
+  if (x == DType::bfloat16 && arithmetic == Arithmetic::multiply_short && offsets != Offsets::many &&
+      y == DType::int4) {
+    kernel.by_pairs = quantize_pairs;
+    kernel.split_pairs = split_pairs;
+  }
   return kernel;
 }
 

@@ -51,6 +51,8 @@ struct FusedWork {
   const float* offset;
   const std::byte* narrow_offset;  // For each position, in x's dtype.
   const float* reciprocal;         // Of the scale for each position.
+  const float* even_scale;         // The scales for even positions alone.
+  const float* odd_scale;
   DType y_dtype;
   bool has_offset;
   bool stream;           // Store past the caches. Every run of y must then start on a cache line.
@@ -68,6 +70,9 @@ struct FusedKernel {
   Function per_position_with_narrow_offsets = nullptr;
   // If not null, per_position needs its results.
   void (*find_reciprocals)(const float* scale, const float* offset, std::size_t count, float* to) = nullptr;
+  // Quicker than per_position, once split_pairs has sorted the scales.
+  Function by_pairs = nullptr;
+  void (*split_pairs)(const float* from, std::size_t count, float* even, float* odd) = nullptr;
   std::size_t blocks_per_step = 1;  // The length of a run must be a multiple of this many.
 };
 

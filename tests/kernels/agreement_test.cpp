@@ -234,6 +234,25 @@ TEST(Agreement, WhenTheOutputIsStreamed) {
   }
 }
 
+TEST(Agreement, WithNarrowOffsetsAndWithPairsOfColumns) {
+  for (const auto& [rows, columns, skew] : {std::array{9, 3074, 0}, {2600, 4096, 0}, {2600, 4002, 6}}) {
+    for (const Op op : {Op::ascend_quant, Op::group_quant}) {
+      Call call = make_call(op, rows, columns);
+      call.x = {bfloat16, call.x.shape};
+      call.scale = {bfloat16, call.scale.shape};
+      call.offset = {bfloat16, call.offset->shape};
+      call.y = {op == Op::group_quant ? int4 : int8, call.y.shape, static_cast<std::size_t>(skew)};
+      std::vector<float> values = uniform_values(10007, -9, 9);
+      for (const float special : {kNaN, kInf, -kInf, -130.0F})
+        values.insert(values.end() - 2000, 300, special);
+      call.x.fill(values);
+      call.scale.fill(uniform_values(101, -2, 2));
+      call.offset->fill(uniform_values(53, -4, 4));
+      expect_targets_agree(call);
+    }
+  }
+}
+
 TEST(Agreement, WhenATablesOutputIsStreamed) {
   Call float8{.op = Op::per_token_quant,
               .x = {float16, {2100, 4099}},

@@ -4,7 +4,10 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
+
+#include "tests/kernels/call.h"
 
 namespace {
 
@@ -39,6 +42,33 @@ TEST(TokenMultiplier, KeepsEveryInt4Code) { expect_every_code_kept<7>(); }
 TEST(TokenMultiplier, LeavesDegenerateRowsToTheDivision) {
   for (const float amax : {0.0F, 0x1p-126F, 0x1p127F, INFINITY, NAN})
     EXPECT_FALSE(token_multiplier<127>(amax));
+}
+
+// Rows with and without a multiplier share a band, and every target takes this shortcut.
+TEST(TokenMultiplier, MixesWithDividedRows) {
+  using namespace quantfuzz;
+  constexpr std::int64_t kRows = 128;
+  constexpr std::int64_t kColumns = 512;
+  std::vector<float> x;
+  test::Bytes expected;
+  for (std::int64_t row = 0; row < kRows; ++row) {
+    const auto amax = static_cast<float>(row % 5 == 0 ? 254 : 128 + row);
+    for (std::int64_t column = 0; column < kColumns; ++column) {
+      x.push_back(
+          std::clamp(static_cast<float>(column - 256) / (column % 2 == 0 ? 1.0F : 2.0F), -amax, amax));
+      expected.push_back(static_cast<std::uint8_t>(std::lrint(x.back() / (amax * (1.0F / 127)))));
+    }
+  }
+  test::Call call{.op = test::Op::per_token_quant,
+                  .x = {DType::bfloat16, {kRows, kColumns}},
+                  .scale = {DType::float32, {kRows}},
+                  .y = {DType::int8, {kRows, kColumns}}};
+  call.x.fill(x);
+  call.execution.cores = 3;
+  for (const Target& target : targets()) {
+    call.execution.target = target.name;
+    EXPECT_TRUE(!target.runnable || call.result() == expected) << target.name;
+  }
 }
 
 }  // namespace
