@@ -140,8 +140,8 @@ Family balanced_parameters(const Space& space, Random& random) {
 // The same call again but for one element, which a cache that is keyed by a sample of the values misses.
 Family almost_repeated(const Space& space, Random& random) {
   return at_each_place(space, random, {Input::x, Input::scale, Input::offset},
-                       [](Blueprint blueprint, auto change, Input) {
-                         return DirectedCase{.blueprint = std::move(blueprint), .touch_up = change};
+                       [](const Blueprint& blueprint, auto change, Input) {
+                         return DirectedCase{.blueprint = blueprint, .touch_up = change};
                        });
 }
 
