@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "harness/cli/known_flag.h"
 #include "harness/cli/progress.h"
 #include "harness/cli/report_flags.h"
 #include "harness/cli/subject_flags.h"
@@ -27,10 +28,12 @@ class CheckCommand : public Command {
     flags.add("--sizes", "TIER", sizes_,
               "small; large, past 65,536 rows and 2^20 columns; or huge, past 2^31 elements");
     flags.add("--findings", "DIR", findings_, "Where shrunk cases are saved");
+    known_.declare(flags);
     report_.declare(flags);
   }
 
   int run() override {
+    known_.read();
     std::vector<Subject> subjects = subject_.subjects_with_cases();
     Report report{.command = "check", .seed = seed_};
     CheckOptions options{
@@ -49,11 +52,13 @@ class CheckCommand : public Command {
       check(std::move(subjects[i]), options, report);
     }
     progress.clear();
+    known_.mark(report);
     return report_.deliver(report);
   }
 
  private:
   SubjectFlags subject_;
+  KnownFlag known_;
   ReportFlags report_;
   std::int64_t seed_ = 1;
   std::optional<double> seconds_;

@@ -2,15 +2,12 @@
 #include <fmt/ranges.h>
 
 #include <set>
-#include <sstream>
 
-#include "harness/campaign/board.h"
 #include "harness/campaign/campaign.h"
 #include "harness/campaign/programs.h"
-#include "harness/case/file_io.h"
 #include "harness/case/recipe_file.h"
-#include "harness/case/text_encoding.h"
 #include "harness/cli/fuzz_flags.h"
+#include "harness/cli/known_flag.h"
 #include "harness/cli/progress.h"
 #include "harness/cli/report_flags.h"
 #include "harness/report/text.h"
@@ -34,36 +31,6 @@ std::vector<fs::path> default_seed_paths() {
   return {paths.begin(), paths.end()};
 }
 
-bool is_key(std::string_view word) {
-  for (const Operator& op : operators()) {
-    for (std::size_t kind = 0; kind < kFailureKindCount; ++kind) {
-      if (word == finding_key(op, static_cast<FailureKind>(kind))) return true;
-    }
-  }
-  return false;
-}
-
-// Each word is a key, or a file with a key on each line and comments after '#'.
-std::set<std::string> known_keys(const std::vector<std::string>& words) {
-  std::set<std::string> keys;
-  for (const std::string& word : words) {
-    const bool is_file = !is_key(word) && fs::exists(word);
-    std::istringstream lines(is_file ? to_utf8(read_file(word)) : word);
-    for (std::string line; std::getline(lines, line);) {
-      std::istringstream entries(line.substr(0, line.find('#')));
-      for (std::string key; entries >> key; keys.insert(key)) {
-        if (is_key(key)) continue;
-        throw InputError(
-            is_file
-                ? fmt::format("{}: '{}' is not a finding's key, such as quantize/rounding", word, key)
-                : fmt::format(
-                      "--known: '{}' is neither a file nor a finding's key, such as quantize/rounding", key));
-      }
-    }
-  }
-  return keys;
-}
-
 class FuzzCommand : public Command {
  public:
   void declare(Flags& flags) override {
@@ -74,15 +41,14 @@ class FuzzCommand : public Command {
     flags.add(
         "--seeds", "PATH", seeds_,
         "Start from these case files and inputs, or 'none' (default: corpus/regressions and corpus/seeds)");
-    flags.add("--known", "KEY", known_,
-              "A finding that does not fail the run, or a file of them; may be repeated");
+    known_.declare(flags);
     report_.declare(flags);
   }
 
   int run() override {
     // Triage has to see what the workers' sanitizers see.
     rerun_sanitized();
-    const std::set<std::string> known = known_keys(known_);
+    known_.read();
     std::vector<Subject> subjects = subject_.subjects_with_cases();
     CampaignOptions options{.folder = folder_,
                             .seconds = seconds_.value_or(60),
@@ -109,7 +75,7 @@ class FuzzCommand : public Command {
     run_campaign(std::move(subjects), options, report);
     progress.clear();
     for (const auto& [label, value] : report.facts) progress.announce(fmt::format("{}: {}", label, value));
-    for (Finding& finding : report.findings) finding.known = known.contains(finding.key);
+    known_.mark(report);
     return report_.deliver(report);
   }
 
@@ -120,7 +86,7 @@ class FuzzCommand : public Command {
   std::int64_t jobs_ = usable_cores();
   std::string folder_ = kDefaultCampaignFolder;
   std::vector<std::string> seeds_;
-  std::vector<std::string> known_;
+  KnownFlag known_;
 };
 
 const Registration<FuzzCommand> kFuzz(

@@ -52,6 +52,33 @@ void keep_wrong_slice(Search& search, int axis) {
   }
 }
 
+// A fault may need a length of one tile, or one more, and pass at every length between that and this one.
+void try_round_lengths(Search& search, int axis) {
+  const std::int64_t length = search.focus().x().shape()[axis];
+  for (std::int64_t round = 4; round + 1 < length; round *= 2) {
+    for (const std::int64_t kept : {round, round + 1}) {
+      if (search.attempt([&](Case& input) {
+            return axis < input.x().rank() && kept < input.x().shape()[axis] &&
+                   cut(input, axis, kept, input.x().shape()[axis]);
+          }))
+        return;
+    }
+  }
+}
+
+// One row can lose single elements, where a matrix loses only whole rows and columns.
+void join_rows(Search& search) {
+  search.attempt([&](Case& input) {
+    const auto& scale = input.inputs[Input::scale];
+    if (!scale || !scale->is_one_element() || input.x().count() == 0) return false;
+    Shape shape(input.op->min_rank, 1);
+    shape.back() = input.x().count();
+    if (input.op->has_attribute("axis")) input.attrs.axis = -1;
+    input.inputs[Input::x] = reshaped(input.x(), shape);
+    return !input.inputs[Input::group_index];
+  });
+}
+
 // Every dimension of one length shrinks together. That keeps a square shape square, and an invalid call's
 // mismatch of lengths a mismatch.
 void shrink_equal_dimensions(Search& search) {
@@ -135,6 +162,7 @@ void shrink_structure(Search& search) {
   if (is_invalid(search.focus())) return shrink_equal_dimensions(search);
   for (int axis = 0; axis < search.focus().x().rank(); ++axis) keep_wrong_slice(search, axis);
   make_per_tensor(search);
+  join_rows(search);
   shrink_blocks(search);
   shrink_equal_dimensions(search);
   if (search.focus().inputs[Input::group_index]) {
@@ -148,6 +176,7 @@ void shrink_structure(Search& search) {
     remove_ranges(
         search, [&] { return search.focus().x().shape()[axis]; },
         [&](Case& input, std::int64_t begin, std::int64_t end) { return cut(input, axis, begin, end); });
+    try_round_lengths(search, axis);
   }
   drop_unit_dimensions(search);
 }

@@ -172,3 +172,12 @@ def test_identify_replaces_nothing_but_a_recipe():
     )
     assert (status, report["errors"]) == (2, ["case.json exists and is no recipe, so nothing was saved"])
     assert json.loads(Path("case.json").read_text()) == CASE
+
+
+def test_a_known_finding_does_not_fail_a_check():
+    Path("known.txt").write_text("ascend_quant/rounding  # by design\r\n", encoding="utf-8-sig")
+    only = "max_elements=100 data=ordinary"
+    status, report = run(
+        "check", "--op", "ascend_quant", "--recipe", "onnx", "--only", only, "--known", "known.txt"
+    )
+    assert (status, [finding["known"] for finding in report["findings"]]) == (0, [True])

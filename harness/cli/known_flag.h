@@ -1,0 +1,23 @@
+#pragma once
+
+#include <set>
+
+#include "harness/cli/command.h"
+#include "harness/session/report.h"
+
+namespace quantfuzz::cli {
+
+// --known: findings that are reported and do not fail the run.
+class KnownFlag {
+ public:
+  void declare(Flags& flags);
+  // Before the run, so that a wrong key does not waste it. Throws InputError.
+  void read();
+  void mark(harness::Report& report) const;
+
+ private:
+  std::vector<std::string> words_;
+  std::set<std::string> keys_;
+};
+
+}  // namespace quantfuzz::cli
