@@ -81,7 +81,7 @@ std::vector<DirectedCase> directed_cases(const Space& space, Sizes sizes) {
                         groups,          core_counts,    alignments,
                         look_alikes,     traps,          invalid_arguments,
                         almost_special,  almost_uniform, balanced_parameters,
-                        almost_repeated};
+                        almost_repeated, scale_sizes};
   if (sizes >= Sizes::large) makers.insert(makers.end(), {large_shapes, large_groups});
 
   std::vector<Family> families;

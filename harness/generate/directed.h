@@ -42,6 +42,7 @@ Family near_ties(const Space& space, Random& random);
 
 // directed_edges.cpp
 Family edge_operands(const Space& space, Random& random);
+Family scale_sizes(const Space& space, Random& random);
 Family token_rows(const Space& space, Random& random);
 
 // directed_near_misses.cpp

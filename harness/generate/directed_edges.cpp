@@ -194,6 +194,34 @@ Family edge_operands(const Space& space, Random& random) {
   return family;
 }
 
+// An epsilon, a floor or a narrow intermediate shows only in scales of some size, even if the data is
+// ordinary.
+Family scale_sizes(const Space& space, Random& random) {
+  Family family;
+  for (const auto& [dtype, signatures] :
+       grouped_by(space, [](const Signature& each) { return each.x_dtype(); })) {
+    for (int exponent = -24; exponent < 24; exponent += 2) {
+      family.push_back(
+          {telling(space, {3, 46}, random, signatures), [&space, exponent](Case& input, Random& values) {
+             const ValuePicker picker(input, space.domain(), values);
+             auto& scale = input.inputs[Input::scale];
+             const double size = std::ldexp(1, exponent);
+             if (scale) {
+               set_pattern(scale, 5,
+                           [&](std::int64_t) { return picker.fit_scale(size * (1 + values.unit())); });
+               const std::array<AimPoint, 5> points = {{{1.5}, {-2.5, 1}, {5}, {6.5, -1}, {-3}}};
+               return aim_x(input, points, space.domain(), values);
+             }
+             const double amax = size * highest_value(input.attrs.y_dtype);
+             set_pattern(input.inputs[Input::x], input.x().count(), [&](std::int64_t i) {
+               return picker.fit_x(amax * values.sign() * (values.unit() + (i % 2 == 0 ? 1 : 0)));
+             });
+           }});
+    }
+  }
+  return family;
+}
+
 Family token_rows(const Space& space, Random& random) {
   Family family;
   if (!space.has(Granularity::token)) return family;

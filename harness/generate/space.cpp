@@ -82,8 +82,19 @@ void Space::fit_shape(Blueprint& blueprint) const {
     shape[1] *= shape[0];
     shape.erase(shape.begin());
   }
-  shape.insert(shape.begin(), rank - shape.size(), 1);
-  const int axis = std::clamp(normalized_axis(blueprint.axis, wished) + rank - wished, 0, rank - 1);
+  int axis = std::clamp(normalized_axis(blueprint.axis, wished) + rank - wished, 0, rank - 1);
+  // Missing dimensions go in front. If the filter wants an earlier axis, some go behind it, so that the
+  // extents before, along and after the axis stay as they were wished.
+  const int missing = rank - static_cast<int>(shape.size());
+  const auto allowed = [&](int each) {
+    return filter_.allows("axis", each) || filter_.allows("axis", each - rank);
+  };
+  int behind = 0;
+  while (behind <= missing && !allowed(axis - behind)) ++behind;
+  if (behind > missing || blueprint.granularity != Granularity::channel) behind = 0;
+  shape.insert(shape.begin(), missing - behind, 1);
+  axis -= behind;
+  shape.insert(shape.begin() + axis + 1, behind, 1);
   blueprint.axis = blueprint.axis < 0 ? axis - rank : axis;
 
   const std::int64_t multiple = std::lcm(filter_.row_multiple(), blueprint.signature.has_int4() ? 2 : 1);
