@@ -117,12 +117,14 @@ void Evaluator::evaluate(std::int64_t begin, int count, Tier tier, Answers& answ
   load_operands(begin, count);
   double* values = strip_.registers[rule_.formula.result].data();
   answers.values = values;
+  const Register unrounded = rule_.formula.rounded_early.value_or(rule_.formula.result);
   if (tier == Tier::exact) {
     for (int i = 0; i < count; ++i) {
       const Trace trace = rule_.evaluate_exactly(strip_.operands(i));
       answers.codes[i] = trace.code;
       answers.unspecified[i] = trace.unspecified;
       values[i] = trace.value;
+      strip_.registers[unrounded][i] = trace.registers[unrounded];
     }
     return;
   }
@@ -132,6 +134,7 @@ void Evaluator::evaluate(std::int64_t begin, int count, Tier tier, Answers& answ
   fast::evaluate(rule_.formula, strip_, count, answers.codes.data(), answers.unspecified.data());
   if (!rule_.rivals.empty()) {
     const auto first_values = strip_.registers[rule_.formula.result];
+    const auto first_unrounded = strip_.registers[unrounded];
     std::array<std::uint32_t, kStripSize> codes;
     for (const Formula& rival : rule_.rivals) {
       fast::evaluate(rival, strip_, count, codes.data(), answers.unspecified.data());
@@ -139,6 +142,7 @@ void Evaluator::evaluate(std::int64_t begin, int count, Tier tier, Answers& answ
         answers.unspecified[i] |= !same_value(dtype, codes[i], answers.codes[i]);
     }
     strip_.registers[rule_.formula.result] = first_values;
+    strip_.registers[unrounded] = first_unrounded;
   }
   const Trace exact = rule_.evaluate_exactly(sampled);
   if (!same_value(dtype, exact.code, answers.codes[sample]) ||

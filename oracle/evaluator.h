@@ -30,7 +30,8 @@ class Evaluator {
 
   [[nodiscard]] std::int64_t count() const { return count_; }
   [[nodiscard]] const Rule& rule() const { return rule_; }
-  // Holds the operands of the last strip, until the next call of evaluate() or operands().
+  // Holds the last strip's operands and what its formula rounds early, until the next call of evaluate() or
+  // operands().
   [[nodiscard]] const fast::Strip& strip() const { return strip_; }
 
   // `count` is at most kStripSize. Throws std::logic_error if the tiers disagree.

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -67,6 +68,7 @@ struct Formula {
   std::vector<Step> steps;
   std::vector<Guard> guards;
   Register result = kX;
+  std::optional<Register> rounded_early;  // What is rounded to an integer, if that is done before the offset.
   Cast cast;
 
   Register append(const Step& step);

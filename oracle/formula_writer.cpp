@@ -96,8 +96,11 @@ Register FormulaWriter::plus_offset(const Term& term) {
   const DType y_dtype = call_.attrs.y_dtype;
   const Register converted = offset(y_dtype);
   if (is_integer(y_dtype) && recipe_.offset_order == Recipe::OffsetOrder::after_rounding) {
-    const Register whole =
-        append({.op = Op::round_to_integer, .label = "rounded", .a = settle(term), .rounding = rounding()});
+    formula_.rounded_early = settle(term);
+    const Register whole = append({.op = Op::round_to_integer,
+                                   .label = "rounded",
+                                   .a = *formula_.rounded_early,
+                                   .rounding = rounding()});
     // As integers would add: exact wherever the sum does not saturate.
     return append({Op::add, "plus offset", kFloat64, whole, kOffset});
   }

@@ -12,7 +12,6 @@
 
 namespace quantfuzz::harness {
 
-inline constexpr std::size_t kFailureKindCount = static_cast<std::size_t>(FailureKind::expect) + 1;
 using KindCounts = std::array<std::int64_t, kFailureKindCount>;
 
 // The first input that a process ran, and the latest few.

@@ -8,12 +8,15 @@
 #include <numeric>
 
 #include "harness/case/spelling.h"
+#include "oracle/evaluator.h"
 
 namespace quantfuzz::harness {
 namespace {
 
 constexpr std::string_view kGranularity = "granularity";
 constexpr std::int64_t kLargestRowMultiple = 1 << 16;
+constexpr double kLeastOrdinaryScale = 0x1p-24;
+constexpr double kLargestOrdinaryOffset = 256;
 
 std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
   std::vector<std::string_view> words;
@@ -51,15 +54,41 @@ std::int64_t parse_limit(std::string_view text, std::int64_t lowest, std::int64_
 }
 
 bool within_range(const Tensor& tensor, Input input, DataRange data) {
-  if (is_integer(tensor.dtype())) return true;
+  if (is_integer(tensor.dtype()) && input != Input::offset) return true;
   for (std::int64_t i = 0; i < tensor.period(); ++i) {
     const double value = decode(tensor.dtype(), tensor.bits(i));
     if (!std::isfinite(value)) return false;
     if (data != DataRange::ordinary) continue;
-    if (input == Input::scale ? value < 0x1p-24 || value > 0x1p24 : value != 0 && std::fabs(value) < 0x1p-126)
+    if (input == Input::scale ? value < kLeastOrdinaryScale || value > 1 / kLeastOrdinaryScale
+                              : value != 0 && std::fabs(value) < 0x1p-126)
       return false;
+    if (input == Input::offset && std::fabs(value) > kLargestOrdinaryOffset) return false;
   }
   return true;
+}
+
+// Whether every value that goes into an output's cast has a magnitude in this range. Fuzzer inputs are no
+// longer than this looks, and longer cases repeat their values.
+bool results_within(const Call& call, Output output, double least, double most) {
+  constexpr std::int64_t kMostExamined = 1 << 18;
+  Evaluator evaluator(call, Recipe{}, output);
+  Evaluator::Answers answers;
+  const std::int64_t total = std::min(evaluator.count(), kMostExamined);
+  for (std::int64_t begin = 0; begin < total; begin += Evaluator::kStripSize) {
+    const auto count = static_cast<int>(std::min<std::int64_t>(Evaluator::kStripSize, total - begin));
+    evaluator.evaluate(begin, count, Tier::fast, answers);
+    const auto in_range = [&](double value) { return std::fabs(value) >= least && std::fabs(value) <= most; };
+    if (!std::all_of(answers.values, answers.values + count, in_range)) return false;
+  }
+  return true;
+}
+
+bool has_ordinary_results(const Call& call) {
+  if (validate(call) || call.x().count() == 0) return true;
+  if (call.op->scale_formula != nullptr)
+    return results_within(call, Output::scale, kLeastOrdinaryScale, 1 / kLeastOrdinaryScale);
+  const DType dtype = call.attrs.y_dtype;
+  return results_within(call, Output::y, 0, highest_value(dtype) * (dtype == DType::int32 ? 0.5 : 64));
 }
 
 }  // namespace
@@ -172,9 +201,12 @@ bool Filter::admits(const Call& call) const {
     if (std::find(clause.values.begin(), clause.values.end(), clause.facet->of(call)) == clause.values.end())
       return false;
   }
-  return data_ == DataRange::any || std::all_of(kInputs.begin(), kInputs.end(), [&](Input input) {
-           return !call.inputs[input] || within_range(*call.inputs[input], input, data_);
-         });
+  if (data_ == DataRange::any) return true;
+  const auto in_range = [&](Input input) {
+    return !call.inputs[input] || within_range(*call.inputs[input], input, data_);
+  };
+  return std::all_of(kInputs.begin(), kInputs.end(), in_range) &&
+         (data_ != DataRange::ordinary || has_ordinary_results(call));
 }
 
 }  // namespace quantfuzz::harness

@@ -4,7 +4,6 @@
 
 #include <sstream>
 
-#include "harness/campaign/board.h"
 #include "harness/case/file_io.h"
 #include "harness/case/text_encoding.h"
 
@@ -52,8 +51,6 @@ void KnownFlag::declare(Flags& flags) {
 
 void KnownFlag::read() { keys_ = known_keys(words_); }
 
-void KnownFlag::mark(Report& report) const {
-  for (Finding& finding : report.findings) finding.known = keys_.contains(finding.key);
-}
+void KnownFlag::mark(Report& report) const { report.mark_known(keys_); }
 
 }  // namespace quantfuzz::cli

@@ -45,8 +45,9 @@ class Diagnosis {
     if (is_plainly_wrong(kPlain) || is_plainly_wrong(-kPlain)) return Kind::value;
     if (!ask(all_like(input_, recipe_, mismatch_)).wrong()) return Kind::indexing;
     const Formula formula = Rule::make(input_, recipe_, Output::y).formula;
-    // A narrow x may miss the first of these by a code.
-    for (const double value : {evaluate_exactly(formula, mismatch_.operands).value,
+    const Trace trace = evaluate_exactly(formula, mismatch_.operands);
+    // A narrow x may miss the others by a code, and not the last.
+    for (const double value : {trace.value, trace.registers[formula.rounded_early.value_or(formula.result)],
                                decode(input_.attrs.y_dtype, mismatch_.expected)}) {
       if (const Answer alone = ask_cast(value); alone.wrong()) return kind_in_cast(alone);
     }
@@ -94,12 +95,13 @@ class Diagnosis {
                        {offset});
   }
 
-  // A product or quotient as large as `term`, by a scale of the wrong element's sign, and an offset of 1.
+  // A product or quotient as large as `term`, by a scale of the wrong element's sign, and an offset of 1
+  // unless that element's is 0.
   bool is_plainly_wrong(double term) {
     const bool offset_is_code = recipe_.offsets == Recipe::Offsets::codes && is_float8(geometry_.quantized);
     const double x = geometry_.offset_first ? term : std::ldexp(term, -geometry_.scale_power);
-    const Answer answer =
-        ask(uniform(x, std::signbit(mismatch_.operands[kScale]) ? -2 : 2, offset_is_code ? 0 : 1));
+    const Answer answer = ask(uniform(x, std::signbit(mismatch_.operands[kScale]) ? -2 : 2,
+                                      offset_is_code || mismatch_.operands[kOffset] == 0 ? 0 : 1));
     return answer.wrong() && !is_extreme(input_.attrs.y_dtype, answer.expected);
   }
 
@@ -159,9 +161,9 @@ class Diagnosis {
     return *seen.symptom;
   }
 
-  // Flushing gives zeros, and so does truncation. Is a normal value between the same codes wrong too?
+  // Flushing gives zeros or infinities, whose codes a misrounding may give too. Is a normal value misrounded?
   Kind subnormal_unless_by_chance() {
-    for (const double value : {0.75, -0.75, 0.25, -0.25, 0x1p-100, -0x1p-100}) {
+    for (const double value : {0.75, -0.75, 0.25, -0.25, 0.5, -0.5, 1.5, 0x1p-100, -0x1p-100}) {
       if (const Answer answer = ask_cast(value); answer.wrong()) return *answer.symptom;
     }
     return Kind::subnormal;

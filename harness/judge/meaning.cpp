@@ -99,13 +99,19 @@ void Meaning::note_strip(const Call& call, const Evaluator& evaluator, std::int6
                          const Evaluator::Answers& answers) {
   const Cast& cast = evaluator.rule().formula.cast;
   const auto size = static_cast<std::size_t>(count);
+  const auto& operands = evaluator.strip().registers;
+  // Where the offset comes after the rounding, what goes into the cast is whole and shows no tie.
+  const auto early = evaluator.rule().formula.rounded_early;
+  std::array<double, Evaluator::kStripSize> values;
+  for (int i = 0; i < count; ++i)
+    values[i] = early ? operands[*early][i] + operands[kOffset][i] : answers.values[i];
   // A value is a tie if its mirror image about the code that it got is a code too.
   std::array<double, Evaluator::kStripSize> nearest;
   std::array<double, Evaluator::kStripSize> other;
   std::array<std::uint32_t, Evaluator::kStripSize> other_codes;
   fast::decode(cast.dtype, {answers.codes.data(), size}, nearest.data());
   for (int i = 0; i < count; ++i) {
-    const double mirrored = 2 * answers.values[i] - nearest[i];
+    const double mirrored = 2 * values[i] - nearest[i];
     other[i] = std::isfinite(mirrored) ? mirrored : 0;
   }
   fast::encode({other.data(), size}, {cast.dtype, Rounding::ties_even, Overflow::saturate},
@@ -116,11 +122,10 @@ void Meaning::note_strip(const Call& call, const Evaluator& evaluator, std::int6
   const double highest = highest_value(cast.dtype);
   const double normal_x = smallest_normal(call.x().dtype());
   const double normal_y = smallest_normal(cast.dtype);
-  const auto& operands = evaluator.strip().registers;
   // Written without branches, which aimed data would defeat.
   std::array<std::uint32_t, Evaluator::kStripSize> met;
   for (int i = 0; i < count; ++i) {
-    const double value = answers.values[i];
+    const double value = values[i];
     const double magnitude = std::fabs(value);
     const double from_tie = std::fabs(value - (nearest[i] + other[i]) / 2);
     const bool between = other[i] != nearest[i];

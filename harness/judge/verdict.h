@@ -41,6 +41,8 @@ enum class FailureKind : std::uint8_t {
   expect,
 };
 
+inline constexpr std::size_t kFailureKindCount = static_cast<std::size_t>(FailureKind::expect) + 1;
+
 std::string_view name(FailureKind kind);
 
 // Where in an output the wrong elements lie. Its rows are all dimensions but the last.

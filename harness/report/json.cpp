@@ -45,6 +45,7 @@ Json finding_json(const Finding& finding) {
   }
   if (!finding.file.empty()) json["file"] = finding.file.string();
   if (!finding.replay_command.empty()) json["replay"] = finding.replay_command;
+  if (!finding.other_keys.empty()) json["other_keys"] = finding.other_keys;
   for (const auto& file : finding.other_files) json["other_files"].push_back(file.string());
   return json;
 }

@@ -30,17 +30,24 @@ CaseSource same_cases(const Subject& subject, const CheckOptions& options, std::
 
 // Findings from `first` on that have one likely cause become one: the kind that it showed as most often.
 void fold_by_cause(std::vector<Finding>& findings, std::size_t first) {
-  for (std::size_t kept = first; kept < findings.size(); ++kept) {
-    for (std::size_t other = findings.size() - 1; other > kept; --other) {
-      Finding& a = findings[kept];
-      Finding& b = findings[other];
-      if (a.fits.empty() || b.fits.empty() || a.fits.front() != b.fits.front()) continue;
-      if (b.count > a.count) std::swap(a, b);
-      a.count += b.count;
-      a.other_files.insert(a.other_files.end(), b.other_files.begin(), b.other_files.end());
-      if (!b.file.empty()) a.other_files.push_back(b.file);
-      findings.erase(findings.begin() + static_cast<std::ptrdiff_t>(other));
+  for (std::size_t place = first; place < findings.size(); ++place) {
+    Finding& kept = findings[place];
+    const auto has_its_cause = [&](const Finding& each) {
+      return !kept.fits.empty() && !each.fits.empty() && each.fits.front() == kept.fits.front();
+    };
+    const std::span later = std::span(findings).subspan(place + 1);
+    for (Finding& other : later) {
+      if (has_its_cause(other) && other.count > kept.count) std::swap(kept, other);
     }
+    for (const Finding& other : later) {
+      if (!has_its_cause(other)) continue;
+      kept.count += other.count;
+      kept.other_keys.push_back(other.key);
+      kept.lines.push_back(fmt::format("the same cause shows as {}: {}", other.key, other.lines.front()));
+      if (!other.file.empty()) kept.other_files.push_back(other.file);
+    }
+    findings.erase(std::remove_if(findings.end() - std::ssize(later), findings.end(), has_its_cause),
+                   findings.end());
   }
 }
 

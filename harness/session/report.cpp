@@ -111,6 +111,13 @@ Finding* Report::find(std::string_view key) {
   return found == findings.end() ? nullptr : &*found;
 }
 
+void Report::mark_known(const std::set<std::string>& keys) {
+  const auto is_known = [&](const std::string& key) { return keys.contains(key); };
+  for (Finding& finding : findings)
+    finding.known =
+        is_known(finding.key) && std::all_of(finding.other_keys.begin(), finding.other_keys.end(), is_known);
+}
+
 int Report::exit_status() const {
   if (!errors.empty()) return 2;
   if (std::any_of(findings.begin(), findings.end(), [](const Finding& each) { return !each.known; }))

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <map>
+#include <set>
 
 #include "harness/judge/verdict.h"
 #include "harness/subject/subject.h"
@@ -23,7 +24,8 @@ struct Finding {
   std::filesystem::path file;                      // Where it was saved, or the file that it came from.
   std::vector<std::filesystem::path> other_files;  // Given files that fail in the same way.
   std::string replay_command;
-  bool known = false;  // Reported, but it does not fail the run.
+  std::vector<std::string> other_keys;  // Of findings with the same cause that were folded into this one.
+  bool known = false;                   // Reported, but it does not fail the run.
 };
 
 std::string finding_key(const Operator& op, FailureKind kind);
@@ -93,6 +95,8 @@ struct Report {
 
   [[nodiscard]] CaseCounts totals() const;
   [[nodiscard]] Finding* find(std::string_view key);
+  // A finding is known only if all of its keys are.
+  void mark_known(const std::set<std::string>& keys);
   // 0 all passed; 1 a finding; 2 an error, or nothing checked; 130 interrupted before any finding.
   [[nodiscard]] int exit_status() const;
 };

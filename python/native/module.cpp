@@ -85,8 +85,7 @@ nb::dict run_check(nb::handle adaptor, nb::handle should_stop, const std::string
                              .sizes = static_cast<Sizes>(sizes)};
   Report report{.command = "check", .seed = seed};
   host.run([&] { check(std::move(subject), options, report); });
-  for (Finding& finding : report.findings)
-    finding.known = std::find(known.begin(), known.end(), finding.key) != known.end();
+  report.mark_known({known.begin(), known.end()});
   return result_of(report, report_json(report), "", host);
 }
 

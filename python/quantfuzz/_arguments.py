@@ -57,12 +57,14 @@ def meaning_of_uint8(op: Operator, name: str) -> str:
     return "hifloat8" if (op.name, name) == ("antiquant", "x") else "uint8"
 
 
-def _literal_dtype(op: Operator, name: str, earlier: dict[str, Packed]) -> str:
+def _literal_dtype(op: Operator, name: str, value: object, earlier: dict[str, Packed]) -> str:
     """The dtype of an input that is given as a Python number or list."""
     if name == "group_index":
         return "int64"
     if name == "x":
         return "int8" if op.name == "antiquant" else "float32"
+    if name == "offset" and op.name == "quantize" and np.array(value).dtype.kind == "i":
+        return "int32"
     if name == "offset" and op.name != "quantize" and "scale" in earlier:
         return earlier["scale"][0]
     return earlier["x"][0] if op.name == "ascend_quant" and "x" in earlier else "float32"
@@ -73,6 +75,8 @@ def _literal(value: object, dtype: str) -> Array:
     if wanted.kind != "i":
         return np.array(value, wanted)
     numbers = np.array(value)
+    if numbers.dtype == object:
+        raise ValueError(f"holds a value that is no {dtype}")
     with np.errstate(invalid="ignore"):
         array = numbers.astype(wanted)
     if (changed := numbers[array != numbers]).size:
@@ -89,7 +93,7 @@ def split_call(op: Operator, call: Mapping[str, Any]) -> tuple[dict[str, Packed]
             continue
         try:
             typed = is_array(value) and not isinstance(value, np.float64 | np.int64)
-            array = as_array(value) if typed else _literal(value, _literal_dtype(op, name, inputs))
+            array = as_array(value) if typed else _literal(value, _literal_dtype(op, name, value, inputs))
             dtype = meaning_of_uint8(op, name) if array.dtype == np.uint8 else array.dtype.name
             inputs[name] = pack(array, _engine.dtype_name(dtype))
         except ValueError as error:

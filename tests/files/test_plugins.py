@@ -127,9 +127,9 @@ def test_a_finding_imposes_its_recipe_only_if_its_run_did():
     passes("replay", "--kernel", library, "own")
 
 
-def write_ones(name, count):
+def write_case(name, count, x=1):
     ones = {"dtype": "float32", "repeat": [1]}
-    inputs = {"x": ones | {"shape": [count]}, "scale": ones | {"shape": [1]}}
+    inputs = {"x": ones | {"shape": [count], "repeat": [x]}, "scale": ones | {"shape": [1]}}
     case = {"format": 1, "op": "quantize", "attrs": {"y_dtype": "int8"}, "inputs": inputs}
     Path(name).write_text(json.dumps(case))
     return name
@@ -138,7 +138,7 @@ def write_ones(name, count):
 def test_a_slow_call_after_a_hang_is_no_hang():
     stalls = "usleep(150000); while (call->x->count == 7) pause(); return QF_OK;"
     library = build("#include <unistd.h>\n" + EXAMPLE.replace("return QF_OK;", stalls))
-    files = [write_ones("hangs.json", 7), write_ones("slow.json", 1)]
+    files = [write_case("hangs.json", 7), write_case("slow.json", 1)]
     status, report = run("replay", "--kernel", library, "--timeout", 2, *files)
     assert (status, report["passed"], report["failed"]) == (1, 1, 1)
     assert "--timeout 2 " in report["findings"][0]["replay"]
@@ -146,5 +146,10 @@ def test_a_slow_call_after_a_hang_is_no_hang():
 
 def test_a_replay_of_empty_cases_and_skips_is_no_pass():
     picky = build(EXAMPLE.replace("return QF_OK;", "return call->x->count ? QF_UNSUPPORTED : QF_OK;"))
-    files = [write_ones("empty.json", 0), write_ones("one.json", 1)]
+    files = [write_case("empty.json", 0), write_case("one.json", 1)]
     assert "nothing was checked" in refusal("replay", "--kernel", picky, *files)
+
+
+@pytest.mark.parametrize(("x", "status"), [(8000, 0), (3e9, 2)])
+def test_gross_overflow_is_not_ordinary(x, status):
+    assert run("replay", write_case("case.json", 1, x), "--only", "data=ordinary")[0] == status

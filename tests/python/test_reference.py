@@ -90,3 +90,10 @@ def test_numpy_scalars_and_a_kept_dimension_are_taken():
     ) == [7]
     outputs = np.int8([[127, -3]]), np.float32([[1]])
     assert quantfuzz.verify("per_token_quant", outputs, x=[[127, -3]], y_dtype="int8").ok
+
+
+def test_a_whole_offset_stays_exact():
+    y = quantfuzz.reference("quantize", x=[0], scale=1, offset=2**24 + 1, y_dtype="int32", recipe="onnx")
+    assert y == [2**24 + 1]
+    with pytest.raises(ValueError, match="group_index: holds a value that is no"):
+        quantfuzz.reference("group_quant", x=[[1]], scale=[[1]], group_index=[2**70], y_dtype="int8")
