@@ -13,6 +13,8 @@ namespace {
 
 // Outputs that passed are kept up to this size, so that equal ones need no second visit to the oracle.
 constexpr std::int64_t kMostKeptBytes = std::int64_t{16} << 20;
+// Each symptom takes several more calls to diagnose. Past this size, only the first is followed up.
+constexpr std::int64_t kMostElementsDiagnosedInFull = std::int64_t{1} << 24;
 
 bool same_bytes(const Outputs& a, const Outputs& b) {
   return std::all_of(kOutputs.begin(), kOutputs.end(), [&](Output output) {
@@ -81,6 +83,8 @@ class Judge::Hearing {
     failures.reserve(comparison.mismatches.size());
     for (const Mismatch& mismatch : comparison.mismatches)
       failures.push_back(failure_of(mismatch, comparison, outputs, ""));
+    if (input_.x().count() > kMostElementsDiagnosedInFull && !failures.empty())
+      failures.erase(failures.begin() + 1, failures.end());
     // Only now: a diagnosis makes calls of its own, which overwrite the outputs.
     for (Failure& failure : failures)
       failure.kind = diagnose(runner_, variant, input_, recipe_, surroundings, *failure.mismatch);
