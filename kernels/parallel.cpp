@@ -16,6 +16,8 @@ namespace {
 
 // Less work than this takes no longer than waking a thread does.
 constexpr std::size_t kMinElementsPerThread = std::size_t{1} << 16;
+constexpr std::size_t kMinElementsPerBand = std::size_t{1} << 18;
+constexpr std::size_t kMostBands = 16;
 
 std::size_t unit_count(std::size_t columns, std::size_t unit) { return (columns + unit - 1) / unit; }
 
@@ -31,6 +33,11 @@ Region part_of(const Split& split, std::size_t index) {
       share(unit_count(split.columns, split.column_unit), split.column_parts, index % split.column_parts);
   return {share(split.rows, split.row_parts, index / split.column_parts),
           {units.begin * split.column_unit, std::min(units.end * split.column_unit, split.columns)}};
+}
+
+Region band_of(const Region& part, std::size_t bands, std::size_t index) {
+  const Range rows = share(part.rows.size(), bands, index);
+  return {{part.rows.begin + rows.begin, part.rows.begin + rows.end}, part.columns};
 }
 
 std::size_t usable_cpus() {
@@ -125,6 +132,16 @@ void run_parts(const Split& split, PartFunction function, const void* context) {
   if (tasks > 1) {
     const PoolLease lease;
     if (hwy::ThreadPool* pool = lease.get(tasks)) {
+      // In bands of rows, a thread that is done can take over from one that woke late or runs slowly. A pool
+      // with spare workers would then use more cores than the call allows.
+      const std::size_t bands = std::min({split.rows * split.columns / parts / kMinElementsPerBand,
+                                          split.rows / split.row_parts, kMostBands});
+      if (bands > 1 && pool->NumWorkers() <= tasks) {
+        pool->Run(0, parts * bands, [&](std::uint64_t task, std::size_t /*worker*/) {
+          function(context, band_of(part_of(split, task / bands), bands, task % bands));
+        });
+        return;
+      }
       pool->Run(0, tasks,
                 [&](std::uint64_t task, std::size_t /*worker*/) { run_range(share(parts, tasks, task)); });
       return;

@@ -10,8 +10,9 @@ namespace {
 
 TEST(Threads, GiveTheResultOfOneCore) {
   for (const Op op : kOps) {
-    // Split by rows, by columns, and with several cores on each row.
-    for (const auto& [rows, columns] : {std::pair{301, 1002}, {1, 300002}, {3, 100002}}) {
+    // Split by rows, by columns, with several cores on each row, and in bands that threads take from each
+    // other.
+    for (const auto& [rows, columns] : {std::pair{301, 1002}, {1, 300002}, {3, 100002}, {1103, 1002}}) {
       for (const bool nibbles : {false, true}) {
         Call call = make_call(op, rows, columns);
         if (nibbles) (op == Op::antiquant ? call.x : call.y).dtype = DType::int4;
