@@ -1,7 +1,6 @@
 """What check makes of kernels with narrow filters, and with more than one fault."""
 
 import numpy as np
-import pytest
 
 import quantfuzz
 
