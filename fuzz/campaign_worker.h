@@ -4,7 +4,7 @@
 #include <chrono>
 
 #include "fuzz/target.h"
-#include "harness/campaign/board.h"
+#include "harness/campaign/shared_state.h"
 
 namespace quantfuzz::fuzz {
 

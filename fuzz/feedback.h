@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "harness/judge/meaning.h"
+#include "harness/judge/features.h"
 
 namespace quantfuzz::fuzz {
 

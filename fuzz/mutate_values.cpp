@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "fuzz/mutations.h"
-#include "harness/campaign/input.h"
 #include "harness/case/edit.h"
+#include "harness/files/fuzzer_input.h"
 
 namespace quantfuzz::fuzz {
 namespace {

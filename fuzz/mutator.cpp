@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "fuzz/mutations.h"
-#include "harness/campaign/input.h"
+#include "harness/files/fuzzer_input.h"
 #include "harness/generate/generated.h"
 
 namespace quantfuzz::fuzz {

@@ -8,11 +8,11 @@
 
 #include "fuzz/campaign_worker.h"
 #include "harness/campaign/program_settings.h"
-#include "harness/case/recipe_file.h"
 #include "harness/case/spelling.h"
+#include "harness/files/recipe_file.h"
 #include "harness/report/text.h"
-#include "harness/session/triage.h"
 #include "harness/subject/plugin.h"
+#include "harness/triage/triage.h"
 
 #pragma weak quantfuzz_plugin
 // Defined by a program that is for one operator.

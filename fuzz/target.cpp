@@ -1,7 +1,7 @@
 #include "fuzz/target.h"
 
 #include "fuzz/harness_heap.h"
-#include "harness/campaign/input.h"
+#include "harness/files/fuzzer_input.h"
 
 namespace quantfuzz::fuzz {
 

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "oracle/fast.h"
-#include "oracle/rule.h"
+#include "oracle/reference.h"
 
 namespace quantfuzz::oracle {
 

@@ -8,8 +8,8 @@
 
 #include "oracle/call.h"
 #include "oracle/formula.h"
-#include "oracle/layout.h"
 #include "oracle/recipe.h"
+#include "oracle/tiling.h"
 
 namespace quantfuzz::oracle {
 

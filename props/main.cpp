@@ -7,7 +7,7 @@
 #include <iostream>
 
 #include "harness/report/text.h"
-#include "harness/session/triage.h"
+#include "harness/triage/triage.h"
 #include "props/property.h"
 
 namespace quantfuzz::props {

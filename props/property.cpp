@@ -2,8 +2,8 @@
 
 #include <sstream>
 
-#include "harness/case/case_file.h"
-#include "harness/session/triage.h"
+#include "harness/files/case_file.h"
+#include "harness/triage/triage.h"
 #include "props/trial.h"
 
 namespace quantfuzz::props {

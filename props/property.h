@@ -3,8 +3,8 @@
 
 #include <span>
 
+#include "harness/finding/report.h"
 #include "harness/judge/judge.h"
-#include "harness/session/report.h"
 
 namespace quantfuzz::props {
 

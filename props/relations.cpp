@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "harness/case/case_file.h"
 #include "harness/case/edit.h"
+#include "harness/files/case_file.h"
 #include "props/trial.h"
 
 namespace quantfuzz::props {

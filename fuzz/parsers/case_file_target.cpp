@@ -1,5 +1,5 @@
 #include "fuzz/parsers/parser_target.h"
-#include "harness/case/dump_file.h"
+#include "harness/files/dump_file.h"
 
 void quantfuzz::harness::try_parser(std::string_view bytes) {
   // With no folder, the text cannot make us open a file.

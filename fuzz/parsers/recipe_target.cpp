@@ -1,5 +1,5 @@
 #include "fuzz/parsers/parser_target.h"
-#include "harness/case/recipe_file.h"
+#include "harness/files/recipe_file.h"
 
 void quantfuzz::harness::try_parser(std::string_view bytes) {
   // Anything else would be taken for a path.

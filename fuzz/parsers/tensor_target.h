@@ -1,7 +1,7 @@
 #pragma once
 
 #include "fuzz/parsers/parser_target.h"
-#include "harness/case/tensor_file.h"
+#include "harness/files/tensor_file.h"
 
 namespace quantfuzz::harness {
 

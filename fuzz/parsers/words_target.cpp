@@ -1,7 +1,7 @@
 // The small readers: dtypes, shapes and status files.
 #include "fuzz/parsers/parser_target.h"
-#include "harness/case/outcome_json.h"
 #include "harness/case/spelling.h"
+#include "harness/files/outcome_json.h"
 
 void quantfuzz::harness::try_parser(std::string_view bytes) {
   if (const auto dtype = unless_refused([&] { return parse_dtype(bytes); }))

@@ -7,13 +7,13 @@
 #include <list>
 #include <thread>
 
+#include "harness/base/interrupt.h"
 #include "harness/campaign/corpus.h"
+#include "harness/campaign/fuzz_round.h"
 #include "harness/campaign/programs.h"
-#include "harness/campaign/shift.h"
-#include "harness/case/case_file.h"
-#include "harness/case/recipe_file.h"
+#include "harness/files/case_file.h"
+#include "harness/files/recipe_file.h"
 #include "harness/report/wording.h"
-#include "harness/session/interrupt.h"
 
 namespace quantfuzz::harness {
 namespace {

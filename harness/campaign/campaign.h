@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/campaign/program_settings.h"
-#include "harness/session/session.h"
+#include "harness/triage/case_loop.h"
 
 namespace quantfuzz::harness {
 

@@ -6,12 +6,12 @@
 #include <set>
 #include <thread>
 
-#include "harness/campaign/fleet.h"
-#include "harness/campaign/input.h"
+#include "harness/base/file_io.h"
+#include "harness/base/interrupt.h"
+#include "harness/campaign/fuzzer_process_group.h"
 #include "harness/campaign/programs.h"
-#include "harness/case/case_file.h"
-#include "harness/case/file_io.h"
-#include "harness/session/interrupt.h"
+#include "harness/files/case_file.h"
+#include "harness/files/fuzzer_input.h"
 
 namespace quantfuzz::harness {
 namespace {

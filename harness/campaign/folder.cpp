@@ -9,8 +9,8 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 
-#include "harness/campaign/input.h"
-#include "harness/case/file_io.h"
+#include "harness/base/file_io.h"
+#include "harness/files/fuzzer_input.h"
 
 namespace quantfuzz::harness {
 namespace {

@@ -1,7 +1,7 @@
 // A campaign's folder: corpus/OP/, findings/ and its statistics. One process at a time may hold it.
 #pragma once
 
-#include "harness/session/report.h"
+#include "harness/finding/report.h"
 
 namespace quantfuzz::harness {
 

@@ -7,8 +7,8 @@
 #include <cerrno>
 #include <cstring>
 
-#include "harness/case/file_io.h"
-#include "harness/session/interrupt.h"
+#include "harness/base/file_io.h"
+#include "harness/base/interrupt.h"
 
 namespace quantfuzz::harness {
 namespace {

@@ -3,9 +3,10 @@
 
 #include <array>
 #include <cstdint>
-#include <stdexcept>
+
 #include <vector>
 
+#include "harness/base/input_error.h"
 #include "oracle/operator.h"
 
 namespace quantfuzz::harness {
@@ -13,11 +14,6 @@ namespace quantfuzz::harness {
 // The harness speaks the oracle's vocabulary throughout.
 using namespace oracle;
 using oracle::name;  // NOLINT(misc-unused-using-decls): keeps overloads declared here from hiding these.
-
-// Something that the user gave us is wrong: exit status 2. The message names the cause.
-struct InputError : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
 
 inline constexpr int kMaxRank = 16;  // Of a case, which may be invalid; the operators stop at 8.
 inline constexpr int kMaxCores = 1024;

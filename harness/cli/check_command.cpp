@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
+#include "harness/check/check.h"
 #include "harness/cli/known_flag.h"
 #include "harness/cli/progress.h"
 #include "harness/cli/report_flags.h"
 #include "harness/cli/subject_flags.h"
 #include "harness/report/text.h"
-#include "harness/session/check.h"
 
 namespace quantfuzz::cli {
 namespace {

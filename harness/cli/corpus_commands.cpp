@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "harness/base/file_io.h"
 #include "harness/campaign/corpus.h"
-#include "harness/campaign/input.h"
-#include "harness/case/case_file.h"
-#include "harness/case/file_io.h"
-#include "harness/case/recipe_file.h"
 #include "harness/cli/fuzz_flags.h"
+#include "harness/files/case_file.h"
+#include "harness/files/fuzzer_input.h"
+#include "harness/files/recipe_file.h"
 
 namespace quantfuzz::cli {
 namespace {

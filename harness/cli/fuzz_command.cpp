@@ -5,11 +5,11 @@
 
 #include "harness/campaign/campaign.h"
 #include "harness/campaign/programs.h"
-#include "harness/case/recipe_file.h"
 #include "harness/cli/fuzz_flags.h"
 #include "harness/cli/known_flag.h"
 #include "harness/cli/progress.h"
 #include "harness/cli/report_flags.h"
+#include "harness/files/recipe_file.h"
 #include "harness/report/text.h"
 
 namespace quantfuzz::cli {

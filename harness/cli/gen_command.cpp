@@ -3,13 +3,13 @@
 
 #include <algorithm>
 
-#include "harness/case/json_field.h"
-#include "harness/case/recipe_file.h"
 #include "harness/case/spelling.h"
 #include "harness/cli/command.h"
 #include "harness/cli/progress.h"
 #include "harness/dump/gen.h"
-#include "harness/session/triage.h"
+#include "harness/files/json_field.h"
+#include "harness/files/recipe_file.h"
+#include "harness/triage/triage.h"
 
 namespace quantfuzz::cli {
 namespace {

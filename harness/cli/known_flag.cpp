@@ -4,8 +4,8 @@
 
 #include <sstream>
 
-#include "harness/case/file_io.h"
-#include "harness/case/text_encoding.h"
+#include "harness/base/file_io.h"
+#include "harness/files/text_encoding.h"
 
 namespace quantfuzz::cli {
 namespace {

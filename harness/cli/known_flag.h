@@ -3,7 +3,7 @@
 #include <set>
 
 #include "harness/cli/command.h"
-#include "harness/session/report.h"
+#include "harness/finding/report.h"
 
 namespace quantfuzz::cli {
 

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "harness/case/json_field.h"
 #include "harness/cli/command.h"
+#include "harness/files/json_field.h"
 #include "harness/generate/signature.h"
 #include "harness/report/text.h"
 #include "quantfuzz/kernels.h"

@@ -6,11 +6,11 @@
 #include <cmath>
 #include <map>
 
+#include "harness/base/interrupt.h"
 #include "harness/case/spelling.h"
 #include "harness/cli/command.h"
 #include "harness/cli/report_flags.h"
 #include "harness/report/json.h"
-#include "harness/session/interrupt.h"
 
 namespace quantfuzz::cli {
 namespace {

@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
+#include "harness/base/file_io.h"
 #include "harness/campaign/programs.h"
-#include "harness/case/case_file.h"
-#include "harness/case/file_io.h"
+#include "harness/check/replay.h"
 #include "harness/cli/progress.h"
 #include "harness/cli/report_flags.h"
 #include "harness/cli/subject_flags.h"
+#include "harness/files/case_file.h"
 #include "harness/report/escape.h"
 #include "harness/report/text.h"
-#include "harness/session/replay.h"
 
 namespace quantfuzz::cli {
 namespace {

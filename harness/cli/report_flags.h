@@ -1,7 +1,7 @@
 #pragma once
 
 #include "harness/cli/command.h"
-#include "harness/session/report.h"
+#include "harness/finding/report.h"
 
 namespace quantfuzz::cli {
 

@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "harness/campaign/programs.h"
-#include "harness/case/recipe_file.h"
 #include "harness/case/spelling.h"
+#include "harness/files/recipe_file.h"
 #include "harness/generate/space.h"
 #include "harness/report/escape.h"
 #include "harness/subject/plugin.h"

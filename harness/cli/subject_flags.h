@@ -1,7 +1,7 @@
 #pragma once
 
 #include "harness/cli/command.h"
-#include "harness/session/session.h"
+#include "harness/triage/case_loop.h"
 
 namespace quantfuzz::cli {
 

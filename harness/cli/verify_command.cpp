@@ -3,12 +3,12 @@
 
 #include <algorithm>
 
-#include "harness/case/recipe_file.h"
 #include "harness/case/spelling.h"
 #include "harness/cli/progress.h"
 #include "harness/cli/report_flags.h"
 #include "harness/dump/loose_dump.h"
 #include "harness/dump/verify.h"
+#include "harness/files/recipe_file.h"
 
 namespace quantfuzz::cli {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/case/case_file.h"
+#include "harness/files/case_file.h"
 #include "harness/judge/verdict.h"
 
 namespace quantfuzz::harness {

@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "harness/case/dump_file.h"
+#include "harness/base/interrupt.h"
 #include "harness/case/spelling.h"
-#include "harness/case/tensor_file.h"
 #include "harness/dump/staged_folder.h"
+#include "harness/files/dump_file.h"
+#include "harness/files/tensor_file.h"
 #include "harness/generate/case_stream.h"
-#include "harness/session/interrupt.h"
 
 namespace quantfuzz::harness {
 namespace {

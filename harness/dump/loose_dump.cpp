@@ -7,7 +7,7 @@
 #include <sstream>
 
 #include "harness/case/spelling.h"
-#include "harness/case/tensor_json.h"
+#include "harness/files/tensor_json.h"
 
 namespace quantfuzz::harness {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "harness/case/dump_file.h"
+#include "harness/files/dump_file.h"
 
 namespace quantfuzz::harness {
 

@@ -7,9 +7,9 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "harness/base/file_io.h"
+#include "harness/base/mapped_bytes.h"
 #include "harness/case/case.h"
-#include "harness/case/file_io.h"
-#include "harness/case/mapped_bytes.h"
 
 namespace quantfuzz::harness {
 

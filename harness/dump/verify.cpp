@@ -6,12 +6,12 @@
 #include <algorithm>
 #include <chrono>
 
+#include "harness/base/interrupt.h"
 #include "harness/case/spelling.h"
 #include "harness/dump/cut.h"
-#include "harness/dump/exhibits.h"
+#include "harness/dump/recorded_calls.h"
 #include "harness/judge/compare.h"
-#include "harness/session/interrupt.h"
-#include "harness/session/triage.h"
+#include "harness/triage/triage.h"
 
 namespace quantfuzz::harness {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <span>
 
-#include "harness/case/dump_file.h"
-#include "harness/session/report.h"
+#include "harness/files/dump_file.h"
+#include "harness/finding/report.h"
 
 namespace quantfuzz::harness {
 

@@ -5,13 +5,13 @@
 
 #include <cmath>
 
+#include "harness/base/interrupt.h"
 #include "harness/case/edit.h"
 #include "harness/case/spelling.h"
 #include "harness/explain/fitting.h"
+#include "harness/judge/behaviour.h"
 #include "harness/judge/compare.h"
-#include "harness/judge/conduct.h"
 #include "harness/judge/diagnosis.h"
-#include "harness/session/interrupt.h"
 
 namespace quantfuzz::harness {
 namespace {

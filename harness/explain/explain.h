@@ -1,8 +1,8 @@
 #pragma once
 
+#include "harness/finding/report.h"
 #include "harness/judge/judge.h"
 #include "harness/judge/reproducer.h"
-#include "harness/session/report.h"
 
 namespace quantfuzz::harness {
 

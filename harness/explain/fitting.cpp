@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <compare>
 
-#include "harness/explain/patterns.h"
+#include "harness/explain/known_bugs.h"
 #include "harness/generate/values.h"
 
 namespace quantfuzz::harness {

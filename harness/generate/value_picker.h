@@ -3,7 +3,7 @@
 #pragma once
 
 #include "harness/case/filter.h"
-#include "harness/generate/geometry.h"
+#include "harness/case/geometry.h"
 #include "harness/generate/random.h"
 
 namespace quantfuzz::harness {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "harness/session/interrupt.h"
+#include "harness/base/interrupt.h"
 #include "oracle/evaluator.h"
 
 namespace quantfuzz::harness {

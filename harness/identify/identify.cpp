@@ -5,12 +5,12 @@
 
 #include <algorithm>
 
-#include "harness/case/file_io.h"
-#include "harness/case/recipe_file.h"
+#include "harness/base/file_io.h"
+#include "harness/base/interrupt.h"
+#include "harness/files/recipe_file.h"
 #include "harness/identify/choose.h"
 #include "harness/identify/probes.h"
 #include "harness/identify/words.h"
-#include "harness/session/interrupt.h"
 #include "oracle/evaluator.h"
 
 namespace quantfuzz::harness {

@@ -1,7 +1,7 @@
 // `identify`: which recipe does this kernel follow?
 #pragma once
 
-#include "harness/session/session.h"
+#include "harness/triage/case_loop.h"
 
 namespace quantfuzz::harness {
 

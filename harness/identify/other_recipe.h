@@ -4,8 +4,8 @@
 #include <functional>
 #include <span>
 
+#include "harness/finding/report.h"
 #include "harness/identify/evidence.h"
-#include "harness/session/report.h"
 #include "harness/subject/runner.h"
 
 namespace quantfuzz::harness {

@@ -2,8 +2,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "harness/case/json_field.h"
-#include "harness/case/recipe_file.h"
+#include "harness/files/json_field.h"
+#include "harness/files/recipe_file.h"
 #include "harness/identify/identify.h"
 #include "harness/identify/words.h"
 #include "harness/report/json.h"

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <limits>
 
-#include "harness/judge/conduct.h"
-#include "harness/session/interrupt.h"
+#include "harness/base/interrupt.h"
+#include "harness/judge/behaviour.h"
 
 namespace quantfuzz::harness {
 namespace {

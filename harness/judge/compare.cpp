@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "harness/base/interrupt.h"
 #include "harness/judge/symptom.h"
-#include "harness/session/interrupt.h"
 
 namespace quantfuzz::harness {
 namespace {

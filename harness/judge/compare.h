@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "harness/case/case_file.h"
+#include "harness/files/case_file.h"
 #include "harness/judge/verdict.h"
 
 namespace quantfuzz::harness {

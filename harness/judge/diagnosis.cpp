@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "harness/generate/geometry.h"
+#include "harness/case/geometry.h"
 #include "harness/judge/symptom.h"
 
 namespace quantfuzz::harness {

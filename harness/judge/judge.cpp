@@ -4,8 +4,8 @@
 #include <cstring>
 #include <utility>
 
+#include "harness/judge/behaviour.h"
 #include "harness/judge/compare.h"
-#include "harness/judge/conduct.h"
 #include "harness/judge/diagnosis.h"
 
 namespace quantfuzz::harness {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/judge/meaning.h"
+#include "harness/judge/features.h"
 
 namespace quantfuzz::harness {
 

@@ -1,7 +1,7 @@
 // The HTML report's pictures, as inline SVG. html_style.h has their classes.
 #pragma once
 
-#include "harness/session/report.h"
+#include "harness/finding/report.h"
 
 namespace quantfuzz::harness {
 

@@ -1,7 +1,7 @@
 // Reports for CI servers and browsers. docs/reports.md describes each.
 #pragma once
 
-#include "harness/session/report.h"
+#include "harness/finding/report.h"
 
 namespace quantfuzz::harness {
 

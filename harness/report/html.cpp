@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "harness/case/case_file.h"
 #include "harness/case/spelling.h"
+#include "harness/files/case_file.h"
 #include "harness/report/charts.h"
 #include "harness/report/escape.h"
 #include "harness/report/formats.h"

@@ -1,6 +1,6 @@
 #include "harness/report/json.h"
 
-#include "harness/case/json_field.h"
+#include "harness/files/json_field.h"
 
 namespace quantfuzz::harness {
 namespace {

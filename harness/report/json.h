@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/session/report.h"
+#include "harness/finding/report.h"
 
 namespace quantfuzz::harness {
 

@@ -7,8 +7,8 @@
 #include <cstring>
 #include <fstream>
 
-#include "harness/case/case.h"
-#include "harness/case/file_io.h"
+#include "harness/base/file_io.h"
+#include "harness/base/input_error.h"
 
 namespace quantfuzz::harness {
 namespace {

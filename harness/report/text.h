@@ -1,7 +1,7 @@
 // Reports for a terminal.
 #pragma once
 
-#include "harness/session/report.h"
+#include "harness/finding/report.h"
 
 namespace quantfuzz::harness {
 

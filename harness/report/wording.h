@@ -1,7 +1,7 @@
 // What several formats say in the same words. None of it is escaped.
 #pragma once
 
-#include "harness/session/report.h"
+#include "harness/finding/report.h"
 
 namespace quantfuzz::harness {
 

@@ -1,6 +1,6 @@
 #include "harness/shrink/shrinker.h"
 
-#include "harness/session/interrupt.h"
+#include "harness/base/interrupt.h"
 #include "harness/shrink/search.h"
 
 namespace quantfuzz::harness {

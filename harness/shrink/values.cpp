@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "harness/generate/geometry.h"
+#include "harness/case/geometry.h"
 #include "harness/shrink/search.h"
 
 namespace quantfuzz::harness {

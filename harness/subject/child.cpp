@@ -17,8 +17,8 @@
 #include <system_error>
 #include <thread>
 
-#include "harness/case/case.h"
-#include "harness/session/interrupt.h"
+#include "harness/base/input_error.h"
+#include "harness/base/interrupt.h"
 
 namespace quantfuzz::harness {
 namespace {

@@ -8,7 +8,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include "harness/case/case.h"
+#include "harness/base/input_error.h"
 
 namespace quantfuzz::harness {
 namespace {

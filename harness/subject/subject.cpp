@@ -4,8 +4,8 @@
 
 #include <bit>
 
-#include "harness/case/recipe_file.h"
 #include "harness/case/spelling.h"
+#include "harness/files/recipe_file.h"
 
 namespace quantfuzz::harness {
 

@@ -14,8 +14,8 @@
 #include <cstring>
 #include <system_error>
 
-#include "harness/session/interrupt.h"
-#include "harness/subject/fork_hooks.h"
+#include "harness/base/fork_hooks.h"
+#include "harness/base/interrupt.h"
 #include "harness/subject/sanitizer.h"
 
 namespace quantfuzz::harness {

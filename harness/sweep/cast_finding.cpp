@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "harness/base/interrupt.h"
 #include "harness/case/spelling.h"
 #include "harness/generate/signature.h"
 #include "harness/report/wording.h"
-#include "harness/session/interrupt.h"
 
 namespace quantfuzz::harness {
 namespace {

@@ -1,8 +1,8 @@
 // From a wrong cast to a finding.
 #pragma once
 
-#include "harness/session/session.h"
 #include "harness/sweep/casts.h"
+#include "harness/triage/case_loop.h"
 
 namespace quantfuzz::harness {
 

@@ -4,10 +4,10 @@
 #include <future>
 #include <mutex>
 
-#include "harness/session/interrupt.h"
-#include "harness/session/triage.h"
+#include "harness/base/interrupt.h"
 #include "harness/sweep/cast_finding.h"
 #include "harness/sweep/narrow_inputs.h"
+#include "harness/triage/triage.h"
 
 namespace quantfuzz::harness {
 namespace {

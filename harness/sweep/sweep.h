@@ -1,9 +1,9 @@
 // `sweep`: every float32 through each cast, and every 8- and 16-bit x through each operator.
 #pragma once
 
-#include "harness/session/session.h"
 #include "harness/sweep/casts.h"
 #include "harness/sweep/shard.h"
+#include "harness/triage/case_loop.h"
 
 namespace quantfuzz::harness {
 

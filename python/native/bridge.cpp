@@ -10,9 +10,9 @@
 #include <cstdio>
 #include <cstring>
 
+#include "harness/base/fork_hooks.h"
+#include "harness/base/interrupt.h"
 #include "harness/case/spelling.h"
-#include "harness/session/interrupt.h"
-#include "harness/subject/fork_hooks.h"
 
 namespace quantfuzz::python {
 namespace {

@@ -6,14 +6,14 @@
 
 #include <algorithm>
 
-#include "harness/case/recipe_file.h"
 #include "harness/case/spelling.h"
+#include "harness/check/check.h"
 #include "harness/dump/verify.h"
+#include "harness/files/recipe_file.h"
 #include "harness/identify/identify.h"
 #include "harness/identify/words.h"
 #include "harness/report/json.h"
 #include "harness/report/text.h"
-#include "harness/session/check.h"
 #include "oracle/evaluator.h"
 #include "python/native/bridge.h"
 

@@ -1,8 +1,8 @@
-#include "harness/campaign/input.h"
+#include "harness/files/fuzzer_input.h"
 
 #include <gtest/gtest.h>
 
-#include "harness/case/case_file.h"
+#include "harness/files/case_file.h"
 #include "harness/generate/generated.h"
 
 namespace quantfuzz::harness {

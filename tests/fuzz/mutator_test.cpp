@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "fuzz/feedback.h"
-#include "harness/campaign/input.h"
+#include "harness/files/fuzzer_input.h"
 
 namespace quantfuzz::fuzz {
 namespace {

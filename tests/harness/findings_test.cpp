@@ -3,9 +3,9 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
+#include "harness/check/check.h"
+#include "harness/check/replay.h"
 #include "harness/report/text.h"
-#include "harness/session/check.h"
-#include "harness/session/replay.h"
 #include "props/property.h"
 #include "tests/harness/planted.h"
 

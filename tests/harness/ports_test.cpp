@@ -2,7 +2,7 @@
 
 #include <iostream>
 
-#include "harness/case/case_file.h"
+#include "harness/files/case_file.h"
 #include "harness/generate/space.h"
 #include "harness/judge/judge.h"
 

@@ -4,10 +4,10 @@
 #include <map>
 #include <set>
 
-#include "fuzz/mutants/catalog.h"
-#include "fuzz/mutants/matrix/usual_test.h"
-#include "harness/case/case_file.h"
+#include "harness/files/case_file.h"
 #include "harness/judge/judge.h"
+#include "mutants/catalog.h"
+#include "mutants/matrix/usual_test.h"
 
 namespace quantfuzz::mutants {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <cfenv>
 
-#include "harness/case/case_file.h"
+#include "harness/files/case_file.h"
 #include "harness/generate/generated.h"
 #include "oracle/evaluator.h"
 

@@ -7,7 +7,7 @@
 #include <bit>
 #include <set>
 
-#include "harness/case/case_file.h"
+#include "harness/files/case_file.h"
 #include "harness/sweep/narrow_inputs.h"
 #include "quantfuzz/kernels.h"
 

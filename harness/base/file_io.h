@@ -1,0 +1,22 @@
+// Whole-file reading and writing. Failures throw InputError with the path and the system's reason.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace quantfuzz::harness {
+
+inline constexpr std::int64_t kMostTextBytes = std::int64_t{1} << 30;
+
+// Refuses a file that is longer than kMostTextBytes.
+std::string read_file(const std::filesystem::path& path);
+
+// Not atomic, and much faster: for a folder that nobody reads until it is complete.
+void write_new_file(const std::filesystem::path& path, std::string_view contents);
+
+// Creates the folders above it. Whatever happens, `path` holds its old contents or all of the new.
+void write_file_atomically(const std::filesystem::path& path, std::string_view contents);
+
+}  // namespace quantfuzz::harness

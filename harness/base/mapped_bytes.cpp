@@ -1,0 +1,81 @@
+#include "harness/base/mapped_bytes.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+
+#include "harness/base/file_io.h"
+#include "harness/base/input_error.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kMostBytesRead = std::size_t{1} << 20;
+constexpr std::size_t kMostScratchOnHeap = std::size_t{4} << 20;
+
+// Closes the descriptor. Null on failure, with errno set.
+std::shared_ptr<char> map_descriptor(int fd, std::size_t size, int protection) {
+  void* mapped = ::mmap(nullptr, size, protection, MAP_SHARED, fd, 0);
+  const int error = errno;
+  ::close(fd);
+  errno = error;
+  if (mapped == MAP_FAILED) return nullptr;
+  return {static_cast<char*>(mapped), [size](char* first) { ::munmap(first, size); }};
+}
+
+std::shared_ptr<char> map_scratch_file(const fs::path& folder, std::size_t size) {
+  std::string path = folder / "quantfuzz-XXXXXX";
+  const int fd = ::mkostemp(path.data(), O_CLOEXEC);
+  if (fd < 0) return nullptr;
+  ::unlink(path.c_str());
+  // Claimed now, a full disk is an error; found out later, it would be a SIGBUS.
+  const int error = ::posix_fallocate(fd, 0, static_cast<off_t>(size));
+  if (error == 0) return map_descriptor(fd, size, PROT_READ | PROT_WRITE);
+  ::close(fd);
+  errno = error;
+  return nullptr;
+}
+
+}  // namespace
+
+SharedBytes map_file(const fs::path& path) {
+  const auto failure = [&](std::string_view cause) {
+    return InputError(fmt::format("cannot read {}: {}", path.string(), cause));
+  };
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  if (!error && !fs::is_regular_file(status)) throw failure("not a regular file");
+  const std::size_t size = fs::file_size(path, error);
+  if (error) throw failure(error.message());
+  if (size <= kMostBytesRead) {
+    const auto contents = std::make_shared<const std::string>(read_file(path));
+    return {contents, *contents};
+  }
+  const int fd = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  const std::shared_ptr<char> mapped = fd < 0 ? nullptr : map_descriptor(fd, size, PROT_READ);
+  if (!mapped) throw failure(std::strerror(errno));
+  return {mapped, {mapped.get(), size}};
+}
+
+std::shared_ptr<char> scratch_bytes(std::size_t size) {
+  if (size <= kMostScratchOnHeap) {
+    const auto block = std::make_shared<std::string>(size, '\0');
+    return {block, block->data()};
+  }
+  // /tmp comes last, as it is often in memory.
+  const char* chosen = std::getenv("TMPDIR");
+  const fs::path folder =
+      chosen != nullptr && *chosen != '\0' ? chosen : (::access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp");
+  if (auto mapped = map_scratch_file(folder, size)) return mapped;
+  throw InputError(fmt::format("converting it needs {} bytes in {} (set TMPDIR to use another folder): {}",
+                               size, folder.string(), std::strerror(errno)));
+}
+
+}  // namespace quantfuzz::harness

@@ -1,0 +1,155 @@
+#include "harness/campaign/fuzzer_process_group.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+#include <fstream>
+#include <sstream>
+
+#include "harness/base/file_io.h"
+#include "harness/triage/triage.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kLog = "libfuzzer.log";
+
+std::vector<char*> pointers_to(std::vector<std::string>& words) {
+  std::vector<char*> pointers(words.size() + 1);
+  std::transform(words.begin(), words.end(), pointers.begin(), [](std::string& word) { return word.data(); });
+  return pointers;
+}
+
+// Triage finds a crash again and `replay` prints its stack, so a worker need not spend time on symbols. Leaks
+// are no kind of finding.
+void quieten_sanitizers(std::vector<std::string>& environment) {
+  for (const std::string prefix : {"ASAN_OPTIONS=", "UBSAN_OPTIONS="}) {
+    auto entry = std::find_if(environment.begin(), environment.end(),
+                              [&](const std::string& each) { return each.starts_with(prefix); });
+    if (entry == environment.end()) entry = environment.insert(entry, prefix);
+    entry->insert(prefix.size(), "symbolize=0:detect_leaks=0:");
+  }
+}
+
+// Workers run in another folder.
+void anchor_library_path(std::vector<std::string>& environment) {
+  constexpr std::string_view kPrefix = "LD_LIBRARY_PATH=";
+  for (std::string& entry : environment) {
+    if (!entry.starts_with(kPrefix)) continue;
+    std::istringstream list(entry.substr(kPrefix.size()));
+    std::vector<std::string> folders;
+    for (std::string folder; std::getline(list, folder, ':');)
+      folders.push_back(folder.starts_with('$') ? folder : (fs::current_path() / folder).string());
+    entry = fmt::format("{}{}", kPrefix, fmt::join(folders, ":"));
+  }
+}
+
+std::string tail_of(const fs::path& path, std::streamoff most) {
+  std::ifstream file(path, std::ios::ate);
+  file.seekg(std::max<std::streamoff>(file.tellg() - most, 0));
+  return {std::istreambuf_iterator<char>(file), {}};
+}
+
+}  // namespace
+
+Fleet::Fleet(const fs::path& program, const std::vector<std::string>& arguments, ProgramSettings settings,
+             fs::path folder, int board)
+    : folder_(std::move(folder)) {
+  const int log = ::open((folder_ / kLog).c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  if (log < 0)
+    throw InputError(fmt::format("cannot write {}: {}", (folder_ / kLog).string(), std::strerror(errno)));
+  std::array<int, 2> pipe{};
+  if (::pipe2(pipe.data(), O_CLOEXEC) != 0)
+    throw std::system_error(errno, std::generic_category(), "cannot make a pipe");
+
+  // libFuzzer starts its workers by giving its own name to a shell.
+  std::vector<std::string> words = {shell_quoted(program.string())};
+  words.insert(words.end(), arguments.begin(), arguments.end());
+  settings.campaign = fmt::format("{} {}", pipe[0], board);
+  std::vector<std::string> environment = settings.environment();
+  quieten_sanitizers(environment);
+  anchor_library_path(environment);
+  const std::vector<char*> argv = pointers_to(words);
+  const std::vector<char*> envp = pointers_to(environment);
+
+  // Orphaned workers become our children, so that stop() can wait for them.
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+  leader_ = ::fork();
+  const int error = errno;
+  if (leader_ == 0) {
+    const rlimit no_core{0, 0};
+    ::setrlimit(RLIMIT_CORE, &no_core);
+    ::dup2(::open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    ::dup2(log, STDOUT_FILENO);
+    ::dup2(log, STDERR_FILENO);
+    ::fcntl(pipe[0], F_SETFD, 0);
+    ::fcntl(board, F_SETFD, 0);
+    if (::setpgid(0, 0) == 0 && ::chdir(folder_.c_str()) == 0)
+      ::execve(program.c_str(), argv.data(), envp.data());
+    std::perror(program.c_str());
+    ::_exit(127);
+  }
+  ::close(log);
+  ::close(pipe[0]);
+  lifeline_ = pipe[1];
+  if (leader_ < 0) throw std::system_error(error, std::generic_category(), "cannot start a fuzz program");
+  ::setpgid(leader_, leader_);  // In case stop() comes before the child has run.
+}
+
+std::optional<int> Fleet::ended() {
+  // It is left a zombie, so that no other group can take its number before stop().
+  siginfo_t details{};
+  if (leader_ > 0 && ::waitid(P_PID, leader_, &details, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+      details.si_pid != 0)
+    status_ = details.si_code == CLD_EXITED ? details.si_status : 128 + details.si_status;
+  return status_;
+}
+
+void Fleet::stop() {
+  if (leader_ < 0) return;
+  ::kill(-leader_, SIGKILL);
+  ::close(lifeline_);
+  while (::waitpid(-leader_, nullptr, 0) > 0 || errno == EINTR) {
+  }
+  leader_ = -1;
+}
+
+bool Fleet::has_started_job(std::int64_t number) const {
+  return fs::exists(folder_ / fmt::format("fuzz-{}.log", number));
+}
+
+std::int64_t Fleet::features() {
+  constexpr std::string_view kLabel = " ft: ";
+  for (const auto& entry : fs::directory_iterator(folder_)) {
+    if (!entry.path().filename().string().starts_with("fuzz-")) continue;
+    const std::string tail = tail_of(entry.path(), 1024);
+    if (const std::size_t at = tail.rfind(kLabel); at != std::string::npos)
+      features_ = std::max<std::int64_t>(features_, std::strtoll(&tail[at + kLabel.size()], nullptr, 10));
+  }
+  return features_;
+}
+
+std::string Fleet::last_words() const {
+  const std::string words = tail_of(folder_ / kLog, 600);
+  return words.empty() ? "it logged nothing; is the disk full?" : words;
+}
+
+bool Fleet::blames(std::string_view input) const {
+  return std::any_of(fs::directory_iterator(folder_), {}, [&](const fs::directory_entry& entry) {
+    const std::string name = entry.path().filename().string();
+    return (name.starts_with("crash-") || name.starts_with("oom-")) && read_file(entry.path()) == input;
+  });
+}
+
+}  // namespace quantfuzz::harness

@@ -1,0 +1,87 @@
+// The memory that a campaign shares with its workers. It outlives each of them, so whatever ends a worker,
+// the campaign has its counts, the input that it was running and the inputs before that one.
+#pragma once
+
+#include <sys/types.h>
+
+#include <atomic>
+#include <span>
+
+#include "harness/files/fuzzer_input.h"
+#include "harness/finding/report.h"
+
+namespace quantfuzz::harness {
+
+using KindCounts = std::array<std::int64_t, kFailureKindCount>;
+
+// The first input that a process ran, and the latest few.
+class Trail {
+ public:
+  void push(std::string_view bytes);
+  // Oldest first.
+  [[nodiscard]] std::vector<std::string> inputs() const;
+
+ private:
+  static constexpr std::uint64_t kLatest = 16;
+  static std::size_t place_of(std::uint64_t number) { return number == 0 ? kLatest : number % kLatest; }
+
+  struct Entry {
+    std::size_t size;
+    std::array<char, kMostInputBytes> bytes;
+  };
+  std::uint64_t count_;
+  std::array<Entry, kLatest + 1> entries_;
+};
+
+struct WorkCounts {
+  CaseCounts cases;
+  Tally elements;
+  KindCounts failures{};
+  std::array<std::int64_t, 256> reach{};  // In the order of Reach::rows.
+
+  WorkCounts& operator+=(const WorkCounts& other);
+};
+
+// One worker's part of the board. Only that worker writes to it, except where a comment says otherwise.
+struct Seat {
+  std::atomic<pid_t> pid;  // 0 if the seat is free. The campaign frees it.
+  std::atomic<bool> busy;  // Judging the trail's last input.
+  std::atomic<bool> parked;
+  WorkCounts counts;
+  Trail trail;
+
+  // A failure for the campaign to look into. The campaign clears the flag.
+  std::atomic<bool> has_report;
+  FailureKind reported_kind;
+  Trail reported_trail;
+};
+
+struct Orders {
+  std::size_t subject;  // Among those of the operator.
+  double timeout;       // Seconds.
+  std::atomic<bool> stop;
+  // Call the kernel in a child process. That loses edge coverage, but a crash no longer costs a restart.
+  std::atomic<bool> isolate;
+  std::atomic<std::uint32_t> settled;  // A bit for each FailureKind that has its finding.
+};
+
+class Board {
+ public:
+  static Board create(std::size_t seats);
+  // Takes over the descriptor.
+  explicit Board(int descriptor);
+  ~Board();
+  Board(const Board&) = delete;
+  Board& operator=(const Board&) = delete;
+
+  [[nodiscard]] int descriptor() const { return descriptor_; }
+  [[nodiscard]] Orders& orders() const { return *static_cast<Orders*>(memory_); }
+  [[nodiscard]] std::span<Seat> seats() const;
+
+ private:
+  int descriptor_;
+  std::size_t size_;
+  void* memory_;
+};
+
+}  // namespace quantfuzz::harness

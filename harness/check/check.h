@@ -1,0 +1,24 @@
+// `check`: directed cases, then generated ones.
+#pragma once
+
+#include "harness/generate/directed.h"
+#include "harness/triage/case_loop.h"
+
+namespace quantfuzz::harness {
+
+struct CheckOptions {
+  SessionOptions session;
+  std::uint64_t seed = 1;
+  // With a time limit, the check runs until then. Without one it runs the directed pass and `generated_cases`
+  // more, and so is the same on every machine.
+  std::optional<double> seconds;
+  std::int64_t generated_cases = 2000;
+  Sizes sizes = Sizes::large;
+  bool stop_at_first_finding = false;
+  std::function<void(const CaseCounts&, double share_done)> on_progress;  // After every case.
+};
+
+// Adds a summary and any findings to the report, and an error if the run proved nothing.
+void check(Subject subject, const CheckOptions& options, Report& report);
+
+}  // namespace quantfuzz::harness

@@ -1,0 +1,191 @@
+#include "harness/explain/known_bugs.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace quantfuzz::harness {
+namespace {
+
+template <class Value>
+Predict with_cast(Value Cast::* field, Value value, bool for_integers) {
+  return [=](const Element& element) -> Prediction {
+    if (is_integer(element.dtype()) != for_integers) return std::nullopt;
+    Cast cast = element.formula().cast;
+    cast.*field = value;
+    return encode(element.trace().value, cast);
+  };
+}
+
+Predict rounding(Rounding mode) { return with_cast(&Cast::rounding, mode, true); }
+
+template <class Value>
+Predict with_recipe(Value Recipe::* field, Value value) {
+  return [=](const Element& element) -> Prediction {
+    Recipe recipe = element.recipe;
+    recipe.*field = value;
+    return evaluate_exactly(Rule::make(element.call, recipe, element.output).formula, element.operands).code;
+  };
+}
+
+Predict with_flipped(std::string_view attribute_name) {
+  return [=](const Element& element) -> Prediction {
+    if (!element.call.op->has_attribute(attribute_name)) return std::nullopt;
+    const Attribute& attribute = *find_attribute(attribute_name);
+    Call call = element.call;
+    attribute.set(call.attrs, 1 - attribute.get(call.attrs));
+    return evaluate_exactly(Rule::make(call, element.recipe, element.output).formula, element.operands).code;
+  };
+}
+
+Predict with_operand(Register operand, double (*change)(double)) {
+  return [=](const Element& element) -> Prediction {
+    Operands operands = element.operands;
+    operands[operand] = change(operands[operand]);
+    return evaluate_exactly(element.formula(), operands).code;
+  };
+}
+
+// The scale, and the offset with it, from another place in their tensors.
+Predict with_scale_index(std::int64_t (*change)(std::int64_t)) {
+  return [=](const Element& element) -> Prediction {
+    const std::int64_t index = change(element.evaluator.scale_index(element.index));
+    const auto& scale = element.call.inputs[Input::scale];
+    const auto& offset = element.call.inputs[Input::offset];
+    if (!scale || index < 0 || index >= scale->count()) return std::nullopt;
+    Operands operands = element.operands;
+    operands[kScale] = decode(scale->dtype(), scale->bits(index));
+    if (offset && offset->count() == scale->count())
+      operands[kOffset] = decode(offset->dtype(), offset->bits(index));
+    return evaluate_exactly(element.formula(), operands).code;
+  };
+}
+
+Predict integers(std::function<std::uint32_t(const Element&, double value)> predict) {
+  return [predict = std::move(predict)](const Element& element) -> Prediction {
+    return is_integer(element.dtype()) ? Prediction(predict(element, element.trace().value)) : std::nullopt;
+  };
+}
+
+// What x86 gives for a value that int32 cannot hold, NaN included.
+double as_int32(double value) { return std::fabs(value) < 0x1p31 ? value : -0x1p31; }
+
+double wrapped(const Element& element, double value, int bits) {
+  const double whole = as_int32(exact::round_to_integer(value, element.formula().cast.rounding));
+  return static_cast<double>(
+      static_cast<std::int64_t>(static_cast<std::uint64_t>(static_cast<std::int64_t>(whole))
+                                << (64 - bits)) >>
+      (64 - bits));
+}
+
+Prediction offset_added_in_int32(const Element& element) {
+  if (!is_integer(element.dtype()) || !element.call.inputs[Input::offset]) return std::nullopt;
+  Operands operands = element.operands;
+  const double offset = std::exchange(operands[kOffset], 0);
+  const double alone = evaluate_exactly(element.formula(), operands).value;
+  const double sum =
+      std::clamp(exact::round_to_integer(alone, Rounding::ties_even), -0x1p31, 0x1p31 - 1) + offset;
+  return element.cast(sum >= 0x1p31 ? sum - 0x1p32 : (sum < -0x1p31 ? sum + 0x1p32 : sum));
+}
+
+Prediction other_nibble(const Element& element) {
+  if (element.output != Output::y ||
+      (element.dtype() != DType::int4 && element.call.x().dtype() != DType::int4))
+    return std::nullopt;
+  Operands operands = element.evaluator.operands(element.index ^ 1);
+  if (element.dtype() != DType::int4)
+    operands = {operands[kX], element.operands[kScale], element.operands[kOffset]};
+  return evaluate_exactly(element.formula(), operands).code;
+}
+
+Prediction truncated_float(const Element& element) {
+  const Trace trace = element.trace();
+  if (is_integer(element.dtype()) || !std::isfinite(trace.value)) return std::nullopt;
+  if (std::fabs(decode(element.dtype(), trace.code)) <= std::fabs(trace.value)) return trace.code;
+  return from_ordinal(element.dtype(), ordinal(element.dtype(), trace.code) + (trace.value < 0 ? 1 : -1));
+}
+
+}  // namespace
+
+const std::vector<Pattern>& patterns() {
+  constexpr bool kOtherData = true;
+  static const std::vector<Pattern> kPatterns = {
+      {"truncation in place of rounding", rounding(Rounding::trunc)},
+      {"truncation in place of rounding", truncated_float},
+      {"ties rounded away from zero", rounding(Rounding::ties_away)},
+      {"ties rounded up", rounding(Rounding::ties_up)},
+      {"ties rounded toward zero", rounding(Rounding::ties_toward_zero)},
+      {"rounding to nearest even, whatever the mode", rounding(Rounding::ties_even)},
+      {"rounding down", rounding(Rounding::floor)},
+      {"rounding up", rounding(Rounding::ceil)},
+      {"floor(v + 0.5), whose addition rounds too",
+       integers([](const Element& e, double v) { return e.cast(std::floor(exact::add(v, 0.5, kFloat32))); })},
+      {"a symmetric range, which leaves out the lowest code",
+       with_cast(&Cast::overflow, Overflow::symmetric, true)},
+      {"conversion to int32 before the clamp",
+       integers([](const Element& e, double v) { return e.cast(as_int32(v)); })},
+      {"the offset added in int32, after saturating to it", offset_added_in_int32},
+      {"no clamp: the value wraps around", integers([](const Element& e, double v) {
+         return static_cast<std::uint32_t>(static_cast<std::int64_t>(wrapped(e, v, 32)) &
+                                           bit_mask(e.dtype()));
+       })},
+      {"conversion to int16 before the clamp",
+       integers([](const Element& e, double v) { return e.cast(wrapped(e, v, 16)); })},
+      {"conversion to int16 before the clamp", integers([](const Element& e, double v) {
+         return e.cast(wrapped(e, std::clamp(v, -0x1p31, 0x1p31 - 1), 16));
+       })},
+      {"NaN clamped to the lowest code", with_cast(&Cast::nan, NanCast::lowest, true)},
+      {"NaN clamped to the highest code", with_cast(&Cast::nan, NanCast::highest, true)},
+      {"a cast that does not saturate", with_cast(&Cast::overflow, Overflow::plain, false)},
+      {"a cast that saturates, where it should overflow",
+       with_cast(&Cast::overflow, Overflow::saturate, false)},
+      {"NaN passed through the cast", with_cast(&Cast::nan, NanCast::keep, false)},
+      {"NaN cast to zero", with_cast(&Cast::nan, NanCast::zero, false)},
+      {"multiplication by the reciprocal in place of division",
+       with_recipe(&Recipe::division, Recipe::Division::reciprocal)},
+      {"division in place of multiplication by the reciprocal",
+       with_recipe(&Recipe::division, Recipe::Division::divide)},
+      {"the offset added after rounding",
+       with_recipe(&Recipe::offset_order, Recipe::OffsetOrder::after_rounding)},
+      {"the offset added before rounding",
+       with_recipe(&Recipe::offset_order, Recipe::OffsetOrder::before_rounding)},
+      {"a fused multiply-add", with_recipe(&Recipe::fused, Recipe::Fused::yes)},
+      {"subnormals flushed to zero", with_recipe(&Recipe::flush, Recipe::Flush::all)},
+      {"subnormals kept where they should be flushed", with_recipe(&Recipe::flush, Recipe::Flush::none)},
+      {"rounding twice, through float16",
+       [](const Element& e) { return e.cast(exact::round(e.trace().value, kFloat16)); }},
+      {"arithmetic in float16", with_recipe(&Recipe::intermediate, Recipe::Intermediate::float16)},
+      {"arithmetic in bfloat16", with_recipe(&Recipe::intermediate, Recipe::Intermediate::bfloat16)},
+      {"arithmetic in float64", with_recipe(&Recipe::intermediate, Recipe::Intermediate::float64)},
+      {"arithmetic in float32",
+       with_recipe(&Recipe::antiquant_intermediate, Recipe::AntiquantIntermediate::float32)},
+      {"arithmetic in the scale's dtype",
+       with_recipe(&Recipe::antiquant_intermediate, Recipe::AntiquantIntermediate::scale_dtype)},
+      {"scale = amax/Q in place of amax*(1/Q)",
+       with_recipe(&Recipe::token_scale, Recipe::TokenScale::divide)},
+      {"scale = amax*(1/Q) in place of amax/Q",
+       with_recipe(&Recipe::token_scale, Recipe::TokenScale::reciprocal)},
+      {"x*(Q/amax) in place of x/scale", with_recipe(&Recipe::token_codes, Recipe::TokenCodes::amax)},
+      {"a scale of 1 for a row of zeros", with_recipe(&Recipe::zero_row, Recipe::ZeroRow::scale_one)},
+      {"no guard for a row of zeros", with_recipe(&Recipe::zero_row, Recipe::ZeroRow::unguarded)},
+      {"the offset ignored", with_operand(kOffset, [](double) { return 0.0; })},
+      {"the offset applied with the wrong sign",
+       with_operand(kOffset, [](double offset) { return -offset; })},
+      {"the offset read with the wrong signedness",
+       with_operand(
+           kOffset,
+           [](double offset) { return offset < 0 ? offset + 256 : (offset > 127 ? offset - 256 : offset); })},
+      {"multiply and divide exchanged", with_flipped("scale_op")},
+      {"the other sqrt_mode", with_flipped("sqrt_mode")},
+      {"the other setting of saturate", with_flipped("saturate")},
+      {"the two nibbles of a byte exchanged", other_nibble, kOtherData},
+      {"the first scale used in place of its own",
+       with_scale_index([](std::int64_t) { return std::int64_t{0}; }), kOtherData},
+      {"the scale before its own", with_scale_index([](std::int64_t index) { return index - 1; }),
+       kOtherData},
+      {"the scale after its own", with_scale_index([](std::int64_t index) { return index + 1; }), kOtherData},
+  };
+  return kPatterns;
+}
+
+}  // namespace quantfuzz::harness

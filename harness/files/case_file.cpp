@@ -1,0 +1,276 @@
+#include "harness/files/case_file.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+
+#include "harness/base/file_io.h"
+#include "harness/case/spelling.h"
+#include "harness/files/dump_file.h"
+#include "harness/files/file_limits.h"
+#include "harness/files/outcome_json.h"
+#include "harness/files/recipe_file.h"
+#include "harness/files/tensor_json.h"
+#include "oracle/evaluator.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::int64_t kMostExpectedElements = 4096;
+
+using InputWriter = std::function<Json(Input)>;
+
+void read_attrs(const JsonField& field, Case& input) {
+  for (const auto& member : field.members()) {
+    const JsonField& value = member.second;
+    if (!input.op->has_attribute(member.first)) {
+      value.fail(fmt::format("unknown attribute; {} has y_dtype{}{}", input.op->name,
+                             input.op->attributes.empty() ? "" : ", ",
+                             fmt::join(input.op->attributes, ", ")));
+    }
+    const Attribute& attribute = *find_attribute(member.first);
+    const std::string text = value.json().is_number() ? std::to_string(value.integer()) : value.word();
+    attribute.set(input.attrs, value.attempt([&] { return parse_attribute(attribute, text); }));
+  }
+  if (!field.find("y_dtype")) field.fail("\"y_dtype\" is missing");
+}
+
+void read_inputs(const JsonField& field, const FileContext& files, Case& input) {
+  for (const auto& member : field.members()) {
+    const auto& specs = input.op->inputs;
+    const auto spec = std::find_if(specs.begin(), specs.end(),
+                                   [&](const InputSpec& each) { return name(each.input) == member.first; });
+    if (spec == specs.end()) member.second.fail(fmt::format("{} has no such input", input.op->name));
+    input.inputs[spec->input] = tensor_from_json(member.second, files);
+    if (spec->input == Input::group_index && input.inputs[spec->input]->count() > kMostGroups)
+      member.second.fail(fmt::format("has more than the limit of {} groups", kMostGroups));
+  }
+  for (const InputSpec& spec : input.op->inputs) {
+    if (!spec.optional && !input.inputs[spec.input])
+      field.fail(fmt::format("\"{}\" is missing", name(spec.input)));
+  }
+}
+
+Placement read_placement(const JsonField& field) {
+  field.allow_only({"against", "gaps"});
+  Placement placement;
+  if (const auto against = field.find("against")) {
+    if (against->string() != "start" && against->string() != "end") against->fail("must be start or end");
+    placement.at_start = against->string() == "start";
+  }
+  if (const auto gaps = field.find("gaps")) {
+    for (const auto& [key, gap] : gaps->members()) {
+      const auto* slot = std::find(kSlotNames.begin(), kSlotNames.end(), key);
+      if (slot == kSlotNames.end())
+        gap.fail(fmt::format("unknown tensor; they are {}", fmt::join(kSlotNames, ", ")));
+      placement.gaps[slot - kSlotNames.begin()] = static_cast<std::uint8_t>(gap.integer(0, 255));
+    }
+  }
+  return placement;
+}
+
+Case read_call(const JsonField& field, const Operator& op, const FileContext& files) {
+  Case input;
+  input.op = &op;
+  read_attrs(field["attrs"], input);
+  read_inputs(field["inputs"], files, input);
+  if (const auto cores = field.find("cores"))
+    input.cores = static_cast<std::int32_t>(cores->integer(1, kMaxCores));
+  if (const auto tile = field.find("tile_columns")) input.tile_columns = tile->integer(0);
+  if (const auto placement = field.find("placement")) input.placement = read_placement(*placement);
+  return input;
+}
+
+void write_attribute(const Attribute& attribute, const Attrs& attrs, Json& call) {
+  Json& field = call["attrs"][std::string(attribute.name)];
+  switch (attribute.kind) {
+    case Attribute::Kind::word: field = attribute.text(attrs); break;
+    case Attribute::Kind::flag: field = attribute.get(attrs) != 0; break;
+    case Attribute::Kind::integer: field = attribute.get(attrs); break;
+  }
+}
+
+void write_call(const Case& input, Json& json, const InputWriter& write_input) {
+  for (const Attribute& attribute : attributes()) {
+    if (attribute.name == "y_dtype" || attribute.get(input.attrs) != attribute.get(Attrs{}))
+      write_attribute(attribute, input.attrs, json);
+  }
+  for (const Input role : kInputs) {
+    if (input.inputs[role]) json["inputs"][std::string(name(role))] = write_input(role);
+  }
+  if (input.cores != 1) json["cores"] = input.cores;
+  if (input.tile_columns != 0) json["tile_columns"] = input.tile_columns;
+  if (input.placement.at_start) json["placement"]["against"] = "start";
+  for (std::size_t slot = 0; slot < kSlotCount; ++slot) {
+    if (const int gap = input.placement.gaps[slot])
+      json["placement"]["gaps"][std::string(kSlotNames[slot])] = gap;
+  }
+}
+
+InputWriter inline_inputs(const Case& input) {
+  return [&input](Input role) { return tensor_to_json(*input.inputs[role]); };
+}
+
+Json case_file_json(const CaseFile& file, const InputWriter& write_input) {
+  Json json = {{"format", kCaseFormat}, {"op", file.input.op->name}};
+  if (!file.note.empty()) json["note"] = file.note;
+  if (file.sanitize) json["sanitize"] = true;
+  if (file.recipe) json["recipe"] = recipe_to_json(*file.recipe);
+  if (file.impose_recipe) json["impose_recipe"] = true;
+  for (const Case& earlier : file.input.earlier)
+    write_call(earlier, json["earlier"].emplace_back(), inline_inputs(earlier));
+  write_call(file.input, json, write_input);
+  if (file.expect) json["expect"] = outcome_to_json(*file.expect);
+  if (file.outputs) json["outputs"] = outcome_to_json(*file.outputs);
+  return json;
+}
+
+bool says_invalid_argument(const std::optional<JsonField>& outcome) {
+  const auto trap = outcome ? outcome->find("trap") : std::nullopt;
+  return trap && trap->word() == name(Reason::invalid_argument);
+}
+
+bool is_set(const std::optional<JsonField>& flag) {
+  if (flag && flag->word() != "true" && flag->word() != "false") flag->fail("must be true or false");
+  return flag && flag->word() == "true";
+}
+
+void collect_case_files(const fs::path& folder, std::vector<fs::path>& files) {
+  // Links are followed, and one may lead back to where it lies.
+  std::set<fs::path> visited = {fs::canonical(folder)};
+  for (fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink);
+       entry != fs::end(entry); ++entry) {
+    const fs::path& path = entry->path();
+    if (path.filename().string().starts_with('.')) {
+      entry.disable_recursion_pending();
+    } else if (entry->is_directory()) {
+      if (!visited.insert(fs::canonical(path)).second) entry.disable_recursion_pending();
+    } else if (lower_case(path.extension().string()) == ".json") {
+      files.push_back(path);
+    }
+  }
+}
+
+}  // namespace
+
+Dump parse_dump(std::string_view text, const ReadOptions& options) {
+  const Json json = parse_json(text);
+  const JsonField root(json);
+  if (const std::int64_t format = root["format"].integer(1); format > kCaseFormat) {
+    root["format"].fail(
+        fmt::format("is {}; this release reads case files up to format {}", format, kCaseFormat));
+  }
+  root.allow_only({"format", "op", "note", "attrs", "inputs", "expect", "outputs", "recipe", "cores",
+                   "tile_columns", "placement", "earlier", "sanitize", "impose_recipe"});
+  const std::string op_name = root["op"].string();
+  const Operator& op = *root["op"].attempt([&] { return &parse_operator(op_name); });
+
+  Dump dump;
+  CaseFile& file = dump.file;
+  if (const auto note = root.find("note")) file.note = note->string();
+  file.sanitize = is_set(root.find("sanitize"));
+  if (const auto recipe = root.find("recipe")) file.recipe = recipe_from_json(*recipe);
+  file.impose_recipe = is_set(root.find("impose_recipe"));
+  if (file.impose_recipe && !file.recipe) root["impose_recipe"].fail("needs a \"recipe\"");
+  const Recipe recipe = options.recipe.value_or(file.recipe.value_or(Recipe{}));
+  const FileContext files{options.folder, recipe.nibbles == Recipe::Nibbles::high_first, options.on_progress};
+
+  file.input = read_call(root, op, files);
+  if (const auto earlier = root.find("earlier")) {
+    if (earlier->json().size() > kMostEarlierCalls)
+      earlier->fail(fmt::format("has more than the limit of {} calls", kMostEarlierCalls));
+    for (const JsonField& call : earlier->items()) {
+      call.allow_only({"attrs", "inputs", "cores", "tile_columns", "placement"});
+      file.input.earlier.push_back(read_call(call, op, files));
+    }
+  }
+
+  // First, because a wrong attribute or input is a better explanation than the outputs' shapes that follow
+  // from it.
+  const auto expect = root.find("expect");
+  const auto outputs = root.find("outputs");
+  const Refusal refusal = validate(file.input);
+  if (refusal.reason == Reason::invalid_argument && !says_invalid_argument(expect ? expect : outputs))
+    throw InputError(fmt::format("invalid_argument: {}", refusal.message));
+  if (expect) file.expect = read_expect(*expect, file.input, files);
+  if (outputs) read_outputs(*outputs, files, dump);
+  return dump;
+}
+
+Dump read_dump(const fs::path& path, ReadOptions options) {
+  for (const char* extension : {".npy", ".bin", ".safetensors"}) {
+    if (path.extension() == extension) throw InputError(path.string() + ": is a tensor, not a case file");
+  }
+  const std::string text = read_file(path);
+  options.folder = path.parent_path();
+  try {
+    return parse_dump(text, options);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", path.string(), error.what()));
+  }
+}
+
+CaseFile parse_case_file(std::string_view text, const fs::path& folder) {
+  return parse_dump(text, {folder}).file;
+}
+
+CaseFile read_case_file(const fs::path& path) { return read_dump(path).file; }
+
+std::string case_file_text(const CaseFile& file) {
+  return format_json(case_file_json(file, inline_inputs(file.input)));
+}
+
+std::string dump_file_text(const CaseFile& file, const DumpNames& names) {
+  const auto in_file = [](DType dtype, const Shape& shape, const std::string& path) {
+    return Json{{"dtype", name(dtype)}, {"shape", shape}, {"file", path}};
+  };
+  Json json = case_file_json(file, [&](Input role) {
+    const Tensor& tensor = *file.input.inputs[role];
+    return in_file(tensor.dtype(), tensor.shape(), names.tensors[slot_of(role)]);
+  });
+  // A program that runs the case should not have to know the defaults.
+  for (const std::string_view attribute : file.input.op->attributes)
+    write_attribute(*find_attribute(attribute), file.input.attrs, json);
+  for (const Output output : kOutputs) {
+    if (const auto spec = output_spec(file.input, output))
+      json["outputs"][std::string(name(output))] =
+          in_file(spec->dtype, spec->shape, names.tensors[slot_of(output)]);
+  }
+  json["outputs"]["status_file"] = names.status;
+  return format_json(json);
+}
+
+CaseFile with_expectation(const Case& input, const Recipe& recipe, std::string note) {
+  CaseFile file{input, std::move(note), recipe};
+  if (const Refusal refusal = validate(input)) {
+    file.expect = Outcome{.trap = refusal.reason};
+    if (refusal.position >= 0) file.expect->position = refusal.position;
+  } else if (input.x().count() <= kMostExpectedElements) {
+    file.expect = Outcome{reference(input, recipe)};
+  }
+  return file;
+}
+
+std::vector<fs::path> find_case_files(std::span<const fs::path> paths) {
+  std::vector<fs::path> files;
+  for (const fs::path& path : paths) {
+    if (std::error_code ignored; !fs::is_directory(path, ignored)) {
+      files.push_back(path);
+      continue;
+    }
+    const auto first = static_cast<std::ptrdiff_t>(files.size());
+    try {
+      collect_case_files(path, files);
+    } catch (const fs::filesystem_error& error) {
+      throw InputError(fmt::format("cannot read {}: {}", path.string(), error.code().message()));
+    }
+    std::sort(files.begin() + first, files.end());
+  }
+  return files;
+}
+
+}  // namespace quantfuzz::harness

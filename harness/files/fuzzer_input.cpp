@@ -1,0 +1,254 @@
+#include "harness/files/fuzzer_input.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace quantfuzz::harness {
+namespace {
+
+// The format names dtypes and modes by their permanent numbers, and operators, attributes, inputs and slots
+// by their places in lists that only grow at the end. Nothing is taken modulo a list's length, and every list
+// is counted, so an addition gives meaning only to bytes that were rejected before.
+
+// Group ends are stored as differences, which take a byte each.
+bool stores_differences(Input role) { return role == Input::group_index; }
+
+// An int4 takes a whole byte.
+std::size_t stored_width(DType dtype) { return static_cast<std::size_t>(byte_size(dtype, 1)); }
+
+bool within_limits(const Shape& shape) {
+  std::int64_t product = 1;
+  for (const std::int64_t dim : shape) {
+    if (dim > kMostInputElements) return false;
+    product *= std::max<std::int64_t>(dim, 1);
+    if (product > kMostInputElements) return false;
+  }
+  return shape.size() <= kMaxRank;
+}
+
+class Writer {
+ public:
+  template <class Number>
+  void number(Number value) {
+    auto left = static_cast<std::uint64_t>(value);
+    for (; left >= 0x80; left >>= 7) bytes_ += static_cast<char>(left | 0x80);
+    bytes_ += static_cast<char>(left);
+  }
+
+  void signed_number(std::int64_t value) {
+    number(static_cast<std::uint64_t>(value) << 1 ^ static_cast<std::uint64_t>(value >> 63));
+  }
+
+  void tensor(Input role, const Tensor& tensor) {
+    number(role);
+    number(tensor.dtype());
+    number(tensor.rank());
+    for (const std::int64_t dim : tensor.shape()) number(dim);
+    number(tensor.period());
+    if (stores_differences(role)) return differences(tensor);
+    runs(tensor.pattern(), stored_width(tensor.dtype()));
+  }
+
+  std::string take() { return std::move(bytes_); }
+
+ private:
+  void differences(const Tensor& tensor) {
+    std::uint64_t previous = 0;
+    for (const std::uint64_t bits : tensor.pattern()) {
+      const std::uint64_t value = is_integer(tensor.dtype()) ? integer_value(tensor.dtype(), bits) : bits;
+      signed_number(static_cast<std::int64_t>(value - previous));
+      previous = value;
+    }
+  }
+
+  void runs(const Bits& bits, std::size_t width) {
+    constexpr std::size_t kShortestEcho = 4;
+    const auto echo_at = [&](std::size_t first) {
+      std::size_t end = first;
+      while (first >= kEchoDistance && end < bits.size() && bits[end] == bits[end - kEchoDistance]) ++end;
+      return end - first;
+    };
+    for (std::size_t first = 0; first < bits.size() && bytes_.size() <= kMostInputBytes;) {
+      std::size_t end = first;
+      while (end < bits.size() && echo_at(end) < kShortestEcho) ++end;
+      number(end - first);
+      std::size_t at = bytes_.size();
+      bytes_.resize(at + (end - first) * width + sizeof(std::uint64_t));
+      for (std::size_t i = first; i < end; ++i, at += width)
+        std::memcpy(&bytes_[at], &bits[i], sizeof bits[i]);
+      bytes_.resize(at);
+      const std::size_t echo = echo_at(end);
+      number(echo);
+      first = end + echo;
+    }
+  }
+
+  std::string bytes_;
+};
+
+// After the first fault every number is 0, so callers need to look only once, at the end.
+class Reader {
+ public:
+  explicit Reader(std::string_view bytes) : left_(bytes) {}
+
+  template <class Number>
+  Number number(Number highest) {
+    std::uint64_t value = 0;
+    for (int shift = 0; require_bytes(1) && require(shift < 64); shift += 7) {
+      const auto byte = static_cast<std::uint8_t>(left_.front());
+      left_.remove_prefix(1);
+      value |= std::uint64_t{byte & 0x7FU} << shift;
+      if (byte < 0x80) return require(value <= static_cast<std::uint64_t>(highest)) ? value : 0;
+    }
+    return 0;
+  }
+
+  std::int64_t signed_number() {
+    const std::uint64_t value = number(UINT64_MAX);
+    return static_cast<std::int64_t>(value >> 1 ^ (0 - (value & 1)));
+  }
+
+  void attribute(Call& call) {
+    const Attribute& attribute = attributes()[number(attributes().size() - 1)];
+    const std::int64_t value = signed_number();
+    const bool in_range = attribute.words.empty() || (value >= 0 && value < std::ssize(attribute.words));
+    if (require(in_range && call.op->has_attribute(attribute.name))) attribute.set(call.attrs, value);
+  }
+
+  void tensor(Call& call) {
+    const Input role = kInputs[number(kInputs.size() - 1)];
+    const DType dtype = kDTypes[number(kDTypes.size() - 1)].dtype;
+    Shape shape(number(kMaxRank));
+    for (std::int64_t& dim : shape) dim = number(kMostInputElements);
+    if (!require(within_limits(shape) && !call.inputs[role])) return;
+    const std::int64_t count = element_count(shape);
+    Bits bits(number(count));
+    if (stores_differences(role)) {
+      differences(bits);
+    } else {
+      runs(bits, stored_width(dtype));
+    }
+    if (require(count == 0 || !bits.empty()))
+      call.inputs[role] = Tensor::from_bits(dtype, std::move(shape), bits);
+  }
+
+  bool require(bool condition) { return sound_ = sound_ && condition; }
+  [[nodiscard]] bool finished() const { return sound_ && left_.empty(); }
+  [[nodiscard]] bool cut_short() const { return cut_short_; }
+
+ private:
+  bool require_bytes(std::size_t count) {
+    cut_short_ |= sound_ && count > left_.size();
+    return require(count <= left_.size());
+  }
+
+  std::uint64_t element(std::size_t width) {
+    std::uint64_t value = 0;
+    // A copy of a constant size is one load.
+    if (left_.size() >= sizeof value) {
+      std::memcpy(&value, left_.data(), sizeof value);
+    } else {
+      std::memcpy(&value, left_.data(), width);
+    }
+    left_.remove_prefix(width);
+    return value & UINT64_MAX >> (64 - 8 * width);
+  }
+
+  void differences(Bits& bits) {
+    std::uint64_t value = 0;
+    for (std::uint64_t& each : bits) each = value += signed_number();
+  }
+
+  void runs(Bits& bits, std::size_t width) {
+    for (std::size_t at = 0; at < bits.size();) {
+      const std::size_t literals = number(bits.size() - at);
+      if (!require_bytes(literals * width)) return;
+      for (const std::size_t end = at + literals; at < end; ++at) bits[at] = element(width);
+      const std::size_t echo = number(bits.size() - at);
+      if (!require(echo == 0 ? literals > 0 : at >= kEchoDistance)) return;
+      for (const std::size_t end = at + echo; at < end; ++at) bits[at] = bits[at - kEchoDistance];
+    }
+  }
+
+  std::string_view left_;
+  bool sound_ = true;
+  bool cut_short_ = false;  // That was the first fault.
+};
+
+std::optional<Case> read_input(Reader& reader) {
+  if (reader.number(kInputFormat) != kInputFormat) return std::nullopt;
+  Case input;
+  input.op = &operators()[reader.number(operators().size() - 1)];
+  for (std::size_t left = reader.number(attributes().size()); left > 0; --left) reader.attribute(input);
+
+  input.cores = reader.number(kMaxCores);
+  input.tile_columns = reader.number(kMostInputElements);
+  input.placement.at_start = reader.number(1) != 0;
+  for (std::size_t left = reader.number(kSlotCount); left > 0; --left) {
+    const std::size_t code = reader.number(2 * kInputs.size() - 1);
+    const std::size_t slot = code / 2 + code % 2 * kInputs.size();
+    if (reader.require(slot < kSlotCount))
+      input.placement.gaps[slot] = reader.number(std::uint8_t{UINT8_MAX});
+  }
+
+  for (std::size_t left = reader.number(kInputs.size()); left > 0; --left) reader.tensor(input);
+  // The plug-in ABI promises a kernel the inputs that its operator needs, and no others.
+  for (const Input role : kInputs) {
+    const InputSpec* spec = input.op->find_input(role);
+    reader.require(input.inputs[role] ? spec != nullptr : spec == nullptr || spec->optional);
+  }
+  return reader.finished() && input.cores > 0 ? std::optional(std::move(input)) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<std::string> encode_input(const Case& input) {
+  Writer writer;
+  writer.number(kInputFormat);
+  writer.number(input.op - operators().data());
+
+  const auto is_set = [&](const Attribute& attribute) {
+    return attribute.get(input.attrs) != attribute.get({});
+  };
+  writer.number(std::count_if(attributes().begin(), attributes().end(), is_set));
+  for (const Attribute& attribute : attributes()) {
+    if (!is_set(attribute)) continue;
+    writer.number(&attribute - attributes().data());
+    writer.signed_number(attribute.get(input.attrs));
+  }
+
+  if (input.tile_columns > kMostInputElements) return std::nullopt;
+  writer.number(input.cores);
+  writer.number(input.tile_columns);
+  writer.number(input.placement.at_start);
+  const auto& gaps = input.placement.gaps;
+  writer.number(std::count_if(gaps.begin(), gaps.end(), [](std::uint8_t gap) { return gap != 0; }));
+  for (std::size_t slot = 0; slot < kSlotCount; ++slot) {
+    if (gaps[slot] == 0) continue;
+    // Inputs are even and outputs odd, so that either list may grow.
+    writer.number(is_input_slot(slot) ? 2 * slot : 2 * (slot - kInputs.size()) + 1);
+    writer.number(gaps[slot]);
+  }
+
+  writer.number(std::count_if(kInputs.begin(), kInputs.end(),
+                              [&](Input role) { return input.inputs[role].has_value(); }));
+  for (const Input role : kInputs) {
+    if (!input.inputs[role]) continue;
+    if (!within_limits(input.inputs[role]->shape())) return std::nullopt;
+    writer.tensor(role, *input.inputs[role]);
+  }
+  std::string bytes = writer.take();
+  return bytes.size() <= kMostInputBytes ? std::optional(std::move(bytes)) : std::nullopt;
+}
+
+std::optional<Case> decode_input(std::string_view bytes) {
+  Reader reader(bytes);
+  return bytes.size() <= kMostInputBytes ? read_input(reader) : std::nullopt;
+}
+
+bool is_cut_short(std::string_view bytes) {
+  Reader reader(bytes);
+  return !read_input(reader) && reader.cut_short();
+}
+
+}  // namespace quantfuzz::harness

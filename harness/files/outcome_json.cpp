@@ -1,0 +1,117 @@
+#include "harness/files/outcome_json.h"
+
+#include <fmt/format.h>
+
+#include <sstream>
+
+#include "harness/case/spelling.h"
+#include "harness/files/text_encoding.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+constexpr std::string_view kAnyReason = "refused";
+
+bool is_absent(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return std::filesystem::status(path, ignored).type() == std::filesystem::file_type::not_found;
+}
+
+void refuse_without_reason(Dump& dump) {
+  dump.file.outputs = Outcome{.trap = Reason::invalid_argument};
+  dump.reason_given = false;
+}
+
+Outcome read_refusal(const JsonField& field) {
+  field.allow_only({"trap", "position"});
+  const JsonField trap = field["trap"];
+  Outcome outcome{.trap = find_reason(trap.string()).value_or(Reason::ok)};
+  if (outcome.trap == Reason::ok) trap.fail(fmt::format("unknown reason '{}'", trap.string()));
+  if (const auto position = field.find("position")) outcome.position = position->integer(-1);
+  return outcome;
+}
+
+// With `missing`, a file that does not exist goes there and is no error.
+Outcome read_tensors(const JsonField& field, const Case& input, const FileContext& files,
+                     std::vector<std::filesystem::path>* missing) {
+  Outcome outcome;
+  for (const Output output : kOutputs) {
+    const auto spec = output_spec(input, output);
+    if (!spec && field.find(name(output)))
+      field[name(output)].fail(fmt::format("{} has no such output", input.op->name));
+    if (!spec) continue;
+    const JsonField tensor_field = field[name(output)];
+    if (const auto file = tensor_field.find("file");
+        file && missing != nullptr && is_absent(files.locate(*file).path)) {
+      missing->push_back(files.locate(*file).path);
+      continue;
+    }
+    const Tensor& tensor = outcome.outputs[output].emplace(tensor_from_json(tensor_field, files, spec));
+    if (tensor.dtype() != spec->dtype || tensor.shape() != spec->shape) {
+      tensor_field.fail(fmt::format("is {} {}, and must be {} {}", name(tensor.dtype()),
+                                    shape_text(tensor.shape()), name(spec->dtype), shape_text(spec->shape)));
+    }
+  }
+  return outcome;
+}
+
+}  // namespace
+
+Outcome read_expect(const JsonField& field, const Case& input, const FileContext& files) {
+  if (field.find("trap")) return read_refusal(field);
+  field.allow_only({"y", "scale"});
+  return read_tensors(field, input, files, nullptr);
+}
+
+void read_status(std::string_view text, Dump& dump) {
+  std::istringstream words(lower_case(to_utf8(text)));
+  std::string status;
+  std::string position;
+  std::string more;
+  words >> status >> position >> more;
+  const Reason reason = find_reason(status).value_or(Reason::ok);
+  if (reason != Reason::ok && more.empty()) {
+    dump.file.outputs = Outcome{.trap = reason};
+    if (!position.empty()) dump.file.outputs->position = parse_integer(position);
+  } else if (status == kAnyReason || status == fmt::format("{}:", kAnyReason)) {
+    refuse_without_reason(dump);
+  } else if (status == "unsupported") {
+    dump.unsupported = true;
+  } else if (status != "ok") {
+    throw InputError(fmt::format(
+        "says {}, and must say ok, unsupported, refused, or a reason and perhaps a position",
+        in_quotes(status + (position.empty() ? "" : " " + position) + (more.empty() ? "" : " " + more))));
+  }
+}
+
+void read_outputs(const JsonField& field, const FileContext& files, Dump& dump) {
+  if (const auto trap = field.find("trap")) {
+    if (trap->word() != kAnyReason) {
+      dump.file.outputs = read_refusal(field);
+      return;
+    }
+    field.allow_only({"trap"});
+    return refuse_without_reason(dump);
+  }
+  field.allow_only({"y", "scale", "status_file"});
+  if (const auto status = field.find("status_file"); status && !is_absent(files.locate(*status).path)) {
+    const std::filesystem::path path = files.locate(*status).path;
+    const SharedBytes text = status->attempt([&] { return map_file(path); });
+    JsonField(status->json(), path.string()).attempt([&] { read_status(text.view, dump); });
+    if (dump.file.outputs || dump.unsupported) return;
+  }
+  Outcome outcome = read_tensors(field, dump.file.input, files, &dump.missing);
+  if (dump.missing.empty()) dump.file.outputs = std::move(outcome);
+}
+
+Json outcome_to_json(const Outcome& outcome) {
+  Json json = Json::object();
+  if (outcome.trap != Reason::ok) json["trap"] = name(outcome.trap);
+  if (outcome.position) json["position"] = *outcome.position;
+  for (const Output output : kOutputs) {
+    if (outcome.outputs[output]) json[std::string(name(output))] = tensor_to_json(*outcome.outputs[output]);
+  }
+  return json;
+}
+
+}  // namespace quantfuzz::harness

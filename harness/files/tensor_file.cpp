@@ -1,0 +1,190 @@
+#include "harness/files/tensor_file.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "harness/case/spelling.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+namespace fs = std::filesystem;
+using Kind = StoredArray::Kind;
+
+constexpr std::string_view kSafetensors = ".safetensors";
+
+Tensor share(DType dtype, Shape shape, const SharedBytes& bytes) {
+  return Tensor::from_bytes(dtype, std::move(shape),
+                            {bytes.owner, reinterpret_cast<const std::byte*>(bytes.view.data())});
+}
+
+Shape squeezed(Shape shape) {
+  std::erase(shape, 1);
+  return shape;
+}
+
+// Whether an array of the stored shape can only mean the wanted one: it is flat, or differs by 1s.
+bool fits(const Shape& stored, const Shape& wanted) {
+  return squeezed(stored) == squeezed(wanted) || (stored.size() == 1 && stored[0] == element_count(wanted));
+}
+
+// Where a library lacks a float dtype, people save its bits as integers.
+bool holds_bits_of(const StoredArray& array, DType dtype) {
+  if (8 * array.item_bytes != info(dtype).bits || array.kind == Kind::other) return false;
+  if (array.kind == Kind::opaque) return array.item_bytes != 2 || dtype == DType::bfloat16;
+  return !is_integer(dtype) && (array.kind == Kind::unsigned_integer || array.item_bytes < 4);
+}
+
+DType choose_dtype(const StoredArray& array, std::optional<DType> wanted) {
+  if (!wanted && array.dtype) return *array.dtype;
+  if (!wanted && array.kind != Kind::other && array.item_bytes <= 2) {
+    throw InputError(
+        fmt::format("holds {}, which may be the bits of {}; give its dtype", array.type,
+                    array.item_bytes == 1 ? "int4 or of any 8-bit float" : "float16 or bfloat16"));
+  }
+  if (!wanted) {
+    throw InputError(fmt::format(
+        "holds {}, which no operator takes; save it in the dtype that the kernel had", array.type));
+  }
+  const bool holds_int4 =
+      *wanted == DType::int4 && array.kind != Kind::other && array.dtype != DType::bfloat16;
+  if (array.dtype == wanted || holds_int4 || holds_bits_of(array, *wanted)) return *wanted;
+  throw InputError(fmt::format("holds {}, and must hold {}", array.type, name(*wanted)));
+}
+
+// The shape of the int4 values, if each item is packed with them.
+Shape unpacked_shape(const StoredArray& array) {
+  Shape shape = array.shape.empty() ? Shape{1} : array.shape;
+  shape.back() *= std::int64_t{2} * array.item_bytes;
+  if (!checked_count(shape)) throw InputError("has too many elements");
+  return shape;
+}
+
+Shape choose_shape(const StoredArray& array, DType dtype, const std::optional<Shape>& wanted) {
+  if (dtype != DType::int4) {
+    if (!wanted || fits(array.shape, *wanted)) return wanted.value_or(array.shape);
+    const bool may_be_int4 = array.kind != Kind::other && fits(unpacked_shape(array), *wanted);
+    throw InputError(fmt::format("has shape {}, and must have {}{}", shape_text(array.shape),
+                                 shape_text(*wanted),
+                                 may_be_int4 ? "; if it is packed int4, give that as its dtype" : ""));
+  }
+  Shape unpacked = unpacked_shape(array);
+  if (!wanted) {
+    if (array.item_bytes > 1) return unpacked;
+    if (array.kind == Kind::opaque) return array.shape;
+    throw InputError(fmt::format("may hold int4 one to a byte, {}, or packed, {}; give its shape",
+                                 shape_text(array.shape), shape_text(unpacked)));
+  }
+  if (fits(unpacked, *wanted) || (array.item_bytes == 1 && fits(array.shape, *wanted))) return *wanted;
+  throw InputError(fmt::format(
+      "holds {} {}, which is not int4 {}, either one to a byte or packed along the last dimension",
+      array.type, shape_text(array.shape), shape_text(*wanted)));
+}
+
+Tensor from_packed_or_not(DType dtype, Shape shape, const SharedBytes& bytes, const TensorWish& wish) {
+  const std::int64_t count = element_count(shape);
+  const auto size = static_cast<std::int64_t>(bytes.view.size());
+  if (size == byte_size(dtype, count)) return share(dtype, std::move(shape), bytes);
+  if (dtype == DType::int4 && size == count)
+    return share(dtype, std::move(shape), packed_int4(bytes.view, wish.high_nibble_first, wish.on_progress));
+  throw InputError(fmt::format("has {} bytes, and {} {} needs {}{}", size, name(dtype), shape_text(shape),
+                               byte_size(dtype, count),
+                               dtype == DType::int4 ? fmt::format(", or {} at one to a byte", count) : ""));
+}
+
+Tensor read_raw(const SharedBytes& bytes, const TensorWish& wish) {
+  if (!wish.dtype) throw InputError("is raw bytes; give its dtype");
+  if (wish.shape) return from_packed_or_not(*wish.dtype, *wish.shape, bytes, wish);
+  const auto bits = 8 * static_cast<std::int64_t>(bytes.view.size());
+  if (bits % info(*wish.dtype).bits != 0)
+    throw InputError(
+        fmt::format("has {} bytes, which is no whole number of {}", bits / 8, name(*wish.dtype)));
+  return share(*wish.dtype, {bits / info(*wish.dtype).bits}, bytes);
+}
+
+std::optional<StoredArray> read_header(const TensorLocation& location, std::string_view contents) {
+  const std::string extension = lower_case(location.path.extension().string());
+  if (extension == kSafetensors) return parse_safetensors(contents, location.name);
+  if (extension == ".npy" || contents.starts_with(kNpyMagic)) return parse_npy(contents);
+  for (const std::string_view other :
+       {".npz", ".pt", ".pth", ".pkl", ".onnx", ".gguf", ".h5", ".csv", ".txt", ".json"}) {
+    if (extension == other)
+      throw InputError(
+          fmt::format("{} files are not read; save the tensor as .npy, .safetensors or raw .bin", other));
+  }
+  return std::nullopt;
+}
+
+template <class Read>
+auto naming_file(const std::string& label, const Read& read) {
+  try {
+    return read();
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", label, error.what()));
+  }
+}
+
+}  // namespace
+
+TensorLocation TensorLocation::parse(std::string_view text, const fs::path& folder) {
+  TensorLocation location;
+  if (const std::size_t at = lower_case(text).find(std::string(kSafetensors) + ':');
+      at != std::string::npos) {
+    location.name = text.substr(at + kSafetensors.size() + 1);
+    text = text.substr(0, at + kSafetensors.size());
+  }
+  if (text.empty() || text.find('\0') != std::string_view::npos)
+    throw InputError(in_quotes(text) + " is not a path");
+  location.path = folder / text;
+  if (std::error_code ignored;
+      text.find('\\') != std::string_view::npos && !fs::exists(location.path, ignored)) {
+    std::string from_windows(text);
+    std::replace(from_windows.begin(), from_windows.end(), '\\', '/');
+    location.path = folder / from_windows;
+  }
+  return location;
+}
+
+TensorFile::TensorFile(const TensorLocation& location, SharedBytes contents)
+    : label_(location.path.string()),
+      contents_(std::move(contents)),
+      header_(naming_file(label_, [&] { return read_header(location, contents_.view); })) {
+  if (!location.name.empty()) label_ += ':' + location.name;
+}
+
+Tensor TensorFile::read(const TensorWish& wish) const {
+  return naming_file(label_, [&] {
+    if (!header_) return read_raw(contents_, wish);
+    const DType dtype = choose_dtype(*header_, wish.dtype);
+    Shape shape = choose_shape(*header_, dtype, wish.shape);
+    const SharedBytes bytes = needs_reordering(*header_) ? reordered(*header_, wish.on_progress)
+                                                         : SharedBytes{contents_.owner, header_->bytes};
+    return from_packed_or_not(dtype, std::move(shape), bytes, wish);
+  });
+}
+
+std::string raw_file_bytes(const Tensor& tensor) {
+  std::string bytes(tensor.byte_size(), '\0');
+  tensor.copy_to(reinterpret_cast<std::byte*>(bytes.data()));
+  return bytes;
+}
+
+std::string npy_file_bytes(const Tensor& tensor, bool high_nibble_first) {
+  const DType dtype = tensor.dtype();
+  if (dtype == DType::int4) {
+    std::string bytes = npy_header("|i1", tensor.shape());
+    for (std::int64_t i = 0; i < tensor.count(); ++i) {
+      const std::int64_t stored = high_nibble_first ? std::min(i ^ 1, tensor.count() - 1) : i;
+      bytes += static_cast<char>(integer_value(dtype, tensor.bits(stored)));
+    }
+    return bytes;
+  }
+  const int width = info(dtype).bits / 8;
+  const bool native_float = dtype == DType::float32 || dtype == DType::float16;
+  const char kind = native_float ? 'f' : (info(dtype).lowest < 0 ? 'i' : 'u');
+  return npy_header(fmt::format("{}{}{}", width == 1 ? '|' : '<', kind, width), tensor.shape()) +
+         raw_file_bytes(tensor);
+}
+
+}  // namespace quantfuzz::harness

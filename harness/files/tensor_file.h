@@ -1,0 +1,45 @@
+// A tensor in a file of its own: raw bytes, .npy or .safetensors. Failures throw InputError with the path.
+#pragma once
+
+#include "harness/files/convert.h"
+
+namespace quantfuzz::harness {
+
+// "x.bin", "x.npy" or "model.safetensors:NAME".
+struct TensorLocation {
+  std::filesystem::path path;
+  std::string name;
+
+  static TensorLocation parse(std::string_view text, const std::filesystem::path& folder = {});
+};
+
+// What the reader knows already. The file must agree; what is left open, its header has to supply.
+struct TensorWish {
+  std::optional<DType> dtype;
+  std::optional<Shape> shape;
+  bool high_nibble_first = false;  // How to pack int4 that has a byte each.
+  ShareDone on_progress;
+};
+
+class TensorFile {
+ public:
+  explicit TensorFile(const TensorLocation& location) : TensorFile(location, map_file(location.path)) {}
+  TensorFile(const TensorLocation& location, SharedBytes contents);
+
+  // Nothing for a raw file.
+  [[nodiscard]] const std::optional<StoredArray>& header() const { return header_; }
+  // Shares the file's mapping, unless it has to be converted. A raw file with no shape is one row.
+  [[nodiscard]] Tensor read(const TensorWish& wish) const;
+
+ private:
+  std::string label_;
+  SharedBytes contents_;
+  std::optional<StoredArray> header_;
+};
+
+// The contents of a .npy file that NumPy reads without ml_dtypes: a float that it lacks is written as
+// unsigned bits, and int4 as int8.
+std::string npy_file_bytes(const Tensor& tensor, bool high_nibble_first);
+std::string raw_file_bytes(const Tensor& tensor);
+
+}  // namespace quantfuzz::harness

@@ -1,0 +1,25 @@
+// A tensor in a case file.
+#pragma once
+
+#include "harness/files/json_field.h"
+#include "harness/files/tensor_file.h"
+
+namespace quantfuzz::harness {
+
+// How to read a "file".
+struct FileContext {
+  std::optional<std::filesystem::path> folder;  // Without it, no file may be named.
+  bool high_nibble_first = false;
+  ShareDone on_progress;
+
+  [[nodiscard]] TensorLocation locate(const JsonField& field) const;
+};
+
+// `implied` is the dtype and shape that the tensor has to have, if they are known: a "file" may then leave
+// them out.
+Tensor tensor_from_json(const JsonField& field, const FileContext& files,
+                        const std::optional<OutputSpec>& implied = {});
+// With "values", or "repeat" if that is shorter, or "hex" for one too long to read.
+Json tensor_to_json(const Tensor& tensor);
+
+}  // namespace quantfuzz::harness

@@ -1,0 +1,141 @@
+#include "harness/finding/report.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "harness/generate/space.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+template <class Map>
+std::int64_t count_in(const Map& counts, const typename Map::key_type& key) {
+  const auto found = counts.find(key);
+  return found == counts.end() ? 0 : found->second;
+}
+
+// The values of a facet that the space holds; none for a facet with no fixed set of values.
+std::set<std::int64_t> possible_values(const Facet& facet, const Space& space) {
+  std::set<std::int64_t> values;
+  if (facet.name == "granularity") {
+    for (const Granularity each : space.granularities()) values.insert(static_cast<std::int64_t>(each));
+  } else if (facet.name == "rank") {
+    values.insert(space.ranks().begin(), space.ranks().end());
+  } else {
+    for (const Signature& signature : space.signatures()) {
+      if (const auto value = signature.value_of(facet)) values.insert(*value);
+    }
+  }
+  return values;
+}
+
+bool judged_an_element_or_refusal(const Summary& summary) {
+  return summary.elements.checked > 0 ||
+         std::any_of(summary.reach.begin(), summary.reach.end(), [](const Reach::Row& row) {
+           return row.cases > 0 && (row.group == "refusal" || row.group == "trap");
+         });
+}
+
+}  // namespace
+
+std::string finding_key(const Operator& op, FailureKind kind) {
+  return fmt::format("{}/{}", op.name, name(kind));
+}
+
+void Reach::add(const Case& input, const Meaning& meaning) {
+  if (meaning.refusal != Reason::ok) {
+    ++refusals_[meaning.refusal];
+    return;
+  }
+  for (const Facet& facet : facets()) {
+    if (facet.attribute == nullptr || facet.attribute->kind != Attribute::Kind::integer)
+      ++facets_[{&facet, facet.of(input)}];
+  }
+  for (int i = 0; i < kTraitCount; ++i) traits_[i] += meaning.has(static_cast<Trait>(i)) ? 1 : 0;
+  for (int i = 0; i < kEventCount; ++i) events_[i] += meaning.has(static_cast<Event>(i)) ? 1 : 0;
+}
+
+std::vector<Reach::Row> Reach::rows(const Subject& subject) const {
+  const Operator& op = *subject.op;
+  const Space space(subject);
+  std::vector<Row> all;
+  for (const Facet& facet : facets()) {
+    if (!facet.applies_to(op)) continue;
+    for (const std::int64_t value : possible_values(facet, space)) {
+      all.push_back({std::string(facet.name), facet.text(value), count_in(facets_, {&facet, value})});
+    }
+  }
+  for (int i = 0; i < kTraitCount; ++i) {
+    if (const auto trait = static_cast<Trait>(i); can_happen(trait, op))
+      all.push_back({"shape", std::string(name(trait)), traits_[i]});
+  }
+  for (int i = 0; i < kEventCount; ++i) {
+    if (const auto event = static_cast<Event>(i); can_happen(event, op))
+      all.push_back({"value", std::string(name(event)), events_[i]});
+  }
+  if (subject.validation == Validation::none) return all;
+  all.push_back({"refusal", std::string(name(Reason::invalid_argument)),
+                 count_in(refusals_, Reason::invalid_argument)});
+  for (const Reason trap : op.traps)
+    all.push_back({"trap", std::string(name(trap)), count_in(refusals_, trap)});
+  return all;
+}
+
+std::int64_t Reach::reached(const Operator& op) const {
+  auto count = static_cast<std::int64_t>(refusals_.size());
+  for (const auto& [key, cases] : facets_) count += key.first->applies_to(op) ? 1 : 0;
+  for (int i = 0; i < kTraitCount; ++i) count += traits_[i] > 0 && can_happen(static_cast<Trait>(i), op);
+  for (int i = 0; i < kEventCount; ++i) count += events_[i] > 0 && can_happen(static_cast<Event>(i), op);
+  return count;
+}
+
+void CaseCounts::add(const Verdict& verdict) {
+  ++(verdict.skipped ? skipped : (verdict.passed() ? passed : failed));
+}
+
+CaseCounts Report::totals() const {
+  CaseCounts total;
+  for (const Summary& summary : summaries) {
+    total.passed += summary.cases.passed;
+    total.failed += summary.cases.failed;
+    total.skipped += summary.cases.skipped;
+  }
+  return total;
+}
+
+Finding* Report::find(std::string_view key) {
+  const auto found =
+      std::find_if(findings.begin(), findings.end(), [&](const Finding& each) { return each.key == key; });
+  return found == findings.end() ? nullptr : &*found;
+}
+
+void Report::mark_known(const std::set<std::string>& keys) {
+  const auto is_known = [&](const std::string& key) { return keys.contains(key); };
+  for (Finding& finding : findings)
+    finding.known =
+        is_known(finding.key) && std::all_of(finding.other_keys.begin(), finding.other_keys.end(), is_known);
+}
+
+int Report::exit_status() const {
+  if (!errors.empty()) return 2;
+  if (std::any_of(findings.begin(), findings.end(), [](const Finding& each) { return !each.known; }))
+    return 1;
+  if (interrupted) return 130;
+  return totals().passed > 0 || !findings.empty() ? 0 : 2;
+}
+
+void require_a_checked_file(Report& report) {
+  if (!report.errors.empty() || !report.findings.empty() || report.interrupted) return;
+  const CaseCounts cases = report.totals();
+  if (cases.passed == 0) {
+    report.errors.emplace_back(cases.skipped == 0 ? "nothing was checked: found no case files"
+                                                  : "nothing was checked: every case was skipped");
+  } else if (cases.skipped > 0 &&
+             std::none_of(report.summaries.begin(), report.summaries.end(), judged_an_element_or_refusal)) {
+    report.errors.emplace_back("nothing was checked: every case with elements was skipped");
+  }
+}
+
+}  // namespace quantfuzz::harness

@@ -1,0 +1,95 @@
+#include "harness/judge/behaviour.h"
+
+#include <fmt/format.h>
+
+#include <csignal>
+#include <cstring>
+
+#include "harness/judge/compare.h"
+#include "harness/subject/sanitizer.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+using Ending = Reply::Ending;
+
+std::int64_t slot_bytes(const Case& input, const Observation& observation, std::size_t slot) {
+  return (is_input_slot(slot) ? input.inputs.slots[slot] : observation.outputs.slots[slot - kInputs.size()])
+      ->byte_size();
+}
+
+Failure access_failure(const Access& access, std::int64_t size) {
+  const std::string_view tensor = kSlotNames[access.slot];
+  const bool input = is_input_slot(access.slot);
+  if (access.byte >= 0 && access.byte < size) {
+    if (input)
+      return {FailureKind::input_modified, "",
+              fmt::format("wrote to byte {} of the input {}", access.byte, tensor)};
+    return {FailureKind::crash, "", fmt::format("faulted at byte {} of {}", access.byte, tensor)};
+  }
+  return {input ? FailureKind::out_of_bounds_read : FailureKind::out_of_bounds_write, "",
+          fmt::format("{} byte {} of {}, which has {} bytes", input ? "read" : "wrote", access.byte, tensor,
+                      size)};
+}
+
+bool is_deliberate_trap(const Reply& reply) {
+  return reply.ending == Ending::signalled &&
+         (reply.code == SIGILL || reply.code == SIGTRAP || reply.code == SIGABRT);
+}
+
+// A call that neither succeeded nor refused.
+std::optional<Failure> breakdown(const Reply& reply) {
+  switch (reply.ending) {
+    case Ending::hung: return Failure{FailureKind::hang, "", "did not return in time"};
+    case Ending::exited:
+      if (reply.message[0] != '\0') return Failure{FailureKind::crash, "", reply.message.data()};
+      return Failure{FailureKind::crash, "", fmt::format("ended the process with status {}", reply.code)};
+    case Ending::signalled:
+      return Failure{FailureKind::crash, "",
+                     fmt::format("died of signal {} ({})", reply.code, ::strsignal(reply.code))};
+    case Ending::returned: break;
+  }
+  if (reply.code >= 0) return std::nullopt;
+  const std::string message =
+      reply.message[0] != '\0' ? reply.message.data() : fmt::format("returned {}", reply.code);
+  return Failure{reply.code == kStatusInputModified ? FailureKind::input_modified : FailureKind::error, "",
+                 message};
+}
+
+}  // namespace
+
+std::vector<Failure> judge_conduct(const Case& input, const Refusal& expected, Validation validation,
+                                   const Observation& observation) {
+  const Reply& reply = observation.reply;
+  if (const auto access = reply.fault ? reply.fault : observation.stray_write) {
+    Failure failure = access_failure(*access, slot_bytes(input, observation, access->slot));
+    if (reply.fault && reply.ending == Ending::exited)
+      failure.detail += fmt::format(" ({})", kSanitizerReport);
+    return {std::move(failure)};
+  }
+  std::vector<Failure> failures;
+  // A real trap has no reason to judge.
+  if (!expected || !is_deliberate_trap(reply)) {
+    if (auto failure = breakdown(reply)) return {std::move(*failure)};
+    const auto position = reply.position == Reply::kNoPosition ? std::nullopt : std::optional(reply.position);
+    if (auto failure = compare_refusal(expected, static_cast<Reason>(reply.code), position,
+                                       validation == Validation::reasons)) {
+      if (reply.code != QF_OK && reply.message[0] != '\0')
+        failure->detail += fmt::format(" ({})", reply.message.data());
+      failures.push_back(std::move(*failure));
+    }
+  }
+  if (const auto& write = observation.early_write; write && expected) {
+    failures.push_back({FailureKind::write_before_trap, "",
+                        fmt::format("wrote byte {} of {}, then refused the call ({})", write->byte,
+                                    kSlotNames[write->slot], name(expected.reason))});
+  }
+  if (reply.float_control_after != reply.float_control_before) {
+    failures.push_back({FailureKind::float_state, "",
+                        fmt::format("left the floating-point control state changed, from {:#x} to {:#x}",
+                                    reply.float_control_before, reply.float_control_after)});
+  }
+  return failures;
+}
+
+}  // namespace quantfuzz::harness

@@ -1,0 +1,19 @@
+// The switch that turns a working kernel into a mutant.
+#pragma once
+
+namespace quantfuzz::mutants {
+
+enum class Fault {
+#define FAULT(name, ...) name,
+#include "mutants/faults.def"
+#undef FAULT
+  none
+};
+
+// Set at the start of every call into a mutant or a control. One switch at run time, in place of a template
+// parameter, compiles each kernel once.
+inline Fault active_fault = Fault::none;
+
+inline bool has(Fault fault) { return active_fault == fault; }
+
+}  // namespace quantfuzz::mutants

@@ -1,0 +1,117 @@
+#include "mutants/matrix/race.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+
+#include "harness/check/check.h"
+#include "mutants/matrix/processes.h"
+#include "mutants/matrix/usual_test.h"
+#include "props/property.h"
+
+namespace quantfuzz::mutants {
+namespace {
+
+using namespace harness;
+
+// The worker process of an isolated subject would spend time that the limit does not see.
+constexpr JudgeOptions kInProcess{.runner = {.isolated = false}};
+
+template <Tolerance kTolerance>
+int run_usual_test(const qf_kernel& kernel, std::uint64_t seed) {
+  return usual_test_fails(kernel, kTolerance, seed) ? kFound : 0;
+}
+
+int run_properties(const qf_kernel& kernel, std::uint64_t seed) {
+  constexpr int kCasesEachTurn = 50;
+  Judge judge(subject_from_kernel(kernel), kInProcess);
+  for (std::uint64_t turn = seed << 32;; ++turn) {
+    for (const auto properties : {props::judged_properties(), props::relation_properties()}) {
+      for (const props::Property& property : properties) {
+        if (property.applies_to(*judge.subject().op) &&
+            !props::check_property(property, judge, {turn, kCasesEachTurn, false}).held)
+          return kFound;
+      }
+    }
+  }
+}
+
+template <bool kCounters>
+int run_libfuzzer(const qf_kernel& kernel, std::uint64_t seed) {
+  const auto program =
+      std::filesystem::read_symlink("/proc/self/exe").replace_filename("quantfuzz-mutant-fuzzer");
+  ::setenv("QUANTFUZZ_MUTANT", kernel.name, 1);
+  ::setenv("QUANTFUZZ_FUZZ_MEANING", kCounters ? "1" : "0", 1);
+  ::setenv("UBSAN_OPTIONS", "handle_segv=0:handle_sigbus=0:handle_sigfpe=0", 1);
+  // libFuzzer takes the seed 0 to mean any. Without its handlers a crash is a signal, and leaves no file.
+  const std::string seed_flag = fmt::format("-seed={}", seed % UINT32_MAX + 1);
+  ::execl(program.c_str(), program.c_str(), seed_flag.c_str(), "-timeout=5", "-exact_artifact_path=/dev/null",
+          "-verbosity=0", "-print_funcs=0", "-handle_abrt=0", "-handle_segv=0", "-handle_bus=0",
+          "-handle_fpe=0", "-handle_ill=0", nullptr);
+  return 2;
+}
+
+int run_check(const qf_kernel& kernel, std::uint64_t seed) {
+  Report report;
+  check(subject_from_kernel(kernel),
+        {.session = {.judge = kInProcess, .shrink = false},
+         .seed = seed,
+         .generated_cases = INT64_MAX,
+         .stop_at_first_finding = true},
+        report);
+  return report.findings.empty() ? 0 : kFound;
+}
+
+Heat run_heat(Heat heat, double seconds) {
+  const Ending ending = run_with_cpu_limit(seconds, [&] {
+    try {
+      return heat.method->run(*heat.kernel, heat.seed);
+    } catch (const std::exception&) {
+      return 2;
+    }
+  });
+  heat.killed = ending.exit_status == kFound || ending.signal == SIGSEGV || ending.signal == SIGBUS ||
+                ending.signal == SIGFPE || ending.signal == SIGILL || ending.signal == SIGABRT;
+  heat.seconds = ending.seconds;
+  if (heat.killed || ending.signal == SIGPROF) return heat;
+  throw std::runtime_error(
+      fmt::format("the method {} broke down on {} (status {}, signal {}); is everything built?",
+                  heat.method->name, heat.kernel->name, ending.exit_status, ending.signal));
+}
+
+}  // namespace
+
+std::span<const Method> all_methods() {
+  static constexpr Method kMethods[] = {{"usual", run_usual_test<Tolerance::usual>},
+                                        {"usual_exact", run_usual_test<Tolerance::none>},
+                                        {"properties", run_properties},
+                                        {"fuzz_edges", run_libfuzzer<false>},
+                                        {"fuzz_meaning", run_libfuzzer<true>},
+                                        {"check", run_check}};
+  return kMethods;
+}
+
+Race run_race(const Selection& selection, const RaceOptions& options) {
+  Race race{options};
+  for (const Method* method : options.methods) {
+    for (const Mutant* mutant : selection.mutants) {
+      for (int i = 0; i < options.seeds; ++i)
+        race.mutants.push_back({&mutant->kernel, mutant, method, options.first_seed + i});
+    }
+    // The usual test ignores what a kernel declares, and no method here survives a refusal by abort().
+    for (const Control* control : selection.controls) {
+      const qf_kernel& kernel = control->kernel;
+      if (kernel.validation == QF_VALIDATES_REASONS && kernel.alignment == 0)
+        race.controls.push_back({&kernel, nullptr, method, options.first_seed});
+    }
+  }
+  for (std::vector<Heat>* heats : {&race.mutants, &race.controls}) {
+    *heats = parallel_map(heats->size(), options.jobs,
+                          [&](std::size_t i) { return run_heat((*heats)[i], options.seconds); });
+  }
+  return race;
+}
+
+}  // namespace quantfuzz::mutants

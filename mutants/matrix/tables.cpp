@@ -1,0 +1,180 @@
+#include "mutants/matrix/tables.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+namespace quantfuzz::mutants {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr std::string_view kAllClasses = "all";
+
+// The upper one of two middle values; 0 if there are none.
+double median(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  return values.empty() ? 0 : values[values.size() / 2];
+}
+
+// The rows of a table: each class or each name, in the order of the catalog.
+template <class Result>
+std::vector<std::string_view> rows_of(const std::vector<Result>& results, bool by_name = false) {
+  std::vector<std::string_view> rows;
+  for (const Result& result : results) {
+    const std::string_view row = by_name ? result.mutant->name() : result.mutant->fault_class;
+    if (std::find(rows.begin(), rows.end(), row) == rows.end()) rows.push_back(row);
+  }
+  if (!by_name && !rows.empty()) rows.push_back(kAllClasses);
+  return rows;
+}
+
+bool is_in_row(const Mutant& mutant, std::string_view row) {
+  return row == kAllClasses || row == mutant.fault_class || row == mutant.name();
+}
+
+std::string key_of(const MutantResult& result) {
+  return fmt::format("{}/{}", result.mutant->kernel.op, name(result.kind));
+}
+
+std::string class_line(std::string_view row, const std::vector<MutantResult>& results) {
+  int total = 0;
+  int directed = 0;
+  double slowest = 0;
+  std::vector<double> seconds;
+  std::vector<double> cases;
+  std::vector<double> elements;
+  for (const MutantResult& result : results) {
+    if (!is_in_row(*result.mutant, row)) continue;
+    ++total;
+    if (!result.killed) continue;
+    directed += result.directed ? 1 : 0;
+    slowest = std::max(slowest, result.seconds);
+    seconds.push_back(result.seconds);
+    cases.push_back(static_cast<double>(result.cases));
+    elements.push_back(static_cast<double>(result.elements));
+  }
+  return fmt::format("{:<16}{:>8}{:>8}{:>10}{:>8}{:>10.3f}{:>10.3f}{:>12}\n", row, total, seconds.size(),
+                     directed, median(cases), median(seconds), slowest, median(elements));
+}
+
+// How many of a row's mutants the method killed with each seed.
+std::vector<int> kills_by_seed(const Race& race, const Method* method, std::string_view row) {
+  std::vector<int> kills(race.options.seeds);
+  for (const Heat& heat : race.mutants) {
+    if (heat.method == method && heat.killed && is_in_row(*heat.mutant, row))
+      ++kills[heat.seed - race.options.first_seed];
+  }
+  return kills;
+}
+
+std::int64_t false_alarms(const Race& race, const Method* method) {
+  return std::count_if(race.controls.begin(), race.controls.end(),
+                       [&](const Heat& heat) { return heat.method == method && heat.killed; });
+}
+
+Json json_of(const Race& race) {
+  Json methods = Json::array();
+  for (const Method* method : race.options.methods) {
+    Json mutants = Json::object();
+    for (const Heat& heat : race.mutants) {
+      if (heat.method == method)
+        mutants[heat.kernel->name].push_back(heat.killed ? Json(heat.seconds) : Json());
+    }
+    methods.push_back({{"name", method->name},
+                       {"kills_by_seed", kills_by_seed(race, method, kAllClasses)},
+                       {"false_alarms", false_alarms(race, method)},
+                       {"seconds_to_kill", mutants}});
+  }
+  return {{"seconds", race.options.seconds}, {"seeds", race.options.seeds}, {"methods", methods}};
+}
+
+}  // namespace
+
+std::string text_of(const Matrix& matrix, bool verbose) {
+  std::string out;
+  for (const MutantResult& result : matrix.mutants) {
+    if (!result.killed) {
+      out += fmt::format("SURVIVED {}: {}\n", result.mutant->name(), result.mutant->description);
+    } else if (verbose) {
+      out += fmt::format("{:<32}{:<38}{:>6} cases{:>8.3f} s{:>11} elements\n", result.mutant->name(),
+                         key_of(result), result.cases, result.seconds, result.elements);
+    }
+  }
+  if (!matrix.mutants.empty()) {
+    out += fmt::format("{:<16}{:>8}{:>8}{:>10}{:>8}{:>10}{:>10}{:>12}\n", "class", "mutants", "killed",
+                       "directed", "cases", "seconds", "slowest", "shrunk x");
+    for (const std::string_view row : rows_of(matrix.mutants)) out += class_line(row, matrix.mutants);
+    out += "cases, seconds (of processor time) and shrunk x (elements) are medians\n";
+  }
+  std::int64_t cases = 0;
+  std::size_t alarms = 0;
+  for (const ControlResult& result : matrix.controls) {
+    cases += result.cases;
+    alarms += result.alarms;
+    if (result.alarms > 0)
+      out += fmt::format("FALSE ALARM on {}: {}\n", result.control->kernel.name, result.first_alarm.data());
+  }
+  if (!matrix.controls.empty())
+    out += fmt::format("{} controls, {} cases, {} alarms\n", matrix.controls.size(), cases, alarms);
+  return out;
+}
+
+std::string text_of(const Race& race, bool verbose) {
+  std::string out = fmt::format("mutants killed in {} s of processor time each, mean of {} seeds\n",
+                                race.options.seconds, race.options.seeds);
+  const auto line = [&](std::string_view label, const auto& cell) {
+    out += fmt::format("{:<{}}", label, verbose ? 32 : 16);
+    for (const Method* method : race.options.methods) out += fmt::format("{:>14}", cell(method));
+    out += '\n';
+  };
+  line("", [](const Method* method) { return method->name; });
+  for (const bool by_name : {true, false}) {
+    if (by_name && !verbose) continue;
+    for (const std::string_view row : rows_of(race.mutants, by_name)) {
+      line(row, [&](const Method* method) {
+        double sum = 0;
+        for (const int kills : kills_by_seed(race, method, row)) sum += kills;
+        return fmt::format("{:.1f}", sum / race.options.seeds);
+      });
+    }
+  }
+  line("least to most", [&](const Method* method) {
+    const std::vector<int> kills = kills_by_seed(race, method, kAllClasses);
+    const auto [least, most] = std::minmax_element(kills.begin(), kills.end());
+    return fmt::format("{} to {}", *least, *most);
+  });
+  if (!race.controls.empty())
+    line("false alarms", [&](const Method* method) { return false_alarms(race, method); });
+  return out;
+}
+
+std::string json_of(const Matrix& matrix, const Race* race) {
+  Json out = {{"mutants", Json::array()}, {"controls", Json::array()}};
+  for (const MutantResult& result : matrix.mutants) {
+    Json entry = {{"name", result.mutant->name()},
+                  {"killed", result.killed},
+                  {"op", result.mutant->kernel.op},
+                  {"class", result.mutant->fault_class},
+                  {"min_elements", result.mutant->min_elements},
+                  {"cases", result.cases},
+                  {"seconds", result.seconds}};
+    if (result.killed)
+      entry.update(
+          {{"key", key_of(result)}, {"directed", result.directed}, {"shrunk_elements", result.elements}});
+    out["mutants"].push_back(std::move(entry));
+  }
+  for (const ControlResult& result : matrix.controls) {
+    Json entry = {{"name", result.control->kernel.name},
+                  {"alarms", result.alarms},
+                  {"op", result.control->kernel.op},
+                  {"cases", result.cases}};
+    if (result.alarms > 0) entry["first_alarm"] = result.first_alarm.data();
+    out["controls"].push_back(std::move(entry));
+  }
+  if (race != nullptr) out["full"] = json_of(*race);
+  return out.dump() + "\n";
+}
+
+}  // namespace quantfuzz::mutants

@@ -1,0 +1,15 @@
+// Results as text and as JSON.
+#pragma once
+
+#include "mutants/matrix/race.h"
+
+namespace quantfuzz::mutants {
+
+// `verbose` adds a line for each mutant; without it, only survivors of `check` are named.
+std::string text_of(const Matrix& matrix, bool verbose);
+std::string text_of(const Race& race, bool verbose);
+
+// `race` may be null.
+std::string json_of(const Matrix& matrix, const Race* race);
+
+}  // namespace quantfuzz::mutants

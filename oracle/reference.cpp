@@ -1,0 +1,65 @@
+#include "oracle/reference.h"
+
+#include <algorithm>
+
+namespace quantfuzz::oracle {
+namespace {
+
+// Adds the distinct formulas of every way to settle the choices from `choices.front()` on.
+template <class Write>
+void add_readings(const Recipe& recipe, std::span<const RecipeChoice> choices, const Write& write,
+                  std::vector<Formula>& readings) {
+  const auto open = std::find_if(choices.begin(), choices.end(), [&](const RecipeChoice& choice) {
+    return choice.tries_each && choice.get(recipe) + 1 == static_cast<int>(choice.values.size());
+  });
+  if (open == choices.end()) {
+    Formula formula = write(recipe);
+    if (std::find(readings.begin(), readings.end(), formula) == readings.end())
+      readings.push_back(std::move(formula));
+    return;
+  }
+  Recipe settled = recipe;
+  for (int value = 0; value < open->get(recipe); ++value) {
+    open->set(settled, value);
+    add_readings(settled, {open + 1, choices.end()}, write, readings);
+  }
+}
+
+}  // namespace
+
+Rule Rule::make(const Call& call, const Recipe& recipe, Output output) {
+  const auto write = output == Output::y ? call.op->y_formula : call.op->scale_formula;
+  Rule rule;
+  add_readings(
+      recipe, recipe_choices(), [&](const Recipe& settled) { return write(call, settled); }, rule.rivals);
+  rule.formula = std::move(rule.rivals.front());
+  rule.rivals.erase(rule.rivals.begin());
+
+  if (recipe.quotient == Recipe::Quotient::one_ulp) {
+    for (const int nudge : {-1, 1}) {
+      Formula nudged = rule.formula;
+      for (Step& step : nudged.steps) {
+        if (step.op == Step::Op::divide && step.format == kFloat32) step.nudge = nudge;
+      }
+      if (nudged != rule.formula) rule.tolerated.push_back(std::move(nudged));
+    }
+  }
+  return rule;
+}
+
+Trace Rule::evaluate_exactly(const Operands& operands) const {
+  Trace trace = oracle::evaluate_exactly(formula, operands);
+  for (const Formula& rival : rivals) {
+    const Trace other = oracle::evaluate_exactly(rival, operands);
+    trace.unspecified |= other.unspecified || !same_value(formula.cast.dtype, other.code, trace.code);
+  }
+  return trace;
+}
+
+bool Rule::tolerates(const Operands& operands, std::uint32_t code) const {
+  return std::any_of(tolerated.begin(), tolerated.end(), [&](const Formula& nudged) {
+    return same_value(formula.cast.dtype, oracle::evaluate_exactly(nudged, operands).code, code);
+  });
+}
+
+}  // namespace quantfuzz::oracle
