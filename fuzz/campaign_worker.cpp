@@ -24,36 +24,36 @@ Subject silenced(Subject subject) {
 
 }  // namespace
 
-void die_with_campaign(int lifeline) {
+void die_with_campaign(int parent_pipe) {
   // libFuzzer's alarm is for the thread that runs the kernel.
   sigset_t all;
   sigset_t before;
   ::sigfillset(&all);
   ::pthread_sigmask(SIG_SETMASK, &all, &before);
-  std::thread([lifeline] {
+  std::thread([parent_pipe] {
     char byte = 0;
-    while (::read(lifeline, &byte, 1) < 0 && errno == EINTR) {
+    while (::read(parent_pipe, &byte, 1) < 0 && errno == EINTR) {
     }
     ::kill(0, SIGKILL);
   }).detach();
   ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
-CampaignWorker::CampaignWorker(int board, std::vector<Subject> subjects, std::uint8_t* counters)
-    : board_(board),
-      isolated_(board_.orders().isolate),
-      subject_(std::move(subjects.at(board_.orders().subject))),
+CampaignWorker::CampaignWorker(int shared, std::vector<Subject> subjects, std::uint8_t* counters)
+    : shared_(shared),
+      isolated_(shared_.control().isolate),
+      subject_(std::move(subjects.at(shared_.control().subject))),
       target_({isolated_ ? silenced(subject_) : subject_},
               {counters,
-               {isolated_, std::chrono::duration<double>(board_.orders().timeout)},
+               {isolated_, std::chrono::duration<double>(shared_.control().timeout)},
                [this](const Subject&, const Case& input, const Verdict& verdict) { note(input, verdict); }}) {
 }
 
-void CampaignWorker::take_seat() {
+void CampaignWorker::take_slot() {
   while (true) {
-    for (Seat& seat : board_.seats()) {
-      if (pid_t free = 0; !seat.pid.compare_exchange_strong(free, ::getpid())) continue;
-      seat_ = &seat;
+    for (WorkerSlot& slot : shared_.slots()) {
+      if (pid_t free = 0; !slot.pid.compare_exchange_strong(free, ::getpid())) continue;
+      slot_ = &slot;
       return;
     }
     std::this_thread::sleep_for(10ms);
@@ -61,47 +61,47 @@ void CampaignWorker::take_seat() {
 }
 
 bool CampaignWorker::run(std::string_view bytes) {
-  if (seat_ == nullptr) take_seat();
-  if (board_.orders().stop) {
+  if (slot_ == nullptr) take_slot();
+  if (shared_.control().stop) {
     // Here libFuzzer is writing no file, so it is a good place to be killed.
     publish_reach();
-    seat_->parked = true;
+    slot_->parked = true;
     while (true) ::pause();
   }
-  if (board_.orders().isolate && !isolated_) {
+  if (shared_.control().isolate && !isolated_) {
     // The kernel may have started threads here, which no fork would keep. libFuzzer starts a new worker.
     publish_reach();
     ::_exit(0);
   }
-  seat_->trail.push(bytes);
-  seat_->busy = true;
+  slot_->history.push(bytes);
+  slot_->busy = true;
   const bool keep = target_.run(bytes);
-  seat_->busy = false;
+  slot_->busy = false;
   if (std::chrono::steady_clock::now() >= next_publication_) publish_reach();
   return keep;
 }
 
 void CampaignWorker::note(const Case& input, const Verdict& verdict) {
-  WorkCounts& counts = seat_->counts;
+  WorkCounts& counts = slot_->counts;
   counts.cases.add(verdict);
   counts.elements += verdict.tally;
-  if (!verdict.skipped) reach_.add(input, verdict.meaning);
+  if (!verdict.skipped) reach_.add(input, verdict.features);
   for (const Failure& failure : verdict.failures) {
     const auto kind = static_cast<std::size_t>(failure.kind);
-    const bool settled = (board_.orders().settled >> kind & 1) != 0;
-    if (++counts.failures[kind] < next_report_[kind] || settled || seat_->has_report) continue;
+    const bool settled = (shared_.control().settled >> kind & 1) != 0;
+    if (++counts.failures[kind] < next_report_[kind] || settled || slot_->has_report) continue;
     // A kind that triage files under another is reported ever more rarely, in case a second fault hides
     // behind it.
     next_report_[kind] = 8 * counts.failures[kind];
-    seat_->reported_kind = failure.kind;
-    seat_->reported_trail = seat_->trail;
-    seat_->has_report = true;
+    slot_->reported_kind = failure.kind;
+    slot_->reported_history = slot_->history;
+    slot_->has_report = true;
   }
 }
 
 void CampaignWorker::publish_reach() {
   const std::vector<Reach::Row> rows = reach_.rows(subject_);
-  for (std::size_t i = 0; i < rows.size(); ++i) seat_->counts.reach.at(i) = rows[i].cases;
+  for (std::size_t i = 0; i < rows.size(); ++i) slot_->counts.reach.at(i) = rows[i].cases;
   next_publication_ = std::chrono::steady_clock::now() + 250ms;
 }
 

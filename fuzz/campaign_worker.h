@@ -9,25 +9,25 @@
 namespace quantfuzz::fuzz {
 
 // Kills this process group when the campaign's end of the pipe closes.
-void die_with_campaign(int lifeline);
+void die_with_campaign(int parent_pipe);
 
 class CampaignWorker {
  public:
-  CampaignWorker(int board, std::vector<Subject> subjects, std::uint8_t* counters);
+  CampaignWorker(int shared, std::vector<Subject> subjects, std::uint8_t* counters);
 
   bool run(std::string_view bytes);
   [[nodiscard]] const Target& target() const { return target_; }
 
  private:
-  void take_seat();
+  void take_slot();
   void note(const Case& input, const Verdict& verdict);
   void publish_reach();
 
-  Board board_;
+  SharedState shared_;
   bool isolated_;
   Subject subject_;
   Target target_;
-  Seat* seat_ = nullptr;  // libFuzzer's first process only starts the others, and never takes one.
+  WorkerSlot* slot_ = nullptr;  // libFuzzer's first process only starts the others, and never takes one.
   Reach reach_;
   std::chrono::steady_clock::time_point next_publication_;
   KindCounts next_report_{};

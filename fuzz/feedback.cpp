@@ -9,7 +9,15 @@ namespace {
 
 using namespace harness;
 
-enum class Family : std::uint8_t { event, placed_event, trait, size, tail, refusal, signature };
+enum class Family : std::uint8_t {
+  value_feature,
+  placed_value_feature,
+  shape_feature,
+  size,
+  tail,
+  refusal,
+  signature
+};
 
 template <class... Parts>
 std::uint64_t hash(Parts... parts) {
@@ -34,8 +42,8 @@ int octave(std::int64_t count) { return std::bit_width(static_cast<std::uint64_t
 
 }  // namespace
 
-void count_meaning(const Case& input, const Meaning& meaning,
-                   std::span<std::uint8_t, kCounterCount> counters) {
+void count_features(const Case& input, const Features& features,
+                    std::span<std::uint8_t, kCounterCount> counters) {
   const auto mark = [&](auto... parts) { counters[hash(parts...) % kCounterCount] = 1; };
   const auto mark_each = [&](std::uint32_t bits, auto... parts) {
     const std::uint64_t context = hash(parts...);
@@ -44,35 +52,36 @@ void count_meaning(const Case& input, const Meaning& meaning,
   const Tensor& x = input.x();
   const auto& index = input.inputs[Input::group_index];
   const std::uint64_t index_dtype = dtype_of(input, Input::group_index);
-  if (meaning.refusal == Reason::invalid_argument)
-    return mark(Family::refusal, meaning.refusal, x.count() == 0);
-  if (meaning.refusal != Reason::ok) {
+  if (features.refusal == Reason::invalid_argument)
+    return mark(Family::refusal, features.refusal, x.count() == 0);
+  if (features.refusal != Reason::ok) {
     const std::int64_t position = validate(input).position;
-    mark(Family::refusal, meaning.refusal, x.dtype());
-    if (index) mark(Family::refusal, meaning.refusal, index_dtype, octave(index->count()));
+    mark(Family::refusal, features.refusal, x.dtype());
+    if (index) mark(Family::refusal, features.refusal, index_dtype, octave(index->count()));
     if (position >= 0)
-      mark(Family::refusal, meaning.refusal, index_dtype, octave(position),
+      mark(Family::refusal, features.refusal, index_dtype, octave(position),
            std::has_single_bit(static_cast<std::uint64_t>(position)));
     return;
   }
 
   // Three views of the code path. Their product would be thousands of paths, and the corpus as many inputs.
-  const Granularity granularity = layout_of(input).granularity;
+  const Granularity granularity = tiling_of(input).granularity;
   const std::uint64_t data_path = hash(0, x.dtype(), input.attrs.y_dtype);
   const std::uint64_t mode_path = hash(1, modes_of(input));
   const std::uint64_t parameter_path =
       hash(2, dtype_of(input, Input::scale), dtype_of(input, Input::offset), granularity);
-  std::uint32_t events = 0;
-  for (int position = 0; position < Meaning::kPositionCount; ++position) {
-    for (int sign = 0; sign < Meaning::kSignCount; ++sign) {
-      mark_each(meaning.events[position][sign], Family::placed_event, position, sign, input.attrs.y_dtype);
-      events |= meaning.events[position][sign];
+  std::uint32_t value_features = 0;
+  for (int position = 0; position < Features::kPositionCount; ++position) {
+    for (int sign = 0; sign < Features::kSignCount; ++sign) {
+      mark_each(features.value_features[position][sign], Family::placed_value_feature, position, sign,
+                input.attrs.y_dtype);
+      value_features |= features.value_features[position][sign];
     }
   }
   for (const std::uint64_t path : {data_path, mode_path, parameter_path})
-    mark_each(events, Family::event, path);
-  mark_each(meaning.traits, Family::trait, input.attrs.y_dtype, index_dtype);
-  mark_each(meaning.traits, Family::trait, granularity, x.dtype(), 0);
+    mark_each(value_features, Family::value_feature, path);
+  mark_each(features.shapes, Family::shape_feature, input.attrs.y_dtype, index_dtype);
+  mark_each(features.shapes, Family::shape_feature, granularity, x.dtype(), 0);
   mark(Family::signature, granularity, x.rank(), input.attrs.axis);
   if (x.count() == 0) return;
 

@@ -1,4 +1,4 @@
-// Meaning as coverage: what the judge saw in a case, as counters for libFuzzer.
+// Features as coverage: what the judge saw in a case, as counters for libFuzzer.
 #pragma once
 
 #include <span>
@@ -12,7 +12,7 @@ inline constexpr std::size_t kCounterCount = 1 << 14;
 
 // Sets a counter for each event and trait crossed with the dtypes, modes, position and offset sign that it
 // met, and for each trap crossed with where it fired.
-void count_meaning(const harness::Case& input, const harness::Meaning& meaning,
-                   std::span<std::uint8_t, kCounterCount> counters);
+void count_features(const harness::Case& input, const harness::Features& features,
+                    std::span<std::uint8_t, kCounterCount> counters);
 
 }  // namespace quantfuzz::fuzz

@@ -10,15 +10,15 @@
 namespace quantfuzz::fuzz {
 namespace {
 
-constexpr std::int64_t kMostGroups = 800;
+constexpr std::int64_t kMaxGroups = 800;
 
 // Builds the blueprint in place of the case; half the time with the old values, which may be why it was kept.
-bool rebuild(const Mutation& mutation, Blueprint blueprint) {
+bool rebuild(const Mutation& mutation, CaseSpec spec) {
   const auto& [input, space, budget, random] = mutation;
-  if (!blueprint.group_ends.empty() && blueprint.group_ends.back() != blueprint.shape[0]) {
-    blueprint.group_ends = random_group_ends(blueprint.shape[0], std::ssize(blueprint.group_ends), random);
+  if (!spec.group_ends.empty() && spec.group_ends.back() != spec.shape[0]) {
+    spec.group_ends = random_group_ends(spec.shape[0], std::ssize(spec.group_ends), random);
   }
-  Case built = space.build(blueprint, random);
+  Case built = space.build(spec, random);
   if (random.one_in(2)) {
     for (const Input role : {Input::x, Input::scale, Input::offset}) take_values(built, input, role);
   }
@@ -28,7 +28,7 @@ bool rebuild(const Mutation& mutation, Blueprint blueprint) {
 
 int distance(const Signature& a, const Signature& b) {
   int differences = 0;
-  for (const Facet& facet : facets()) differences += a.value_of(facet) != b.value_of(facet) ? 1 : 0;
+  for (const FilterKey& key : filter_keys()) differences += a.value_of(key) != b.value_of(key) ? 1 : 0;
   return differences;
 }
 
@@ -51,65 +51,65 @@ std::int64_t pick_entry(std::int64_t entries, Random& random) {
 
 }  // namespace
 
-Blueprint blueprint_of(const Case& input, Random& random) {
-  Blueprint blueprint{.shape = input.x().shape(),
-                      .granularity = layout_of(input).granularity,
-                      .axis = input.attrs.axis,
-                      .style = Style::draw(random),
-                      .cores = input.cores,
-                      .tile_columns = input.tile_columns,
-                      .placement = input.placement};
+CaseSpec spec_of(const Case& input, Random& random) {
+  CaseSpec spec{.shape = input.x().shape(),
+                .granularity = tiling_of(input).granularity,
+                .axis = input.attrs.axis,
+                .style = Style::draw(random),
+                .cores = input.cores,
+                .tile_columns = input.tile_columns,
+                .placement = input.placement};
   for (const Input role : kInputs) {
-    if (input.inputs[role]) blueprint.signature.dtypes[slot_of(role)] = input.inputs[role]->dtype();
+    if (input.inputs[role]) spec.signature.dtypes[slot_of(role)] = input.inputs[role]->dtype();
   }
-  blueprint.signature.attrs = input.attrs;
-  blueprint.signature.attrs.group_size = 0;
-  if (input.attrs.group_size > 0) blueprint.group_size = input.attrs.group_size;
+  spec.signature.attrs = input.attrs;
+  spec.signature.attrs.group_size = 0;
+  if (input.attrs.group_size > 0) spec.group_size = input.attrs.group_size;
   if (const auto& index = input.inputs[Input::group_index]; index && index->count() > 0) {
-    auto& ends = blueprint.group_ends = integer_values(*index);
-    for (std::int64_t& end : ends) end = std::clamp<std::int64_t>(end, 0, blueprint.shape[0]);
+    auto& ends = spec.group_ends = integer_values(*index);
+    for (std::int64_t& end : ends) end = std::clamp<std::int64_t>(end, 0, spec.shape[0]);
     std::sort(ends.begin(), ends.end());
-    ends.back() = blueprint.shape[0];
+    ends.back() = spec.shape[0];
   }
-  return blueprint;
+  return spec;
 }
 
 bool change_signature(const Mutation& mutation) {
   Random& random = mutation.random;
-  Blueprint blueprint = blueprint_of(mutation.input, random);
+  CaseSpec spec = spec_of(mutation.input, random);
   // The nearest of a few, so that most of what made the case worth keeping stays.
-  const Signature old = blueprint.signature;
+  const Signature old = spec.signature;
   int nearest = INT32_MAX;
   for (std::int64_t tries = random.between(1, 6); tries > 0; --tries) {
     const Signature& candidate = random.pick(mutation.space.signatures());
     if (const int apart = distance(old, candidate); apart > 0 && apart < nearest) {
       nearest = apart;
-      blueprint.signature = candidate;
+      spec.signature = candidate;
     }
   }
-  return nearest != INT32_MAX && rebuild(mutation, std::move(blueprint));
+  return nearest != INT32_MAX && rebuild(mutation, std::move(spec));
 }
 
-bool change_layout(const Mutation& mutation) {
+bool change_tiling(const Mutation& mutation) {
   const auto& [input, space, budget, random] = mutation;
-  Blueprint blueprint = blueprint_of(input, random);
-  if (random.one_in(3)) blueprint.shape = random_shape(space, budget, random);
-  if (random.one_in(6)) random.shuffle(blueprint.shape);
-  const Blueprint drawn = space.draw(blueprint.shape, random);
-  blueprint.granularity = drawn.granularity;
-  blueprint.axis = drawn.axis;
+  CaseSpec spec = spec_of(input, random);
+  if (random.one_in(3)) spec.shape = random_shape(space, budget, random);
+  if (random.one_in(6)) random.shuffle(spec.shape);
+  const CaseSpec drawn = space.draw(spec.shape, random);
+  spec.granularity = drawn.granularity;
+  spec.axis = drawn.axis;
   // An attribute costs nothing to make huge.
-  blueprint.group_size =
+  spec.group_size =
       drawn.group_size + (random.one_in(16) ? std::int64_t{1} << random.pick({8, 16, 31, 32, 62}) : 0);
-  return rebuild(mutation, std::move(blueprint));
+  return rebuild(mutation, std::move(spec));
 }
 
 bool change_length(const Mutation& mutation) {
   Random& random = mutation.random;
-  Blueprint blueprint = blueprint_of(mutation.input, random);
-  const std::size_t axis = pick_axis(blueprint.shape, random);
-  std::int64_t& length = blueprint.shape[axis];
-  const std::int64_t most = mutation.budget / count_without(blueprint.shape, axis);
+  CaseSpec spec = spec_of(mutation.input, random);
+  const std::size_t axis = pick_axis(spec.shape, random);
+  std::int64_t& length = spec.shape[axis];
+  const std::int64_t most = mutation.budget / count_without(spec.shape, axis);
   if (random.one_in(32)) {
     length = 0;
   } else if (random.one_in(2)) {
@@ -118,23 +118,23 @@ bool change_length(const Mutation& mutation) {
     length = std::max<std::int64_t>(
         random.pick({length + 1, length - 1, length + 2, length - 2, length + 16, 2 * length}), 1);
   }
-  return rebuild(mutation, std::move(blueprint));
+  return rebuild(mutation, std::move(spec));
 }
 
 bool stretch(const Mutation& mutation) {
   const auto& [input, space, budget, random] = mutation;
-  Blueprint blueprint = blueprint_of(input, random);
-  Shape& shape = blueprint.shape;
+  CaseSpec spec = spec_of(input, random);
+  Shape& shape = spec.shape;
   if (random.one_in(2)) {
     // A long case is rare, so it should not always have the dtypes and modes that the corpus has most of.
     shape.resize(random.pick(space.ranks()));
-    blueprint = space.draw(shape, random);
-    vary_execution(blueprint, random);
+    spec = space.draw(shape, random);
+    vary_execution(spec, random);
   }
   std::fill(shape.begin(), shape.end(), 1);
   const std::size_t axis = random.one_in(3) ? random.below(std::ssize(shape)) : shape.size() - 1;
   shape[random.one_in(2) ? 0 : random.below(std::ssize(shape))] = random.pick({1, 2, 2, 3});
-  if (blueprint.signature.has_int4()) shape.back() = 2;
+  if (spec.signature.has_int4()) shape.back() = 2;
   const std::int64_t most = budget / count_without(shape, axis);
   const std::int64_t edge = std::bit_floor(static_cast<std::uint64_t>(most)) / 2;
   shape[axis] = random.one_in(2) ? edge + random.pick({-1, 0, 1, 2, 65}) : random.between(most / 2, most);
@@ -148,9 +148,9 @@ bool stretch(const Mutation& mutation) {
     const std::int64_t length = random.pick(tiles) * random.pick({1, 1, 2}) + random.pick({-1, 0, 0, 1, 2});
     if (length <= most) shape[axis] = length;
   }
-  blueprint.tile_columns = random.one_in(4) ? shape.back() / random.between(2, 64) : 0;
-  blueprint.group_ends.clear();
-  return rebuild(mutation, std::move(blueprint));
+  spec.tile_columns = random.one_in(4) ? shape.back() / random.between(2, 64) : 0;
+  spec.group_ends.clear();
+  return rebuild(mutation, std::move(spec));
 }
 
 bool drop_slices(const Mutation& mutation) {
@@ -168,17 +168,17 @@ bool drop_slices(const Mutation& mutation) {
 bool regroup(const Mutation& mutation) {
   const auto& [input, space, budget, random] = mutation;
   if (!input.inputs[Input::group_index]) return false;
-  Blueprint blueprint = blueprint_of(input, random);
+  CaseSpec spec = spec_of(input, random);
   std::int64_t groups = random_length(16, random);
   if (random.one_in(3)) {
-    groups = random.one_in(2) ? random_length(kMostGroups, random)
+    groups = random.one_in(2) ? random_length(kMaxGroups, random)
                               : (64 << random.below(4)) + random.between(-1, 40);
-    blueprint.shape = {random_length(budget / 2, random), random.pick({1, 2, 2})};
+    spec.shape = {random_length(budget / 2, random), random.pick({1, 2, 2})};
   }
   // With far more groups than rows, whole batches of them are empty.
-  if (groups > 64 && random.one_in(4)) blueprint.shape[0] = random.between(1, 4);
-  blueprint.group_ends = random_group_ends(blueprint.shape[0], groups, random);
-  return rebuild(mutation, std::move(blueprint));
+  if (groups > 64 && random.one_in(4)) spec.shape[0] = random.between(1, 4);
+  spec.group_ends = random_group_ends(spec.shape[0], groups, random);
+  return rebuild(mutation, std::move(spec));
 }
 
 bool move_group_end(const Mutation& mutation) {
@@ -213,7 +213,7 @@ bool break_arguments(const Mutation& mutation) {
 
 bool change_execution(const Mutation& mutation) {
   const auto& [input, space, budget, random] = mutation;
-  Blueprint drawn{.shape = {input.x().rank() > 0 ? input.x().shape().back() : 1}};
+  CaseSpec drawn{.shape = {input.x().rank() > 0 ? input.x().shape().back() : 1}};
   vary_execution(drawn, random);
   if (random.one_in(2)) input.cores = drawn.cores;
   if (random.one_in(2)) input.tile_columns = drawn.tile_columns;

@@ -24,8 +24,8 @@ double value_at(const std::optional<Tensor>& tensor, std::int64_t index) {
 Bits editable(const Tensor& tensor) {
   Bits bits = tensor.pattern();
   const auto period = static_cast<std::size_t>(tensor.period());
-  if (period <= kEchoDistance) {
-    bits.resize(period == kEchoDistance ? tensor.count() : std::min(tensor.count(), 4 * kEchoDistance));
+  if (period <= kRepeatDistance) {
+    bits.resize(period == kRepeatDistance ? tensor.count() : std::min(tensor.count(), 4 * kRepeatDistance));
     for (std::size_t i = period; i < bits.size(); ++i) bits[i] = bits[i - period];
   }
   return bits;
@@ -72,7 +72,7 @@ void take_values(Case& input, const Case& donor, Input role) {
 bool refill(const Mutation& mutation) {
   const auto& [input, space, budget, random] = mutation;
   if (!can_aim(input)) return false;
-  fill_values(input, Style::draw(random), space.domain(), random, kEchoDistance);
+  fill_values(input, Style::draw(random), space.domain(), random, kRepeatDistance);
   return true;
 }
 
@@ -80,12 +80,12 @@ bool aim_elements(const Mutation& mutation) {
   const auto& [input, space, budget, random] = mutation;
   if (!can_aim(input)) return false;
   ValuePicker picker(input, space.domain(), random);
-  const ScaleIndexer indexer(input, layout_of(input));
+  const TileIndexer indexer(input, tiling_of(input));
   const auto& scales = input.inputs[Input::scale];
   Bits x = editable(input.x());
   for (std::int64_t left = random.pick({1, 2, 4, 16}); left > 0; --left) {
     const std::int64_t element = pick_element(input.x(), x, random);
-    const std::int64_t index = indexer.run_at(element).first_scale;
+    const std::int64_t index = indexer.run_at(element).first_tile;
     x[element] = picker.x(Aim::mixed, scales ? value_at(scales, index) : token_scale(input, x, element),
                           value_at(input.inputs[Input::offset], index));
   }

@@ -18,7 +18,7 @@ struct Mutation {
 
 // mutate_structure.cpp
 bool change_signature(const Mutation& mutation);
-bool change_layout(const Mutation& mutation);
+bool change_tiling(const Mutation& mutation);
 bool change_length(const Mutation& mutation);
 // Spends the whole budget on one dimension.
 bool stretch(const Mutation& mutation);
@@ -31,7 +31,7 @@ bool break_arguments(const Mutation& mutation);
 bool change_execution(const Mutation& mutation);
 
 // The blueprint that gives a case of this structure, with a new style of values.
-Blueprint blueprint_of(const Case& input, Random& random);
+CaseSpec spec_of(const Case& input, Random& random);
 
 // mutate_values.cpp
 bool refill(const Mutation& mutation);

@@ -17,7 +17,7 @@ using Step = bool (*)(const Mutation&);
 constexpr Step kSteps[] = {
     aim_elements,     aim_elements,    aim_elements,   refill,           refill,           change_parameter,
     change_parameter, nudge_element,   spread_element, change_signature, change_signature, change_signature,
-    change_layout,    change_length,   change_length,  change_length,    drop_slices,      regroup,
+    change_tiling,    change_length,   change_length,  change_length,    drop_slices,      regroup,
     regroup,          move_group_end,  break_groups,   break_groups,     break_groups,     break_arguments,
     change_execution, change_execution};
 
@@ -27,7 +27,7 @@ std::int64_t draw_budget(const Filter& filter, Random& random) {
   std::int64_t budget = kUsualBudget;
   if (random.one_in(16)) {
     do budget *= 2;
-    while (budget < kMostInputElements && random.one_in(2));
+    while (budget < kMaxInputElements && random.one_in(2));
   }
   return std::clamp<std::int64_t>(filter.max_elements(), 1, std::max(budget, 2 * filter.row_multiple()));
 }
@@ -40,10 +40,10 @@ std::int64_t cost(const Case& input) {
 
 // A case like this one within the budget.
 Case cut_down(const Case& input, const Space& space, std::int64_t budget, Random& random) {
-  Blueprint blueprint = blueprint_of(input, random);
-  blueprint.shape = random_shape(space, budget, random);
-  blueprint.group_ends.clear();
-  return space.build(blueprint, random);
+  CaseSpec spec = spec_of(input, random);
+  spec.shape = random_shape(space, budget, random);
+  spec.group_ends.clear();
+  return space.build(spec, random);
 }
 
 // Halves the longest pattern of values. False if there is none left to halve.
@@ -55,20 +55,20 @@ bool shorten_a_pattern(Case& input) {
   }
   Bits bits = (*longest)->pattern();
   if (bits.size() <= 1) return false;
-  bits.resize(bits.size() > kEchoDistance ? kEchoDistance : bits.size() / 2);
+  bits.resize(bits.size() > kRepeatDistance ? kRepeatDistance : bits.size() / 2);
   *longest = (*longest)->with_pattern(bits);
   return true;
 }
 
 }  // namespace
 
-std::optional<std::string> Mutator::finish(Case child, std::int64_t budget, std::size_t most_bytes,
+std::optional<std::string> Mutator::finish(Case child, std::int64_t budget, std::size_t max_bytes,
                                            Random& random) const {
   // Rows are rounded up to whole bytes, so a case that was built to the budget may be over it.
   if (cost(child) > 2 * budget || !space_.admits(child)) return std::nullopt;
   const auto encoded = [&] {
     auto bytes = encode_input(child);
-    return bytes && bytes->size() <= most_bytes ? std::move(bytes) : std::nullopt;
+    return bytes && bytes->size() <= max_bytes ? std::move(bytes) : std::nullopt;
   };
   auto bytes = encoded();
   // New values that echo keep a token's maximum unique, which a cut pattern would not.
@@ -77,7 +77,7 @@ std::optional<std::string> Mutator::finish(Case child, std::int64_t budget, std:
   return space_.filter().data() == DataRange::any || space_.admits(child) ? std::move(bytes) : std::nullopt;
 }
 
-std::optional<std::string> Mutator::mutate(const std::optional<Case>& parent, std::size_t most_bytes,
+std::optional<std::string> Mutator::mutate(const std::optional<Case>& parent, std::size_t max_bytes,
                                            Random& random) const {
   if (space_.empty()) return std::nullopt;
   std::int64_t budget = draw_budget(space_.filter(), random);
@@ -85,7 +85,7 @@ std::optional<std::string> Mutator::mutate(const std::optional<Case>& parent, st
   for (int attempt = 0; attempt < kTries; ++attempt) {
     // When nothing is admitted, the subject may want larger cases.
     if (attempt >= kTries / 3)
-      budget = std::max(budget, std::min({2 * budget, kMostInputElements, space_.filter().max_elements()}));
+      budget = std::max(budget, std::min({2 * budget, kMaxInputElements, space_.filter().max_elements()}));
     Case child = usable && !random.one_in(16)
                      ? *parent
                      : generated_case(space_, std::min(budget, kUsualBudget), random);
@@ -100,12 +100,12 @@ std::optional<std::string> Mutator::mutate(const std::optional<Case>& parent, st
         }
       }
     }
-    if (auto bytes = finish(std::move(child), budget, most_bytes, random)) return bytes;
+    if (auto bytes = finish(std::move(child), budget, max_bytes, random)) return bytes;
   }
   return std::nullopt;
 }
 
-std::optional<std::string> Mutator::cross(const Case& first, const Case& second, std::size_t most_bytes,
+std::optional<std::string> Mutator::cross(const Case& first, const Case& second, std::size_t max_bytes,
                                           Random& random) const {
   const std::int64_t budget = std::min(draw_budget(space_.filter(), random), 4 * kUsualBudget);
   for (const Case* parent : {&first, &second}) {
@@ -116,9 +116,9 @@ std::optional<std::string> Mutator::cross(const Case& first, const Case& second,
   // The first parent's shape and groups, with the second's values, and half the time its dtypes and modes.
   Case child = first;
   if (random.one_in(2)) {
-    Blueprint blueprint = blueprint_of(first, random);
-    blueprint.signature = blueprint_of(second, random).signature;
-    child = space_.build(blueprint, random);
+    CaseSpec spec = spec_of(first, random);
+    spec.signature = spec_of(second, random).signature;
+    child = space_.build(spec, random);
   }
   for (const Input role : {Input::x, Input::scale, Input::offset})
     take_values(child, random.one_in(4) ? first : second, role);
@@ -126,7 +126,7 @@ std::optional<std::string> Mutator::cross(const Case& first, const Case& second,
     child.cores = second.cores;
     child.placement = second.placement;
   }
-  return finish(std::move(child), budget, most_bytes, random);
+  return finish(std::move(child), budget, max_bytes, random);
 }
 
 }  // namespace quantfuzz::fuzz

@@ -14,17 +14,17 @@ class Mutator {
  public:
   explicit Mutator(const Subject& subject) : space_(subject) {}
 
-  // These give a fuzzer input of at most `most_bytes` that the subject admits, or nothing if a few tries
+  // These give a fuzzer input of at most `max_bytes` that the subject admits, or nothing if a few tries
   // found none. Without a parent the case is a new one.
-  std::optional<std::string> mutate(const std::optional<Case>& parent, std::size_t most_bytes,
+  std::optional<std::string> mutate(const std::optional<Case>& parent, std::size_t max_bytes,
                                     Random& random) const;
-  std::optional<std::string> cross(const Case& first, const Case& second, std::size_t most_bytes,
+  std::optional<std::string> cross(const Case& first, const Case& second, std::size_t max_bytes,
                                    Random& random) const;
 
   [[nodiscard]] const Space& space() const { return space_; }
 
  private:
-  std::optional<std::string> finish(Case child, std::int64_t budget, std::size_t most_bytes,
+  std::optional<std::string> finish(Case child, std::int64_t budget, std::size_t max_bytes,
                                     Random& random) const;
 
   Space space_;

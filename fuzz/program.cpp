@@ -68,20 +68,20 @@ void abort_on_failure(const Subject& subject, const Case& input, const Verdict& 
 
 void initialize() {
   const ProgramSettings settings = ProgramSettings::from_environment();
-  int lifeline = -1;
-  int board = -1;
+  int parent_pipe = -1;
+  int shared = -1;
   if (!settings.campaign.empty()) {
-    std::istringstream(settings.campaign) >> lifeline >> board;
-    die_with_campaign(lifeline);
+    std::istringstream(settings.campaign) >> parent_pipe >> shared;
+    die_with_campaign(parent_pipe);
   }
-  std::uint8_t* counters = settings.meaning == "0" ? nullptr : extra_counters;
-  if (board >= 0) {
-    worker = new CampaignWorker(board, chosen_subjects(settings), counters);
+  std::uint8_t* counters = settings.features == "0" ? nullptr : extra_counters;
+  if (shared >= 0) {
+    worker = new CampaignWorker(shared, chosen_subjects(settings), counters);
     return;
   }
   // A campaign without a board is minimizing its corpus, and only drops what fails.
   target = new Target(chosen_subjects(settings), {.counters = counters,
-                                                  .on_verdict = lifeline < 0 ? abort_on_failure : nullptr,
+                                                  .on_verdict = parent_pipe < 0 ? abort_on_failure : nullptr,
                                                   .kernels_may_trap = fuzzes_a_plugin(settings)});
 }
 

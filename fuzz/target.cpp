@@ -15,14 +15,15 @@ Target::Target(std::vector<Subject> subjects, TargetOptions options) : options_(
     }
     parts_.emplace_back(subject, options_.runner);
     if (options_.kernels_may_trap && subject.validation != Validation::none)
-      parts_.back().scout.emplace(subject, JudgeOptions{.second_pass = false});
+      parts_.back().trap_catcher.emplace(subject, JudgeOptions{.second_pass = false});
   }
 }
 
 Verdict Target::Part::verdict_on(const Case& input) {
-  if (scout && validate(input)) {
+  if (trap_catcher && validate(input)) {
     // A kernel that returns is called here as well, for its coverage.
-    if (Verdict verdict = scout->judge(input); verdict.passed() && scout->runner().fresh()) return verdict;
+    if (Verdict verdict = trap_catcher->judge(input); verdict.passed() && trap_catcher->runner().fresh())
+      return verdict;
   }
   return judge.judge(input);
 }
@@ -40,8 +41,8 @@ bool Target::run(std::string_view bytes) {
     if (!verdict.passed()) continue;
     passed = true;
     if (options_.counters != nullptr)
-      count_meaning(*input, verdict.meaning,
-                    std::span<std::uint8_t, kCounterCount>(options_.counters, kCounterCount));
+      count_features(*input, verdict.features,
+                     std::span<std::uint8_t, kCounterCount>(options_.counters, kCounterCount));
   }
   return passed && !failed;
 }
@@ -56,14 +57,14 @@ const Mutator& Target::mutator_for(const std::optional<Case>& parent, Random& ra
   return (chosen != nullptr ? *chosen : parts_.front()).mutator;
 }
 
-std::string Target::mutate(std::string_view bytes, std::size_t most_bytes, std::uint64_t seed) const {
+std::string Target::mutate(std::string_view bytes, std::size_t max_bytes, std::uint64_t seed) const {
   const HeapScope scope(HeapScope::kHarness);
   Random random(seed);
   const std::optional<Case> parent = decode_input(bytes);
-  return mutator_for(parent, random).mutate(parent, most_bytes, random).value_or("");
+  return mutator_for(parent, random).mutate(parent, max_bytes, random).value_or("");
 }
 
-std::string Target::cross(std::string_view first, std::string_view second, std::size_t most_bytes,
+std::string Target::cross(std::string_view first, std::string_view second, std::size_t max_bytes,
                           std::uint64_t seed) const {
   const HeapScope scope(HeapScope::kHarness);
   Random random(seed);
@@ -72,7 +73,7 @@ std::string Target::cross(std::string_view first, std::string_view second, std::
   const std::optional<Case> mother = decode_input(first);
   const std::optional<Case> father = decode_input(second);
   if (!mother || !father) return "";
-  return mutator_for(mother, random).cross(*mother, *father, most_bytes, random).value_or("");
+  return mutator_for(mother, random).cross(*mother, *father, max_bytes, random).value_or("");
 }
 
 }  // namespace quantfuzz::fuzz

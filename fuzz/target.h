@@ -27,8 +27,8 @@ class Target {
   // it is an input, some subject ran it, and none failed.
   bool run(std::string_view bytes);
   // Empty if nothing came of it.
-  std::string mutate(std::string_view bytes, std::size_t most_bytes, std::uint64_t seed) const;
-  std::string cross(std::string_view first, std::string_view second, std::size_t most_bytes,
+  std::string mutate(std::string_view bytes, std::size_t max_bytes, std::uint64_t seed) const;
+  std::string cross(std::string_view first, std::string_view second, std::size_t max_bytes,
                     std::uint64_t seed) const;
 
  private:
@@ -39,7 +39,7 @@ class Target {
 
     Mutator mutator;
     Judge judge;
-    std::optional<Judge> scout;  // Isolated.
+    std::optional<Judge> trap_catcher;  // Isolated.
   };
   // Usually one of the parent's operator.
   const Mutator& mutator_for(const std::optional<Case>& parent, Random& random) const;

@@ -17,7 +17,7 @@ namespace {
 // Less work than this takes no longer than waking a thread does.
 constexpr std::size_t kMinElementsPerThread = std::size_t{1} << 16;
 constexpr std::size_t kMinElementsPerBand = std::size_t{1} << 18;
-constexpr std::size_t kMostBands = 16;
+constexpr std::size_t kMaxBands = 16;
 
 std::size_t unit_count(std::size_t columns, std::size_t unit) { return (columns + unit - 1) / unit; }
 
@@ -135,7 +135,7 @@ void run_parts(const Split& split, PartFunction function, const void* context) {
       // In bands of rows, a thread that is done can take over from one that woke late or runs slowly. A pool
       // with spare workers would then use more cores than the call allows.
       const std::size_t bands = std::min({split.rows * split.columns / parts / kMinElementsPerBand,
-                                          split.rows / split.row_parts, kMostBands});
+                                          split.rows / split.row_parts, kMaxBands});
       if (bands > 1 && pool->NumWorkers() <= tasks) {
         pool->Run(0, parts * bands, [&](std::uint64_t task, std::size_t /*worker*/) {
           function(context, band_of(part_of(split, task / bands), bands, task % bands));

@@ -13,17 +13,18 @@ Evaluator::Evaluator(const Call& call, const Recipe& recipe, Output output, cons
     : call_(call),
       output_(output),
       scale_(call.inputs[Input::scale] ? &*call.inputs[Input::scale] : returned_scale),
-      layout_(layout_of(call)),
-      rule_(Rule::make(call, recipe, output)),
+      tiling_(tiling_of(call)),
+      reference_(Reference::make(call, recipe, output)),
       count_(output == Output::y ? call.x().count() : call.x().count() / call.x().shape().back()),
       high_nibble_first_(recipe.nibbles == Recipe::Nibbles::high_first),
       amax_ignores_nan_(recipe.amax_nan == Recipe::AmaxNan::ignore) {
-  if (output == Output::y && count_ > 0) indexer_.emplace(call, layout_);
-  if (output == Output::y && scale_ == nullptr) own_scale_rule_ = Rule::make(call, recipe, Output::scale);
+  if (output == Output::y && count_ > 0) indexer_.emplace(call, tiling_);
+  if (output == Output::y && scale_ == nullptr)
+    own_scale_rule_ = Reference::make(call, recipe, Output::scale);
 }
 
 std::int64_t Evaluator::scale_index(std::int64_t index) const {
-  return indexer_ ? indexer_->run_at(index).first_scale : index;
+  return indexer_ ? indexer_->run_at(index).first_tile : index;
 }
 
 std::int64_t Evaluator::stored_index(DType dtype, std::int64_t index) const {
@@ -64,19 +65,19 @@ void Evaluator::visit_row(std::int64_t row) {
   if (own_scale_rule_) row_.scale = evaluate_exactly(own_scale_rule_->formula, {0, 0, 0, row_.amax}).value;
 }
 
-void Evaluator::load_parameters(const ScaleRun& run, int at, int count) {
+void Evaluator::load_parameters(const TileRun& run, int at, int count) {
   const auto spread = [&](Register target, const Tensor& tensor, std::int64_t first, bool advances) {
     double* values = strip_.registers[target].data() + at;
     load(tensor, first, advances ? count : 1, values);
     if (!advances) std::fill_n(values + 1, count - 1, values[0]);
   };
-  if (scale_ != nullptr) spread(kScale, *scale_, run.first_scale, run.advances);
+  if (scale_ != nullptr) spread(kScale, *scale_, run.first_tile, run.advances);
   if (const auto& offset = call_.inputs[Input::offset]) {
-    const bool follows = layout_.offset_follows_scale();
-    spread(kOffset, *offset, follows ? run.first_scale : 0, follows && run.advances);
+    const bool follows = tiling_.offset_follows_scale();
+    spread(kOffset, *offset, follows ? run.first_tile : 0, follows && run.advances);
   }
-  for (int i = at; layout_.granularity == Granularity::token && i < at + count; ++i) {
-    visit_row(run.first_scale + (run.advances ? i - at : 0));
+  for (int i = at; tiling_.granularity == Granularity::token && i < at + count; ++i) {
+    visit_row(run.first_tile + (run.advances ? i - at : 0));
     strip_.registers[kAmax][i] = row_.amax;
     if (scale_ == nullptr) strip_.registers[kScale][i] = row_.scale;
   }
@@ -94,7 +95,7 @@ void Evaluator::load_operands(std::int64_t begin, int count) {
   }
   load(call_.x(), begin, count, strip_.registers[kX].data());
   for (int at = 0; at < count;) {
-    const ScaleRun run = indexer_->run_at(begin + at);
+    const TileRun run = indexer_->run_at(begin + at);
     const auto length = static_cast<int>(std::min<std::int64_t>(run.length, count - at));
     load_parameters(run, at, length);
     at += length;
@@ -115,12 +116,12 @@ void Evaluator::evaluate(std::int64_t begin, int count, Tier tier, Answers& answ
   const Operands sampled = operands(begin + sample);
   tier_ = tier;
   load_operands(begin, count);
-  double* values = strip_.registers[rule_.formula.result].data();
+  double* values = strip_.registers[reference_.formula.result].data();
   answers.values = values;
-  const Register unrounded = rule_.formula.rounded_early.value_or(rule_.formula.result);
+  const Register unrounded = reference_.formula.rounded_early.value_or(reference_.formula.result);
   if (tier == Tier::exact) {
     for (int i = 0; i < count; ++i) {
-      const Trace trace = rule_.evaluate_exactly(strip_.operands(i));
+      const Trace trace = reference_.evaluate_exactly(strip_.operands(i));
       answers.codes[i] = trace.code;
       answers.unspecified[i] = trace.unspecified;
       values[i] = trace.value;
@@ -129,22 +130,22 @@ void Evaluator::evaluate(std::int64_t begin, int count, Tier tier, Answers& answ
     return;
   }
 
-  const DType dtype = rule_.formula.cast.dtype;
+  const DType dtype = reference_.formula.cast.dtype;
   std::fill_n(answers.unspecified.data(), count, false);
-  fast::evaluate(rule_.formula, strip_, count, answers.codes.data(), answers.unspecified.data());
-  if (!rule_.rivals.empty()) {
-    const auto first_values = strip_.registers[rule_.formula.result];
+  fast::evaluate(reference_.formula, strip_, count, answers.codes.data(), answers.unspecified.data());
+  if (!reference_.alternatives.empty()) {
+    const auto first_values = strip_.registers[reference_.formula.result];
     const auto first_unrounded = strip_.registers[unrounded];
     std::array<std::uint32_t, kStripSize> codes;
-    for (const Formula& rival : rule_.rivals) {
-      fast::evaluate(rival, strip_, count, codes.data(), answers.unspecified.data());
+    for (const Formula& alternative : reference_.alternatives) {
+      fast::evaluate(alternative, strip_, count, codes.data(), answers.unspecified.data());
       for (int i = 0; i < count; ++i)
         answers.unspecified[i] |= !same_value(dtype, codes[i], answers.codes[i]);
     }
-    strip_.registers[rule_.formula.result] = first_values;
+    strip_.registers[reference_.formula.result] = first_values;
     strip_.registers[unrounded] = first_unrounded;
   }
-  const Trace exact = rule_.evaluate_exactly(sampled);
+  const Trace exact = reference_.evaluate_exactly(sampled);
   if (!same_value(dtype, exact.code, answers.codes[sample]) ||
       exact.unspecified != answers.unspecified[sample]) {
     throw std::logic_error(
@@ -153,7 +154,7 @@ void Evaluator::evaluate(std::int64_t begin, int count, Tier tier, Answers& answ
   }
 }
 
-Outputs reference(const Call& call, const Recipe& recipe, Tier tier) {
+Outputs expected_outputs(const Call& call, const Recipe& recipe, Tier tier) {
   Outputs outputs;
   for (const Output output : kOutputs) {
     const auto spec = output_spec(call, output);

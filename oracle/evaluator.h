@@ -29,7 +29,7 @@ class Evaluator {
   Evaluator(const Call& call, const Recipe& recipe, Output output, const Tensor* returned_scale = nullptr);
 
   [[nodiscard]] std::int64_t count() const { return count_; }
-  [[nodiscard]] const Rule& rule() const { return rule_; }
+  [[nodiscard]] const Reference& reference() const { return reference_; }
   // Holds the last strip's operands and what its formula rounds early, until the next call of evaluate() or
   // operands().
   [[nodiscard]] const fast::Strip& strip() const { return strip_; }
@@ -48,7 +48,7 @@ class Evaluator {
 
  private:
   void load_operands(std::int64_t begin, int count);
-  void load_parameters(const ScaleRun& run, int at, int count);
+  void load_parameters(const TileRun& run, int at, int count);
   void load(const Tensor& tensor, std::int64_t begin, int count, double* values) const;
   void visit_row(std::int64_t row);
 
@@ -56,10 +56,10 @@ class Evaluator {
   const Call& call_;
   Output output_;
   const Tensor* scale_;
-  Layout layout_;
-  Rule rule_;
-  std::optional<Rule> own_scale_rule_;
-  std::optional<ScaleIndexer> indexer_;
+  Tiling tiling_;
+  Reference reference_;
+  std::optional<Reference> own_scale_rule_;
+  std::optional<TileIndexer> indexer_;
   std::int64_t count_;
   bool high_nibble_first_;
   bool amax_ignores_nan_;
@@ -73,6 +73,6 @@ class Evaluator {
 };
 
 // Whole outputs, for a call that is not refused. Unspecified elements get the value of the first reading.
-Outputs reference(const Call& call, const Recipe& recipe, Tier tier = Tier::exact);
+Outputs expected_outputs(const Call& call, const Recipe& recipe, Tier tier = Tier::exact);
 
 }  // namespace quantfuzz::oracle

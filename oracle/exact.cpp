@@ -14,7 +14,6 @@ using Wide = boost::multiprecision::uint128_t;
 constexpr std::uint64_t kSignBit = std::uint64_t{1} << 63;
 constexpr std::uint64_t kHiddenBit = std::uint64_t{1} << 52;
 constexpr std::uint64_t kInfinityBits = std::uint64_t{0x7FF} << 52;
-constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 
 // significand * 2^exponent. Where a result has more bits than fit, the lowest bit is set if any below it
 // were: that is all that rounding needs to know of them.
@@ -80,7 +79,7 @@ std::uint64_t count_quanta(const Number& number, int quantum, Rounding rounding)
 }
 
 double rounded(const Number& number, Format format) {
-  if (number.kind == Kind::nan) return kNaN;
+  if (number.kind == Kind::nan) return kNan;
   if (number.kind != Kind::finite)
     return with_sign(number.negative, number.kind == Kind::zero ? 0 : kInfinityBits);
   const int quantum =

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 
 namespace quantfuzz::oracle {
 
@@ -20,6 +21,9 @@ inline constexpr Format kFloat64{53, -1022, 1023};
 inline constexpr Format kFloat32{24, -126, 127};
 inline constexpr Format kFloat16{11, -14, 15};
 inline constexpr Format kBFloat16{8, -126, 127};
+
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
+inline constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
 enum class Rounding : std::uint8_t {
   ties_even,

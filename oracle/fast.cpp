@@ -8,8 +8,6 @@
 namespace quantfuzz::oracle::fast {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
 double power_of_two(int exponent) {
   return std::bit_cast<double>(static_cast<std::uint64_t>(exponent + 1023) << 52);
 }
@@ -160,7 +158,6 @@ void encode_finite(std::span<const double> values, const Cast& cast, std::uint32
 
 // Without a branch for each element: in aimed data it could not be predicted.
 void encode_non_finite(std::span<const double> values, const Cast& cast, std::uint32_t* codes) {
-  constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
   std::array<std::uint32_t, 5> choices = {oracle::encode(kInfinity, cast), oracle::encode(-kInfinity, cast),
                                           oracle::encode(kNan, cast), oracle::encode(-kNan, cast)};
   for (const double value : values) {

@@ -53,9 +53,9 @@ std::string check_parameter_shapes(const Call& call) {
   const auto& scale = call.inputs[Input::scale];
   if (!scale) return "";
   const auto& group_index = call.inputs[Input::group_index];
-  const Layout layout = layout_of(call);
-  if (layout.granularity != Granularity::tensor) {
-    const Shape wanted = layout.scale_shape(call.x().shape(), group_index ? group_index->count() : 0);
+  const Tiling tiling = tiling_of(call);
+  if (tiling.granularity != Granularity::tensor) {
+    const Shape wanted = tiling.scale_shape(call.x().shape(), group_index ? group_index->count() : 0);
     if (scale->shape() != wanted) {
       return fmt::format("scale has shape {}, and must have {}{}", scale->shape(), wanted,
                          call.op->has_attribute("axis") ? fmt::format(" for axis {}", call.attrs.axis) : "");
@@ -63,7 +63,7 @@ std::string check_parameter_shapes(const Call& call) {
   }
   const auto& offset = call.inputs[Input::offset];
   if (!offset) return "";
-  if (layout.granularity == Granularity::tensor || !layout.offset_follows_scale()) {
+  if (tiling.granularity == Granularity::tensor || !tiling.offset_follows_scale()) {
     return offset->is_one_element()
                ? ""
                : fmt::format("offset has shape {}, and must be one element", offset->shape());
@@ -113,9 +113,9 @@ Refusal validate(const Call& call) {
 
 bool is_invalid(const Call& call) { return !check_arguments(call).empty(); }
 
-Layout layout_of(const Call& call) {
+Tiling tiling_of(const Call& call) {
   const Operator& op = *call.op;
-  return Layout::make(op.granularity != nullptr ? op.granularity(call) : op.granularities.front(),
+  return Tiling::make(op.granularity != nullptr ? op.granularity(call) : op.granularities.front(),
                       call.x().rank(), call.attrs);
 }
 

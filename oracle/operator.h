@@ -61,7 +61,7 @@ Refusal validate(const Call& call);
 // Whether that gives invalid_argument. It does not look for traps, and so is quicker.
 bool is_invalid(const Call& call);
 // For a call that is not invalid_argument.
-Layout layout_of(const Call& call);
+Tiling tiling_of(const Call& call);
 
 // The dtype and shape of an output; nothing if the operator lacks it. Also for invalid calls, which need
 // buffers too.

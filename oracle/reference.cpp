@@ -27,36 +27,37 @@ void add_readings(const Recipe& recipe, std::span<const RecipeChoice> choices, c
 
 }  // namespace
 
-Rule Rule::make(const Call& call, const Recipe& recipe, Output output) {
+Reference Reference::make(const Call& call, const Recipe& recipe, Output output) {
   const auto write = output == Output::y ? call.op->y_formula : call.op->scale_formula;
-  Rule rule;
+  Reference reference;
   add_readings(
-      recipe, recipe_choices(), [&](const Recipe& settled) { return write(call, settled); }, rule.rivals);
-  rule.formula = std::move(rule.rivals.front());
-  rule.rivals.erase(rule.rivals.begin());
+      recipe, recipe_choices(), [&](const Recipe& settled) { return write(call, settled); },
+      reference.alternatives);
+  reference.formula = std::move(reference.alternatives.front());
+  reference.alternatives.erase(reference.alternatives.begin());
 
   if (recipe.quotient == Recipe::Quotient::one_ulp) {
     for (const int nudge : {-1, 1}) {
-      Formula nudged = rule.formula;
+      Formula nudged = reference.formula;
       for (Step& step : nudged.steps) {
         if (step.op == Step::Op::divide && step.format == kFloat32) step.nudge = nudge;
       }
-      if (nudged != rule.formula) rule.tolerated.push_back(std::move(nudged));
+      if (nudged != reference.formula) reference.tolerated.push_back(std::move(nudged));
     }
   }
-  return rule;
+  return reference;
 }
 
-Trace Rule::evaluate_exactly(const Operands& operands) const {
+Trace Reference::evaluate_exactly(const Operands& operands) const {
   Trace trace = oracle::evaluate_exactly(formula, operands);
-  for (const Formula& rival : rivals) {
-    const Trace other = oracle::evaluate_exactly(rival, operands);
+  for (const Formula& alternative : alternatives) {
+    const Trace other = oracle::evaluate_exactly(alternative, operands);
     trace.unspecified |= other.unspecified || !same_value(formula.cast.dtype, other.code, trace.code);
   }
   return trace;
 }
 
-bool Rule::tolerates(const Operands& operands, std::uint32_t code) const {
+bool Reference::tolerates(const Operands& operands, std::uint32_t code) const {
   return std::any_of(tolerated.begin(), tolerated.end(), [&](const Formula& nudged) {
     return same_value(formula.cast.dtype, oracle::evaluate_exactly(nudged, operands).code, code);
   });

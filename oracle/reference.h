@@ -7,19 +7,19 @@
 
 namespace quantfuzz::oracle {
 
-struct Rule {
+struct Reference {
   Formula formula;
   // Other readings of the choices left unspecified. Where one gives another code, the element is unspecified.
-  std::vector<Formula> rivals;
+  std::vector<Formula> alternatives;
   // The formula with its quotient one ULP off. Their codes are accepted too, and counted.
   std::vector<Formula> tolerated;
 
   // `call` is not invalid_argument, and its operator has this output.
-  static Rule make(const Call& call, const Recipe& recipe, Output output);
+  static Reference make(const Call& call, const Recipe& recipe, Output output);
 
   [[nodiscard]] Trace evaluate_exactly(const Operands& operands) const;
   [[nodiscard]] bool tolerates(const Operands& operands, std::uint32_t code) const;
-  bool operator==(const Rule&) const = default;
+  bool operator==(const Reference&) const = default;
 };
 
 }  // namespace quantfuzz::oracle

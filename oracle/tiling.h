@@ -22,18 +22,18 @@ enum class Granularity : std::uint8_t {
 std::string_view name(Granularity granularity);
 
 // One dimension of the scale: it advances once every `block` steps along an axis of x.
-struct ScaleDim {
+struct TileDim {
   static constexpr std::int64_t kRagged = 0;
   int axis;
   std::int64_t block;
 };
 
-struct Layout {
+struct Tiling {
   Granularity granularity = Granularity::tensor;
-  std::vector<ScaleDim> dims;
+  std::vector<TileDim> dims;
 
   // `attrs.axis` is in range, if the granularity uses it.
-  static Layout make(Granularity granularity, int rank, const Attrs& attrs);
+  static Tiling make(Granularity granularity, int rank, const Attrs& attrs);
 
   // `groups` is the length of a ragged dimension. One scale has shape [1].
   [[nodiscard]] Shape scale_shape(const Shape& x_shape, std::int64_t groups = 0) const;
@@ -45,18 +45,18 @@ constexpr int normalized_axis(std::int64_t axis, int rank) {
 }
 
 // Elements of x, from a given one on, that use one scale or consecutive scales.
-struct ScaleRun {
-  std::int64_t first_scale;
+struct TileRun {
+  std::int64_t first_tile;
   std::int64_t length;
   bool advances;
 };
 
 // Maps elements of x to scales, for a call that is not refused and whose x is not empty.
-class ScaleIndexer {
+class TileIndexer {
  public:
-  ScaleIndexer(const Call& call, const Layout& layout);
+  TileIndexer(const Call& call, const Tiling& tiling);
 
-  [[nodiscard]] ScaleRun run_at(std::int64_t element) const;
+  [[nodiscard]] TileRun run_at(std::int64_t element) const;
 
  private:
   struct Dim {

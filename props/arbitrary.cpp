@@ -45,29 +45,28 @@ Random Trial::arbitrary_random() {
   return Random(*rc::gen::noShrink(rc::gen::resize(100, rc::gen::arbitrary<std::uint64_t>())));
 }
 
-Blueprint Trial::arbitrary_blueprint(int rank) const {
-  Blueprint blueprint{arbitrary_element(space_.signatures())};
-  blueprint.granularity = arbitrary_element(space_.granularities());
+CaseSpec Trial::arbitrary_spec(int rank) const {
+  CaseSpec spec{arbitrary_element(space_.signatures())};
+  spec.granularity = arbitrary_element(space_.granularities());
   if (rank == 0) rank = arbitrary_index(3) < 2 ? 2 : arbitrary_element(space_.ranks());
-  for (int dim = 1; dim < rank; ++dim) blueprint.shape.push_back(arbitrary_size(1, rank == 2 ? 12 : 3));
-  if (blueprint.granularity == Granularity::ragged) {
-    blueprint.group_ends = arbitrary_group_ends();
-    blueprint.shape = {blueprint.group_ends.back()};
+  for (int dim = 1; dim < rank; ++dim) spec.shape.push_back(arbitrary_size(1, rank == 2 ? 12 : 3));
+  if (spec.granularity == Granularity::ragged) {
+    spec.group_ends = arbitrary_group_ends();
+    spec.shape = {spec.group_ends.back()};
   }
-  blueprint.shape.push_back(arbitrary_row_length(space_.op(), element_count(blueprint.shape)));
-  blueprint.axis =
-      -1 - static_cast<std::int64_t>(arbitrary_index(rank)) + (arbitrary_index(2) == 0 ? 0 : rank);
-  blueprint.group_size = arbitrary_element(std::array{32, 64, 1, 2, 5, 16, 33});
+  spec.shape.push_back(arbitrary_row_length(space_.op(), element_count(spec.shape)));
+  spec.axis = -1 - static_cast<std::int64_t>(arbitrary_index(rank)) + (arbitrary_index(2) == 0 ? 0 : rank);
+  spec.group_size = arbitrary_element(std::array{32, 64, 1, 2, 5, 16, 33});
 
   Random random = arbitrary_random();
-  blueprint.style = Style::draw(random);
-  if (arbitrary_index(2) == 1) vary_execution(blueprint, random);
-  return blueprint;
+  spec.style = Style::draw(random);
+  if (arbitrary_index(2) == 1) vary_execution(spec, random);
+  return spec;
 }
 
-Case Trial::build(const Blueprint& blueprint) const {
+Case Trial::build(const CaseSpec& spec) const {
   Random random = arbitrary_random();
-  Case input = space_.build(blueprint, random);
+  Case input = space_.build(spec, random);
   RC_TAG(row_class(input.x().shape().back()));
   RC_TAG(std::string(name(input.x().dtype())));
   return input;

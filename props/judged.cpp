@@ -4,15 +4,15 @@
 namespace quantfuzz::props {
 namespace {
 
-void equals_the_oracle(Trial& trial) { trial.require_passes(trial.build(trial.arbitrary_blueprint())); }
+void equals_the_oracle(Trial& trial) { trial.require_passes(trial.build(trial.arbitrary_spec())); }
 
 void traps_as_the_oracle_does(Trial& trial) {
-  Blueprint blueprint = trial.arbitrary_blueprint();
-  blueprint.signature.attrs.device_asserts = trial.space().op().has_attribute("device_asserts");
-  blueprint.shape.back() = arbitrary_size(1, 40);
+  CaseSpec spec = trial.arbitrary_spec();
+  spec.signature.attrs.device_asserts = trial.space().op().has_attribute("device_asserts");
+  spec.shape.back() = arbitrary_size(1, 40);
   Random random = Trial::arbitrary_random();
-  Case input = trial.space().build(blueprint, random);
-  const auto groups = std::max<std::size_t>(blueprint.group_ends.size(), 1);
+  Case input = trial.space().build(spec, random);
+  const auto groups = std::max<std::size_t>(spec.group_ends.size(), 1);
   for (std::size_t faults = arbitrary_index(3); faults > 0; --faults) {
     const auto fault = static_cast<GroupFault>(arbitrary_index(kGroupFaultCount));
     inject_group_fault(input, fault, static_cast<std::int64_t>(arbitrary_index(groups)), random);
@@ -23,7 +23,7 @@ void traps_as_the_oracle_does(Trial& trial) {
 
 void refuses_invalid_arguments(Trial& trial) {
   Random random = Trial::arbitrary_random();
-  Case input = trial.space().build(trial.arbitrary_blueprint(), random);
+  Case input = trial.space().build(trial.arbitrary_spec(), random);
   RC_PRE(
       inject_argument_fault(input, static_cast<ArgumentFault>(arbitrary_index(kArgumentFaultCount)), random));
   const std::string message = validate(input).message;

@@ -13,10 +13,10 @@ namespace {
 
 using Order = std::vector<std::int64_t>;
 
-Blueprint untrapped_blueprint(const Trial& trial, int rank = 0) {
-  Blueprint blueprint = trial.arbitrary_blueprint(rank);
-  blueprint.signature.attrs.device_asserts = false;
-  return blueprint;
+CaseSpec untrapped_spec(const Trial& trial, int rank = 0) {
+  CaseSpec spec = trial.arbitrary_spec(rank);
+  spec.signature.attrs.device_asserts = false;
+  return spec;
 }
 
 double value(const Tensor& tensor, std::int64_t index) { return decode(tensor.dtype(), tensor.bits(index)); }
@@ -50,7 +50,7 @@ Tensor rows_in_order(const Tensor& tensor, const Order& order) {
 }
 
 void independent_of_cores_and_tiles(Trial& trial) {
-  Case input = trial.build(untrapped_blueprint(trial));
+  Case input = trial.build(untrapped_spec(trial));
   input.cores = 1;
   input.tile_columns = 0;
   const auto plain = trial.run(input);
@@ -60,9 +60,9 @@ void independent_of_cores_and_tiles(Trial& trial) {
 }
 
 void splitting_a_group_changes_nothing(Trial& trial) {
-  Blueprint blueprint = untrapped_blueprint(trial);
-  const Case whole = trial.build(blueprint);
-  auto& ends = blueprint.group_ends;
+  CaseSpec spec = untrapped_spec(trial);
+  const Case whole = trial.build(spec);
+  auto& ends = spec.group_ends;
   const auto group = static_cast<std::int64_t>(arbitrary_index(ends.size()));
   Order order(ends.size());
   std::iota(order.begin(), order.end(), 0);
@@ -78,12 +78,12 @@ void splitting_a_group_changes_nothing(Trial& trial) {
 }
 
 void monotonic_in_x(Trial& trial) {
-  Blueprint blueprint = untrapped_blueprint(trial);
+  CaseSpec spec = untrapped_spec(trial);
   // Hybrid rounding is not monotonic, and a plain cast takes Inf to 0.
-  if (blueprint.signature.attrs.round_mode == RoundMode::hybrid)
-    blueprint.signature.attrs.round_mode = RoundMode::round;
-  blueprint.signature.attrs.saturate = trial.space().op().has_attribute("saturate");
-  Case input = trial.build(blueprint);
+  if (spec.signature.attrs.round_mode == RoundMode::hybrid)
+    spec.signature.attrs.round_mode = RoundMode::round;
+  spec.signature.attrs.saturate = trial.space().op().has_attribute("saturate");
+  Case input = trial.build(spec);
   RC_PRE(input.x().count() > 0);
   const auto finite = [](DType dtype, std::uint64_t bits) {
     return from_ordinal(dtype, ordinal(dtype, bits));
@@ -112,9 +112,9 @@ void monotonic_in_x(Trial& trial) {
 }
 
 void per_tensor_equals_per_channel(Trial& trial) {
-  Blueprint blueprint = untrapped_blueprint(trial);
-  blueprint.granularity = Granularity::tensor;
-  const Case per_tensor = trial.build(blueprint);
+  CaseSpec spec = untrapped_spec(trial);
+  spec.granularity = Granularity::tensor;
+  const Case per_tensor = trial.build(spec);
   Case per_channel = per_tensor;
   const std::int64_t channels =
       per_tensor.x().shape()[normalized_axis(per_tensor.attrs.axis, per_tensor.x().rank())];
@@ -125,19 +125,19 @@ void per_tensor_equals_per_channel(Trial& trial) {
 }
 
 void permuting_rows_permutes_the_result(Trial& trial) {
-  const Case input = trial.build(untrapped_blueprint(trial, 2));
+  const Case input = trial.build(untrapped_spec(trial, 2));
   RC_PRE(input.x().count() > 0);
-  const Layout layout = layout_of(input);
-  const bool along_rows = !layout.dims.empty() && layout.dims.front().axis == 0;
-  const bool scale_per_row = along_rows && layout.dims.front().block == 1;
+  const Tiling tiling = tiling_of(input);
+  const bool along_rows = !tiling.dims.empty() && tiling.dims.front().axis == 0;
+  const bool scale_per_row = along_rows && tiling.dims.front().block == 1;
   Order order(input.x().shape()[0]);
   std::iota(order.begin(), order.end(), 0);
   Trial::arbitrary_random().shuffle(order);
   if (along_rows && !scale_per_row) {
     // Rows that share their scales can trade places only with each other.
-    const ScaleIndexer indexer(input, layout);
+    const TileIndexer indexer(input, tiling);
     const auto group = [&](std::int64_t row) {
-      return indexer.run_at(row * input.x().shape()[1]).first_scale;
+      return indexer.run_at(row * input.x().shape()[1]).first_tile;
     };
     std::stable_sort(order.begin(), order.end(),
                      [&](std::int64_t a, std::int64_t b) { return group(a) < group(b); });
@@ -158,13 +158,12 @@ void permuting_rows_permutes_the_result(Trial& trial) {
 }
 
 void one_group_equals_ascend_quant(Trial& trial) {
-  Blueprint blueprint = untrapped_blueprint(trial);
-  blueprint.group_ends = {blueprint.shape[0]};
+  CaseSpec spec = untrapped_spec(trial);
+  spec.group_ends = {spec.shape[0]};
   for (const Input role : {Input::scale, Input::offset}) {
-    if (blueprint.signature.has(role))
-      blueprint.signature.dtypes[slot_of(role)] = blueprint.signature.x_dtype();
+    if (spec.signature.has(role)) spec.signature.dtypes[slot_of(role)] = spec.signature.x_dtype();
   }
-  const Case grouped = trial.build(blueprint);
+  const Case grouped = trial.build(spec);
   Case per_channel = grouped;
   per_channel.op = find_operator("ascend_quant");
   per_channel.inputs[Input::group_index].reset();
@@ -189,13 +188,13 @@ double round_trip_bound(double x, double scale, double offset, double half_step)
 void antiquant_undoes_it(Trial& trial) {
   const Operator& antiquant = *find_operator("antiquant");
   const auto& codes = antiquant.find_input(Input::x)->dtypes;
-  Blueprint blueprint = untrapped_blueprint(trial, 2);
-  blueprint.signature.attrs = {.y_dtype = codes[arbitrary_index(codes.size())]};
-  blueprint.signature.dtypes[slot_of(Input::scale)] = blueprint.signature.dtypes[slot_of(Input::offset)] =
+  CaseSpec spec = untrapped_spec(trial, 2);
+  spec.signature.attrs = {.y_dtype = codes[arbitrary_index(codes.size())]};
+  spec.signature.dtypes[slot_of(Input::scale)] = spec.signature.dtypes[slot_of(Input::offset)] =
       DType::float32;
-  blueprint.style = {Aim::boundary, ScaleStyle::fine,
-                     arbitrary_index(2) == 0 ? OffsetStyle::positive : OffsetStyle::fraction};
-  const Case forward = trial.build(blueprint);
+  spec.style = {Aim::boundary, ScaleStyle::fine,
+                arbitrary_index(2) == 0 ? OffsetStyle::positive : OffsetStyle::fraction};
+  const Case forward = trial.build(spec);
   const Tensor& offsets = *forward.inputs[Input::offset];
   Bits negated = offsets.pattern();
   for (std::uint64_t& bits : negated) bits ^= 0x80000000;
@@ -208,12 +207,12 @@ void antiquant_undoes_it(Trial& trial) {
   backward.attrs = {.y_dtype = DType::float32, .axis = forward.attrs.axis};
   backward.inputs = {{q, forward.inputs[Input::scale], offsets.with_pattern(negated)}};
 
-  const ScaleIndexer indexer(forward, layout_of(forward));
+  const TileIndexer indexer(forward, tiling_of(forward));
   for (const Outputs& restored : trial.run_port(backward)) {
     for (std::int64_t i = 0; i < q.count(); ++i) {
       const double x = value(forward.x(), i);
-      const double scale = value(*forward.inputs[Input::scale], indexer.run_at(i).first_scale);
-      const double offset = value(offsets, indexer.run_at(i).first_scale);
+      const double scale = value(*forward.inputs[Input::scale], indexer.run_at(i).first_tile);
+      const double offset = value(offsets, indexer.run_at(i).first_tile);
       if (x / scale + offset < lowest_value(q.dtype()) || x / scale + offset > highest_value(q.dtype()))
         continue;
       const double half_step =

@@ -21,9 +21,9 @@ class Trial {
   [[nodiscard]] const Space& space() const { return space_; }
 
   // Dtypes, modes, a shape of `rank` (or of any), groups, cores, tiles and placement.
-  [[nodiscard]] Blueprint arbitrary_blueprint(int rank = 0) const;
+  [[nodiscard]] CaseSpec arbitrary_spec(int rank = 0) const;
   // Gives it values, and notes it in the distribution.
-  [[nodiscard]] Case build(const Blueprint& blueprint) const;
+  [[nodiscard]] Case build(const CaseSpec& spec) const;
   static Random arbitrary_random();
 
   // Fails the property unless the judge passes the case.

@@ -1,8 +1,6 @@
 # A libFuzzer program for each reader of users' text and files. Only the readers are instrumented: these objects
 # take the place of their plain twins in the harness.
-set(readers case_file convert filter json_field json_text npy outcome_json recipe_file safetensors spelling
-            tensor_file tensor_json text_encoding)
-list(TRANSFORM readers REPLACE ".+" "${PROJECT_SOURCE_DIR}/harness/case/\\0.cpp")
+file(GLOB readers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/harness/case/*.cpp ${PROJECT_SOURCE_DIR}/harness/files/*.cpp)
 add_library(quantfuzz_readers_fuzzed OBJECT ${readers})
 target_link_libraries(quantfuzz_readers_fuzzed PUBLIC quantfuzz_harness PRIVATE nlohmann_json::nlohmann_json)
 # Unlike a kernel, a parser is full of comparisons worth tracing. Optimizing the JSON library under the

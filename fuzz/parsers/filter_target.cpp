@@ -9,9 +9,9 @@ void quantfuzz::harness::try_parser(std::string_view bytes) {
   call.inputs[Input::scale] = Tensor::from_bits(DType::float32, {4}, Bits{0x3F800000});
   require(filter->narrowed(*filter).admits(call) == filter->admits(call),
           "narrowing by itself changes nothing");
-  for (const Facet& facet : facets()) {
-    for (const std::int64_t value : filter->allowed(facet.name).value_or(std::vector<std::int64_t>{}))
-      require(Filter(std::string(facet.name) + '=' + facet.text(value)).allows(facet.name, value),
+  for (const FilterKey& key : filter_keys()) {
+    for (const std::int64_t value : filter->allowed(key.name).value_or(std::vector<std::int64_t>{}))
+      require(Filter(std::string(key.name) + '=' + key.text(value)).allows(key.name, value),
               "a value's text names it");
   }
 }

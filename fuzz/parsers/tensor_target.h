@@ -25,9 +25,9 @@ inline void try_tensor_file(const TensorLocation& location, std::string_view byt
   const auto file = unless_refused([&] { return TensorFile(location, {nullptr, bytes}); });
   if (!file) return;
   const StoredArray& array = *file->header();
-  for (const TensorWish& wish :
-       {TensorWish{}, {DType::hifloat8}, {DType::bfloat16}, {DType::int4}, {DType::int4, array.shape}}) {
-    const auto tensor = unless_refused([&] { return file->read(wish); });
+  for (const TensorRequest& request :
+       {TensorRequest{}, {DType::hifloat8}, {DType::bfloat16}, {DType::int4}, {DType::int4, array.shape}}) {
+    const auto tensor = unless_refused([&] { return file->read(request); });
     if (!tensor) continue;
     const std::int64_t per_item = tensor->count() / std::max<std::int64_t>(element_count(array.shape), 1);
     for (std::int64_t i = 0; i < tensor->count(); ++i) {

@@ -34,21 +34,21 @@ std::string read_file(const std::filesystem::path& path) {
   if (fd < 0) fail("read", path, errno);
   // A pipe has no size, so the limit is watched while reading too.
   struct stat status{};
-  bool too_long = ::fstat(fd, &status) == 0 && status.st_size > kMostTextBytes;
+  bool too_long = ::fstat(fd, &status) == 0 && status.st_size > kMaxTextBytes;
   std::string contents;
   if (!too_long) contents.reserve(status.st_size);
   std::array<char, 1 << 16> buffer;
   ssize_t count = 0;
   while (!too_long &&
          ((count = ::read(fd, buffer.data(), buffer.size())) > 0 || (count < 0 && errno == EINTR))) {
-    too_long = static_cast<std::int64_t>(contents.size()) + count > kMostTextBytes;
+    too_long = static_cast<std::int64_t>(contents.size()) + count > kMaxTextBytes;
     if (count > 0 && !too_long) contents.append(buffer.data(), count);
   }
   const int error = errno;
   ::close(fd);
   if (count < 0) fail("read", path, error);
   if (too_long)
-    throw InputError(fmt::format("{}: is longer than the limit of {} bytes", path.string(), kMostTextBytes));
+    throw InputError(fmt::format("{}: is longer than the limit of {} bytes", path.string(), kMaxTextBytes));
   return contents;
 }
 

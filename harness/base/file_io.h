@@ -8,9 +8,9 @@
 
 namespace quantfuzz::harness {
 
-inline constexpr std::int64_t kMostTextBytes = std::int64_t{1} << 30;
+inline constexpr std::int64_t kMaxTextBytes = std::int64_t{1} << 30;
 
-// Refuses a file that is longer than kMostTextBytes.
+// Refuses a file that is longer than kMaxTextBytes.
 std::string read_file(const std::filesystem::path& path);
 
 // Not atomic, and much faster: for a folder that nobody reads until it is complete.

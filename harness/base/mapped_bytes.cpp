@@ -17,8 +17,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kMostBytesRead = std::size_t{1} << 20;
-constexpr std::size_t kMostScratchOnHeap = std::size_t{4} << 20;
+constexpr std::size_t kMaxBytesRead = std::size_t{1} << 20;
+constexpr std::size_t kMaxScratchOnHeap = std::size_t{4} << 20;
 
 // Closes the descriptor. Null on failure, with errno set.
 std::shared_ptr<char> map_descriptor(int fd, std::size_t size, int protection) {
@@ -54,7 +54,7 @@ SharedBytes map_file(const fs::path& path) {
   if (!error && !fs::is_regular_file(status)) throw failure("not a regular file");
   const std::size_t size = fs::file_size(path, error);
   if (error) throw failure(error.message());
-  if (size <= kMostBytesRead) {
+  if (size <= kMaxBytesRead) {
     const auto contents = std::make_shared<const std::string>(read_file(path));
     return {contents, *contents};
   }
@@ -65,7 +65,7 @@ SharedBytes map_file(const fs::path& path) {
 }
 
 std::shared_ptr<char> scratch_bytes(std::size_t size) {
-  if (size <= kMostScratchOnHeap) {
+  if (size <= kMaxScratchOnHeap) {
     const auto block = std::make_shared<std::string>(size, '\0');
     return {block, block->data()};
   }

@@ -22,12 +22,12 @@ namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
 // Subjects take turns at least this often, so that an interrupted run has served them all alike.
-constexpr double kLongestShift = 120;
+constexpr double kMaxRoundSeconds = 120;
 constexpr double kSecondsBetweenSaves = 10;
 // On a busy machine a short shift may be over before its workers have started. It then waits, up to this
 // long, until they have judged this many cases.
-constexpr double kStartupPatience = 20;
-constexpr std::int64_t kFewestCases = 50;
+constexpr double kMaxStartupSeconds = 20;
+constexpr std::int64_t kMinCases = 50;
 
 std::int64_t judged(const CaseCounts& cases) { return cases.passed + cases.failed; }
 
@@ -42,12 +42,11 @@ class Campaign {
       const std::size_t index = seen[op]++;
       fuzz_program(*op);
       folder_.remove_torn_inputs(*op);
-      Assignment& assignment =
-          assignments_.emplace_back(std::move(subject), index, options.session, folder_, report);
-      assignment.settings = options.settings;
-      assignment.settings.recipe = recipe_file_text(assignment.inquest.subject().recipe);
+      FuzzJob& job = jobs_.emplace_back(std::move(subject), index, options.run, folder_, report);
+      job.settings = options.settings;
+      job.settings.recipe = recipe_file_text(job.failures.subject().recipe);
       for (const Seed& seed : seeds) {
-        if (seed.op == op) assignment.seeds.push_back(seed.bytes);
+        if (seed.op == op) job.seeds.push_back(seed.bytes);
       }
     }
   }
@@ -56,12 +55,12 @@ class Campaign {
     guarded([&] {
       reopen_findings();
       ++folder_.state().runs;
-      const auto subjects = static_cast<double>(assignments_.size());
-      const double rounds = std::ceil(options_.seconds / subjects / kLongestShift);
-      auto shifts_left = static_cast<std::int64_t>(rounds * subjects);
-      for (auto next = assignments_.begin(); shifts_left > 0; --shifts_left) {
-        work(*next, (options_.seconds - elapsed()) / static_cast<double>(shifts_left));
-        if (++next == assignments_.end()) next = assignments_.begin();
+      const auto subjects = static_cast<double>(jobs_.size());
+      const double rounds = std::ceil(options_.seconds / subjects / kMaxRoundSeconds);
+      auto rounds_left = static_cast<std::int64_t>(rounds * subjects);
+      for (auto next = jobs_.begin(); rounds_left > 0; --rounds_left) {
+        work(*next, (options_.seconds - elapsed()) / static_cast<double>(rounds_left));
+        if (++next == jobs_.end()) next = jobs_.begin();
       }
     });
     if (report_.errors.empty()) guarded([&] { save(); });
@@ -90,48 +89,48 @@ class Campaign {
       const Case input = read_case_file(file).input;
       bool ours = false;
       bool open = false;
-      for (Assignment& assignment : assignments_) {
-        const Subject& subject = assignment.inquest.subject();
+      for (FuzzJob& job : jobs_) {
+        const Subject& subject = job.failures.subject();
         if (subject.op != input.op || !subject.supports.admits(input)) continue;
         ours = true;
-        if (!assignment.inquest.reopen(file, input)) continue;
+        if (!job.failures.reopen(file, input)) continue;
         open = true;
-        ++assignment.counts.cases.failed;
+        ++job.counts.cases.failed;
       }
-      mended_ += ours && !open ? 1 : 0;
+      fixed_ += ours && !open ? 1 : 0;
     }
   }
 
-  void work(Assignment& assignment, double seconds) {
+  void work(FuzzJob& job, double seconds) {
     throw_if_interrupted();
-    const Operator& op = *assignment.inquest.subject().op;
+    const Operator& op = *job.failures.subject().op;
     std::vector<TimelinePoint>& timeline = folder_.state().timelines[std::string(op.name)];
     if (timeline.empty()) timeline.push_back({.op = std::string(op.name)});
     const TimelinePoint before = timeline.back();
     const double began = elapsed();
-    Shift shift(assignment, folder_, options_.jobs, options_.session.judge.runner.timeout);
+    FuzzRound round(job, folder_, options_.jobs, options_.run.judge.runner.timeout);
     const auto note_point = [&] {
       const auto findings = std::count_if(report_.findings.begin(), report_.findings.end(),
                                           [&](const Finding& each) { return each.input.op == &op; });
       timeline.push_back({before.seconds + elapsed() - began, before.op,
-                          before.cases + judged(shift.counts().cases),
-                          std::max(before.reached, shift.features()), findings});
+                          before.cases + judged(round.counts().cases),
+                          std::max(before.reached, round.features()), findings});
     };
     const auto close = [&] {
       note_point();
-      assignment.seconds += elapsed() - began;
+      job.seconds += elapsed() - began;
       folder_.remove_torn_inputs(op);
     };
     try {
       for (double next_point = 0, next_save = kSecondsBetweenSaves; !interrupted();) {
         std::this_thread::sleep_for(20ms);
-        shift.poll();
+        round.poll();
         const double spent = elapsed() - began;
-        const CaseCounts cases = shift.counts().cases;
+        const CaseCounts cases = round.counts().cases;
         // libFuzzer gives its first count of features when it has run the seeds, and begins to fuzz.
-        const bool fuzzing = judged(cases) + cases.skipped >= kFewestCases && timeline.back().reached > 0;
-        const bool started = assignment.seconds > 0 || fuzzing || cases.failed > 0;
-        if (spent >= seconds + (started ? 0 : kStartupPatience)) break;
+        const bool fuzzing = judged(cases) + cases.skipped >= kMinCases && timeline.back().reached > 0;
+        const bool started = job.seconds > 0 || fuzzing || cases.failed > 0;
+        if (spent >= seconds + (started ? 0 : kMaxStartupSeconds)) break;
         if (spent < next_point) continue;
         next_point = spent + std::min(seconds / 8, 0.5);
         note_point();
@@ -140,9 +139,9 @@ class Campaign {
         next_save = spent + kSecondsBetweenSaves;
         save();
       }
-      shift.finish();
+      round.finish();
     } catch (...) {
-      shift.abandon();
+      round.abandon();
       close();
       throw;
     }
@@ -153,7 +152,7 @@ class Campaign {
 
   void show_progress(const Operator& op, std::int64_t cases, std::int64_t features) const {
     if (!options_.on_progress) return;
-    for (const Assignment& assignment : assignments_) cases += judged(assignment.counts.cases);
+    for (const FuzzJob& job : jobs_) cases += judged(job.counts.cases);
     options_.on_progress({op.name, std::min(elapsed() / options_.seconds, 1.0), cases,
                           static_cast<double>(cases) / elapsed(), features, folder_.corpus_size(op)});
   }
@@ -164,15 +163,15 @@ class Campaign {
     folder_.save_state();
   }
 
-  void summarize_subject(const Assignment& assignment) {
-    const Subject& subject = assignment.inquest.subject();
-    const WorkCounts& counts = assignment.counts;
+  void summarize_subject(const FuzzJob& job) {
+    const Subject& subject = job.failures.subject();
+    const WorkCounts& counts = job.counts;
     Summary summary{.op = std::string(subject.op->name),
                     .recipe = subject.recipe.name,
                     .cases = counts.cases,
                     .elements = counts.elements,
                     .reach = Reach().rows(subject),
-                    .seconds = assignment.seconds};
+                    .seconds = job.seconds};
     for (const Subject::Variant& variant : subject.variants) summary.targets.push_back(variant.name);
     for (std::size_t i = 0; i < summary.reach.size(); ++i) summary.reach[i].cases = counts.reach.at(i);
     if (counts.cases.failed == 0 && counts.elements.checked == counts.elements.saturated &&
@@ -187,7 +186,7 @@ class Campaign {
 
   void summarize() {
     stopped_early_ = !report_.errors.empty();
-    for (const Assignment& assignment : assignments_) summarize_subject(assignment);
+    for (const FuzzJob& job : jobs_) summarize_subject(job);
     TimelinePoint total;
     std::int64_t inputs = 0;
     for (const Operator& op : operators()) {
@@ -212,15 +211,15 @@ class Campaign {
         "campaign",
         fmt::format("{} in {:.0f} s over {}, kept in {}", counted(total.cases, "case"), total.seconds,
                     counted(folder_.state().runs, "run"), options_.folder.string()));
-    if (mended_ > 0) report_.facts.emplace_back("no longer failing", counted(mended_, "earlier finding"));
+    if (fixed_ > 0) report_.facts.emplace_back("no longer failing", counted(fixed_, "earlier finding"));
   }
 
   const CampaignOptions& options_;
   Report& report_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   CampaignFolder folder_;
-  std::list<Assignment> assignments_;
-  std::int64_t mended_ = 0;
+  std::list<FuzzJob> jobs_;
+  std::int64_t fixed_ = 0;
   bool stopped_early_ = false;
 };
 

@@ -22,7 +22,7 @@ struct CampaignOptions {
   std::vector<std::filesystem::path> seed_paths;  // Fuzzer inputs and case files to start from.
   // How a fuzz program comes by the same subjects. The campaign sets each one's recipe.
   ProgramSettings settings;
-  SessionOptions session;  // Its findings folder is not used.
+  RunOptions run;  // Its findings folder is not used.
   std::function<void(const CampaignProgress&)> on_progress;
 };
 

@@ -27,10 +27,11 @@ std::set<std::string> contents_of(const fs::path& folder) {
 // `path`, or the first numbered name after it that is free or holds these contents already. Returns whether
 // it wrote.
 bool write_unless_present(fs::path& path, std::string_view contents) {
-  const fs::path wish = path;
+  const fs::path request = path;
   for (int number = 2; fs::exists(path); ++number) {
     if (read_file(path) == contents) return false;
-    path.replace_filename(fmt::format("{}-{}{}", wish.stem().string(), number, wish.extension().string()));
+    path.replace_filename(
+        fmt::format("{}-{}{}", request.stem().string(), number, request.extension().string()));
   }
   write_file_atomically(path, contents);
   return true;
@@ -44,7 +45,7 @@ void read_seeds_from(const fs::path& file, std::vector<Seed>& seeds) {
     for (const Case& call : calls) {
       if (auto bytes = encode_input(call)) seeds.push_back({call.op, std::move(*bytes)});
     }
-  } else if (fs::file_size(file) <= kMostInputBytes) {
+  } else if (fs::file_size(file) <= kMaxInputBytes) {
     std::string bytes = read_file(file);
     if (const auto input = decode_input(bytes)) seeds.push_back({input->op, std::move(bytes)});
   }
@@ -92,25 +93,24 @@ void minimize_corpus(const CampaignFolder& folder, const Operator& op, std::span
   if (folder.corpus_size(op) == 0) return;
   const fs::path scratch = folder.new_scratch();
   make_folders(scratch / "kept");
-  Fleet fleet(fuzz_program(op),
-              {"-merge=1", "-merge_control_file=control", "-timeout=10", "kept",
-               CampaignFolder::corpus_from_scratch(op)},
-              settings, scratch, -1);
-  while (!fleet.ended()) {
+  FuzzerProcessGroup fuzzers(fuzz_program(op),
+                             {"-merge=1", "-merge_control_file=control", "-timeout=10", "kept",
+                              CampaignFolder::corpus_from_scratch(op)},
+                             settings, scratch, -1);
+  while (!fuzzers.ended()) {
     throw_if_interrupted();
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }
   // libFuzzer ignores a write that fails, so its own count of what it kept must be what is there.
   const std::set<std::string> kept = contents_of(scratch / "kept");
-  const std::string last_words = fleet.last_words();
+  const std::string log_tail = fuzzers.log_tail();
   const bool whole =
-      last_words.find(fmt::format("MERGE-OUTER: {} new files", kept.size())) != std::string::npos &&
+      log_tail.find(fmt::format("MERGE-OUTER: {} new files", kept.size())) != std::string::npos &&
       std::all_of(kept.begin(), kept.end(),
                   [](const std::string& bytes) { return decode_input(bytes).has_value(); });
-  if (fleet.ended() != 0 || kept.empty() || !whole)
-    throw InputError(
-        fmt::format("{}: nothing was removed, because libFuzzer's merge failed or kept no input: {}", op.name,
-                    last_words));
+  if (fuzzers.ended() != 0 || kept.empty() || !whole)
+    throw InputError(fmt::format(
+        "{}: nothing was removed, because libFuzzer's merge failed or kept no input: {}", op.name, log_tail));
 
   std::set<std::string> unseen = kept;
   for (const fs::path& file : files_under(folder.corpus(op))) {

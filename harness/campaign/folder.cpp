@@ -33,8 +33,8 @@ void remove_temporaries(const fs::path& folder, std::string_view prefix) {
 
 // Keeps the points that lie furthest apart in time, and the last.
 void thin(std::vector<TimelinePoint>& points) {
-  constexpr std::size_t kMostPoints = 200;
-  while (points.size() > kMostPoints) {
+  constexpr std::size_t kMaxPoints = 200;
+  while (points.size() > kMaxPoints) {
     std::size_t densest = 1;
     const auto gap = [&](std::size_t i) { return points[i + 1].seconds - points[i - 1].seconds; };
     for (std::size_t i = 2; i + 1 < points.size(); ++i) densest = gap(i) <= gap(densest) ? i : densest;
@@ -114,7 +114,7 @@ std::int64_t CampaignFolder::corpus_size(const Operator& op) const {
 void CampaignFolder::remove_torn_inputs(const Operator& op) const {
   constexpr std::size_t kSha1Digits = 40;
   for (const fs::path& file : files_under(corpus(op))) {
-    if (file.filename().string().size() != kSha1Digits || fs::file_size(file) > kMostInputBytes) continue;
+    if (file.filename().string().size() != kSha1Digits || fs::file_size(file) > kMaxInputBytes) continue;
     if (is_cut_short(read_file(file))) fs::remove(file);
   }
 }

@@ -17,117 +17,117 @@ namespace {
 namespace fs = std::filesystem;
 
 // After this many, a subject's crashes are too common to restart a worker for each.
-constexpr std::int64_t kMostDeaths = 3;
+constexpr std::int64_t kMaxDeaths = 3;
 
-bool is_alive(const Seat& seat) { return seat.pid != 0 && ::kill(seat.pid, 0) == 0; }
+bool is_alive(const WorkerSlot& slot) { return slot.pid != 0 && ::kill(slot.pid, 0) == 0; }
 
 }  // namespace
 
-Shift::Shift(Assignment& assignment, const CampaignFolder& folder, std::int64_t jobs,
-             std::chrono::duration<double> timeout)
-    : assignment_(assignment), jobs_(jobs), board_(Board::create(jobs + kMostDeaths)) {
-  const Operator& op = *assignment.inquest.subject().op;
-  board_.orders().subject = assignment.index;
-  board_.orders().timeout = timeout.count();
-  give_orders();
+FuzzRound::FuzzRound(FuzzJob& job, const CampaignFolder& folder, std::int64_t workers,
+                     std::chrono::duration<double> timeout)
+    : job_(job), workers_(workers), shared_(SharedState::create(workers + kMaxDeaths)) {
+  const Operator& op = *job.failures.subject().op;
+  shared_.control().subject = job.index;
+  shared_.control().timeout = timeout.count();
+  update_control();
 
   const fs::path scratch = folder.new_scratch();
   make_folders(folder.corpus(op));
   make_folders(scratch / "seeds");
-  for (std::size_t i = 0; i < assignment.seeds.size(); ++i) {
-    if (!(std::ofstream(scratch / "seeds" / std::to_string(i)) << assignment.seeds[i] << std::flush))
+  for (std::size_t i = 0; i < job.seeds.size(); ++i) {
+    if (!(std::ofstream(scratch / "seeds" / std::to_string(i)) << job.seeds[i] << std::flush))
       throw InputError(fmt::format("cannot write in {}: {}", scratch.string(), std::strerror(errno)));
   }
   // An isolated worker keeps the time itself, and needs longer than that to say so.
-  const double patience = std::ceil(timeout.count()) * (board_.orders().isolate ? 4 : 1);
+  const double fuzzer_timeout = std::ceil(timeout.count()) * (shared_.control().isolate ? 4 : 1);
   // libFuzzer starts a new job whenever one ends, which is how a campaign goes on past a crash.
-  fleet_.emplace(fuzz_program(op),
-                 std::vector<std::string>{fmt::format("-workers={}", jobs), "-jobs=1000000",
-                                          fmt::format("-max_len={}", kMostInputBytes),
-                                          fmt::format("-timeout={:.0f}", patience), "-detect_leaks=0",
-                                          "-close_fd_mask=1", "-print_funcs=0", "-report_slow_units=1000000",
-                                          CampaignFolder::corpus_from_scratch(op), "seeds"},
-                 assignment.settings, scratch, board_.descriptor());
+  fuzzers_.emplace(
+      fuzz_program(op),
+      std::vector<std::string>{
+          fmt::format("-workers={}", workers), "-jobs=1000000", fmt::format("-max_len={}", kMaxInputBytes),
+          fmt::format("-timeout={:.0f}", fuzzer_timeout), "-detect_leaks=0", "-close_fd_mask=1",
+          "-print_funcs=0", "-report_slow_units=1000000", CampaignFolder::corpus_from_scratch(op), "seeds"},
+      job.settings, scratch, shared_.descriptor());
 }
 
-void Shift::give_orders() {
-  Orders& orders = board_.orders();
-  orders.settled = assignment_.inquest.settled_kinds();
-  orders.isolate =
-      assignment_.deaths >= kMostDeaths || (orders.settled >> static_cast<int>(FailureKind::hang) & 1) != 0;
+void FuzzRound::update_control() {
+  WorkerControl& control = shared_.control();
+  control.settled = job_.failures.settled_kinds();
+  control.isolate =
+      job_.deaths >= kMaxDeaths || (control.settled >> static_cast<int>(FailureKind::hang) & 1) != 0;
 }
 
-void Shift::hear_report(Seat& seat) {
-  if (!seat.has_report) return;
-  if ((assignment_.inquest.settled_kinds() >> static_cast<int>(seat.reported_kind) & 1) == 0)
-    assignment_.inquest.examine(seat.reported_trail.inputs(), seat.reported_kind);
-  seat.has_report = false;
+void FuzzRound::take_report(WorkerSlot& slot) {
+  if (!slot.has_report) return;
+  if ((job_.failures.settled_kinds() >> static_cast<int>(slot.reported_kind) & 1) == 0)
+    job_.failures.examine(slot.reported_history.inputs(), slot.reported_kind);
+  slot.has_report = false;
 }
 
-void Shift::bury(Seat& seat, bool died) {
-  hear_report(seat);
-  if (seat.busy) {
-    assignment_.deaths += died ? 1 : 0;
-    give_orders();
+void FuzzRound::reap(WorkerSlot& slot, bool died) {
+  take_report(slot);
+  if (slot.busy) {
+    job_.deaths += died ? 1 : 0;
+    update_control();
     // A worker that was killed from outside, or starved until it timed out, is no finding unless it happens
     // again.
-    const std::vector<std::string> trail = seat.trail.inputs();
-    const bool crashed = died && !trail.empty() && fleet_->blames(trail.back());
+    const std::vector<std::string> history = slot.history.inputs();
+    const bool crashed = died && !history.empty() && fuzzers_->blames(history.back());
     if (const auto kind =
-            assignment_.inquest.examine(trail, crashed ? std::optional(FailureKind::crash) : std::nullopt)) {
-      ++buried_.cases.failed;
-      ++buried_.failures[static_cast<std::size_t>(*kind)];
+            job_.failures.examine(history, crashed ? std::optional(FailureKind::crash) : std::nullopt)) {
+      ++reaped_.cases.failed;
+      ++reaped_.failures[static_cast<std::size_t>(*kind)];
     }
   }
-  buried_ += seat.counts;
-  seat.counts = {};
-  seat.trail = {};
-  seat.busy = seat.parked = false;
-  seat.pid = 0;
+  reaped_ += slot.counts;
+  slot.counts = {};
+  slot.history = {};
+  slot.busy = slot.parked = false;
+  slot.pid = 0;
 }
 
-void Shift::poll() {
-  for (Seat& seat : board_.seats()) {
-    if (seat.pid == 0) continue;
-    seated_ = true;
-    hear_report(seat);
-    if (!is_alive(seat)) bury(seat, true);
-    give_orders();
+void FuzzRound::poll() {
+  for (WorkerSlot& slot : shared_.slots()) {
+    if (slot.pid == 0) continue;
+    worker_started_ = true;
+    take_report(slot);
+    if (!is_alive(slot)) reap(slot, true);
+    update_control();
   }
-  if (fleet_->ended() || (!seated_ && fleet_->has_started_job(jobs_ + kMostDeaths + 1))) {
-    throw InputError(fmt::format("{} does not run: {}",
-                                 fuzz_program(*assignment_.inquest.subject().op).string(),
-                                 fleet_->last_words()));
+  if (fuzzers_->ended() || (!worker_started_ && fuzzers_->has_started_job(workers_ + kMaxDeaths + 1))) {
+    throw InputError(fmt::format("{} does not run: {}", fuzz_program(*job_.failures.subject().op).string(),
+                                 fuzzers_->log_tail()));
   }
 }
 
-void Shift::finish() {
+void FuzzRound::finish() {
   using namespace std::chrono_literals;
-  board_.orders().stop = true;
-  const auto seats = board_.seats();
-  const auto working = [](const Seat& seat) { return is_alive(seat) && !seat.parked; };
-  for (int waits = 0; waits < 100 && std::any_of(seats.begin(), seats.end(), working); ++waits)
+  shared_.control().stop = true;
+  const auto slots = shared_.slots();
+  const auto working = [](const WorkerSlot& slot) { return is_alive(slot) && !slot.parked; };
+  for (int waits = 0; waits < 100 && std::any_of(slots.begin(), slots.end(), working); ++waits)
     std::this_thread::sleep_for(5ms);
-  std::vector<bool> died(seats.size());
-  std::transform(seats.begin(), seats.end(), died.begin(), [](const Seat& seat) { return !is_alive(seat); });
-  fleet_->stop();
+  std::vector<bool> died(slots.size());
+  std::transform(slots.begin(), slots.end(), died.begin(),
+                 [](const WorkerSlot& slot) { return !is_alive(slot); });
+  fuzzers_->stop();
   // One that is still busy may be hung, or halfway through a crash.
-  for (std::size_t i = 0; i < seats.size(); ++i) {
-    if (seats[i].pid != 0) bury(seats[i], died[i]);
+  for (std::size_t i = 0; i < slots.size(); ++i) {
+    if (slots[i].pid != 0) reap(slots[i], died[i]);
   }
   abandon();
 }
 
-void Shift::abandon() {
-  fleet_->stop();
+void FuzzRound::abandon() {
+  fuzzers_->stop();
   const WorkCounts all = counts();
-  assignment_.counts += all;
-  assignment_.inquest.add_counts(all.failures);
+  job_.counts += all;
+  job_.failures.add_counts(all.failures);
 }
 
-WorkCounts Shift::counts() const {
-  WorkCounts all = buried_;
-  for (const Seat& seat : board_.seats()) all += seat.counts;
+WorkCounts FuzzRound::counts() const {
+  WorkCounts all = reaped_;
+  for (const WorkerSlot& slot : shared_.slots()) all += slot.counts;
   return all;
 }
 

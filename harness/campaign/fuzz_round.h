@@ -10,12 +10,12 @@
 namespace quantfuzz::harness {
 
 // One subject's part of a campaign, from shift to shift.
-struct Assignment {
-  Assignment(Subject subject, std::size_t place, const SessionOptions& options, CampaignFolder& folder,
-             Report& report)
-      : inquest(std::move(subject), options, folder, report), index(place) {}
+struct FuzzJob {
+  FuzzJob(Subject subject, std::size_t place, const RunOptions& options, CampaignFolder& folder,
+          Report& report)
+      : failures(std::move(subject), options, folder, report), index(place) {}
 
-  Inquest inquest;
+  WorkerFailures failures;
   std::size_t index;  // Among the subjects of its operator.
   ProgramSettings settings;
   std::vector<std::string> seeds;
@@ -24,10 +24,10 @@ struct Assignment {
   double seconds = 0;
 };
 
-class Shift {
+class FuzzRound {
  public:
-  Shift(Assignment& assignment, const CampaignFolder& folder, std::int64_t jobs,
-        std::chrono::duration<double> timeout);
+  FuzzRound(FuzzJob& job, const CampaignFolder& folder, std::int64_t workers,
+            std::chrono::duration<double> timeout);
 
   // Looks into what the workers have reported, and into those that have died.
   void poll();
@@ -37,19 +37,19 @@ class Shift {
   void abandon();
 
   [[nodiscard]] WorkCounts counts() const;
-  std::int64_t features() { return fleet_->features(); }
+  std::int64_t features() { return fuzzers_->features(); }
 
  private:
-  void give_orders();
-  void hear_report(Seat& seat);
-  void bury(Seat& seat, bool died);
+  void update_control();
+  void take_report(WorkerSlot& slot);
+  void reap(WorkerSlot& slot, bool died);
 
-  Assignment& assignment_;
-  std::int64_t jobs_;
-  Board board_;
-  std::optional<Fleet> fleet_;
-  WorkCounts buried_;
-  bool seated_ = false;
+  FuzzJob& job_;
+  std::int64_t workers_;
+  SharedState shared_;
+  std::optional<FuzzerProcessGroup> fuzzers_;
+  WorkCounts reaped_;
+  bool worker_started_ = false;
 };
 
 }  // namespace quantfuzz::harness

@@ -33,7 +33,7 @@ std::vector<char*> pointers_to(std::vector<std::string>& words) {
 
 // Triage finds a crash again and `replay` prints its stack, so a worker need not spend time on symbols. Leaks
 // are no kind of finding.
-void quieten_sanitizers(std::vector<std::string>& environment) {
+void make_sanitizers_quiet(std::vector<std::string>& environment) {
   for (const std::string prefix : {"ASAN_OPTIONS=", "UBSAN_OPTIONS="}) {
     auto entry = std::find_if(environment.begin(), environment.end(),
                               [&](const std::string& each) { return each.starts_with(prefix); });
@@ -43,7 +43,7 @@ void quieten_sanitizers(std::vector<std::string>& environment) {
 }
 
 // Workers run in another folder.
-void anchor_library_path(std::vector<std::string>& environment) {
+void make_library_path_absolute(std::vector<std::string>& environment) {
   constexpr std::string_view kPrefix = "LD_LIBRARY_PATH=";
   for (std::string& entry : environment) {
     if (!entry.starts_with(kPrefix)) continue;
@@ -63,8 +63,8 @@ std::string tail_of(const fs::path& path, std::streamoff most) {
 
 }  // namespace
 
-Fleet::Fleet(const fs::path& program, const std::vector<std::string>& arguments, ProgramSettings settings,
-             fs::path folder, int board)
+FuzzerProcessGroup::FuzzerProcessGroup(const fs::path& program, const std::vector<std::string>& arguments,
+                                       ProgramSettings settings, fs::path folder, int shared)
     : folder_(std::move(folder)) {
   const int log = ::open((folder_ / kLog).c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
   if (log < 0)
@@ -76,10 +76,10 @@ Fleet::Fleet(const fs::path& program, const std::vector<std::string>& arguments,
   // libFuzzer starts its workers by giving its own name to a shell.
   std::vector<std::string> words = {shell_quoted(program.string())};
   words.insert(words.end(), arguments.begin(), arguments.end());
-  settings.campaign = fmt::format("{} {}", pipe[0], board);
+  settings.campaign = fmt::format("{} {}", pipe[0], shared);
   std::vector<std::string> environment = settings.environment();
-  quieten_sanitizers(environment);
-  anchor_library_path(environment);
+  make_sanitizers_quiet(environment);
+  make_library_path_absolute(environment);
   const std::vector<char*> argv = pointers_to(words);
   const std::vector<char*> envp = pointers_to(environment);
 
@@ -94,7 +94,7 @@ Fleet::Fleet(const fs::path& program, const std::vector<std::string>& arguments,
     ::dup2(log, STDOUT_FILENO);
     ::dup2(log, STDERR_FILENO);
     ::fcntl(pipe[0], F_SETFD, 0);
-    ::fcntl(board, F_SETFD, 0);
+    ::fcntl(shared, F_SETFD, 0);
     if (::setpgid(0, 0) == 0 && ::chdir(folder_.c_str()) == 0)
       ::execve(program.c_str(), argv.data(), envp.data());
     std::perror(program.c_str());
@@ -102,12 +102,12 @@ Fleet::Fleet(const fs::path& program, const std::vector<std::string>& arguments,
   }
   ::close(log);
   ::close(pipe[0]);
-  lifeline_ = pipe[1];
+  parent_pipe_ = pipe[1];
   if (leader_ < 0) throw std::system_error(error, std::generic_category(), "cannot start a fuzz program");
   ::setpgid(leader_, leader_);  // In case stop() comes before the child has run.
 }
 
-std::optional<int> Fleet::ended() {
+std::optional<int> FuzzerProcessGroup::ended() {
   // It is left a zombie, so that no other group can take its number before stop().
   siginfo_t details{};
   if (leader_ > 0 && ::waitid(P_PID, leader_, &details, WEXITED | WNOHANG | WNOWAIT) == 0 &&
@@ -116,20 +116,20 @@ std::optional<int> Fleet::ended() {
   return status_;
 }
 
-void Fleet::stop() {
+void FuzzerProcessGroup::stop() {
   if (leader_ < 0) return;
   ::kill(-leader_, SIGKILL);
-  ::close(lifeline_);
+  ::close(parent_pipe_);
   while (::waitpid(-leader_, nullptr, 0) > 0 || errno == EINTR) {
   }
   leader_ = -1;
 }
 
-bool Fleet::has_started_job(std::int64_t number) const {
+bool FuzzerProcessGroup::has_started_job(std::int64_t number) const {
   return fs::exists(folder_ / fmt::format("fuzz-{}.log", number));
 }
 
-std::int64_t Fleet::features() {
+std::int64_t FuzzerProcessGroup::features() {
   constexpr std::string_view kLabel = " ft: ";
   for (const auto& entry : fs::directory_iterator(folder_)) {
     if (!entry.path().filename().string().starts_with("fuzz-")) continue;
@@ -140,12 +140,12 @@ std::int64_t Fleet::features() {
   return features_;
 }
 
-std::string Fleet::last_words() const {
+std::string FuzzerProcessGroup::log_tail() const {
   const std::string words = tail_of(folder_ / kLog, 600);
   return words.empty() ? "it logged nothing; is the disk full?" : words;
 }
 
-bool Fleet::blames(std::string_view input) const {
+bool FuzzerProcessGroup::blames(std::string_view input) const {
   return std::any_of(fs::directory_iterator(folder_), {}, [&](const fs::directory_entry& entry) {
     const std::string name = entry.path().filename().string();
     return (name.starts_with("crash-") || name.starts_with("oom-")) && read_file(entry.path()) == input;

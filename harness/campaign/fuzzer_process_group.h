@@ -12,15 +12,15 @@ namespace quantfuzz::harness {
 
 // The processes form a group of their own, and hold the end of a pipe from this one. However this process
 // ends, they see the pipe close, and end too.
-class Fleet {
+class FuzzerProcessGroup {
  public:
   // Runs in `folder`, where it leaves its logs. libFuzzer hands `arguments` to a shell, so they must need no
   // quoting. `board` is a descriptor for the workers, or -1.
-  Fleet(const std::filesystem::path& program, const std::vector<std::string>& arguments,
-        ProgramSettings settings, std::filesystem::path folder, int board);
-  ~Fleet() { stop(); }
-  Fleet(const Fleet&) = delete;
-  Fleet& operator=(const Fleet&) = delete;
+  FuzzerProcessGroup(const std::filesystem::path& program, const std::vector<std::string>& arguments,
+                     ProgramSettings settings, std::filesystem::path folder, int shared);
+  ~FuzzerProcessGroup() { stop(); }
+  FuzzerProcessGroup(const FuzzerProcessGroup&) = delete;
+  FuzzerProcessGroup& operator=(const FuzzerProcessGroup&) = delete;
 
   // The exit status of the first process, once it has ended.
   std::optional<int> ended();
@@ -30,14 +30,14 @@ class Fleet {
   // What libFuzzer's parallel mode has logged.
   [[nodiscard]] bool has_started_job(std::int64_t number) const;
   [[nodiscard]] std::int64_t features();
-  [[nodiscard]] std::string last_words() const;
+  [[nodiscard]] std::string log_tail() const;
   // Whether libFuzzer saved this input as one that crashed or ran out of memory.
   [[nodiscard]] bool blames(std::string_view input) const;
 
  private:
   std::filesystem::path folder_;
   pid_t leader_ = -1;
-  int lifeline_ = -1;
+  int parent_pipe_ = -1;
   std::optional<int> status_;
   std::int64_t features_ = 0;
 };

@@ -13,7 +13,7 @@ const std::string kPrefix = "QUANTFUZZ_FUZZ_";
 constexpr std::pair<const char*, std::string ProgramSettings::*> kVariables[] = {
     {"KERNEL", &ProgramSettings::kernel},    {"OP", &ProgramSettings::op},
     {"TARGET", &ProgramSettings::targets},   {"ONLY", &ProgramSettings::only},
-    {"RECIPE", &ProgramSettings::recipe},    {"MEANING", &ProgramSettings::meaning},
+    {"RECIPE", &ProgramSettings::recipe},    {"MEANING", &ProgramSettings::features},
     {"CAMPAIGN", &ProgramSettings::campaign}};
 
 }  // namespace

@@ -13,7 +13,7 @@ struct ProgramSettings {
   std::string targets;  // Only these SIMD targets, or kernels of the plug-in; one to a line.
   std::string only;
   std::string recipe;
-  std::string meaning;   // "0" turns the extra counters off.
+  std::string features;  // "0" turns the extra counters off.
   std::string campaign;  // Set by `quantfuzz fuzz` alone: the descriptors that it shares with its workers.
 
   static ProgramSettings from_environment();

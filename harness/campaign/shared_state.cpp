@@ -9,15 +9,15 @@
 
 namespace quantfuzz::harness {
 
-static_assert(kFailureKindCount <= 32 && sizeof(Orders) % alignof(Seat) == 0);
+static_assert(kFailureKindCount <= 32 && sizeof(WorkerControl) % alignof(WorkerSlot) == 0);
 
-void Trail::push(std::string_view bytes) {
+void InputHistory::push(std::string_view bytes) {
   Entry& entry = entries_[place_of(count_)];
   entry.size = bytes.copy(entry.bytes.data(), entry.bytes.size());
   ++count_;
 }
 
-std::vector<std::string> Trail::inputs() const {
+std::vector<std::string> InputHistory::inputs() const {
   std::vector<std::string> all;
   const auto add = [&](std::uint64_t number) {
     const Entry& entry = entries_[place_of(number)];
@@ -38,15 +38,15 @@ WorkCounts& WorkCounts::operator+=(const WorkCounts& other) {
   return *this;
 }
 
-Board Board::create(std::size_t seats) {
+SharedState SharedState::create(std::size_t slots) {
   const int descriptor = ::memfd_create("quantfuzz-board", MFD_CLOEXEC);
   if (descriptor < 0 ||
-      ::ftruncate(descriptor, static_cast<off_t>(sizeof(Orders) + seats * sizeof(Seat))) != 0)
+      ::ftruncate(descriptor, static_cast<off_t>(sizeof(WorkerControl) + slots * sizeof(WorkerSlot))) != 0)
     throw std::system_error(errno, std::generic_category(), "cannot create memory to share with the workers");
-  return Board(descriptor);
+  return SharedState(descriptor);
 }
 
-Board::Board(int descriptor)
+SharedState::SharedState(int descriptor)
     : descriptor_(descriptor),
       size_(::lseek(descriptor, 0, SEEK_END)),
       memory_(::mmap(nullptr, size_, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0)) {
@@ -54,13 +54,14 @@ Board::Board(int descriptor)
     throw std::system_error(errno, std::generic_category(), "cannot map the campaign's memory");
 }
 
-Board::~Board() {
+SharedState::~SharedState() {
   ::munmap(memory_, size_);
   ::close(descriptor_);
 }
 
-std::span<Seat> Board::seats() const {
-  return {reinterpret_cast<Seat*>(&orders() + 1), (size_ - sizeof(Orders)) / sizeof(Seat)};
+std::span<WorkerSlot> SharedState::slots() const {
+  return {reinterpret_cast<WorkerSlot*>(&control() + 1),
+          (size_ - sizeof(WorkerControl)) / sizeof(WorkerSlot)};
 }
 
 }  // namespace quantfuzz::harness

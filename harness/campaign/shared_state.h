@@ -15,7 +15,7 @@ namespace quantfuzz::harness {
 using KindCounts = std::array<std::int64_t, kFailureKindCount>;
 
 // The first input that a process ran, and the latest few.
-class Trail {
+class InputHistory {
  public:
   void push(std::string_view bytes);
   // Oldest first.
@@ -27,7 +27,7 @@ class Trail {
 
   struct Entry {
     std::size_t size;
-    std::array<char, kMostInputBytes> bytes;
+    std::array<char, kMaxInputBytes> bytes;
   };
   std::uint64_t count_;
   std::array<Entry, kLatest + 1> entries_;
@@ -43,20 +43,20 @@ struct WorkCounts {
 };
 
 // One worker's part of the board. Only that worker writes to it, except where a comment says otherwise.
-struct Seat {
+struct WorkerSlot {
   std::atomic<pid_t> pid;  // 0 if the seat is free. The campaign frees it.
   std::atomic<bool> busy;  // Judging the trail's last input.
   std::atomic<bool> parked;
   WorkCounts counts;
-  Trail trail;
+  InputHistory history;
 
   // A failure for the campaign to look into. The campaign clears the flag.
   std::atomic<bool> has_report;
   FailureKind reported_kind;
-  Trail reported_trail;
+  InputHistory reported_history;
 };
 
-struct Orders {
+struct WorkerControl {
   std::size_t subject;  // Among those of the operator.
   double timeout;       // Seconds.
   std::atomic<bool> stop;
@@ -65,18 +65,18 @@ struct Orders {
   std::atomic<std::uint32_t> settled;  // A bit for each FailureKind that has its finding.
 };
 
-class Board {
+class SharedState {
  public:
-  static Board create(std::size_t seats);
+  static SharedState create(std::size_t slots);
   // Takes over the descriptor.
-  explicit Board(int descriptor);
-  ~Board();
-  Board(const Board&) = delete;
-  Board& operator=(const Board&) = delete;
+  explicit SharedState(int descriptor);
+  ~SharedState();
+  SharedState(const SharedState&) = delete;
+  SharedState& operator=(const SharedState&) = delete;
 
   [[nodiscard]] int descriptor() const { return descriptor_; }
-  [[nodiscard]] Orders& orders() const { return *static_cast<Orders*>(memory_); }
-  [[nodiscard]] std::span<Seat> seats() const;
+  [[nodiscard]] WorkerControl& control() const { return *static_cast<WorkerControl*>(memory_); }
+  [[nodiscard]] std::span<WorkerSlot> slots() const;
 
  private:
   int descriptor_;

@@ -45,19 +45,20 @@ Verdict judge_afresh(Judge& judge, const Case& input, int tries) {
 // A worker calls the kernel once for each case; the judge that replays a finding calls it again, mirrored. If
 // that hides a fault, these placements make the second call of each earlier case lie where the worker's call
 // did.
-Reproducer reproduce_unmirrored(Judge& judge, Case input, const Failure& failure, std::vector<Case> history) {
+Reproducer reproduce_unmirrored(Judge& judge, Case input, const Failure& failure,
+                                std::vector<Case> earlier_calls) {
   input.placement.gaps = {};
-  for (Case& earlier : history) earlier.placement = {.at_start = !earlier.placement.at_start};
-  return reproduce(judge, input, failure, judge.subject().recipe, history);
+  for (Case& earlier : earlier_calls) earlier.placement = {.at_start = !earlier.placement.at_start};
+  return reproduce(judge, input, failure, judge.subject().recipe, earlier_calls);
 }
 
 }  // namespace
 
-Finding* Inquest::finding_of(FailureKind kind) const {
+Finding* WorkerFailures::finding_of(FailureKind kind) const {
   return report_.find(finding_key(*subject().op, kind));
 }
 
-bool Inquest::reopen(const std::filesystem::path& file, const Case& input) {
+bool WorkerFailures::reopen(const std::filesystem::path& file, const Case& input) {
   const Verdict verdict = judge_afresh(judge_, input, kTriesForFlaky);
   for (const Failure& failure : verdict.failures) {
     if (Finding* known = finding_of(failure.kind)) {
@@ -84,14 +85,14 @@ bool Inquest::reopen(const std::filesystem::path& file, const Case& input) {
   return !verdict.failures.empty();
 }
 
-std::optional<FailureKind> Inquest::examine(const std::vector<std::string>& trail,
-                                            std::optional<FailureKind> seen) {
-  const std::optional<Case> input = trail.empty() ? std::nullopt : decode_input(trail.back());
+std::optional<FailureKind> WorkerFailures::examine(const std::vector<std::string>& history,
+                                                   std::optional<FailureKind> seen) {
+  const std::optional<Case> input = history.empty() ? std::nullopt : decode_input(history.back());
   if (!input || input->op != subject().op) return std::nullopt;
-  std::vector<Case> history;
-  for (std::size_t i = 0; i + 1 < trail.size(); ++i) {
-    if (auto earlier = decode_input(trail[i]); earlier && earlier->op == input->op)
-      history.push_back(std::move(*earlier));
+  std::vector<Case> earlier_calls;
+  for (std::size_t i = 0; i + 1 < history.size(); ++i) {
+    if (auto earlier = decode_input(history[i]); earlier && earlier->op == input->op)
+      earlier_calls.push_back(std::move(*earlier));
   }
 
   Verdict verdict = judge_afresh(judge_, *input, seen ? kTriesForFlaky : 1);
@@ -103,17 +104,18 @@ std::optional<FailureKind> Inquest::examine(const std::vector<std::string>& trai
                  fmt::format("failed in the fuzzer ({}), and passed when it was tried again", name(*seen))});
   }
   std::optional<FailureKind> kind;
-  for (const Failure& failure : verdict.failures) kind = record(*input, failure, history);
+  for (const Failure& failure : verdict.failures) kind = record(*input, failure, earlier_calls);
   if (seen && kind) aliases_[*seen] = *kind;
   return kind;
 }
 
-FailureKind Inquest::record(const Case& input, const Failure& failure, const std::vector<Case>& history) {
+FailureKind WorkerFailures::record(const Case& input, const Failure& failure,
+                                   const std::vector<Case>& earlier_calls) {
   if (finding_of(failure.kind) != nullptr) return failure.kind;
   std::optional<Silence> silence(std::in_place);
-  Reproducer reproducer = reproduce(judge_, input, failure, subject().recipe, history);
+  Reproducer reproducer = reproduce(judge_, input, failure, subject().recipe, earlier_calls);
   if (reproducer.failure.kind == FailureKind::nondeterministic) {
-    if (Reproducer other = reproduce_unmirrored(judge_, input, failure, history);
+    if (Reproducer other = reproduce_unmirrored(judge_, input, failure, earlier_calls);
         other.failure.kind == FailureKind::history)
       reproducer = std::move(other);
   }
@@ -132,7 +134,7 @@ FailureKind Inquest::record(const Case& input, const Failure& failure, const std
   return kind;
 }
 
-void Inquest::add_counts(const KindCounts& failures) {
+void WorkerFailures::add_counts(const KindCounts& failures) {
   for (std::size_t i = 0; i < failures.size(); ++i) {
     auto kind = static_cast<FailureKind>(i);
     if (finding_of(kind) == nullptr && aliases_.contains(kind)) kind = aliases_[kind];
@@ -141,7 +143,7 @@ void Inquest::add_counts(const KindCounts& failures) {
   }
 }
 
-std::uint32_t Inquest::settled_kinds() const {
+std::uint32_t WorkerFailures::settled_kinds() const {
   std::uint32_t bits = 0;
   for (std::size_t i = 0; i < kFailureKindCount; ++i)
     bits |= finding_of(static_cast<FailureKind>(i)) != nullptr ? 1U << i : 0;

@@ -9,9 +9,9 @@
 
 namespace quantfuzz::harness {
 
-class Inquest {
+class WorkerFailures {
  public:
-  Inquest(Subject subject, const SessionOptions& options, CampaignFolder& folder, Report& report)
+  WorkerFailures(Subject subject, const RunOptions& options, CampaignFolder& folder, Report& report)
       : options_(options), folder_(folder), report_(report), judge_(std::move(subject), options.judge) {}
 
   // A finding of an earlier run. Returns whether it still fails; if so it is in the report.
@@ -19,7 +19,8 @@ class Inquest {
 
   // `trail` ends with the input in question. With `seen`, a worker saw it fail so, and it is a finding even
   // if it never fails again. Returns the kind of its failure, if it is one.
-  std::optional<FailureKind> examine(const std::vector<std::string>& trail, std::optional<FailureKind> seen);
+  std::optional<FailureKind> examine(const std::vector<std::string>& history,
+                                     std::optional<FailureKind> seen);
 
   // Adds the failures that workers counted to the findings that they belong to.
   void add_counts(const KindCounts& failures);
@@ -27,10 +28,10 @@ class Inquest {
   [[nodiscard]] const Subject& subject() const { return judge_.subject(); }
 
  private:
-  FailureKind record(const Case& input, const Failure& failure, const std::vector<Case>& history);
+  FailureKind record(const Case& input, const Failure& failure, const std::vector<Case>& earlier_calls);
   [[nodiscard]] Finding* finding_of(FailureKind kind) const;
 
-  const SessionOptions& options_;
+  const RunOptions& options_;
   CampaignFolder& folder_;
   Report& report_;
   Judge judge_;

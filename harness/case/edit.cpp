@@ -6,9 +6,9 @@
 namespace quantfuzz::harness {
 namespace {
 
-constexpr std::int64_t kMostGathered = 1 << 18;
+constexpr std::int64_t kMaxGathered = 1 << 18;
 // Writing out a repeating pattern would make a large case slow to shrink and long to read.
-constexpr std::int64_t kMostWrittenOut = 4096;
+constexpr std::int64_t kMaxWrittenOut = 4096;
 
 // The tensor whose slice i along `dim` is slice source(i) of this one.
 template <class Source>
@@ -16,8 +16,8 @@ Tensor gathered(const Tensor& tensor, std::size_t dim, std::int64_t length, cons
   Shape shape = tensor.shape();
   const std::int64_t old_length = std::exchange(shape[dim], length);
   const std::int64_t count = element_count(shape);
-  const bool repeats = tensor.period() < std::min(tensor.count(), kMostWrittenOut);
-  if (count == 0 || count > (repeats ? kMostWrittenOut : kMostGathered) || tensor.period() <= 1)
+  const bool repeats = tensor.period() < std::min(tensor.count(), kMaxWrittenOut);
+  if (count == 0 || count > (repeats ? kMaxWrittenOut : kMaxGathered) || tensor.period() <= 1)
     return reshaped(tensor, shape);
   const std::int64_t inner =
       element_count({shape.begin() + static_cast<std::ptrdiff_t>(dim) + 1, shape.end()});
@@ -58,24 +58,24 @@ std::vector<std::int64_t> integer_values(const Tensor& tensor) {
 
 std::optional<Inputs> without_slices(const Call& call, int axis, std::int64_t begin, std::int64_t end) {
   if (axis >= call.x().rank() || begin >= end || end > call.x().shape()[axis]) return std::nullopt;
-  const Layout layout = layout_of(call);
+  const Tiling tiling = tiling_of(call);
   const auto kept = skipping(begin, end);
   Inputs inputs = call.inputs;
   inputs[Input::x] = gathered(call.x(), axis, call.x().shape()[axis] - (end - begin), kept);
 
-  for (std::size_t dim = 0; dim < layout.dims.size(); ++dim) {
-    if (layout.dims[dim].axis != axis) continue;
-    const std::int64_t block = layout.dims[dim].block;
-    if (block == ScaleDim::kRagged) {
+  for (std::size_t dim = 0; dim < tiling.dims.size(); ++dim) {
+    if (tiling.dims[dim].axis != axis) continue;
+    const std::int64_t block = tiling.dims[dim].block;
+    if (block == TileDim::kRagged) {
       // Faults survive: a negative end stays so, and one past the last row stays past it.
       auto ends = integer_values(*inputs[Input::group_index]);
       for (std::int64_t& each : ends) each -= std::clamp(each, begin, end) - begin;
       inputs[Input::group_index] = inputs[Input::group_index]->with_pattern(Bits(ends.begin(), ends.end()));
       continue;
     }
-    const std::int64_t scales = layout.scale_shape(inputs[Input::x]->shape())[dim];
+    const std::int64_t scales = tiling.scale_shape(inputs[Input::x]->shape())[dim];
     for (const Input role : {Input::scale, Input::offset}) {
-      if (!inputs[role] || (role == Input::offset && !layout.offset_follows_scale())) continue;
+      if (!inputs[role] || (role == Input::offset && !tiling.offset_follows_scale())) continue;
       inputs[role] =
           gathered(*inputs[role], dim, scales, [&](std::int64_t i) { return kept(i * block) / block; });
     }

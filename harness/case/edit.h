@@ -1,4 +1,4 @@
-// Structural edits that keep a call's inputs in step with each other. They follow the Layout, not the
+// Structural edits that keep a call's inputs in step with each other. They follow the Tiling, not the
 // operator.
 #pragma once
 

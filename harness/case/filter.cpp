@@ -14,9 +14,9 @@ namespace quantfuzz::harness {
 namespace {
 
 constexpr std::string_view kGranularity = "granularity";
-constexpr std::int64_t kLargestRowMultiple = 1 << 16;
-constexpr double kLeastOrdinaryScale = 0x1p-24;
-constexpr double kLargestOrdinaryOffset = 256;
+constexpr std::int64_t kMaxRowMultiple = 1 << 16;
+constexpr double kMinOrdinaryScale = 0x1p-24;
+constexpr double kMaxOrdinaryOffset = 256;
 
 std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
   std::vector<std::string_view> words;
@@ -28,18 +28,18 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
   return words;
 }
 
-void parse_facet_value(const Facet& facet, std::string_view word, std::vector<std::int64_t>& values) {
-  if (facet.input) {
-    values.push_back(lower_case(word) == "none" ? Facet::kNone
+void parse_key_value(const FilterKey& key, std::string_view word, std::vector<std::int64_t>& values) {
+  if (key.input) {
+    values.push_back(lower_case(word) == "none" ? FilterKey::kNone
                                                 : static_cast<std::int64_t>(parse_dtype(word)));
-  } else if (facet.attribute != nullptr) {
-    values.push_back(parse_attribute(*facet.attribute, word));
-  } else if (facet.name != kGranularity) {
+  } else if (key.attribute != nullptr) {
+    values.push_back(parse_attribute(*key.attribute, word));
+  } else if (key.name != kGranularity) {
     values.push_back(parse_integer(word));
   } else {
     const std::size_t before = values.size();
     for (std::int64_t value = 0; value <= static_cast<std::int64_t>(Granularity::token); ++value) {
-      if (facet.text(value) == word) values.push_back(value);
+      if (key.text(value) == word) values.push_back(value);
     }
     if (values.size() == before)
       throw InputError(fmt::format("'{}' is not one of tensor, channel, group, token", word));
@@ -59,10 +59,10 @@ bool within_range(const Tensor& tensor, Input input, DataRange data) {
     const double value = decode(tensor.dtype(), tensor.bits(i));
     if (!std::isfinite(value)) return false;
     if (data != DataRange::ordinary) continue;
-    if (input == Input::scale ? value < kLeastOrdinaryScale || value > 1 / kLeastOrdinaryScale
+    if (input == Input::scale ? value < kMinOrdinaryScale || value > 1 / kMinOrdinaryScale
                               : value != 0 && std::fabs(value) < 0x1p-126)
       return false;
-    if (input == Input::offset && std::fabs(value) > kLargestOrdinaryOffset) return false;
+    if (input == Input::offset && std::fabs(value) > kMaxOrdinaryOffset) return false;
   }
   return true;
 }
@@ -70,10 +70,10 @@ bool within_range(const Tensor& tensor, Input input, DataRange data) {
 // Whether every value that goes into an output's cast has a magnitude in this range. Fuzzer inputs are no
 // longer than this looks, and longer cases repeat their values.
 bool results_within(const Call& call, Output output, double least, double most) {
-  constexpr std::int64_t kMostExamined = 1 << 18;
+  constexpr std::int64_t kMaxExamined = 1 << 18;
   Evaluator evaluator(call, Recipe{}, output);
   Evaluator::Answers answers;
-  const std::int64_t total = std::min(evaluator.count(), kMostExamined);
+  const std::int64_t total = std::min(evaluator.count(), kMaxExamined);
   for (std::int64_t begin = 0; begin < total; begin += Evaluator::kStripSize) {
     const auto count = static_cast<int>(std::min<std::int64_t>(Evaluator::kStripSize, total - begin));
     evaluator.evaluate(begin, count, Tier::fast, answers);
@@ -86,39 +86,39 @@ bool results_within(const Call& call, Output output, double least, double most) 
 bool has_ordinary_results(const Call& call) {
   if (validate(call) || call.x().count() == 0) return true;
   if (call.op->scale_formula != nullptr)
-    return results_within(call, Output::scale, kLeastOrdinaryScale, 1 / kLeastOrdinaryScale);
+    return results_within(call, Output::scale, kMinOrdinaryScale, 1 / kMinOrdinaryScale);
   const DType dtype = call.attrs.y_dtype;
   return results_within(call, Output::y, 0, highest_value(dtype) * (dtype == DType::int32 ? 0.5 : 64));
 }
 
 }  // namespace
 
-std::int64_t Facet::of(const Call& call) const {
+std::int64_t FilterKey::of(const Call& call) const {
   if (input) return call.inputs[*input] ? static_cast<std::int64_t>(call.inputs[*input]->dtype()) : kNone;
   if (attribute != nullptr) return attribute->get(call.attrs);
-  return name == kGranularity ? static_cast<std::int64_t>(layout_of(call).granularity) : call.x().rank();
+  return name == kGranularity ? static_cast<std::int64_t>(tiling_of(call).granularity) : call.x().rank();
 }
 
-bool Facet::applies_to(const Operator& op) const {
+bool FilterKey::applies_to(const Operator& op) const {
   if (input) return op.find_input(*input) != nullptr;
   return attribute == nullptr || op.has_attribute(name);
 }
 
-std::string Facet::text(std::int64_t value) const {
+std::string FilterKey::text(std::int64_t value) const {
   if (input) return std::string(value == kNone ? "none" : oracle::name(static_cast<DType>(value)));
   if (attribute != nullptr && !attribute->words.empty()) return std::string(attribute->words.at(value));
   return name == kGranularity ? std::string(oracle::name(static_cast<Granularity>(value)))
                               : std::to_string(value);
 }
 
-std::span<const Facet> facets() {
-  static const std::vector<Facet> kFacets = [] {
-    std::vector<Facet> all = {{"rank"}, {kGranularity}};
+std::span<const FilterKey> filter_keys() {
+  static const std::vector<FilterKey> kKeys = [] {
+    std::vector<FilterKey> all = {{"rank"}, {kGranularity}};
     for (const Input input : kInputs) all.push_back({name(input), input});
     for (const Attribute& attribute : attributes()) all.push_back({attribute.name, std::nullopt, &attribute});
     return all;
   }();
-  return kFacets;
+  return kKeys;
 }
 
 Filter::Filter(std::string_view text) {
@@ -134,28 +134,28 @@ Filter::Filter(std::string_view text) {
   }
 }
 
-void Filter::add_clause(std::string_view key, std::string_view values) {
-  if (key == "data") {
+void Filter::add_clause(std::string_view name, std::string_view values) {
+  if (name == "data") {
     if (values != "any" && values != "finite" && values != "ordinary")
       throw InputError("data must be any, finite or ordinary");
     data_ = values == "any" ? DataRange::any : (values == "finite" ? DataRange::finite : DataRange::ordinary);
-  } else if (key == "row_multiple") {
-    row_multiple_ = parse_limit(values, 1, kLargestRowMultiple);
-  } else if (key == "min_elements" || key == "max_elements") {
-    (key == "min_elements" ? min_elements_ : max_elements_) = parse_limit(values, 0, INT64_MAX);
+  } else if (name == "row_multiple") {
+    row_multiple_ = parse_limit(values, 1, kMaxRowMultiple);
+  } else if (name == "min_elements" || name == "max_elements") {
+    (name == "min_elements" ? min_elements_ : max_elements_) = parse_limit(values, 0, INT64_MAX);
   } else {
-    const auto all = facets();
-    const auto facet =
-        std::find_if(all.begin(), all.end(), [&](const Facet& each) { return each.name == key; });
-    if (facet == all.end()) {
+    const auto all = filter_keys();
+    const auto key =
+        std::find_if(all.begin(), all.end(), [&](const FilterKey& each) { return each.name == name; });
+    if (key == all.end()) {
       std::vector<std::string_view> names(all.size());
-      std::transform(all.begin(), all.end(), names.begin(), [](const Facet& each) { return each.name; });
+      std::transform(all.begin(), all.end(), names.begin(), [](const FilterKey& each) { return each.name; });
       throw InputError(
           fmt::format("unknown key; the keys are {}, data, row_multiple, min_elements, max_elements",
                       fmt::join(names, ", ")));
     }
-    Clause clause{&*facet};
-    for (const std::string_view word : split(values, ",")) parse_facet_value(*facet, word, clause.values);
+    Clause clause{&*key};
+    for (const std::string_view word : split(values, ",")) parse_key_value(*key, word, clause.values);
     if (clause.values.empty()) throw InputError("no value");
     clauses_.push_back(std::move(clause));
   }
@@ -171,18 +171,18 @@ Filter Filter::narrowed(const Filter& other) const {
   return both;
 }
 
-bool Filter::allows(std::string_view facet, std::int64_t value) const {
+bool Filter::allows(std::string_view key, std::int64_t value) const {
   return std::all_of(clauses_.begin(), clauses_.end(), [&](const Clause& clause) {
-    return clause.facet->name != facet ||
+    return clause.key->name != key ||
            std::find(clause.values.begin(), clause.values.end(), value) != clause.values.end();
   });
 }
 
-std::optional<std::vector<std::int64_t>> Filter::allowed(std::string_view facet) const {
+std::optional<std::vector<std::int64_t>> Filter::allowed(std::string_view key) const {
   for (const Clause& clause : clauses_) {
-    if (clause.facet->name != facet) continue;
+    if (clause.key->name != key) continue;
     std::vector<std::int64_t> values = clause.values;
-    std::erase_if(values, [&](std::int64_t value) { return !allows(facet, value); });
+    std::erase_if(values, [&](std::int64_t value) { return !allows(key, value); });
     return values;
   }
   return std::nullopt;
@@ -196,9 +196,9 @@ bool Filter::admits_size(const Tensor& x) const {
 bool Filter::admits(const Call& call) const {
   if (!admits_size(call.x())) return false;
   for (const Clause& clause : clauses_) {
-    if (!clause.facet->applies_to(*call.op)) continue;
-    if (clause.facet->name == kGranularity && is_invalid(call)) continue;
-    if (std::find(clause.values.begin(), clause.values.end(), clause.facet->of(call)) == clause.values.end())
+    if (!clause.key->applies_to(*call.op)) continue;
+    if (clause.key->name == kGranularity && is_invalid(call)) continue;
+    if (std::find(clause.values.begin(), clause.values.end(), clause.key->of(call)) == clause.values.end())
       return false;
   }
   if (data_ == DataRange::any) return true;

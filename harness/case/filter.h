@@ -12,7 +12,7 @@ namespace quantfuzz::harness {
 
 // A property of a call that has one of a few values: an input's dtype, an attribute, the granularity, the
 // rank.
-struct Facet {
+struct FilterKey {
   static constexpr std::int64_t kNone = -1;  // The dtype of an input that is absent.
 
   std::string_view name;
@@ -25,7 +25,7 @@ struct Facet {
   [[nodiscard]] std::string text(std::int64_t value) const;
 };
 
-std::span<const Facet> facets();
+std::span<const FilterKey> filter_keys();
 
 // Each level includes the ones after it.
 enum class DataRange : std::uint8_t {
@@ -43,9 +43,9 @@ class Filter {
   // Admits only what both admit.
   [[nodiscard]] Filter narrowed(const Filter& other) const;
 
-  [[nodiscard]] bool allows(std::string_view facet, std::int64_t value) const;
+  [[nodiscard]] bool allows(std::string_view key, std::int64_t value) const;
   // The values that a facet is held to; nothing if it is free.
-  [[nodiscard]] std::optional<std::vector<std::int64_t>> allowed(std::string_view facet) const;
+  [[nodiscard]] std::optional<std::vector<std::int64_t>> allowed(std::string_view key) const;
   // Looks at the values too, if `data` limits them.
   [[nodiscard]] bool admits(const Call& call) const;
 
@@ -56,10 +56,10 @@ class Filter {
 
  private:
   struct Clause {
-    const Facet* facet;
+    const FilterKey* key;
     std::vector<std::int64_t> values;
   };
-  void add_clause(std::string_view key, std::string_view values);
+  void add_clause(std::string_view name, std::string_view values);
   [[nodiscard]] bool admits_size(const Tensor& x) const;
 
   std::vector<Clause> clauses_;

@@ -56,7 +56,7 @@ void fold_by_cause(std::vector<Finding>& findings, std::size_t first) {
 void check(Subject subject, const CheckOptions& options, Report& report) {
   const auto start = std::chrono::steady_clock::now();
   CaseStream stream(subject, options.seed, options.sizes);
-  Session session(std::move(subject), options.session, report);
+  CaseLoop loop(std::move(subject), options.run, report);
   std::int64_t generated = 0;
   const auto share_done = [&] {
     if (options.seconds)
@@ -75,30 +75,30 @@ void check(Subject subject, const CheckOptions& options, Report& report) {
       if (!input && (options.seconds || generated++ < options.generated_cases))
         input = stream.next_generated();
       if (!input) break;
-      session.submit(*input);
+      loop.submit(*input);
       // Only where a count moves, so that a long run's timeline stays short.
-      if (TimelinePoint point = session.now();
+      if (TimelinePoint point = loop.now();
           point.reached != last.reached || point.findings != last.findings) {
         report.timeline.push_back(point);
         last = std::move(point);
       }
-      if (options.on_progress) options.on_progress(session.cases(), std::min(share_done(), 1.0));
+      if (options.on_progress) options.on_progress(loop.cases(), std::min(share_done(), 1.0));
     } while (!(options.seconds && share_done() >= 1) &&
-             !(options.stop_at_first_finding && session.cases().failed > 0));
+             !(options.stop_at_first_finding && loop.cases().failed > 0));
     fold_by_cause(report.findings, earlier_findings);
     if (!options.stop_at_first_finding) {
-      const auto [passed, failed, skipped] = session.cases();
-      note_other_recipe(session.judge().runner(), std::span(report.findings).subspan(earlier_findings),
+      const auto [passed, failed, skipped] = loop.cases();
+      note_other_recipe(loop.judge().runner(), std::span(report.findings).subspan(earlier_findings),
                         options.seed, [&, count = passed + failed + skipped] {
-                          return same_cases(session.judge().subject(), options, count);
+                          return same_cases(loop.judge().subject(), options, count);
                         });
     }
   } catch (const Interrupted&) {
     report.interrupted = true;
   }
 
-  report.timeline.push_back(session.now());
-  Summary& summary = report.summaries.emplace_back(session.summary());
+  report.timeline.push_back(loop.now());
+  Summary& summary = report.summaries.emplace_back(loop.summary());
   summary.directed_share = stream.directed_share_done();
   if (summary.cases.failed == 0 && summary.elements.checked == summary.elements.saturated &&
       !report.interrupted) {

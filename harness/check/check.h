@@ -7,7 +7,7 @@
 namespace quantfuzz::harness {
 
 struct CheckOptions {
-  SessionOptions session;
+  RunOptions run;
   std::uint64_t seed = 1;
   // With a time limit, the check runs until then. Without one it runs the directed pass and `generated_cases`
   // more, and so is the same on every machine.

@@ -22,9 +22,9 @@ class Replayer {
  public:
   Replayer(std::vector<Subject> subjects, const ReplayOptions& options, Report& report)
       : options_(options), report_(report) {
-    SessionOptions session = options.session;
-    session.judge.exact_elements = kExactElements;
-    for (Subject& subject : subjects) sessions_.emplace_back(std::move(subject), session, report);
+    RunOptions loop = options.run;
+    loop.judge.exact_elements = kExactElements;
+    for (Subject& subject : subjects) loops_.emplace_back(std::move(subject), loop, report);
   }
 
   void replay(const fs::path& path) {
@@ -32,20 +32,19 @@ class Replayer {
     dumps_ += file.outputs ? 1 : 0;
     // The kernels go first, so that a case too large to run is refused before the oracle spends minutes on
     // it.
-    std::vector<std::pair<Session*, Verdict>> verdicts;
-    for (Session& session : sessions_) {
-      if (session.judge().subject().op == file.input.op)
-        verdicts.emplace_back(&session, run(session, path, file));
+    std::vector<std::pair<CaseLoop*, Verdict>> verdicts;
+    for (CaseLoop& loop : loops_) {
+      if (loop.judge().subject().op == file.input.op) verdicts.emplace_back(&loop, run(loop, path, file));
     }
     const std::optional<Failure> disagreement = check_expect(file);
     if (disagreement) record(path, file, *disagreement, file.recipe.value_or(Recipe{}));
 
     // A plug-in may have several kernels for one operator. The file is skipped only if none of them takes it.
     bool taken = false;
-    for (auto& [session, verdict] : verdicts) {
+    for (auto& [loop, verdict] : verdicts) {
       if (disagreement) verdict.add(*disagreement);
       verdict.skipped &= verdict.failures.empty();
-      if (!verdict.skipped) session->count(file.input, verdict);
+      if (!verdict.skipped) loop->count(file.input, verdict);
       taken |= !verdict.skipped;
     }
     if (taken) return;
@@ -60,17 +59,17 @@ class Replayer {
           "note", fmt::format("the \"outputs\" of {} were not judged: `quantfuzz verify` does that",
                               dumps_ == 1 ? "1 file" : fmt::format("{} files", dumps_)));
     }
-    for (const Session& session : sessions_) {
-      const CaseCounts& cases = session.cases();
-      if (cases.passed + cases.failed + cases.skipped > 0) report_.summaries.push_back(session.summary());
+    for (const CaseLoop& loop : loops_) {
+      const CaseCounts& cases = loop.cases();
+      if (cases.passed + cases.failed + cases.skipped > 0) report_.summaries.push_back(loop.summary());
     }
     for (const auto& [op, counts] : without_subject_)
       report_.summaries.push_back({.op = std::string(op), .cases = counts});
   }
 
  private:
-  Verdict run(Session& session, const fs::path& path, const CaseFile& file) {
-    Judge& judge = session.judge();
+  Verdict run(CaseLoop& loop, const fs::path& path, const CaseFile& file) {
+    Judge& judge = loop.judge();
     const Recipe& recipe =
         options_.subjects_take_file_recipe && file.impose_recipe ? *file.recipe : judge.subject().recipe;
     // A file's verdict must not depend on the files before it.
@@ -102,12 +101,12 @@ class Replayer {
     if (!file.note.empty() && !file.note.starts_with(finding.key))
       finding.lines.push_back("note: " + file.note);
     finding.file = path;
-    finding.replay_command = replay_command(path, options_.session.replay.flags);
+    finding.replay_command = replay_command(path, options_.run.replay.flags);
   }
 
   const ReplayOptions& options_;
   Report& report_;
-  std::list<Session> sessions_;
+  std::list<CaseLoop> loops_;
   std::map<std::string_view, CaseCounts> without_subject_;
   std::int64_t dumps_ = 0;
 };

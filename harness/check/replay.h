@@ -8,7 +8,7 @@
 namespace quantfuzz::harness {
 
 struct ReplayOptions {
-  SessionOptions session;
+  RunOptions run;
   // Whether a file may impose its recipe. The ports have only their own.
   bool subjects_take_file_recipe = false;
   std::function<void(double share_done)> on_progress;

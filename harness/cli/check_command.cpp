@@ -36,12 +36,11 @@ class CheckCommand : public Command {
     known_.read();
     std::vector<Subject> subjects = subject_.subjects_with_cases();
     Report report{.command = "check", .seed = seed_};
-    CheckOptions options{
-        .session = subject_.session_options(), .seed = *report.seed, .sizes = parse_sizes(sizes_)};
-    options.session.findings_folder = findings_;
+    CheckOptions options{.run = subject_.run_options(), .seed = *report.seed, .sizes = parse_sizes(sizes_)};
+    options.run.findings_folder = findings_;
     if (seconds_) options.seconds = *seconds_ / static_cast<double>(subjects.size());
     Progress progress;
-    options.session.on_finding = [&](const Finding& finding) { progress.announce("found " + finding.key); };
+    options.run.on_finding = [&](const Finding& finding) { progress.announce("found " + finding.key); };
     progress.announce(fmt::format("seed {}; {}", seed_, machine_text()));
     for (std::size_t i = 0; i < subjects.size() && !report.interrupted; ++i) {
       options.on_progress = [&, op = subjects[i].op->name](const CaseCounts& cases, double share) {

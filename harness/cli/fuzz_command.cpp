@@ -57,12 +57,12 @@ class FuzzCommand : public Command {
                                               ? default_seed_paths()
                                               : std::vector<fs::path>(seeds_.begin(), seeds_.end()),
                             .settings = program_settings(subject_),
-                            .session = subject_.session_options()};
+                            .run = subject_.run_options()};
     std::erase(options.seed_paths, "none");
 
     Progress progress;
     Report report{.command = "fuzz"};
-    options.session.on_finding = [&](const Finding& finding) {
+    options.run.on_finding = [&](const Finding& finding) {
       progress.announce(fmt::format("found {}: {}", finding.key, finding.file.string()));
     };
     options.on_progress = [&](const CampaignProgress& now) {

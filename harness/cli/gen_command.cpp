@@ -26,12 +26,12 @@ bool is_second(std::string_view flag, const std::string& word, std::string_view 
 class GenCommand : public Command {
  public:
   void declare(Flags& flags) override {
-    constexpr std::int64_t kMostCases = 1'000'000;
+    constexpr std::int64_t kMaxCases = 1'000'000;
     flags.add("DIR", "", folder_, "The folder to write in");
     flags.add("--op", "OP", ops_, "Only this operator; may be repeated");
     flags.add("--only", "FILTER", only_, "Only such cases, e.g. 'x=float16 y_dtype=int8,int4 offset=none'");
     flags.add("--recipe", "R", recipe_, "Aim at this preset or recipe file, and name it in each case");
-    flags.add("--count", "N", options_.count, 1, kMostCases, "Cases for each operator");
+    flags.add("--count", "N", options_.count, 1, kMaxCases, "Cases for each operator");
     flags.add("--format", "FORMAT", format_, "Of the tensors: bin (raw bytes) or npy");
     flags.add("--sizes", "TIER", sizes_, "small; or large, past 65,536 rows and 2^20 columns");
     flags.add_switch("--invalid", invalid_, "Include cases that the kernel must refuse");

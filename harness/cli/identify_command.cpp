@@ -35,9 +35,9 @@ class IdentifyCommand : public Command {
     }
 
     Report report{.command = "identify", .seed = seed_};
-    IdentifyOptions options{.session = subject_.session_options(), .seed = *report.seed};
-    options.session.findings_folder = findings_;
-    options.session.replay.impose_recipe = true;
+    IdentifyOptions options{.run = subject_.run_options(), .seed = *report.seed};
+    options.run.findings_folder = findings_;
+    options.run.replay.impose_recipe = true;
     Progress progress;
     progress.announce(fmt::format("seed {}; {}", seed_, machine_text()));
     std::vector<Identification> found;

@@ -49,7 +49,7 @@ class ReplayCommand : public Command {
     }
     std::vector<Subject> subjects = subject_.subjects();
     progress.announce(machine_text());
-    ReplayOptions options{.session = subject_.session_options(),
+    ReplayOptions options{.run = subject_.run_options(),
                           .subjects_take_file_recipe = !subject_.kernel.empty() && subject_.recipe.empty()};
     options.on_progress = [&](double share) {
       if (progress.due()) progress.show(fmt::format("replay: {:.0f}%", 100 * share));

@@ -34,11 +34,10 @@ std::vector<Subject> load_with_its_runtime(const std::string& library,
 
 std::vector<Subject> plugin_subjects(const SubjectFlags& flags) {
   // A timeout that suits a call may be too short for the dynamic linker.
-  constexpr double kLeastSecondsToLoad = 2;
+  constexpr double kMinSecondsToLoad = 2;
   std::vector<Subject> subjects = load_with_its_runtime(
-      flags.kernel, flags.timeout
-                        ? std::chrono::duration<double>(std::max(*flags.timeout, kLeastSecondsToLoad))
-                        : kPluginLoadTimeout);
+      flags.kernel, flags.timeout ? std::chrono::duration<double>(std::max(*flags.timeout, kMinSecondsToLoad))
+                                  : kPluginLoadTimeout);
   std::vector<std::string> names;
   names.reserve(subjects.size());
   for (const Subject& subject : subjects) {
@@ -122,8 +121,8 @@ std::vector<Subject> SubjectFlags::subjects_with_cases() const {
   return kept;
 }
 
-SessionOptions SubjectFlags::session_options() const {
-  SessionOptions options;
+RunOptions SubjectFlags::run_options() const {
+  RunOptions options;
   if (timeout) options.judge.runner.timeout = std::chrono::duration<double>(*timeout);
   std::vector<std::string> repeated;
   if (!kernel.empty()) repeated.push_back("--kernel " + shell_quoted(kernel));

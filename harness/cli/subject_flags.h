@@ -20,7 +20,7 @@ struct SubjectFlags {
   // For a command that makes its own cases. Says which subjects --only leaves out.
   [[nodiscard]] std::vector<harness::Subject> subjects_with_cases() const;
   // With the timeout, and the flags that a finding's replay command needs.
-  [[nodiscard]] harness::SessionOptions session_options() const;
+  [[nodiscard]] harness::RunOptions run_options() const;
 };
 
 }  // namespace quantfuzz::cli

@@ -49,8 +49,8 @@ class SweepCommand : public Command {
     const SweepPlan plan = make_plan();
     Progress progress;
     progress.announce(machine_text());
-    options.session.findings_folder = findings_;
-    options.session.on_finding = [&](const Finding& finding) { progress.announce("found " + finding.key); };
+    options.run.findings_folder = findings_;
+    options.run.on_finding = [&](const Finding& finding) { progress.announce("found " + finding.key); };
     Report report{.command = "sweep", .facts = {{"shard", shard_}}};
     options.on_progress = [&](std::string_view part, double share) {
       if (!progress.due()) return;

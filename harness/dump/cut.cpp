@@ -32,12 +32,12 @@ Tensor one_value(const Tensor& tensor, std::int64_t index, Shape shape) {
 
 std::optional<CaseFile> cut_down(const Case& input, const Outputs& outputs, const Recipe& recipe,
                                  const Mismatch& mismatch) {
-  const Layout layout = layout_of(input);
+  const Tiling tiling = tiling_of(input);
   const Evaluator evaluator(input, recipe, mismatch.output);
   const std::int64_t scale_index = evaluator.scale_index(mismatch.index);
 
   std::vector<std::int64_t> kept;
-  if (layout.granularity == Granularity::token) kept = deciding_elements(input.x(), scale_index);
+  if (tiling.granularity == Granularity::token) kept = deciding_elements(input.x(), scale_index);
   if (mismatch.output == Output::y && (kept.empty() || kept.front() != mismatch.index))
     kept.insert(kept.begin(), mismatch.index);
   const bool in_pairs = input.x().dtype() == DType::int4 || input.attrs.y_dtype == DType::int4;
@@ -58,12 +58,12 @@ std::optional<CaseFile> cut_down(const Case& input, const Outputs& outputs, cons
   cut.attrs = input.attrs;
   cut.attrs.device_asserts = false;  // They would refuse so narrow a tensor.
   cut.inputs[Input::x] = gathered(input.x());
-  const Shape scales = layout.scale_shape(shape, 1);
+  const Shape scales = tiling.scale_shape(shape, 1);
   if (const auto& scale = input.inputs[Input::scale])
     cut.inputs[Input::scale] = one_value(*scale, scale_index, scales);
   if (const auto& offset = input.inputs[Input::offset])
     cut.inputs[Input::offset] =
-        layout.offset_follows_scale() ? one_value(*offset, scale_index, scales) : offset->owned();
+        tiling.offset_follows_scale() ? one_value(*offset, scale_index, scales) : offset->owned();
   if (const auto& ends = input.inputs[Input::group_index])
     cut.inputs[Input::group_index] = Tensor::from_bits(ends->dtype(), {1}, Bits{1});
   if (validate(cut)) return std::nullopt;

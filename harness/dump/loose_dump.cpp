@@ -176,7 +176,7 @@ class LooseReader {
     const Attrs& attrs = input_.attrs;
     if (rank < input_.op->min_rank || attrs.axis < -rank || attrs.axis >= rank) return std::nullopt;
     const auto& ends = input_.inputs[Input::group_index];
-    return layout_of(input_).scale_shape(input_.x().shape(), ends ? ends->count() : 0);
+    return tiling_of(input_).scale_shape(input_.x().shape(), ends ? ends->count() : 0);
   }
 
   void read_parameter(Input role) {

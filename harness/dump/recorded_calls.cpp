@@ -5,7 +5,7 @@
 
 namespace quantfuzz::harness {
 
-void Exhibits::add(const CaseFile& file, const std::filesystem::path& path, bool failed) {
+void RecordedCalls::add(const CaseFile& file, const std::filesystem::path& path, bool failed) {
   constexpr std::int64_t kBudgetBytes = 16 << 20;
   constexpr std::int64_t kOverheadBytes = 2048;
   std::int64_t& bytes = kept_bytes_[failed ? 1 : 0];
@@ -14,7 +14,7 @@ void Exhibits::add(const CaseFile& file, const std::filesystem::path& path, bool
   kept_.push_back({file.input, file.outputs->outputs});
 }
 
-std::optional<OtherRecipe> Exhibits::other_recipe(const Recipe& held) const {
+std::optional<OtherRecipe> RecordedCalls::other_recipe(const Recipe& held) const {
   std::optional<OtherRecipe> other = find_other_recipe(kept_, held);
   if (!other) return std::nullopt;
   for (const std::filesystem::path& path : others_) {

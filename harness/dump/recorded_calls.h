@@ -10,7 +10,7 @@ namespace quantfuzz::harness {
 
 // The dumps that were held to one recipe, kept to ask whether another explains them all. Past a budget only
 // their paths are kept, so that memory does not grow with a folder.
-class Exhibits {
+class RecordedCalls {
  public:
   // A call that was not refused, and its outputs. `path` is empty if they cannot be read again.
   void add(const CaseFile& file, const std::filesystem::path& path, bool failed);

@@ -45,10 +45,10 @@ class Verifier {
                                 : judge_bare_refusal(input, subject);
     part.summary.cases.add(verdict);
     part.summary.elements += verdict.tally;
-    if (!verdict.skipped) part.reach.add(input, verdict.meaning);
-    part.saw_invalid |= verdict.meaning.refusal != Reason::ok;
-    if (verdict.meaning.refusal == Reason::ok && dump.file.outputs->trap == Reason::ok)
-      part.exhibits.add(dump.file, path, !verdict.failures.empty());
+    if (!verdict.skipped) part.reach.add(input, verdict.features);
+    part.saw_invalid |= verdict.features.refusal != Reason::ok;
+    if (verdict.features.refusal == Reason::ok && dump.file.outputs->trap == Reason::ok)
+      part.recorded.add(dump.file, path, !verdict.failures.empty());
     for (const Failure& failure : verdict.failures) record(dump.file, path, failure, recipe);
     part.summary.seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   }
@@ -69,7 +69,7 @@ class Verifier {
     Summary summary;
     Recipe recipe;
     Reach reach;
-    Exhibits exhibits;
+    RecordedCalls recorded;
     bool saw_invalid = false;
   };
 
@@ -90,7 +90,7 @@ class Verifier {
     }
     if (wrong_values.empty() || report_.interrupted) return;
     try {
-      if (const std::optional<OtherRecipe> other = part.exhibits.other_recipe(part.recipe)) {
+      if (const std::optional<OtherRecipe> other = part.recorded.other_recipe(part.recipe)) {
         for (Finding* finding : wrong_values) finding->fits.insert(finding->fits.begin(), other->sentence);
       }
     } catch (const InputError& error) {
@@ -103,7 +103,7 @@ class Verifier {
   static Verdict judge_bare_refusal(const Case& input, const std::string& subject) {
     Verdict verdict;
     const Refusal refusal = validate(input);
-    verdict.meaning.note_case(input, refusal);
+    verdict.features.note_case(input, refusal);
     if (!refusal) verdict.add({FailureKind::false_trap, subject, "expected success, got a refusal"});
     return verdict;
   }

@@ -16,7 +16,7 @@
 namespace quantfuzz::harness {
 namespace {
 
-constexpr std::int64_t kMostProbedElements = 1 << 16;
+constexpr std::int64_t kMaxProbedElements = 1 << 16;
 
 std::string value_and_bits(DType dtype, std::uint64_t bits) {
   return is_integer(dtype) ? value_text(dtype, bits)
@@ -41,7 +41,7 @@ std::optional<Outputs> outputs_of(Judge& judge, const Failure& failure, const Ca
   std::size_t variant = 0;
   while (variant + 1 < variants.size() && variants[variant].name != failure.subject) ++variant;
   Observation observation = judge.runner().run(variant, input, {});
-  if (!judge_conduct(input, {}, judge.subject().validation, observation).empty()) return std::nullopt;
+  if (!check_behaviour(input, {}, judge.subject().validation, observation).empty()) return std::nullopt;
   return std::move(observation.outputs);
 }
 
@@ -49,7 +49,7 @@ std::optional<Outputs> outputs_of(Judge& judge, const Failure& failure, const Ca
 std::string position_remark(const Finding& finding, Judge& judge) {
   const Mismatch& mismatch = *finding.failure.mismatch;
   const Case& input = finding.input;
-  if (mismatch.output != Output::y || !input.inputs[Input::scale] || input.x().count() > kMostProbedElements)
+  if (mismatch.output != Output::y || !input.inputs[Input::scale] || input.x().count() > kMaxProbedElements)
     return "";
   const auto outputs = outputs_of(judge, finding.failure, all_like(input, finding.recipe, mismatch));
   if (!outputs) return "";
@@ -104,7 +104,7 @@ std::string arithmetic_line(const Finding& finding) {
   if (mismatch.output == Output::y) add_operand("scale", scale ? scale->dtype() : DType::float32, kScale);
   if (const auto& offset = input.inputs[Input::offset]) add_operand("offset", offset->dtype(), kOffset);
 
-  const Formula formula = Rule::make(input, finding.recipe, mismatch.output).formula;
+  const Formula formula = Reference::make(input, finding.recipe, mismatch.output).formula;
   const Trace trace = evaluate_exactly(formula, mismatch.operands);
   for (std::size_t i = 0; i < formula.steps.size(); ++i) {
     if (formula.steps[i].label.empty()) continue;
@@ -115,8 +115,8 @@ std::string arithmetic_line(const Finding& finding) {
 }
 
 std::string group_index_text(const Tensor& index) {
-  constexpr std::int64_t kMostShown = 12;
-  if (!is_integer(index.dtype()) || index.count() > kMostShown) return "";
+  constexpr std::int64_t kMaxShown = 12;
+  if (!is_integer(index.dtype()) || index.count() > kMaxShown) return "";
   return fmt::format(" = {}", shape_text(integer_values(index)));
 }
 
@@ -181,9 +181,9 @@ void describe(Finding& finding, Judge* judge) {
 
 std::vector<std::string> likely_causes(const Finding& finding, const Reproducer& original, Judge* judge) {
   const Reproducer shrunk{finding.input, finding.failure};
-  if (judge == nullptr) return fitting_patterns(shrunk, original, {finding.recipe}, nullptr);
+  if (judge == nullptr) return matching_bugs(shrunk, original, {finding.recipe}, nullptr);
   try {
-    return fitting_patterns(
+    return matching_bugs(
         shrunk, original, {finding.recipe, judge->subject().supports.data()}, [&](const Case& input) {
           return judge->subject().takes(input) ? outputs_of(*judge, finding.failure, input) : std::nullopt;
         });

@@ -9,10 +9,10 @@
 namespace quantfuzz::harness {
 namespace {
 
-constexpr std::int64_t kMostScoredElements = 512;
-constexpr std::size_t kMostFits = 2;
+constexpr std::int64_t kMaxScoredElements = 512;
+constexpr std::size_t kMaxFits = 2;
 // Not all: a kernel may guard one special value against the mistake that it makes with the rest.
-constexpr double kLeastAgreement = 0.6;
+constexpr double kMinAgreement = 0.6;
 
 struct Score {
   std::int64_t hits = 0;
@@ -37,32 +37,32 @@ class Evidence {
         got_(outputs[output]),
         evaluator_(call, recipe, output, outputs[Output::scale] ? &*outputs[Output::scale] : nullptr) {}
 
-  bool predicts(const Pattern& pattern, std::int64_t index, const Operands& operands, std::uint32_t code) {
-    const Prediction predicted = pattern.predict({call_, recipe_, output_, evaluator_, index, operands});
-    return predicted && same_value(evaluator_.rule().formula.cast.dtype, *predicted, code);
+  bool predicts(const KnownBug& bug, std::int64_t index, const Operands& operands, std::uint32_t code) {
+    const Prediction predicted = bug.predict({call_, recipe_, output_, evaluator_, index, operands});
+    return predicted && same_value(evaluator_.reference().formula.cast.dtype, *predicted, code);
   }
 
-  bool predicts_output(const Pattern& pattern, std::int64_t index) {
-    return predicts(pattern, index, evaluator_.operands(index), code_at(index));
+  bool predicts_output(const KnownBug& bug, std::int64_t index) {
+    return predicts(bug, index, evaluator_.operands(index), code_at(index));
   }
 
   Trace trace_at(std::int64_t index) {
-    return evaluator_.rule().evaluate_exactly(evaluator_.operands(index));
+    return evaluator_.reference().evaluate_exactly(evaluator_.operands(index));
   }
 
-  bool departs_from_oracle(const Pattern& pattern, std::int64_t index) {
+  bool departs_from_oracle(const KnownBug& bug, std::int64_t index) {
     const Operands operands = evaluator_.operands(index);
-    const Trace trace = evaluator_.rule().evaluate_exactly(operands);
-    return !trace.unspecified && !predicts(pattern, index, operands, trace.code);
+    const Trace trace = evaluator_.reference().evaluate_exactly(operands);
+    return !trace.unspecified && !predicts(bug, index, operands, trace.code);
   }
 
   // Over the elements near one: all of them, and the wrong ones alone.
-  std::pair<Score, Score> scores_around(const Pattern& pattern, std::int64_t index) {
+  std::pair<Score, Score> scores_around(const KnownBug& bug, std::int64_t index) {
     Score all;
     Score wrong;
-    const std::int64_t first = std::max<std::int64_t>(index - kMostScoredElements / 2, 0);
-    for (std::int64_t i = first; got_ && i < std::min(got_->count(), first + kMostScoredElements); ++i) {
-      const bool hit = predicts_output(pattern, i);
+    const std::int64_t first = std::max<std::int64_t>(index - kMaxScoredElements / 2, 0);
+    for (std::int64_t i = first; got_ && i < std::min(got_->count(), first + kMaxScoredElements); ++i) {
+      const bool hit = predicts_output(bug, i);
       all.add(hit);
       const Trace trace = trace_at(i);
       if (!trace.unspecified && !same_value(got_->dtype(), trace.code, code_at(i))) wrong.add(hit);
@@ -88,13 +88,13 @@ struct Trial {
 };
 
 // Keeps the shape and the wrong element's place, on which the fault may depend, and draws new values.
-Trial try_new_values(const Pattern& pattern, const Reproducer& shrunk, const ValueDomain& domain,
+Trial try_new_values(const KnownBug& bug, const Reproducer& shrunk, const ValueDomain& domain,
                      const AskKernel& ask) {
   constexpr std::int64_t kCalls = 12;
-  constexpr std::int64_t kMostDrawnElements = 1 << 20;
+  constexpr std::int64_t kMaxDrawnElements = 1 << 20;
   const Mismatch& mismatch = *shrunk.failure.mismatch;
   const std::int64_t draws =
-      std::clamp<std::int64_t>(kMostDrawnElements / shrunk.input.x().count(), 100, 1000);
+      std::clamp<std::int64_t>(kMaxDrawnElements / shrunk.input.x().count(), 100, 1000);
   const Outputs none;
   const auto side_of = [&](const Case& input) {
     return Evidence(input, domain.recipe, mismatch.output, none).trace_at(mismatch.index).value <=> 0;
@@ -106,14 +106,14 @@ Trial try_new_values(const Pattern& pattern, const Reproducer& shrunk, const Val
        ++draw) {
     Case input = shrunk.input;
     // Only a tensor that is all one value has it aimed at every place. A pattern of other data needs variety.
-    const bool varied = pattern.takes_other_data || !input.inputs[Input::scale];
+    const bool varied = bug.takes_other_data || !input.inputs[Input::scale];
     fill_values(input, Style::draw(random), domain, random, varied ? 61 : 1);
-    if (!Evidence(input, domain.recipe, mismatch.output, none).departs_from_oracle(pattern, mismatch.index))
+    if (!Evidence(input, domain.recipe, mismatch.output, none).departs_from_oracle(bug, mismatch.index))
       continue;
     const std::optional<Outputs> outputs = ask(input);
     if (!outputs) continue;
     const bool hit =
-        Evidence(input, domain.recipe, mismatch.output, *outputs).predicts_output(pattern, mismatch.index);
+        Evidence(input, domain.recipe, mismatch.output, *outputs).predicts_output(bug, mismatch.index);
     trial.all.add(hit);
     if (side_of(input) == side) trial.alike.add(hit);
   }
@@ -121,39 +121,39 @@ Trial try_new_values(const Pattern& pattern, const Reproducer& shrunk, const Val
 }
 
 // Ordinary values first, if the pattern shows in them: a kernel often has another path for the rest.
-Trial try_on_kernel(const Pattern& pattern, const Reproducer& shrunk, const ValueDomain& domain,
+Trial try_on_kernel(const KnownBug& bug, const Reproducer& shrunk, const ValueDomain& domain,
                     const AskKernel& ask) {
-  constexpr std::int64_t kFewestTries = 3;
-  Trial trial = try_new_values(pattern, shrunk, {domain.recipe, DataRange::ordinary}, ask);
-  if (trial.alike.tries < kFewestTries) trial = try_new_values(pattern, shrunk, domain, ask);
-  if (trial.alike.tries < kFewestTries) trial.alike = trial.all;
+  constexpr std::int64_t kMinTries = 3;
+  Trial trial = try_new_values(bug, shrunk, {domain.recipe, DataRange::ordinary}, ask);
+  if (trial.alike.tries < kMinTries) trial = try_new_values(bug, shrunk, domain, ask);
+  if (trial.alike.tries < kMinTries) trial.alike = trial.all;
   return trial;
 }
 
 }  // namespace
 
-std::vector<std::string> fitting_patterns(const Reproducer& shrunk, const Reproducer& original,
-                                          const ValueDomain& domain, const AskKernel& ask) {
+std::vector<std::string> matching_bugs(const Reproducer& shrunk, const Reproducer& original,
+                                       const ValueDomain& domain, const AskKernel& ask) {
   const Mismatch& last = *shrunk.failure.mismatch;
   const Mismatch& first = *original.failure.mismatch;
   Evidence small(shrunk.input, domain.recipe, last.output, shrunk.failure.outputs);
   Evidence large(original.input, domain.recipe, first.output, original.failure.outputs);
   std::vector<std::string> best;
   std::pair<double, std::int64_t> best_rank{0, 0};
-  for (const Pattern& pattern : patterns()) {
-    if (shrunk.failure.kind == FailureKind::indexing && !pattern.takes_other_data) continue;
-    if (!small.predicts(pattern, last.index, last.operands, last.got) ||
-        !large.predicts(pattern, first.index, first.operands, first.got))
+  for (const KnownBug& bug : known_bugs()) {
+    if (shrunk.failure.kind == FailureKind::indexing && !bug.takes_other_data) continue;
+    if (!small.predicts(bug, last.index, last.operands, last.got) ||
+        !large.predicts(bug, first.index, first.operands, first.got))
       continue;
     // Right elements count in the rank: a pattern that would have spoilt them is the less likely cause.
-    const auto [all, wrong] = large.scores_around(pattern, first.index);
-    const Trial trial = ask ? try_on_kernel(pattern, shrunk, domain, ask) : Trial{wrong, wrong};
-    if (trial.alike.share() < kLeastAgreement) continue;
+    const auto [all, wrong] = large.scores_around(bug, first.index);
+    const Trial trial = ask ? try_on_kernel(bug, shrunk, domain, ask) : Trial{wrong, wrong};
+    if (trial.alike.share() < kMinAgreement) continue;
     const std::pair rank{trial.all.share(), all.hits};
     if (rank > best_rank) best.clear();
     best_rank = std::max(rank, best_rank);
-    const bool said = !best.empty() && best.back() == pattern.words;
-    if (rank == best_rank && best.size() < kMostFits && !said) best.emplace_back(pattern.words);
+    const bool said = !best.empty() && best.back() == bug.words;
+    if (rank == best_rank && best.size() < kMaxFits && !said) best.emplace_back(bug.words);
   }
   return best;
 }

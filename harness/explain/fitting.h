@@ -14,7 +14,7 @@ using AskKernel = std::function<std::optional<Outputs>(const Case&)>;
 // The patterns, in words. Both failures have a Mismatch, and a pattern must predict both. One element agrees
 // with many patterns by chance, so it must also predict the kernel on new values where it differs from the
 // oracle or, if `ask` is empty, the other wrong elements of `original`.
-std::vector<std::string> fitting_patterns(const Reproducer& shrunk, const Reproducer& original,
-                                          const ValueDomain& domain, const AskKernel& ask);
+std::vector<std::string> matching_bugs(const Reproducer& shrunk, const Reproducer& original,
+                                       const ValueDomain& domain, const AskKernel& ask);
 
 }  // namespace quantfuzz::harness

@@ -24,7 +24,8 @@ Predict with_recipe(Value Recipe::* field, Value value) {
   return [=](const Element& element) -> Prediction {
     Recipe recipe = element.recipe;
     recipe.*field = value;
-    return evaluate_exactly(Rule::make(element.call, recipe, element.output).formula, element.operands).code;
+    return evaluate_exactly(Reference::make(element.call, recipe, element.output).formula, element.operands)
+        .code;
   };
 }
 
@@ -34,7 +35,8 @@ Predict with_flipped(std::string_view attribute_name) {
     const Attribute& attribute = *find_attribute(attribute_name);
     Call call = element.call;
     attribute.set(call.attrs, 1 - attribute.get(call.attrs));
-    return evaluate_exactly(Rule::make(call, element.recipe, element.output).formula, element.operands).code;
+    return evaluate_exactly(Reference::make(call, element.recipe, element.output).formula, element.operands)
+        .code;
   };
 }
 
@@ -107,9 +109,9 @@ Prediction truncated_float(const Element& element) {
 
 }  // namespace
 
-const std::vector<Pattern>& patterns() {
+const std::vector<KnownBug>& known_bugs() {
   constexpr bool kOtherData = true;
-  static const std::vector<Pattern> kPatterns = {
+  static const std::vector<KnownBug> kBugs = {
       {"truncation in place of rounding", rounding(Rounding::trunc)},
       {"truncation in place of rounding", truncated_float},
       {"ties rounded away from zero", rounding(Rounding::ties_away)},
@@ -185,7 +187,7 @@ const std::vector<Pattern>& patterns() {
        kOtherData},
       {"the scale after its own", with_scale_index([](std::int64_t index) { return index + 1; }), kOtherData},
   };
-  return kPatterns;
+  return kBugs;
 }
 
 }  // namespace quantfuzz::harness

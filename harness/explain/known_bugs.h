@@ -17,7 +17,7 @@ struct Element {
   std::int64_t index;
   Operands operands;
 
-  [[nodiscard]] const Formula& formula() const { return evaluator.rule().formula; }
+  [[nodiscard]] const Formula& formula() const { return evaluator.reference().formula; }
   [[nodiscard]] DType dtype() const { return formula().cast.dtype; }
   [[nodiscard]] Trace trace() const { return evaluate_exactly(formula(), operands); }
   [[nodiscard]] std::uint32_t cast(double value) const { return encode(value, formula().cast); }
@@ -26,13 +26,13 @@ struct Element {
 using Prediction = std::optional<std::uint32_t>;
 using Predict = std::function<Prediction(const Element&)>;
 
-struct Pattern {
+struct KnownBug {
   std::string_view words;
   Predict predict;
   bool takes_other_data = false;
 };
 
 // Among patterns that fit equally well, the earlier ones are shown.
-const std::vector<Pattern>& patterns();
+const std::vector<KnownBug>& known_bugs();
 
 }  // namespace quantfuzz::harness

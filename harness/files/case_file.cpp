@@ -20,7 +20,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::int64_t kMostExpectedElements = 4096;
+constexpr std::int64_t kMaxExpectedElements = 4096;
 
 using InputWriter = std::function<Json(Input)>;
 
@@ -46,8 +46,8 @@ void read_inputs(const JsonField& field, const FileContext& files, Case& input) 
                                    [&](const InputSpec& each) { return name(each.input) == member.first; });
     if (spec == specs.end()) member.second.fail(fmt::format("{} has no such input", input.op->name));
     input.inputs[spec->input] = tensor_from_json(member.second, files);
-    if (spec->input == Input::group_index && input.inputs[spec->input]->count() > kMostGroups)
-      member.second.fail(fmt::format("has more than the limit of {} groups", kMostGroups));
+    if (spec->input == Input::group_index && input.inputs[spec->input]->count() > kMaxGroups)
+      member.second.fail(fmt::format("has more than the limit of {} groups", kMaxGroups));
   }
   for (const InputSpec& spec : input.op->inputs) {
     if (!spec.optional && !input.inputs[spec.input])
@@ -181,8 +181,8 @@ Dump parse_dump(std::string_view text, const ReadOptions& options) {
 
   file.input = read_call(root, op, files);
   if (const auto earlier = root.find("earlier")) {
-    if (earlier->json().size() > kMostEarlierCalls)
-      earlier->fail(fmt::format("has more than the limit of {} calls", kMostEarlierCalls));
+    if (earlier->json().size() > kMaxEarlierCalls)
+      earlier->fail(fmt::format("has more than the limit of {} calls", kMaxEarlierCalls));
     for (const JsonField& call : earlier->items()) {
       call.allow_only({"attrs", "inputs", "cores", "tile_columns", "placement"});
       file.input.earlier.push_back(read_call(call, op, files));
@@ -249,8 +249,8 @@ CaseFile with_expectation(const Case& input, const Recipe& recipe, std::string n
   if (const Refusal refusal = validate(input)) {
     file.expect = Outcome{.trap = refusal.reason};
     if (refusal.position >= 0) file.expect->position = refusal.position;
-  } else if (input.x().count() <= kMostExpectedElements) {
-    file.expect = Outcome{reference(input, recipe)};
+  } else if (input.x().count() <= kMaxExpectedElements) {
+    file.expect = Outcome{expected_outputs(input, recipe)};
   }
   return file;
 }

@@ -5,13 +5,13 @@
 
 namespace quantfuzz::harness {
 
-inline constexpr std::int64_t kMostJsonValues = std::int64_t{1} << 26;
-inline constexpr int kMostJsonDepth = 64;
-inline constexpr std::int64_t kMostNpyHeaderBytes = std::int64_t{1} << 16;
-inline constexpr std::int64_t kMostSafetensorsHeaderBytes = 100'000'000;  // The format's own limit.
+inline constexpr std::int64_t kMaxJsonValues = std::int64_t{1} << 26;
+inline constexpr int kMaxJsonDepth = 64;
+inline constexpr std::int64_t kMaxNpyHeaderBytes = std::int64_t{1} << 16;
+inline constexpr std::int64_t kMaxSafetensorsHeaderBytes = 100'000'000;  // The format's own limit.
 // A "repeat" costs its file nothing. Faults of 32-bit indexes need a little more than 2^31 or 2^32 elements.
-inline constexpr std::int64_t kMostRepeatedElements = (std::int64_t{1} << 32) + (std::int64_t{1} << 28);
-inline constexpr std::int64_t kMostGroups = std::int64_t{1} << 24;
-inline constexpr std::int64_t kMostEarlierCalls = 256;
+inline constexpr std::int64_t kMaxRepeatedElements = (std::int64_t{1} << 32) + (std::int64_t{1} << 28);
+inline constexpr std::int64_t kMaxGroups = std::int64_t{1} << 24;
+inline constexpr std::int64_t kMaxEarlierCalls = 256;
 
 }  // namespace quantfuzz::harness

@@ -19,9 +19,9 @@ std::size_t stored_width(DType dtype) { return static_cast<std::size_t>(byte_siz
 bool within_limits(const Shape& shape) {
   std::int64_t product = 1;
   for (const std::int64_t dim : shape) {
-    if (dim > kMostInputElements) return false;
+    if (dim > kMaxInputElements) return false;
     product *= std::max<std::int64_t>(dim, 1);
-    if (product > kMostInputElements) return false;
+    if (product > kMaxInputElements) return false;
   }
   return shape.size() <= kMaxRank;
 }
@@ -62,24 +62,24 @@ class Writer {
   }
 
   void runs(const Bits& bits, std::size_t width) {
-    constexpr std::size_t kShortestEcho = 4;
-    const auto echo_at = [&](std::size_t first) {
+    constexpr std::size_t kMinRepeat = 4;
+    const auto repeat_at = [&](std::size_t first) {
       std::size_t end = first;
-      while (first >= kEchoDistance && end < bits.size() && bits[end] == bits[end - kEchoDistance]) ++end;
+      while (first >= kRepeatDistance && end < bits.size() && bits[end] == bits[end - kRepeatDistance]) ++end;
       return end - first;
     };
-    for (std::size_t first = 0; first < bits.size() && bytes_.size() <= kMostInputBytes;) {
+    for (std::size_t first = 0; first < bits.size() && bytes_.size() <= kMaxInputBytes;) {
       std::size_t end = first;
-      while (end < bits.size() && echo_at(end) < kShortestEcho) ++end;
+      while (end < bits.size() && repeat_at(end) < kMinRepeat) ++end;
       number(end - first);
       std::size_t at = bytes_.size();
       bytes_.resize(at + (end - first) * width + sizeof(std::uint64_t));
       for (std::size_t i = first; i < end; ++i, at += width)
         std::memcpy(&bytes_[at], &bits[i], sizeof bits[i]);
       bytes_.resize(at);
-      const std::size_t echo = echo_at(end);
-      number(echo);
-      first = end + echo;
+      const std::size_t repeated = repeat_at(end);
+      number(repeated);
+      first = end + repeated;
     }
   }
 
@@ -119,7 +119,7 @@ class Reader {
     const Input role = kInputs[number(kInputs.size() - 1)];
     const DType dtype = kDTypes[number(kDTypes.size() - 1)].dtype;
     Shape shape(number(kMaxRank));
-    for (std::int64_t& dim : shape) dim = number(kMostInputElements);
+    for (std::int64_t& dim : shape) dim = number(kMaxInputElements);
     if (!require(within_limits(shape) && !call.inputs[role])) return;
     const std::int64_t count = element_count(shape);
     Bits bits(number(count));
@@ -164,9 +164,9 @@ class Reader {
       const std::size_t literals = number(bits.size() - at);
       if (!require_bytes(literals * width)) return;
       for (const std::size_t end = at + literals; at < end; ++at) bits[at] = element(width);
-      const std::size_t echo = number(bits.size() - at);
-      if (!require(echo == 0 ? literals > 0 : at >= kEchoDistance)) return;
-      for (const std::size_t end = at + echo; at < end; ++at) bits[at] = bits[at - kEchoDistance];
+      const std::size_t repeated = number(bits.size() - at);
+      if (!require(repeated == 0 ? literals > 0 : at >= kRepeatDistance)) return;
+      for (const std::size_t end = at + repeated; at < end; ++at) bits[at] = bits[at - kRepeatDistance];
     }
   }
 
@@ -182,7 +182,7 @@ std::optional<Case> read_input(Reader& reader) {
   for (std::size_t left = reader.number(attributes().size()); left > 0; --left) reader.attribute(input);
 
   input.cores = reader.number(kMaxCores);
-  input.tile_columns = reader.number(kMostInputElements);
+  input.tile_columns = reader.number(kMaxInputElements);
   input.placement.at_start = reader.number(1) != 0;
   for (std::size_t left = reader.number(kSlotCount); left > 0; --left) {
     const std::size_t code = reader.number(2 * kInputs.size() - 1);
@@ -217,7 +217,7 @@ std::optional<std::string> encode_input(const Case& input) {
     writer.signed_number(attribute.get(input.attrs));
   }
 
-  if (input.tile_columns > kMostInputElements) return std::nullopt;
+  if (input.tile_columns > kMaxInputElements) return std::nullopt;
   writer.number(input.cores);
   writer.number(input.tile_columns);
   writer.number(input.placement.at_start);
@@ -238,12 +238,12 @@ std::optional<std::string> encode_input(const Case& input) {
     writer.tensor(role, *input.inputs[role]);
   }
   std::string bytes = writer.take();
-  return bytes.size() <= kMostInputBytes ? std::optional(std::move(bytes)) : std::nullopt;
+  return bytes.size() <= kMaxInputBytes ? std::optional(std::move(bytes)) : std::nullopt;
 }
 
 std::optional<Case> decode_input(std::string_view bytes) {
   Reader reader(bytes);
-  return bytes.size() <= kMostInputBytes ? read_input(reader) : std::nullopt;
+  return bytes.size() <= kMaxInputBytes ? read_input(reader) : std::nullopt;
 }
 
 bool is_cut_short(std::string_view bytes) {

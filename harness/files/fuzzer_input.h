@@ -11,12 +11,12 @@
 namespace quantfuzz::harness {
 
 inline constexpr int kInputFormat = 1;
-inline constexpr std::size_t kMostInputBytes = 4096;
+inline constexpr std::size_t kMaxInputBytes = 4096;
 // Of each tensor, counting a dimension of 0 as 1.
-inline constexpr std::int64_t kMostInputElements = 1 << 18;
+inline constexpr std::int64_t kMaxInputElements = 1 << 18;
 // A run of elements that equal those this far before them takes no room. It is a prime, so that no stride of
 // a kernel hides in it.
-inline constexpr std::int64_t kEchoDistance = 61;
+inline constexpr std::int64_t kRepeatDistance = 61;
 
 // Nothing if the case is beyond the limits above. Its earlier calls are left out.
 std::optional<std::string> encode_input(const Case& input);

@@ -67,14 +67,14 @@ std::deque<SpecialNumber> screen(std::string& text) {
       }
       numbers += numeric || special ? 1 : 0;
     } else if (c == '[' || c == '{') {
-      if (++depth > kMostJsonDepth)
-        throw InputError(fmt::format("is nested more than {} deep", kMostJsonDepth));
+      if (++depth > kMaxJsonDepth)
+        throw InputError(fmt::format("is nested more than {} deep", kMaxJsonDepth));
       ++values;
     } else if (c == ']' || c == '}') {
       --depth;
-    } else if (c == ',' && ++values > kMostJsonValues) {
+    } else if (c == ',' && ++values > kMaxJsonValues) {
       throw InputError(
-          fmt::format("holds more than {} values; keep large tensors in a \"file\"", kMostJsonValues));
+          fmt::format("holds more than {} values; keep large tensors in a \"file\"", kMaxJsonValues));
     } else if (c == '\0') {
       // The library would take it for the end of the text.
       throw InputError(fmt::format("not valid JSON: byte {} is NUL", start));

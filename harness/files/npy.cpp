@@ -145,8 +145,8 @@ StoredArray parse_npy(std::string_view file) {
   require(start);
   std::uint32_t length = 0;
   std::memcpy(&length, file.data() + 8, start - 8);
-  if (length > kMostNpyHeaderBytes)
-    throw InputError(fmt::format("has a header of {} bytes; the limit is {}", length, kMostNpyHeaderBytes));
+  if (length > kMaxNpyHeaderBytes)
+    throw InputError(fmt::format("has a header of {} bytes; the limit is {}", length, kMaxNpyHeaderBytes));
   require(start + length);
 
   StoredArray array;

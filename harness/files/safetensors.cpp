@@ -39,13 +39,13 @@ constexpr Type kTypes[] = {
 };
 
 JsonField find_tensor(const JsonField& header, std::string_view name) {
-  constexpr std::size_t kMostListed = 8;
+  constexpr std::size_t kMaxListed = 8;
   auto tensors = header.members();
   std::erase_if(tensors, [](const auto& member) { return member.first == "__metadata__"; });
   std::vector<std::string> listed;
   for (const auto& [key, field] : tensors) {
     if (key == name || (name.empty() && tensors.size() == 1)) return field;
-    if (listed.size() < kMostListed) listed.push_back(in_quotes(key));
+    if (listed.size() < kMaxListed) listed.push_back(in_quotes(key));
   }
   if (tensors.empty()) throw InputError("holds no tensors");
   if (tensors.size() > listed.size())
@@ -64,9 +64,9 @@ StoredArray parse_safetensors(std::string_view file, std::string_view name) {
   std::memcpy(&length, file.data(), sizeof length);
   file.remove_prefix(sizeof length);
   if (!file.starts_with('{')) throw InputError("is not a .safetensors file: no JSON header begins at byte 8");
-  if (length > kMostSafetensorsHeaderBytes)
+  if (length > kMaxSafetensorsHeaderBytes)
     throw InputError(
-        fmt::format("has a header of {} bytes; the limit is {}", length, kMostSafetensorsHeaderBytes));
+        fmt::format("has a header of {} bytes; the limit is {}", length, kMaxSafetensorsHeaderBytes));
   if (length > file.size()) throw InputError(fmt::format("is cut short in its header of {} bytes", length));
   const Json header = parse_json(file.substr(0, length));
   const std::string_view data = file.substr(length);

@@ -82,25 +82,26 @@ Shape choose_shape(const StoredArray& array, DType dtype, const std::optional<Sh
       array.type, shape_text(array.shape), shape_text(*wanted)));
 }
 
-Tensor from_packed_or_not(DType dtype, Shape shape, const SharedBytes& bytes, const TensorWish& wish) {
+Tensor from_packed_or_not(DType dtype, Shape shape, const SharedBytes& bytes, const TensorRequest& request) {
   const std::int64_t count = element_count(shape);
   const auto size = static_cast<std::int64_t>(bytes.view.size());
   if (size == byte_size(dtype, count)) return share(dtype, std::move(shape), bytes);
   if (dtype == DType::int4 && size == count)
-    return share(dtype, std::move(shape), packed_int4(bytes.view, wish.high_nibble_first, wish.on_progress));
+    return share(dtype, std::move(shape),
+                 packed_int4(bytes.view, request.high_nibble_first, request.on_progress));
   throw InputError(fmt::format("has {} bytes, and {} {} needs {}{}", size, name(dtype), shape_text(shape),
                                byte_size(dtype, count),
                                dtype == DType::int4 ? fmt::format(", or {} at one to a byte", count) : ""));
 }
 
-Tensor read_raw(const SharedBytes& bytes, const TensorWish& wish) {
-  if (!wish.dtype) throw InputError("is raw bytes; give its dtype");
-  if (wish.shape) return from_packed_or_not(*wish.dtype, *wish.shape, bytes, wish);
+Tensor read_raw(const SharedBytes& bytes, const TensorRequest& request) {
+  if (!request.dtype) throw InputError("is raw bytes; give its dtype");
+  if (request.shape) return from_packed_or_not(*request.dtype, *request.shape, bytes, request);
   const auto bits = 8 * static_cast<std::int64_t>(bytes.view.size());
-  if (bits % info(*wish.dtype).bits != 0)
+  if (bits % info(*request.dtype).bits != 0)
     throw InputError(
-        fmt::format("has {} bytes, which is no whole number of {}", bits / 8, name(*wish.dtype)));
-  return share(*wish.dtype, {bits / info(*wish.dtype).bits}, bytes);
+        fmt::format("has {} bytes, which is no whole number of {}", bits / 8, name(*request.dtype)));
+  return share(*request.dtype, {bits / info(*request.dtype).bits}, bytes);
 }
 
 std::optional<StoredArray> read_header(const TensorLocation& location, std::string_view contents) {
@@ -153,14 +154,14 @@ TensorFile::TensorFile(const TensorLocation& location, SharedBytes contents)
   if (!location.name.empty()) label_ += ':' + location.name;
 }
 
-Tensor TensorFile::read(const TensorWish& wish) const {
+Tensor TensorFile::read(const TensorRequest& request) const {
   return naming_file(label_, [&] {
-    if (!header_) return read_raw(contents_, wish);
-    const DType dtype = choose_dtype(*header_, wish.dtype);
-    Shape shape = choose_shape(*header_, dtype, wish.shape);
-    const SharedBytes bytes = needs_reordering(*header_) ? reordered(*header_, wish.on_progress)
+    if (!header_) return read_raw(contents_, request);
+    const DType dtype = choose_dtype(*header_, request.dtype);
+    Shape shape = choose_shape(*header_, dtype, request.shape);
+    const SharedBytes bytes = needs_reordering(*header_) ? reordered(*header_, request.on_progress)
                                                          : SharedBytes{contents_.owner, header_->bytes};
-    return from_packed_or_not(dtype, std::move(shape), bytes, wish);
+    return from_packed_or_not(dtype, std::move(shape), bytes, request);
   });
 }
 

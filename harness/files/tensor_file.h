@@ -14,7 +14,7 @@ struct TensorLocation {
 };
 
 // What the reader knows already. The file must agree; what is left open, its header has to supply.
-struct TensorWish {
+struct TensorRequest {
   std::optional<DType> dtype;
   std::optional<Shape> shape;
   bool high_nibble_first = false;  // How to pack int4 that has a byte each.
@@ -29,7 +29,7 @@ class TensorFile {
   // Nothing for a raw file.
   [[nodiscard]] const std::optional<StoredArray>& header() const { return header_; }
   // Shares the file's mapping, unless it has to be converted. A raw file with no shape is one row.
-  [[nodiscard]] Tensor read(const TensorWish& wish) const;
+  [[nodiscard]] Tensor read(const TensorRequest& request) const;
 
  private:
   std::string label_;

@@ -13,7 +13,7 @@
 namespace quantfuzz::harness {
 namespace {
 
-constexpr std::int64_t kMostReadableValues = 4096;
+constexpr std::int64_t kMaxReadableValues = 4096;
 
 std::uint64_t read_number(const JsonField& field, DType dtype) {
   if (!is_integer(dtype)) return encode_nearest(field.number(), dtype);
@@ -123,16 +123,16 @@ DType read_dtype(const JsonField& field) {
 
 Tensor read_from_file(const JsonField& field, const FileContext& files,
                       const std::optional<OutputSpec>& implied) {
-  TensorWish wish{.high_nibble_first = files.high_nibble_first, .on_progress = files.on_progress};
-  if (implied) wish.dtype = implied->dtype;
-  if (implied) wish.shape = implied->shape;
-  if (const auto dtype = field.find("dtype")) wish.dtype = read_dtype(*dtype);
-  if (const auto shape = field.find("shape")) wish.shape = shape->shape();
+  TensorRequest request{.high_nibble_first = files.high_nibble_first, .on_progress = files.on_progress};
+  if (implied) request.dtype = implied->dtype;
+  if (implied) request.shape = implied->shape;
+  if (const auto dtype = field.find("dtype")) request.dtype = read_dtype(*dtype);
+  if (const auto shape = field.find("shape")) request.shape = shape->shape();
   const JsonField path = field["file"];
   const TensorLocation location = files.locate(path);
   const TensorFile file = path.attempt([&] { return TensorFile(location); });
-  if (!file.header() && !wish.shape) field.fail("\"shape\" is missing, and a raw file has none");
-  return path.attempt([&] { return file.read(wish); });
+  if (!file.header() && !request.shape) field.fail("\"shape\" is missing, and a raw file has none");
+  return path.attempt([&] { return file.read(request); });
 }
 
 Json value_to_json(DType dtype, std::uint64_t bits) {
@@ -168,9 +168,9 @@ Tensor tensor_from_json(const JsonField& field, const FileContext& files,
   if (const auto hex = field.find("hex")) return read_hex(*hex, dtype, shape);
   const auto repeat = field.find("repeat");
   const std::int64_t count = element_count(shape);
-  if (repeat && count > kMostRepeatedElements)
+  if (repeat && count > kMaxRepeatedElements)
     field["shape"].fail(
-        fmt::format("has {} elements; the limit with \"repeat\" is {}", count, kMostRepeatedElements));
+        fmt::format("has {} elements; the limit with \"repeat\" is {}", count, kMaxRepeatedElements));
   const JsonField list = repeat ? *repeat : field["values"];
   const ValueReader values(list, dtype);
   const auto given = static_cast<std::int64_t>(values.bits().size());
@@ -183,7 +183,7 @@ Tensor tensor_from_json(const JsonField& field, const FileContext& files,
 Json tensor_to_json(const Tensor& tensor) {
   Json json = {{"dtype", name(tensor.dtype())}, {"shape", tensor.shape()}};
   const bool repeats = tensor.period() < tensor.count() && tensor.count() > 16;
-  if (!repeats && tensor.count() > kMostReadableValues) {
+  if (!repeats && tensor.count() > kMaxReadableValues) {
     const std::string bytes = raw_file_bytes(tensor);
     const auto* first = reinterpret_cast<const unsigned char*>(bytes.data());
     json["hex"] = fmt::format("{:02x}", fmt::join(first, first + bytes.size(), ""));

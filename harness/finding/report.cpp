@@ -17,15 +17,15 @@ std::int64_t count_in(const Map& counts, const typename Map::key_type& key) {
 }
 
 // The values of a facet that the space holds; none for a facet with no fixed set of values.
-std::set<std::int64_t> possible_values(const Facet& facet, const Space& space) {
+std::set<std::int64_t> possible_values(const FilterKey& key, const Space& space) {
   std::set<std::int64_t> values;
-  if (facet.name == "granularity") {
+  if (key.name == "granularity") {
     for (const Granularity each : space.granularities()) values.insert(static_cast<std::int64_t>(each));
-  } else if (facet.name == "rank") {
+  } else if (key.name == "rank") {
     values.insert(space.ranks().begin(), space.ranks().end());
   } else {
     for (const Signature& signature : space.signatures()) {
-      if (const auto value = signature.value_of(facet)) values.insert(*value);
+      if (const auto value = signature.value_of(key)) values.insert(*value);
     }
   }
   return values;
@@ -44,36 +44,38 @@ std::string finding_key(const Operator& op, FailureKind kind) {
   return fmt::format("{}/{}", op.name, name(kind));
 }
 
-void Reach::add(const Case& input, const Meaning& meaning) {
-  if (meaning.refusal != Reason::ok) {
-    ++refusals_[meaning.refusal];
+void Reach::add(const Case& input, const Features& features) {
+  if (features.refusal != Reason::ok) {
+    ++refusals_[features.refusal];
     return;
   }
-  for (const Facet& facet : facets()) {
-    if (facet.attribute == nullptr || facet.attribute->kind != Attribute::Kind::integer)
-      ++facets_[{&facet, facet.of(input)}];
+  for (const FilterKey& key : filter_keys()) {
+    if (key.attribute == nullptr || key.attribute->kind != Attribute::Kind::integer)
+      ++keys_[{&key, key.of(input)}];
   }
-  for (int i = 0; i < kTraitCount; ++i) traits_[i] += meaning.has(static_cast<Trait>(i)) ? 1 : 0;
-  for (int i = 0; i < kEventCount; ++i) events_[i] += meaning.has(static_cast<Event>(i)) ? 1 : 0;
+  for (int i = 0; i < kShapeFeatureCount; ++i)
+    shapes_[i] += features.has(static_cast<ShapeFeature>(i)) ? 1 : 0;
+  for (int i = 0; i < kValueFeatureCount; ++i)
+    values_[i] += features.has(static_cast<ValueFeature>(i)) ? 1 : 0;
 }
 
 std::vector<Reach::Row> Reach::rows(const Subject& subject) const {
   const Operator& op = *subject.op;
   const Space space(subject);
   std::vector<Row> all;
-  for (const Facet& facet : facets()) {
-    if (!facet.applies_to(op)) continue;
-    for (const std::int64_t value : possible_values(facet, space)) {
-      all.push_back({std::string(facet.name), facet.text(value), count_in(facets_, {&facet, value})});
+  for (const FilterKey& key : filter_keys()) {
+    if (!key.applies_to(op)) continue;
+    for (const std::int64_t value : possible_values(key, space)) {
+      all.push_back({std::string(key.name), key.text(value), count_in(keys_, {&key, value})});
     }
   }
-  for (int i = 0; i < kTraitCount; ++i) {
-    if (const auto trait = static_cast<Trait>(i); can_happen(trait, op))
-      all.push_back({"shape", std::string(name(trait)), traits_[i]});
+  for (int i = 0; i < kShapeFeatureCount; ++i) {
+    if (const auto shape_feature = static_cast<ShapeFeature>(i); can_happen(shape_feature, op))
+      all.push_back({"shape", std::string(name(shape_feature)), shapes_[i]});
   }
-  for (int i = 0; i < kEventCount; ++i) {
-    if (const auto event = static_cast<Event>(i); can_happen(event, op))
-      all.push_back({"value", std::string(name(event)), events_[i]});
+  for (int i = 0; i < kValueFeatureCount; ++i) {
+    if (const auto value_feature = static_cast<ValueFeature>(i); can_happen(value_feature, op))
+      all.push_back({"value", std::string(name(value_feature)), values_[i]});
   }
   if (subject.validation == Validation::none) return all;
   all.push_back({"refusal", std::string(name(Reason::invalid_argument)),
@@ -85,9 +87,11 @@ std::vector<Reach::Row> Reach::rows(const Subject& subject) const {
 
 std::int64_t Reach::reached(const Operator& op) const {
   auto count = static_cast<std::int64_t>(refusals_.size());
-  for (const auto& [key, cases] : facets_) count += key.first->applies_to(op) ? 1 : 0;
-  for (int i = 0; i < kTraitCount; ++i) count += traits_[i] > 0 && can_happen(static_cast<Trait>(i), op);
-  for (int i = 0; i < kEventCount; ++i) count += events_[i] > 0 && can_happen(static_cast<Event>(i), op);
+  for (const auto& [key, cases] : keys_) count += key.first->applies_to(op) ? 1 : 0;
+  for (int i = 0; i < kShapeFeatureCount; ++i)
+    count += shapes_[i] > 0 && can_happen(static_cast<ShapeFeature>(i), op);
+  for (int i = 0; i < kValueFeatureCount; ++i)
+    count += values_[i] > 0 && can_happen(static_cast<ValueFeature>(i), op);
   return count;
 }
 

@@ -39,16 +39,16 @@ class Reach {
     std::int64_t cases;
   };
 
-  void add(const Case& input, const Meaning& meaning);
+  void add(const Case& input, const Features& features);
   // Everything that the subject could have been shown, with 0 for what it was not.
   [[nodiscard]] std::vector<Row> rows(const Subject& subject) const;
   // How many of those rows are not 0. Cheap.
   [[nodiscard]] std::int64_t reached(const Operator& op) const;
 
  private:
-  std::map<std::pair<const Facet*, std::int64_t>, std::int64_t> facets_;
-  std::array<std::int64_t, kTraitCount> traits_{};
-  std::array<std::int64_t, kEventCount> events_{};
+  std::map<std::pair<const FilterKey*, std::int64_t>, std::int64_t> keys_;
+  std::array<std::int64_t, kShapeFeatureCount> shapes_{};
+  std::array<std::int64_t, kValueFeatureCount> values_{};
   std::map<Reason, std::int64_t> refusals_;
 };
 

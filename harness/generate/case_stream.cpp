@@ -13,14 +13,13 @@ std::optional<Case> CaseStream::next_directed() {
   while (position_ < directed_.size()) {
     const DirectedCase& directed = directed_[position_];
     // `finish` may change the shape.
-    if (!directed.finish && calls_after(directed) == 0 && !space_.admits_size(directed.blueprint)) {
+    if (!directed.finish && calls_after(directed) == 0 && !space_.admits_size(directed.spec)) {
       ++position_;
       continue;
     }
     const std::int64_t successor = directed.touch_up ? 0 : step_;
     Random random(position_ << 8 | successor);
-    Case input =
-        space_.build(successor == 0 ? directed.blueprint : directed.successors[successor - 1], random);
+    Case input = space_.build(successor == 0 ? directed.spec : directed.successors[successor - 1], random);
     if (directed.finish) directed.finish(input, random);
     if (directed.touch_up && step_ > 0) directed.touch_up(input, random);
     // The judge's last call lies against the other guard, so this puts a successor at the same addresses.
@@ -36,12 +35,12 @@ std::optional<Case> CaseStream::next_directed() {
 
 std::optional<Case> CaseStream::next_generated() {
   constexpr int kTries = 10000;
-  constexpr std::int64_t kLargestFloor = 1 << 26;
+  constexpr std::int64_t kMaxFloor = 1 << 26;
   for (int attempt = 0; attempt < kTries && !space_.empty(); ++attempt) {
     const std::int64_t usual = random_.one_in(64) ? 1 << 17 : random_.pick({64, 512, 512, 4096});
-    const std::int64_t most_elements =
-        std::max(usual, 4 * std::min(space_.filter().min_elements(), kLargestFloor));
-    Case input = generated_case(space_, most_elements, random_);
+    const std::int64_t max_elements =
+        std::max(usual, 4 * std::min(space_.filter().min_elements(), kMaxFloor));
+    Case input = generated_case(space_, max_elements, random_);
     if (space_.admits(input)) return input;
   }
   return std::nullopt;

@@ -10,9 +10,9 @@ namespace {
 constexpr std::int64_t kCallCost = 2000;
 
 std::int64_t cost_of(const DirectedCase& directed) {
-  const Blueprint& blueprint = directed.blueprint;
-  const std::int64_t scales = std::ssize(blueprint.group_ends) * blueprint.shape.back();
-  return (kCallCost + element_count(blueprint.shape) + scales / 8) * (1 + calls_after(directed));
+  const CaseSpec& spec = directed.spec;
+  const std::int64_t scales = std::ssize(spec.group_ends) * spec.shape.back();
+  return (kCallCost + element_count(spec.shape) + scales / 8) * (1 + calls_after(directed));
 }
 
 // Cheap cases first, but only roughly, so that the order stays varied.
@@ -28,49 +28,47 @@ void order_family(Family& family, Random& random) {
 
 }  // namespace
 
-Blueprint telling(const Space& space, Shape shape, Random& random, std::span<const Signature> among) {
+CaseSpec traceable_case(const Space& space, Shape shape, Random& random, std::span<const Signature> among) {
   if (among.empty()) among = space.signatures();
-  Blueprint blueprint = space.draw(std::move(shape), random);
-  blueprint.style = {random.one_in(2) ? Aim::ordinary : Aim::boundary, ScaleStyle::fine,
-                     random.pick({OffsetStyle::positive, OffsetStyle::negative})};
+  CaseSpec spec = space.draw(std::move(shape), random);
+  spec.style = {random.one_in(2) ? Aim::ordinary : Aim::boundary, ScaleStyle::fine,
+                random.pick({OffsetStyle::positive, OffsetStyle::negative})};
   // A trap would hide the shape, and without an offset there is one tensor fewer to misplace.
   for (int tries = 0; tries < 12; ++tries) {
-    blueprint.signature = random.pick(among);
-    if (!blueprint.signature.attrs.device_asserts && (tries > 0 || blueprint.signature.has(Input::offset)))
-      break;
+    spec.signature = random.pick(among);
+    if (!spec.signature.attrs.device_asserts && (tries > 0 || spec.signature.has(Input::offset))) break;
   }
-  return blueprint;
+  return spec;
 }
 
-std::vector<Blueprint> each_layout(const Space& space, const Shape& shape, Random& random,
-                                   std::span<const Signature> among) {
+std::vector<CaseSpec> each_tiling(const Space& space, const Shape& shape, Random& random,
+                                  std::span<const Signature> among) {
   const auto rank = std::ssize(shape);
-  std::vector<Blueprint> blueprints;
+  std::vector<CaseSpec> specs;
   for (const Granularity granularity : space.granularities()) {
     const bool has_axis = granularity == Granularity::channel || granularity == Granularity::block;
     // An operator with a single layout gets more tries at it, with other dtypes.
     for (std::int64_t axis = 0; axis < (has_axis || space.op().granularities.size() == 1 ? rank : 1);
          ++axis) {
-      Blueprint& blueprint = blueprints.emplace_back(telling(space, shape, random, among));
-      blueprint.granularity = granularity;
-      blueprint.axis = random.one_in(2) ? axis : axis - rank;
+      CaseSpec& spec = specs.emplace_back(traceable_case(space, shape, random, among));
+      spec.granularity = granularity;
+      spec.axis = random.one_in(2) ? axis : axis - rank;
     }
   }
-  return blueprints;
+  return specs;
 }
 
-void add_each_layout(Family& family, const Space& space, const Shape& shape, Random& random,
+void add_each_tiling(Family& family, const Space& space, const Shape& shape, Random& random,
                      std::span<const Signature> among) {
-  for (Blueprint& blueprint : each_layout(space, shape, random, among))
-    family.push_back({std::move(blueprint)});
+  for (CaseSpec& spec : each_tiling(space, shape, random, among)) family.push_back({std::move(spec)});
 }
 
-void use_finest_layout(Blueprint& blueprint, const Space& space) {
-  blueprint.axis = -1;
-  if (space.has(Granularity::channel)) blueprint.granularity = Granularity::channel;
-  if (blueprint.granularity != Granularity::ragged) return;
-  blueprint.group_ends.resize(blueprint.shape[0]);
-  std::iota(blueprint.group_ends.begin(), blueprint.group_ends.end(), 1);
+void use_finest_tiling(CaseSpec& spec, const Space& space) {
+  spec.axis = -1;
+  if (space.has(Granularity::channel)) spec.granularity = Granularity::channel;
+  if (spec.granularity != Granularity::ragged) return;
+  spec.group_ends.resize(spec.shape[0]);
+  std::iota(spec.group_ends.begin(), spec.group_ends.end(), 1);
 }
 
 std::vector<DirectedCase> directed_cases(const Space& space, Sizes sizes) {

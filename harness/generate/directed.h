@@ -10,10 +10,10 @@
 namespace quantfuzz::harness {
 
 struct DirectedCase {
-  Blueprint blueprint;
+  CaseSpec spec;
   std::function<void(Case&, Random&)> finish;  // Optional: places chosen values, or a fault.
   // Calls that come right after it, at the same addresses where their sizes allow.
-  std::vector<Blueprint> successors;
+  std::vector<CaseSpec> successors;
   // In place of those: the case comes once more, with the same values but for this change.
   std::function<void(Case&, Random&)> touch_up;
 };
@@ -75,14 +75,15 @@ Family invalid_arguments(const Space& space, Random& random);
 
 // Values that show where each element's data came from: in range, and with scales that all differ. The
 // signature is one of `among`, or of all if that is empty.
-Blueprint telling(const Space& space, Shape shape, Random& random, std::span<const Signature> among = {});
+CaseSpec traceable_case(const Space& space, Shape shape, Random& random,
+                        std::span<const Signature> among = {});
 // Such a case for each way that scales can be laid over the shape.
-std::vector<Blueprint> each_layout(const Space& space, const Shape& shape, Random& random,
-                                   std::span<const Signature> among = {});
-void add_each_layout(Family& family, const Space& space, const Shape& shape, Random& random,
+std::vector<CaseSpec> each_tiling(const Space& space, const Shape& shape, Random& random,
+                                  std::span<const Signature> among = {});
+void add_each_tiling(Family& family, const Space& space, const Shape& shape, Random& random,
                      std::span<const Signature> among = {});
 // Gives each element of a matrix a scale of its own, as far as the operator can.
-void use_finest_layout(Blueprint& blueprint, const Space& space);
+void use_finest_tiling(CaseSpec& spec, const Space& space);
 
 // The signatures that share each value of `key`.
 template <class Key>

@@ -7,9 +7,6 @@
 namespace quantfuzz::harness {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
-
 // Values of a dtype that some shortcut, flush, reciprocal or square treats apart. Their number is fixed.
 constexpr std::int64_t kEdgeCount = 23;
 
@@ -87,7 +84,7 @@ void hold_edge(Case& input, Input role, std::int64_t edge, const ValuePicker& pi
 // Row r is small and varied but for `peak` in column columns[r].
 DirectedCase peaks_at(const Space& space, std::span<const Signature> among, std::int64_t width,
                       std::vector<std::int64_t> columns, double peak, Random& random) {
-  return {telling(space, {std::ssize(columns), width}, random, among),
+  return {traceable_case(space, {std::ssize(columns), width}, random, among),
           [&space, columns, peak](Case& input, Random& values) {
             const ValuePicker picker(input, space.domain(), values);
             const std::int64_t length = input.x().shape().back();
@@ -152,16 +149,15 @@ Family edge_operands(const Space& space, Random& random) {
   Family family;
   if (space.op().find_input(Input::scale) == nullptr || space.domain().data == DataRange::ordinary)
     return family;
-  const auto add = [&](Blueprint blueprint, auto place) {
-    family.push_back({std::move(blueprint), [&space, place](Case& input, Random& values) {
+  const auto add = [&](CaseSpec spec, auto place) {
+    family.push_back({std::move(spec), [&space, place](Case& input, Random& values) {
                         place(input, ValuePicker(input, space.domain(), values));
                       }});
   };
   const auto add_cross = [&](std::span<const Signature> among, Input crossed, double fixed) {
-    Blueprint blueprint = telling(space, {kEdgeCount, kEdgeCount + 1}, random, among);
-    use_finest_layout(blueprint, space);
-    add(blueprint,
-        [=](Case& input, const ValuePicker& picker) { cross_edges(input, crossed, fixed, picker); });
+    CaseSpec spec = traceable_case(space, {kEdgeCount, kEdgeCount + 1}, random, among);
+    use_finest_tiling(spec, space);
+    add(spec, [=](Case& input, const ValuePicker& picker) { cross_edges(input, crossed, fixed, picker); });
   };
   const auto scalings = grouped_by(space, [](const Signature& each) {
     return std::tuple(each.x_dtype(), each.dtypes[slot_of(Input::scale)], each.attrs.scale_op,
@@ -179,17 +175,17 @@ Family edge_operands(const Space& space, Random& random) {
     // Where there is one offset to a call, this is its only way to meet the edges.
     const bool all_edges = role == Input::scale || space.has(Granularity::ragged) || offsets.size() < 16;
     for (std::int64_t edge = 0; edge < (all_edges ? kEdgeCount : 3); ++edge) {
-      Blueprint blueprint = telling(space, {2, 2 * kEdgeCount + 1}, random, signatures);
-      if (space.has(Granularity::tensor)) blueprint.granularity = Granularity::tensor;
-      add(blueprint, [=](Case& input, const ValuePicker& picker) { hold_edge(input, role, edge, picker); });
+      CaseSpec spec = traceable_case(space, {2, 2 * kEdgeCount + 1}, random, signatures);
+      if (space.has(Granularity::tensor)) spec.granularity = Granularity::tensor;
+      add(spec, [=](Case& input, const ValuePicker& picker) { hold_edge(input, role, edge, picker); });
     }
   }
   // A scale of 1 is the likeliest shortcut of all, and only a directed rounding shows what it skips.
   for (const auto& [mode, signatures] : grouped_by(space, [](const Signature& each) {
          return std::tuple(each.x_dtype(), each.attrs.round_mode, each.attrs.scale_op, each.attrs.sqrt_mode);
        })) {
-    Blueprint blueprint = telling(space, {1, 2 * kEdgeCount + 1}, random, signatures);
-    add(blueprint, [](Case& input, const ValuePicker& picker) { hold_edge(input, Input::scale, 2, picker); });
+    CaseSpec spec = traceable_case(space, {1, 2 * kEdgeCount + 1}, random, signatures);
+    add(spec, [](Case& input, const ValuePicker& picker) { hold_edge(input, Input::scale, 2, picker); });
   }
   return family;
 }
@@ -202,7 +198,8 @@ Family scale_sizes(const Space& space, Random& random) {
        grouped_by(space, [](const Signature& each) { return each.x_dtype(); })) {
     for (int exponent = -24; exponent < 24; exponent += 2) {
       family.push_back(
-          {telling(space, {3, 46}, random, signatures), [&space, exponent](Case& input, Random& values) {
+          {traceable_case(space, {3, 46}, random, signatures),
+           [&space, exponent](Case& input, Random& values) {
              const ValuePicker picker(input, space.domain(), values);
              auto& scale = input.inputs[Input::scale];
              const double size = std::ldexp(1, exponent);
@@ -229,7 +226,7 @@ Family token_rows(const Space& space, Random& random) {
   if (space.domain().data == DataRange::ordinary) return family;
   for (const Signature& signature : space.signatures()) {
     for (const std::int64_t width : {2, 38}) {
-      family.push_back({telling(space, {3 * (kEdgeCount + 4), width}, random, {&signature, 1}),
+      family.push_back({traceable_case(space, {3 * (kEdgeCount + 4), width}, random, {&signature, 1}),
                         [&space](Case& input, Random& values) {
                           degenerate_rows(input, ValuePicker(input, space.domain(), values));
                         }});

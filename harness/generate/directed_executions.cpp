@@ -8,19 +8,19 @@ namespace {
 
 int count_differences(const Signature& a, const Signature& b) {
   int differences = 0;
-  for (const Facet& facet : facets()) differences += a.value_of(facet) != b.value_of(facet) ? 1 : 0;
+  for (const FilterKey& key : filter_keys()) differences += a.value_of(key) != b.value_of(key) ? 1 : 0;
   return differences;
 }
 
 // A signature that differs from this one in the facet, and in as little else as a few tries find.
-std::optional<Signature> neighbour(const Space& space, const Signature& signature, const Facet& facet,
+std::optional<Signature> neighbour(const Space& space, const Signature& signature, const FilterKey& key,
                                    Random& random) {
   std::optional<Signature> best;
   const auto& all = space.signatures();
   const std::int64_t start = random.below(std::ssize(all));
   for (std::int64_t i = 0; i < std::ssize(all); ++i) {
     const Signature& each = all[(start + i) % std::ssize(all)];
-    if (each.value_of(facet) == signature.value_of(facet)) continue;
+    if (each.value_of(key) == signature.value_of(key)) continue;
     if (!best || count_differences(each, signature) < count_differences(*best, signature)) best = each;
     if (count_differences(*best, signature) == 1) break;
   }
@@ -28,8 +28,8 @@ std::optional<Signature> neighbour(const Space& space, const Signature& signatur
 }
 
 // Calls that differ from this one in a single respect, which a cache's key may leave out.
-std::vector<Blueprint> variations(const Space& space, const Blueprint& first, Random& random) {
-  std::vector<Blueprint> all(5, first);  // The first of them differs only in its values.
+std::vector<CaseSpec> variations(const Space& space, const CaseSpec& first, Random& random) {
+  std::vector<CaseSpec> all(5, first);  // The first of them differs only in its values.
   std::swap(all[1].shape[0], all[1].shape[1]);
   all[1].axis = first.axis == 0 || first.axis == -2 ? 1 : 0;
   all[2].shape[0] *= 2;
@@ -38,7 +38,7 @@ std::vector<Blueprint> variations(const Space& space, const Blueprint& first, Ra
   if (space.op().has_attribute("axis")) all.emplace_back(first).axis = all[1].axis;
   if (first.granularity == Granularity::block) all.emplace_back(first).group_size += 1;
   if (first.granularity == Granularity::ragged) {
-    for (Blueprint& each : all) each.group_ends = random_group_ends(each.shape[0], 3, random);
+    for (CaseSpec& each : all) each.group_ends = random_group_ends(each.shape[0], 3, random);
   }
   return all;
 }
@@ -48,9 +48,9 @@ std::vector<Blueprint> variations(const Space& space, const Blueprint& first, Ra
 Family core_counts(const Space& space, Random& random) {
   Family family;
   const auto add = [&](const Shape& shape, std::int32_t cores) {
-    for (Blueprint& blueprint : each_layout(space, shape, random)) {
-      blueprint.cores = cores;
-      family.push_back({blueprint});
+    for (CaseSpec& spec : each_tiling(space, shape, random)) {
+      spec.cores = cores;
+      family.push_back({spec});
     }
   };
   for (const std::int32_t cores : {2, 3, 4, 7, 8, 48, 67}) {
@@ -62,23 +62,23 @@ Family core_counts(const Space& space, Random& random) {
   for (const auto& [dtypes, signatures] :
        grouped_by(space, [](const Signature& each) { return each.has_int4(); })) {
     for (const Shape& shape : {Shape{3, 10}, Shape{5, 206}, Shape{1, 4102}}) {
-      for (Blueprint& blueprint : each_layout(space, shape, random, signatures)) {
-        blueprint.cores = random.pick({2, 4});
-        family.push_back({blueprint});
+      for (CaseSpec& spec : each_tiling(space, shape, random, signatures)) {
+        spec.cores = random.pick({2, 4});
+        family.push_back({spec});
       }
     }
   }
   // Enough work that a kernel starts real threads.
   for (const Shape& shape : {Shape{67, 2050}, Shape{1, 140002}, Shape{3, 50002}}) {
-    family.push_back({telling(space, shape, random)});
-    family.back().blueprint.cores = random.pick({2, 3, 4});
+    family.push_back({traceable_case(space, shape, random)});
+    family.back().spec.cores = random.pick({2, 3, 4});
   }
   for (const std::int64_t tile : {1, 2, 7, 16, 64}) {
     for (const std::int64_t width : {tile, tile + 1, 2 * tile, 3 * tile + 2}) {
-      for (Blueprint& blueprint : each_layout(space, {random.between(2, 5), width}, random)) {
-        blueprint.tile_columns = tile;
-        blueprint.cores = random.pick({1, 1, 2});
-        family.push_back({blueprint});
+      for (CaseSpec& spec : each_tiling(space, {random.between(2, 5), width}, random)) {
+        spec.tile_columns = tile;
+        spec.cores = random.pick({1, 1, 2});
+        family.push_back({spec});
       }
     }
   }
@@ -94,12 +94,12 @@ Family alignments(const Space& space, Random& random) {
     if (slot == slot_of(Output::scale) && space.op().scale_formula == nullptr) continue;
     for (const int gap : {1, 2, 4, 8, 16}) {
       for (const std::int64_t width : {64, 134, gap == 1 ? 4096 : 256}) {
-        for (Blueprint& blueprint : each_layout(space, {2, width}, random)) {
-          blueprint.placement.at_start = true;
+        for (CaseSpec& spec : each_tiling(space, {2, width}, random)) {
+          spec.placement.at_start = true;
           for (std::size_t each = 0; each < kSlotCount; ++each)
-            blueprint.placement.gaps[each] =
+            spec.placement.gaps[each] =
                 static_cast<std::uint8_t>(each == slot || slot == kSlotCount ? gap : 0);
-          family.push_back({blueprint});
+          family.push_back({spec});
         }
       }
     }
@@ -111,15 +111,15 @@ Family alignments(const Space& space, Random& random) {
 Family look_alikes(const Space& space, Random& random) {
   Family family;
   for (const Shape& shape : {Shape{4, 4}, Shape{6, 70}, Shape{32, 32}}) {
-    for (Blueprint& first : each_layout(space, shape, random)) {
+    for (CaseSpec& first : each_tiling(space, shape, random)) {
       if (first.granularity == Granularity::ragged) first.group_ends = {1, 2, shape[0]};
-      std::vector<Blueprint> others = variations(space, first, random);
-      for (const Facet& facet : facets()) {
-        if (shape[0] != 6 || !facet.applies_to(space.op()) || !first.signature.value_of(facet)) continue;
-        if (const auto signature = neighbour(space, first.signature, facet, random))
+      std::vector<CaseSpec> others = variations(space, first, random);
+      for (const FilterKey& key : filter_keys()) {
+        if (shape[0] != 6 || !key.applies_to(space.op()) || !first.signature.value_of(key)) continue;
+        if (const auto signature = neighbour(space, first.signature, key, random))
           others.emplace_back(first).signature = *signature;
       }
-      for (const Blueprint& other : others) family.push_back({first, nullptr, {other, first}});
+      for (const CaseSpec& other : others) family.push_back({first, nullptr, {other, first}});
     }
   }
   return family;

@@ -19,12 +19,12 @@ Ends ends_of(std::int64_t count, const RowsOf& rows_of) {
 // Once for each dtype of group_index, since they are loaded in different batches.
 void add_ragged(Family& family, const Space& space, const Ends& ends, std::int64_t width, Random& random) {
   for (const DType dtype : space.op().find_input(Input::group_index)->dtypes) {
-    Blueprint blueprint = telling(space, {ends.back(), width}, random);
-    blueprint.granularity = Granularity::ragged;
-    blueprint.signature.dtypes[slot_of(Input::group_index)] = dtype;
-    blueprint.group_ends = ends;
-    if (random.one_in(2)) vary_execution(blueprint, random);
-    family.push_back({blueprint});
+    CaseSpec spec = traceable_case(space, {ends.back(), width}, random);
+    spec.granularity = Granularity::ragged;
+    spec.signature.dtypes[slot_of(Input::group_index)] = dtype;
+    spec.group_ends = ends;
+    if (random.one_in(2)) vary_execution(spec, random);
+    family.push_back({spec});
   }
 }
 
@@ -71,12 +71,12 @@ void add_block(Family& family, const Space& space, std::int64_t size, std::int64
   for (const int axis : {0, 1}) {
     Shape shape(2, length > 1000 ? 2 : random.between(2, axis == 0 ? 20 : 5));
     shape[axis] = length;
-    Blueprint blueprint = telling(space, shape, random);
-    blueprint.granularity = Granularity::block;
-    blueprint.axis = axis;
-    blueprint.group_size = size;
-    if (random.one_in(2)) vary_execution(blueprint, random);
-    family.push_back({blueprint});
+    CaseSpec spec = traceable_case(space, shape, random);
+    spec.granularity = Granularity::block;
+    spec.axis = axis;
+    spec.group_size = size;
+    if (random.one_in(2)) vary_execution(spec, random);
+    family.push_back({spec});
   }
 }
 
@@ -119,10 +119,10 @@ Family large_groups(const Space& space, Random& random) {
     return std::pair(each.has_int4(), each.dtypes[slot_of(Input::scale)]);
   });
   for (const auto& [path, signatures] : paths) {
-    Blueprint blueprint = telling(space, {1, 66000}, random, signatures);
-    blueprint.granularity = Granularity::block;
-    blueprint.axis = 1;
-    family.push_back({blueprint});
+    CaseSpec spec = traceable_case(space, {1, 66000}, random, signatures);
+    spec.granularity = Granularity::block;
+    spec.axis = 1;
+    family.push_back({spec});
   }
   return family;
 }

@@ -9,7 +9,7 @@ namespace {
 
 // Every place of a short tensor. Of a long one, its ends and some places that a sample or a vector would
 // miss.
-std::vector<std::int64_t> telling_places(std::int64_t count) {
+std::vector<std::int64_t> probed_places(std::int64_t count) {
   std::vector<std::int64_t> places = {0, 1, 2, 3, count / 2 + 1, count - 2, count - 1};
   std::erase_if(places, [&](std::int64_t place) { return place < 0 || place >= count; });
   std::sort(places.begin(), places.end());
@@ -21,7 +21,7 @@ std::vector<std::int64_t> telling_places(std::int64_t count) {
 void change_element(Case& input, Input role, std::size_t which_place, const ValuePicker& picker) {
   auto& tensor = input.inputs[role];
   if (!tensor || tensor->count() == 0) return;
-  const std::vector<std::int64_t> places = telling_places(tensor->count());
+  const std::vector<std::int64_t> places = probed_places(tensor->count());
   Bits bits(tensor->count());
   for (std::int64_t i = 0; i < tensor->count(); ++i) bits[i] = tensor->bits(i);
   std::uint64_t& element = bits[places[which_place % places.size()]];
@@ -46,11 +46,11 @@ Family at_each_place(const Space& space, Random& random, std::initializer_list<I
     if (!has_role.contains(true)) continue;
     for (std::size_t place = 0; place < kPlaces; ++place) {
       for (const Shape& shape : {Shape{6, 6}, Shape{9, 134}}) {
-        for (Blueprint& blueprint : each_layout(space, shape, random, has_role.at(true))) {
-          if (blueprint.granularity == Granularity::ragged) use_finest_layout(blueprint, space);
-          blueprint.style.aim = Aim::ordinary;
+        for (CaseSpec& spec : each_tiling(space, shape, random, has_role.at(true))) {
+          if (spec.granularity == Granularity::ragged) use_finest_tiling(spec, space);
+          spec.style.aim = Aim::ordinary;
           family.push_back(make(
-              std::move(blueprint),
+              std::move(spec),
               [&space, role, place](Case& input, Random& values) {
                 change_element(input, role, place, ValuePicker(input, space.domain(), values));
               },
@@ -77,11 +77,11 @@ Family almost_special(const Space& space, Random& random) {
       for (const std::int64_t ulps : {1, -1, 3, -6}) {
         const Input role = std::get<3>(path) ? Input::offset : Input::scale;
         if (role == Input::scale && round_number == 0) continue;
-        Blueprint blueprint = telling(space, {2, 94}, random, signatures);
-        if (space.has(Granularity::tensor) && !random.one_in(4)) blueprint.granularity = Granularity::tensor;
-        blueprint.style = {Aim::boundary, ScaleStyle::one, OffsetStyle::zero};
+        CaseSpec spec = traceable_case(space, {2, 94}, random, signatures);
+        if (space.has(Granularity::tensor) && !random.one_in(4)) spec.granularity = Granularity::tensor;
+        spec.style = {Aim::boundary, ScaleStyle::one, OffsetStyle::zero};
         family.push_back(
-            {blueprint, [&space, role, round_number, ulps](Case& input, Random& values) {
+            {spec, [&space, role, round_number, ulps](Case& input, Random& values) {
                ValuePicker picker(input, space.domain(), values);
                auto& tensor = input.inputs[role];
                const DType dtype = tensor->dtype();
@@ -108,10 +108,10 @@ Family almost_special(const Space& space, Random& random) {
 // Scales that are all equal, or offsets that are all 0, but for one.
 Family almost_uniform(const Space& space, Random& random) {
   return at_each_place(space, random, {Input::scale, Input::offset},
-                       [](Blueprint blueprint, auto change, Input role) {
-                         if (role == Input::scale) blueprint.style.scales = ScaleStyle::one;
-                         if (role == Input::offset) blueprint.style.offsets = OffsetStyle::zero;
-                         return DirectedCase{std::move(blueprint), change};
+                       [](CaseSpec spec, auto change, Input role) {
+                         if (role == Input::scale) spec.style.scales = ScaleStyle::one;
+                         if (role == Input::offset) spec.style.offsets = OffsetStyle::zero;
+                         return DirectedCase{std::move(spec), change};
                        });
 }
 
@@ -130,8 +130,7 @@ Family balanced_parameters(const Space& space, Random& random) {
       aim_x(input, points, space.domain(), values);
     };
     for (const Shape& shape : {Shape{2, 2}, Shape{4, 64}, Shape{6, 134}}) {
-      for (Blueprint& blueprint : each_layout(space, shape, random))
-        family.push_back({std::move(blueprint), balance});
+      for (CaseSpec& spec : each_tiling(space, shape, random)) family.push_back({std::move(spec), balance});
     }
   }
   return family;
@@ -140,8 +139,8 @@ Family balanced_parameters(const Space& space, Random& random) {
 // The same call again but for one element, which a cache that is keyed by a sample of the values misses.
 Family almost_repeated(const Space& space, Random& random) {
   return at_each_place(space, random, {Input::x, Input::scale, Input::offset},
-                       [](const Blueprint& blueprint, auto change, Input) {
-                         return DirectedCase{.blueprint = blueprint, .touch_up = change};
+                       [](const CaseSpec& spec, auto change, Input) {
+                         return DirectedCase{.spec = spec, .touch_up = change};
                        });
 }
 

@@ -11,12 +11,12 @@ using Injection = std::pair<GroupFault, std::int64_t>;
 void add_group_faults(Family& family, const Space& space, std::int64_t groups,
                       const std::vector<Injection>& injections, Random& random, std::int64_t width = 2) {
   for (const DType dtype : space.op().find_input(Input::group_index)->dtypes) {
-    Blueprint blueprint = space.draw({groups + 1, width}, random);
-    blueprint.granularity = Granularity::ragged;
-    blueprint.signature.dtypes[slot_of(Input::group_index)] = dtype;
-    for (std::int64_t i = 0; i < groups; ++i) blueprint.group_ends.push_back(i + 2);
-    blueprint.cores = random.pick({1, 1, 3});
-    family.push_back({blueprint, [injections](Case& input, Random& values) {
+    CaseSpec spec = space.draw({groups + 1, width}, random);
+    spec.granularity = Granularity::ragged;
+    spec.signature.dtypes[slot_of(Input::group_index)] = dtype;
+    for (std::int64_t i = 0; i < groups; ++i) spec.group_ends.push_back(i + 2);
+    spec.cores = random.pick({1, 1, 3});
+    family.push_back({spec, [injections](Case& input, Random& values) {
                         for (const auto& [fault, position] : injections)
                           inject_group_fault(input, fault, position, values);
                       }});
@@ -67,12 +67,12 @@ void add_device_asserts(Family& family, const Space& space, Random& random) {
       for (const Shape& shape : {Shape{2, 16}, Shape{3, 16}, Shape{1, 2}, Shape{3, 1}, Shape{3, 30},
                                  Shape{3, 31}, Shape{3, 32}, Shape{0, 16}}) {
         for (const int axis : {0, 1}) {
-          Blueprint blueprint = space.draw(shape, random);
-          blueprint.signature = random.pick(signatures);
-          blueprint.granularity = granularity;
-          blueprint.axis = random.one_in(2) ? axis : axis - 2;
-          blueprint.group_size = random.pick({1, 16, 31, 32, 33, 48, 64, 96});
-          family.push_back({blueprint});
+          CaseSpec spec = space.draw(shape, random);
+          spec.signature = random.pick(signatures);
+          spec.granularity = granularity;
+          spec.axis = random.one_in(2) ? axis : axis - 2;
+          spec.group_size = random.pick({1, 16, 31, 32, 33, 48, 64, 96});
+          family.push_back({spec});
         }
       }
     }
@@ -94,10 +94,10 @@ Family invalid_arguments(const Space& space, Random& random) {
   Family family;
   if (!space.takes_invalid()) return family;
   for (const ArgumentEdit& edit : argument_edits(space.op())) {
-    std::vector<Blueprint> bases = each_layout(space, {3, random.pick({4, 6, 34})}, random);
+    std::vector<CaseSpec> bases = each_tiling(space, {3, random.pick({4, 6, 34})}, random);
     // An empty x must not excuse a wrong argument.
-    if (random.one_in(2)) bases.push_back(telling(space, {0, 4}, random));
-    for (Blueprint& base : bases) {
+    if (random.one_in(2)) bases.push_back(traceable_case(space, {0, 4}, random));
+    for (CaseSpec& base : bases) {
       base.group_size = 2;
       family.push_back({base, [edit](Case& input, Random&) { apply_if_invalid(input, edit); }});
     }

@@ -26,7 +26,6 @@ std::vector<AimPoint> all_boundaries(DType dtype) {
 }
 
 std::vector<AimPoint> critical_points(DType dtype) {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
   std::vector<AimPoint> points = {{std::numeric_limits<double>::quiet_NaN()},
                                   {kInfinity},
                                   {-kInfinity},
@@ -63,20 +62,19 @@ void pin_token_scales(Case& input) {
 
 Family every_signature(const Space& space, Random& random) {
   // A subject with few signatures spends the same effort on each of them, in more styles.
-  constexpr std::size_t kFewestCases = 900;
+  constexpr std::size_t kMinCases = 900;
   const auto& signatures = space.signatures();
   Family family;
-  for (std::size_t i = 0; i < std::max(signatures.size(), kFewestCases); ++i) {
-    Blueprint blueprint = space.draw({random.between(2, 4), random.pick({31, 47, 63, 70, 95})}, random);
-    blueprint.signature = signatures[i % signatures.size()];
+  for (std::size_t i = 0; i < std::max(signatures.size(), kMinCases); ++i) {
+    CaseSpec spec = space.draw({random.between(2, 4), random.pick({31, 47, 63, 70, 95})}, random);
+    spec.signature = signatures[i % signatures.size()];
     if (i < signatures.size()) {
-      blueprint.style.aim = Aim::mixed;
-      blueprint.style.scales = random.pick(
+      spec.style.aim = Aim::mixed;
+      spec.style.scales = random.pick(
           {ScaleStyle::power_of_two, ScaleStyle::round_number, ScaleStyle::fine, ScaleStyle::fine});
-      blueprint.style.offsets =
-          random.pick({OffsetStyle::positive, OffsetStyle::negative, OffsetStyle::mixed});
+      spec.style.offsets = random.pick({OffsetStyle::positive, OffsetStyle::negative, OffsetStyle::mixed});
     }
-    family.push_back({blueprint});
+    family.push_back({spec});
   }
   return family;
 }
@@ -87,10 +85,10 @@ Family every_boundary(const Space& space, Random& random) {
     return std::tuple(each.x_dtype(), each.attrs.y_dtype, each.attrs.round_mode, each.attrs.saturate);
   });
   for (const auto& [cast, signatures] : casts) {
-    Blueprint blueprint = space.draw({1, 256}, random);
-    blueprint.signature = random.pick(signatures);
-    if (!is_aimable(blueprint.signature)) {
-      family.push_back({blueprint, [&space](Case& input, Random&) {
+    CaseSpec spec = space.draw({1, 256}, random);
+    spec.signature = random.pick(signatures);
+    if (!is_aimable(spec.signature)) {
+      family.push_back({spec, [&space](Case& input, Random&) {
                           Bits codes;
                           for (std::uint64_t code = 0; code <= bit_mask(input.x().dtype()); ++code) {
                             if (space.domain().data == DataRange::any ||
@@ -101,10 +99,9 @@ Family every_boundary(const Space& space, Random& random) {
                         }});
       continue;
     }
-    blueprint.shape = {1,
-                       static_cast<std::int64_t>(all_boundaries(blueprint.signature.attrs.y_dtype).size())};
-    blueprint.style = {Aim::ordinary, ScaleStyle::one, OffsetStyle::zero};
-    family.push_back({blueprint, [&space](Case& input, Random& values) {
+    spec.shape = {1, static_cast<std::int64_t>(all_boundaries(spec.signature.attrs.y_dtype).size())};
+    spec.style = {Aim::ordinary, ScaleStyle::one, OffsetStyle::zero};
+    family.push_back({spec, [&space](Case& input, Random& values) {
                         aim_x(input, all_boundaries(input.attrs.y_dtype), space.domain(), values);
                         pin_token_scales(input);
                       }});
@@ -115,24 +112,24 @@ Family every_boundary(const Space& space, Random& random) {
 // A fused, reordered or wider step shows only within an ULP of a boundary. With a scale to each element,
 // every element can be put there, even if x is narrow. The widths leave a long tail for any vector.
 Family near_ties(const Space& space, Random& random) {
-  constexpr std::size_t kFewestCases = 300;
+  constexpr std::size_t kMinCases = 300;
   const auto paths = grouped_by(space, [](const Signature& each) {
     return std::tuple(each.x_dtype(), each.dtypes[slot_of(Input::scale)], each.has(Input::offset),
                       each.attrs.y_dtype, each.attrs.scale_op, each.attrs.sqrt_mode);
   });
   Family family;
-  while (family.size() < kFewestCases) {
+  while (family.size() < kMinCases) {
     for (const auto& [path, signatures] : paths) {
       const bool by_rows = !space.has(Granularity::channel);
-      Blueprint blueprint =
-          telling(space, {by_rows ? 16 : 1, by_rows ? random.pick({30, 62}) : 254}, random, signatures);
-      use_finest_layout(blueprint, space);
-      const bool can_aim_scale = blueprint.signature.dtypes[slot_of(Input::scale)] == DType::float32 ||
-                                 blueprint.signature.x_dtype() == DType::float32;
-      blueprint.style = {Aim::boundary,
-                         can_aim_scale && !random.one_in(4) ? ScaleStyle::fine : ScaleStyle::round_number,
-                         random.pick({OffsetStyle::positive, OffsetStyle::negative, OffsetStyle::fraction})};
-      family.push_back({blueprint});
+      CaseSpec spec = traceable_case(space, {by_rows ? 16 : 1, by_rows ? random.pick({30, 62}) : 254}, random,
+                                     signatures);
+      use_finest_tiling(spec, space);
+      const bool can_aim_scale = spec.signature.dtypes[slot_of(Input::scale)] == DType::float32 ||
+                                 spec.signature.x_dtype() == DType::float32;
+      spec.style = {Aim::boundary,
+                    can_aim_scale && !random.one_in(4) ? ScaleStyle::fine : ScaleStyle::round_number,
+                    random.pick({OffsetStyle::positive, OffsetStyle::negative, OffsetStyle::fraction})};
+      family.push_back({spec});
     }
   }
   return family;
@@ -147,12 +144,12 @@ Family critical_values_everywhere(const Space& space, Random& random) {
     for (const AimPoint& point : critical_points(path.first)) {
       if (space.domain().data == DataRange::ordinary && !(std::fabs(point.target) < 1000)) continue;
       for (const OffsetStyle sign : kOffsetSigns) {
-        Blueprint blueprint = space.draw({random.between(1, 2), random.pick({94, 126})}, random);
-        blueprint.signature = random.pick(signatures);
-        if (!is_aimable(blueprint.signature) || path.second == (sign == OffsetStyle::zero)) continue;
-        blueprint.shape.back() += blueprint.signature.has_int4() ? 0 : 1;
-        blueprint.style = {Aim::ordinary, ScaleStyle::power_of_two, sign};
-        family.push_back({blueprint, [&space, point](Case& input, Random& values) {
+        CaseSpec spec = space.draw({random.between(1, 2), random.pick({94, 126})}, random);
+        spec.signature = random.pick(signatures);
+        if (!is_aimable(spec.signature) || path.second == (sign == OffsetStyle::zero)) continue;
+        spec.shape.back() += spec.signature.has_int4() ? 0 : 1;
+        spec.style = {Aim::ordinary, ScaleStyle::power_of_two, sign};
+        family.push_back({spec, [&space, point](Case& input, Random& values) {
                             aim_x(input, {&point, 1}, space.domain(), values);
                             if (std::isfinite(point.target)) pin_token_scales(input);
                           }});

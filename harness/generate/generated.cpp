@@ -16,48 +16,47 @@ std::int64_t random_length(std::int64_t most, Random& random) {
   return std::clamp<std::int64_t>(length, 1, most);
 }
 
-Shape random_shape(const Space& space, std::int64_t most_elements, Random& random) {
+Shape random_shape(const Space& space, std::int64_t max_elements, Random& random) {
   Shape shape(random.one_in(3) ? random.pick(space.ranks()) : 2, 1);
   const auto rank = static_cast<std::int64_t>(shape.size());
   if (rank <= 3 && random.one_in(12)) {
     // Equal dimensions hide a confusion of axes from validation, and show it in the values.
     const std::int64_t side = std::int64_t{1}
-                              << (std::bit_width(static_cast<std::uint64_t>(most_elements)) - 1) / rank;
+                              << (std::bit_width(static_cast<std::uint64_t>(max_elements)) - 1) / rank;
     return Shape(rank, random_length(side, random));
   }
   // Usually the rows get the first share of the elements.
   const std::int64_t first = random.one_in(4) ? random.below(rank) : rank - 1;
   for (std::int64_t i = 0; i < rank; ++i) {
     std::int64_t& dim = shape[(first + rank - i) % rank];
-    dim =
-        random_length(i == 0 || rank == 2 ? most_elements : std::min<std::int64_t>(most_elements, 5), random);
-    most_elements /= dim;
+    dim = random_length(i == 0 || rank == 2 ? max_elements : std::min<std::int64_t>(max_elements, 5), random);
+    max_elements /= dim;
   }
   if (random.one_in(50)) shape[random.below(rank)] = 0;
   return shape;
 }
 
-void vary_execution(Blueprint& blueprint, Random& random) {
-  if (random.one_in(2)) blueprint.cores = random.pick({2, 2, 3, 4, 5, 7, 8, 16, 48, 67});
+void vary_execution(CaseSpec& spec, Random& random) {
+  if (random.one_in(2)) spec.cores = random.pick({2, 2, 3, 4, 5, 7, 8, 16, 48, 67});
   if (random.one_in(2)) {
     // No more than a few hundred tiles to a row, or a wide case would do little but change tiles.
-    blueprint.tile_columns = std::max(random_length(256, random), blueprint.shape.back() / 256);
+    spec.tile_columns = std::max(random_length(256, random), spec.shape.back() / 256);
   }
-  blueprint.placement.at_start = random.one_in(2);
+  spec.placement.at_start = random.one_in(2);
   if (!random.one_in(2)) return;
-  for (std::uint8_t& gap : blueprint.placement.gaps)
+  for (std::uint8_t& gap : spec.placement.gaps)
     gap = random.one_in(2) ? 0 : static_cast<std::uint8_t>(random.pick({1, 1, 2, 3, 4, 8, 15, 16, 33}));
 }
 
-Case generated_case(const Space& space, std::int64_t most_elements, Random& random) {
-  Blueprint blueprint = space.draw(random_shape(space, most_elements, random), random);
-  vary_execution(blueprint, random);
-  if (blueprint.granularity == Granularity::ragged && random.one_in(3)) {
-    const std::int64_t most_groups =
-        std::min<std::int64_t>(4 * most_elements / std::max<std::int64_t>(blueprint.shape.back(), 1), 800);
-    blueprint.group_ends = random_group_ends(blueprint.shape[0], random_length(most_groups, random), random);
+Case generated_case(const Space& space, std::int64_t max_elements, Random& random) {
+  CaseSpec spec = space.draw(random_shape(space, max_elements, random), random);
+  vary_execution(spec, random);
+  if (spec.granularity == Granularity::ragged && random.one_in(3)) {
+    const std::int64_t max_groups =
+        std::min<std::int64_t>(4 * max_elements / std::max<std::int64_t>(spec.shape.back(), 1), 800);
+    spec.group_ends = random_group_ends(spec.shape[0], random_length(max_groups, random), random);
   }
-  Case input = space.build(blueprint, random);
+  Case input = space.build(spec, random);
   if (!space.takes_invalid()) return input;
   if (random.one_in(32)) {
     inject_argument_fault(input, static_cast<ArgumentFault>(random.below(kArgumentFaultCount)), random);

@@ -7,13 +7,13 @@ namespace quantfuzz::harness {
 
 // A length up to `most`, leaning towards the short ones and those next to a multiple of a vector.
 std::int64_t random_length(std::int64_t most, Random& random);
-Shape random_shape(const Space& space, std::int64_t most_elements, Random& random);
+Shape random_shape(const Space& space, std::int64_t max_elements, Random& random);
 
 // Half the time each: several cores, small tiles, misaligned tensors.
-void vary_execution(Blueprint& blueprint, Random& random);
+void vary_execution(CaseSpec& spec, Random& random);
 
-// One case of about `most_elements` at most; now and then an invalid one, if the subject takes those.
+// One case of about `max_elements` at most; now and then an invalid one, if the subject takes those.
 // It may fall outside the space: ask Space::admits().
-Case generated_case(const Space& space, std::int64_t most_elements, Random& random);
+Case generated_case(const Space& space, std::int64_t max_elements, Random& random);
 
 }  // namespace quantfuzz::harness

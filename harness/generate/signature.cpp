@@ -43,17 +43,17 @@ std::vector<Signature> enumerate(const Operator& op) {
 
 }  // namespace
 
-std::optional<std::int64_t> Signature::value_of(const Facet& facet) const {
-  if (facet.input)
-    return has(*facet.input) ? static_cast<std::int64_t>(*dtypes[slot_of(*facet.input)]) : Facet::kNone;
-  if (facet.attribute == nullptr || facet.attribute->kind == Attribute::Kind::integer) return std::nullopt;
-  return facet.attribute->get(attrs);
+std::optional<std::int64_t> Signature::value_of(const FilterKey& key) const {
+  if (key.input)
+    return has(*key.input) ? static_cast<std::int64_t>(*dtypes[slot_of(*key.input)]) : FilterKey::kNone;
+  if (key.attribute == nullptr || key.attribute->kind == Attribute::Kind::integer) return std::nullopt;
+  return key.attribute->get(attrs);
 }
 
 bool Signature::allowed_by(const Filter& filter, const Operator& op) const {
-  for (const Facet& facet : facets()) {
-    const auto value = value_of(facet);
-    if (value && !filter.allows(facet.name, *value) && facet.applies_to(op)) return false;
+  for (const FilterKey& key : filter_keys()) {
+    const auto value = value_of(key);
+    if (value && !filter.allows(key.name, *value) && key.applies_to(op)) return false;
   }
   return true;
 }
@@ -72,10 +72,10 @@ Case blank_case(const Operator& op, const Signature& signature, const Shape& sha
   Case input;
   input.op = &op;
   input.attrs = signature.attrs;
-  const Layout layout = Layout::make(granularity, static_cast<int>(shape.size()), input.attrs);
-  const Shape scale_shape = layout.scale_shape(shape, groups);
+  const Tiling tiling = Tiling::make(granularity, static_cast<int>(shape.size()), input.attrs);
+  const Shape scale_shape = tiling.scale_shape(shape, groups);
   const std::array<Shape, kInputs.size()> shapes = {
-      shape, scale_shape, layout.offset_follows_scale() ? scale_shape : Shape{1}, Shape{groups}};
+      shape, scale_shape, tiling.offset_follows_scale() ? scale_shape : Shape{1}, Shape{groups}};
   constexpr std::array<std::uint64_t, 1> kZero{};
   for (std::size_t slot = 0; slot < kInputs.size(); ++slot) {
     if (const auto dtype = signature.dtypes[slot])

@@ -13,7 +13,7 @@ struct Signature {
   [[nodiscard]] bool has(Input input) const { return dtypes[slot_of(input)].has_value(); }
   [[nodiscard]] bool has_int4() const { return x_dtype() == DType::int4 || attrs.y_dtype == DType::int4; }
   // Nothing for a facet that a signature does not fix, such as the axis.
-  [[nodiscard]] std::optional<std::int64_t> value_of(const Facet& facet) const;
+  [[nodiscard]] std::optional<std::int64_t> value_of(const FilterKey& key) const;
   [[nodiscard]] bool allowed_by(const Filter& filter, const Operator& op) const;
 };
 

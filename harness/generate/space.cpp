@@ -12,12 +12,12 @@ namespace {
 // `wish` if the filter allows it and it is usable, else a usable value that the filter does allow, if there
 // is one.
 template <class Usable>
-std::int64_t allowed_value(const Filter& filter, std::string_view facet, std::int64_t wish, Random& random,
+std::int64_t allowed_value(const Filter& filter, std::string_view key, std::int64_t request, Random& random,
                            const Usable& usable) {
-  if (filter.allows(facet, wish)) return wish;
-  std::vector<std::int64_t> values = *filter.allowed(facet);
+  if (filter.allows(key, request)) return request;
+  std::vector<std::int64_t> values = *filter.allowed(key);
   std::erase_if(values, [&](std::int64_t value) { return !usable(value); });
-  return values.empty() ? wish : random.pick(values);
+  return values.empty() ? request : random.pick(values);
 }
 
 bool allows_granularity(const Filter& filter, const Operator& op, Granularity granularity) {
@@ -62,27 +62,26 @@ bool Space::has(Granularity granularity) const {
   return std::find(granularities_.begin(), granularities_.end(), granularity) != granularities_.end();
 }
 
-Blueprint Space::draw(Shape shape, Random& random) const {
+CaseSpec Space::draw(Shape shape, Random& random) const {
   const auto rank = static_cast<std::int64_t>(shape.size());
-  Blueprint blueprint{random.pick(signatures_), std::move(shape), random.pick(granularities_)};
-  blueprint.axis = random.one_in(3) ? -1 : random.between(-rank, rank - 1);
-  blueprint.group_size = random.one_in(2)
-                             ? random.pick({32, 32, 64, 96, 128})
-                             : random.pick<std::int64_t>({1, 2, 3, 5, 8, 16, random.between(1, 70)});
-  blueprint.style = Style::draw(random);
-  return blueprint;
+  CaseSpec spec{random.pick(signatures_), std::move(shape), random.pick(granularities_)};
+  spec.axis = random.one_in(3) ? -1 : random.between(-rank, rank - 1);
+  spec.group_size = random.one_in(2) ? random.pick({32, 32, 64, 96, 128})
+                                     : random.pick<std::int64_t>({1, 2, 3, 5, 8, 16, random.between(1, 70)});
+  spec.style = Style::draw(random);
+  return spec;
 }
 
-void Space::fit_shape(Blueprint& blueprint) const {
-  Shape& shape = blueprint.shape;
-  const int wished = static_cast<int>(shape.size());
-  const auto at_least = std::lower_bound(ranks_.begin(), ranks_.end(), wished);
+void Space::fit_shape(CaseSpec& spec) const {
+  Shape& shape = spec.shape;
+  const int requested = static_cast<int>(shape.size());
+  const auto at_least = std::lower_bound(ranks_.begin(), ranks_.end(), requested);
   const int rank = at_least == ranks_.end() ? ranks_.back() : *at_least;
-  for (int extra = wished - rank; extra > 0; --extra) {
+  for (int extra = requested - rank; extra > 0; --extra) {
     shape[1] *= shape[0];
     shape.erase(shape.begin());
   }
-  int axis = std::clamp(normalized_axis(blueprint.axis, wished) + rank - wished, 0, rank - 1);
+  int axis = std::clamp(normalized_axis(spec.axis, requested) + rank - requested, 0, rank - 1);
   // Missing dimensions go in front. If the filter wants an earlier axis, some go behind it, so that the
   // extents before, along and after the axis stay as they were wished.
   const int missing = rank - static_cast<int>(shape.size());
@@ -91,56 +90,56 @@ void Space::fit_shape(Blueprint& blueprint) const {
   };
   int behind = 0;
   while (behind <= missing && !allowed(axis - behind)) ++behind;
-  if (behind > missing || blueprint.granularity != Granularity::channel) behind = 0;
+  if (behind > missing || spec.granularity != Granularity::channel) behind = 0;
   shape.insert(shape.begin(), missing - behind, 1);
   axis -= behind;
   shape.insert(shape.begin() + axis + 1, behind, 1);
-  blueprint.axis = blueprint.axis < 0 ? axis - rank : axis;
+  spec.axis = spec.axis < 0 ? axis - rank : axis;
 
-  const std::int64_t multiple = std::lcm(filter_.row_multiple(), blueprint.signature.has_int4() ? 2 : 1);
-  if (blueprint.granularity == Granularity::token) shape.back() = std::max<std::int64_t>(shape.back(), 1);
+  const std::int64_t multiple = std::lcm(filter_.row_multiple(), spec.signature.has_int4() ? 2 : 1);
+  if (spec.granularity == Granularity::token) shape.back() = std::max<std::int64_t>(shape.back(), 1);
   shape.back() = (shape.back() + multiple - 1) / multiple * multiple;
 }
 
-Case Space::build(const Blueprint& wished, Random& random) const {
+Case Space::build(const CaseSpec& requested, Random& random) const {
   const fast::DefaultFloatEnvironment environment;
-  Blueprint blueprint = wished;
-  fit_shape(blueprint);
-  const auto rank = static_cast<std::int64_t>(blueprint.shape.size());
-  Attrs& attrs = blueprint.signature.attrs;
+  CaseSpec spec = requested;
+  fit_shape(spec);
+  const auto rank = static_cast<std::int64_t>(spec.shape.size());
+  Attrs& attrs = spec.signature.attrs;
   if (op_->has_attribute("axis")) {
-    attrs.axis = allowed_value(filter_, "axis", blueprint.axis, random,
+    attrs.axis = allowed_value(filter_, "axis", spec.axis, random,
                                [&](std::int64_t axis) { return axis >= -rank && axis < rank; });
   }
-  if (blueprint.granularity == Granularity::block) {
-    attrs.group_size = allowed_value(filter_, "group_size", blueprint.group_size, random,
+  if (spec.granularity == Granularity::block) {
+    attrs.group_size = allowed_value(filter_, "group_size", spec.group_size, random,
                                      [](std::int64_t size) { return size > 0; });
   }
-  auto& ends = blueprint.group_ends;
-  if (blueprint.granularity == Granularity::ragged && ends.empty()) {
-    ends = random_group_ends(blueprint.shape[0],
-                             random.between(1, std::min<std::int64_t>(blueprint.shape[0], 4) + 2), random);
+  auto& ends = spec.group_ends;
+  if (spec.granularity == Granularity::ragged && ends.empty()) {
+    ends = random_group_ends(spec.shape[0], random.between(1, std::min<std::int64_t>(spec.shape[0], 4) + 2),
+                             random);
   }
 
-  Case input = blank_case(*op_, blueprint.signature, blueprint.shape, blueprint.granularity,
-                          static_cast<std::int64_t>(ends.size()));
+  Case input =
+      blank_case(*op_, spec.signature, spec.shape, spec.granularity, static_cast<std::int64_t>(ends.size()));
   if (auto& index = input.inputs[Input::group_index])
     index = index->with_pattern(Bits(ends.begin(), ends.end()));
-  if (blueprint.granularity == Granularity::tensor && random.one_in(4)) {
+  if (spec.granularity == Granularity::tensor && random.one_in(4)) {
     for (const Input role : {Input::scale, Input::offset}) {
       if (auto& tensor = input.inputs[role]) tensor = Tensor::from_bits(tensor->dtype(), {}, Bits{0});
     }
   }
-  fill_values(input, blueprint.style, domain_, random);
-  input.cores = blueprint.cores;
-  input.tile_columns = blueprint.tile_columns;
-  input.placement = blueprint.placement;
+  fill_values(input, spec.style, domain_, random);
+  input.cores = spec.cores;
+  input.tile_columns = spec.tile_columns;
+  input.placement = spec.placement;
   return input;
 }
 
-bool Space::admits_size(Blueprint blueprint) const {
-  fit_shape(blueprint);
-  const std::int64_t count = element_count(blueprint.shape);
+bool Space::admits_size(CaseSpec spec) const {
+  fit_shape(spec);
+  const std::int64_t count = element_count(spec.shape);
   return count >= filter_.min_elements() && count <= filter_.max_elements();
 }
 

@@ -7,7 +7,7 @@
 namespace quantfuzz::harness {
 
 // A case before it has values.
-struct Blueprint {
+struct CaseSpec {
   Signature signature;
   Shape shape;  // A wish: it is bent to the ranks and row lengths that the operator and the filter allow.
   Granularity granularity = Granularity::tensor;
@@ -36,15 +36,15 @@ class Space {
   [[nodiscard]] bool empty() const { return signatures_.empty() || granularities_.empty() || ranks_.empty(); }
 
   // Random but for the shape; one core, default tiles, default placement. The space must not be empty.
-  Blueprint draw(Shape shape, Random& random) const;
+  CaseSpec draw(Shape shape, Random& random) const;
   // Never invalid_argument. It may still fall outside the filter, or trap: ask admits().
-  Case build(const Blueprint& blueprint, Random& random) const;
+  Case build(const CaseSpec& spec, Random& random) const;
   // Whether x would have a size that the filter allows. Much quicker than building a large case.
-  [[nodiscard]] bool admits_size(Blueprint blueprint) const;
+  [[nodiscard]] bool admits_size(CaseSpec spec) const;
   [[nodiscard]] bool admits(const Case& input) const;
 
  private:
-  void fit_shape(Blueprint& blueprint) const;
+  void fit_shape(CaseSpec& spec) const;
 
   const Operator* op_;
   Filter filter_;

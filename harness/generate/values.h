@@ -5,10 +5,10 @@
 namespace quantfuzz::harness {
 
 // Gives x, scale and offset new values. The call is not invalid_argument, and its group_index, if any, is
-// sound. A tensor of more than `most_stored` elements repeats a pattern; make that a prime, so no stride
+// sound. A tensor of more than `max_stored` elements repeats a pattern; make that a prime, so no stride
 // hides in it.
 void fill_values(Call& call, const Style& style, const ValueDomain& domain, Random& random,
-                 std::int64_t most_stored = 1021);
+                 std::int64_t max_stored = 1021);
 
 // A power of two below `width`, which is more than 1, where a kernel may end a chunk: most often the largest.
 std::int64_t random_seam(std::int64_t width, Random& random);

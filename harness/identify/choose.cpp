@@ -23,13 +23,14 @@ Recipe like_preset(Evidence& evidence, const Recipe& firm, const Recipe& preset)
   // A recipe that cannot say what an ordinary row's scale is has not identified a per-token kernel.
   const auto says_enough = [](const Score& score) { return score.unspecified_ordinary_scales == 0; };
   if (const Score score = evidence.score(preset); score.clean() && says_enough(score)) return preset;
-  Recipe near = moved_towards(firm, preset, [&](const Knob&, const Recipe& before, const Recipe& after) {
-    const Score score = evidence.score(after);
-    return score.cost <= evidence.score(before).cost && says_enough(score);
-  });
+  Recipe near =
+      moved_towards(firm, preset, [&](const RecipeField&, const Recipe& before, const Recipe& after) {
+        const Score score = evidence.score(after);
+        return score.cost <= evidence.score(before).cost && says_enough(score);
+      });
   if (evidence.score(near).clean()) return near;
   // The kernel has faults, and some choice may mimic a few of them by chance. Only ordinary cases decide.
-  return moved_towards(near, preset, [&](const Knob&, const Recipe& before, const Recipe& after) {
+  return moved_towards(near, preset, [&](const RecipeField&, const Recipe& before, const Recipe& after) {
     const Score score = evidence.score(after);
     return score.wrong_ordinary_cases <= evidence.score(before).wrong_ordinary_cases && says_enough(score);
   });
@@ -60,28 +61,29 @@ Choice choose_recipe(Evidence& evidence) {
   // A recipe of the kernel's own should hold it to all that is known, not only to what the preset specifies.
   if (evidence.score(choice.firm).clean()) {
     choice.recipe = moved_towards(
-        choice.firm, choice.recipe, [&](const Knob& knob, const Recipe& before, const Recipe& after) {
-          return knob.is_loose(knob.of(after)) ? evidence.means_the_same(before, after)
-                                               : evidence.score(after, 0).clean();
+        choice.firm, choice.recipe, [&](const RecipeField& field, const Recipe& before, const Recipe& after) {
+          return field.is_loose(field.of(after)) ? evidence.means_the_same(before, after)
+                                                 : evidence.score(after, 0).clean();
         });
   }
   choice.recipe.name = "custom";
   return choice;
 }
 
-std::vector<Recipe> rivals_of(const Choice& choice, Evidence& evidence) {
-  std::vector<Recipe> rivals;
-  for (const Knob& knob : knobs()) {
-    for (const float value : knob.firm_values()) {
-      if (value != knob.of(choice.firm)) rivals.push_back(knob.with(choice.firm, value));
+std::vector<Recipe> alternatives_to(const Choice& choice, Evidence& evidence) {
+  std::vector<Recipe> alternatives;
+  for (const RecipeField& field : recipe_fields()) {
+    for (const float value : field.firm_values()) {
+      if (value != field.of(choice.firm)) alternatives.push_back(field.with(choice.firm, value));
     }
   }
   for (const Recipe& preset : recipe_presets()) {
-    if (preset.quotient == Recipe::Quotient::exact) rivals.push_back(preset);
+    if (preset.quotient == Recipe::Quotient::exact) alternatives.push_back(preset);
   }
   const auto cost = evidence.score(choice.firm).cost;
-  std::erase_if(rivals, [&](const Recipe& rival) { return evidence.score(rival, cost[0]).cost > cost; });
-  return rivals;
+  std::erase_if(alternatives,
+                [&](const Recipe& alternative) { return evidence.score(alternative, cost[0]).cost > cost; });
+  return alternatives;
 }
 
 std::vector<std::string> equivalent_presets(const Choice& choice, Evidence& evidence) {
@@ -102,23 +104,22 @@ std::string common_to_failures(const Evidence& evidence, const Recipe& recipe) {
   std::vector<const Case*> passing;
   std::vector<const Case*> failing;
   for (const Evidence::Sample& sample : evidence.samples()) {
-    if (sample.ground == Ground::ordinary)
+    if (sample.value_class == ValueClass::ordinary)
       (wrong_strips(sample.observed, recipe, 1).empty() ? passing : failing)
           .push_back(&sample.observed.input);
   }
   std::string text;
   // It sets them apart only if most cases that have it fail, and some cases lack it.
   auto fewest_passing = static_cast<std::ptrdiff_t>(std::min(failing.size(), passing.size()));
-  for (const Facet& facet : facets()) {
+  for (const FilterKey& key : filter_keys()) {
     std::set<std::int64_t> values;
-    for (const Case* input : failing) values.insert(facet.of(*input));
+    for (const Case* input : failing) values.insert(key.of(*input));
     const std::ptrdiff_t also_passing = std::count_if(
-        passing.begin(), passing.end(), [&](const Case* input) { return values.contains(facet.of(*input)); });
+        passing.begin(), passing.end(), [&](const Case* input) { return values.contains(key.of(*input)); });
     if (values.size() > 2 || 2 * also_passing >= fewest_passing) continue;
     fewest_passing = 2 * also_passing;
-    text = std::string(facet.name);
-    for (const std::int64_t value : values)
-      text += (value == *values.begin() ? "=" : ",") + facet.text(value);
+    text = std::string(key.name);
+    for (const std::int64_t value : values) text += (value == *values.begin() ? "=" : ",") + key.text(value);
   }
   return text;
 }

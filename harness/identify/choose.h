@@ -14,7 +14,7 @@ struct Choice {
 Choice choose_recipe(Evidence& evidence);
 
 // Recipes one choice away from the firm one, and presets, that do no worse although they mean something else.
-std::vector<Recipe> rivals_of(const Choice& choice, Evidence& evidence);
+std::vector<Recipe> alternatives_to(const Choice& choice, Evidence& evidence);
 
 std::vector<std::string> equivalent_presets(const Choice& choice, Evidence& evidence);
 

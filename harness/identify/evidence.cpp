@@ -36,7 +36,7 @@ class StripCounter {
       if (answers.unspecified[i]) {
         ++counts.unspecified;
       } else if (!same_value(got_.dtype(), codes[i], answers.codes[i]) &&
-                 !evaluator_.rule().tolerates(evaluator_.strip().operands(i), codes[i])) {
+                 !evaluator_.reference().tolerates(evaluator_.strip().operands(i), codes[i])) {
         ++counts.wrong;
       }
     }
@@ -49,7 +49,7 @@ class StripCounter {
 };
 
 Score score_of(const Evidence::Sample& sample, const Recipe& recipe) {
-  const bool ordinary = sample.ground == Ground::ordinary;
+  const bool ordinary = sample.value_class == ValueClass::ordinary;
   Score score;
   int wrong = 0;
   for (const Output output : kOutputs) {
@@ -64,7 +64,8 @@ Score score_of(const Evidence::Sample& sample, const Recipe& recipe) {
       if (ordinary && output == Output::scale) score.unspecified_ordinary_scales += counts.unspecified;
     }
   }
-  score.cost[static_cast<std::size_t>(sample.ground)] = std::lround(kCostOfOneElement * std::sqrt(wrong));
+  score.cost[static_cast<std::size_t>(sample.value_class)] =
+      std::lround(kCostOfOneElement * std::sqrt(wrong));
   score.wrong_ordinary_cases = ordinary && wrong > 0 ? 1 : 0;
   return score;
 }
@@ -95,9 +96,9 @@ std::string dtypes_and_modes(const Call& call) {
 
 }  // namespace
 
-bool covers(const Recipe& recipe, Ground ground) {
-  if (ground == Ground::any_scale) return recipe.scales == Recipe::Scales::any;
-  return ground != Ground::any_offset || recipe.offsets == Recipe::Offsets::any;
+bool covers(const Recipe& recipe, ValueClass value_class) {
+  if (value_class == ValueClass::any_scale) return recipe.scales == Recipe::Scales::any;
+  return value_class != ValueClass::any_offset || recipe.offsets == Recipe::Offsets::any;
 }
 
 Score& Score::operator+=(const Score& other) {
@@ -127,9 +128,9 @@ std::string fingerprint(const Call& call, const Recipe& recipe) {
   std::string text;
   for (const Output output : kOutputs) {
     if (output == Output::scale && call.op->scale_formula == nullptr) continue;
-    const Rule rule = Rule::make(call, recipe, output);
-    append_formula(text, rule.formula);
-    for (const auto* others : {&rule.rivals, &rule.tolerated}) {
+    const Reference reference = Reference::make(call, recipe, output);
+    append_formula(text, reference.formula);
+    for (const auto* others : {&reference.alternatives, &reference.tolerated}) {
       append_bytes(text, others->size());
       for (const Formula& formula : *others) append_formula(text, formula);
     }
@@ -140,28 +141,28 @@ std::string fingerprint(const Call& call, const Recipe& recipe) {
   return text;
 }
 
-void Evidence::add(Observed observed, Ground ground, std::vector<OutputStrip> telling) {
+void Evidence::add(Observed observed, ValueClass value_class, std::vector<OutputStrip> failing_strips) {
   constexpr std::int64_t kFirstElements = 4 * kStrip;
-  std::erase_if(telling, [&](const OutputStrip& strip) { return strip.begin < kFirstElements; });
+  std::erase_if(failing_strips, [&](const OutputStrip& strip) { return strip.begin < kFirstElements; });
   for (const Output output : kOutputs) {
     const std::int64_t count = observed.outputs[output] ? observed.outputs[output]->count() : 0;
     for (std::int64_t begin = 0; begin < std::min(count, kFirstElements); begin += kStrip)
-      telling.push_back({output, begin});
+      failing_strips.push_back({output, begin});
   }
   groups_[dtypes_and_modes(observed.input)].samples.push_back(samples_.size());
-  samples_.push_back({std::move(observed), ground, std::move(telling)});
+  samples_.push_back({std::move(observed), value_class, std::move(failing_strips)});
 }
 
-void Evidence::add_breakdown(Ground ground) {
-  if (ground > Ground::extreme) ++breakdowns_[static_cast<std::size_t>(ground)];
+void Evidence::add_breakdown(ValueClass value_class) {
+  if (value_class > ValueClass::extreme) ++breakdowns_[static_cast<std::size_t>(value_class)];
 }
 
 Score Evidence::score(const Recipe& recipe, std::int64_t limit) {
   throw_if_interrupted();
   Score total;
-  for (const Ground ground : kGrounds) {
-    const auto i = static_cast<std::size_t>(ground);
-    if (covers(recipe, ground)) total.cost[i] = kCostOfOneElement * breakdowns_[i];
+  for (const ValueClass value_class : kValueClasses) {
+    const auto i = static_cast<std::size_t>(value_class);
+    if (covers(recipe, value_class)) total.cost[i] = kCostOfOneElement * breakdowns_[i];
   }
   for (auto& [key, group] : groups_) {
     Group::Tally& tally =

@@ -17,20 +17,20 @@ struct Observed {
 };
 
 // What kind of values a case has. A fault at the extremes must not outvote what ordinary data shows.
-enum class Ground : std::uint8_t {
+enum class ValueClass : std::uint8_t {
   ordinary,
   extreme,     // Any x and any positive scale.
   any_scale,   // Outside the domain of a recipe for positive scales.
   any_offset,  // Outside the domain of a recipe whose offsets are codes.
 };
-inline constexpr std::array kGrounds = {Ground::ordinary, Ground::extreme, Ground::any_scale,
-                                        Ground::any_offset};
+inline constexpr std::array kValueClasses = {ValueClass::ordinary, ValueClass::extreme, ValueClass::any_scale,
+                                             ValueClass::any_offset};
 
-bool covers(const Recipe& recipe, Ground ground);
+bool covers(const Recipe& recipe, ValueClass value_class);
 
 struct Score {
   // By ground. It grows as the root of a case's wrong elements, which favours explaining whole cases.
-  std::array<std::int64_t, kGrounds.size()> cost{};
+  std::array<std::int64_t, kValueClasses.size()> cost{};
   std::int64_t wrong_ordinary_cases = 0;
   std::int64_t unspecified_ordinary_scales = 0;  // Of those that the kernel computes.
   std::int64_t checked = 0;
@@ -55,14 +55,14 @@ class Evidence {
  public:
   struct Sample {
     Observed observed;
-    Ground ground;
+    ValueClass value_class;
     std::vector<OutputStrip> strips;
   };
 
   // Of a large output, only the first strips and those in `telling` count.
-  void add(Observed observed, Ground ground, std::vector<OutputStrip> telling = {});
+  void add(Observed observed, ValueClass value_class, std::vector<OutputStrip> failing_strips = {});
   // A call that gave no result. It counts against the recipes that could have left it out of their domain.
-  void add_breakdown(Ground ground);
+  void add_breakdown(ValueClass value_class);
 
   // Stops early, with part of the score, once the cost on ordinary ground is past `limit`.
   Score score(const Recipe& recipe, std::int64_t limit = INT64_MAX);
@@ -82,7 +82,7 @@ class Evidence {
 
   std::vector<Sample> samples_;
   std::map<std::string, Group> groups_;
-  std::array<std::int64_t, kGrounds.size()> breakdowns_{};
+  std::array<std::int64_t, kValueClasses.size()> breakdowns_{};
 };
 
 }  // namespace quantfuzz::harness

@@ -19,30 +19,30 @@ namespace {
 using Fit = Identification::Fit;
 
 // Probes in one round, by ground.
-constexpr std::array<int, kGrounds.size()> kProbeCounts = {96, 96, 16, 16};
+constexpr std::array<int, kValueClasses.size()> kProbeCounts = {96, 96, 16, 16};
 
-int probe_count(const Operator& op, Ground ground) {
-  const bool lacks_input = ground > Ground::extreme && op.find_input(Input::scale) == nullptr;
-  return lacks_input ? 0 : kProbeCounts[static_cast<std::size_t>(ground)];
+int probe_count(const Operator& op, ValueClass value_class) {
+  const bool lacks_input = value_class > ValueClass::extreme && op.find_input(Input::scale) == nullptr;
+  return lacks_input ? 0 : kProbeCounts[static_cast<std::size_t>(value_class)];
 }
 
-class Inquiry {
+class RecipeSearch {
  public:
-  Inquiry(const Subject& subject, const IdentifyOptions& options)
-      : options_(options), runner_(subject, options.session.judge.runner), probes_(subject, options.seed) {}
+  RecipeSearch(const Subject& subject, const IdentifyOptions& options)
+      : options_(options), runner_(subject, options.run.judge.runner), probes_(subject, options.seed) {}
 
   std::optional<Identification> run(Report& report) {
-    constexpr int kMostRounds = 4;
-    probe_every_ground();
+    constexpr int kMaxRounds = 4;
+    probe_every_class();
     if (evidence_.samples().empty()) {
       explain_silence(report);
       return std::nullopt;
     }
     // Until an answer stands through a round of new probes.
     Choice choice = choose_recipe(evidence_);
-    for (int round = 0; round < kMostRounds; ++round) {
+    for (int round = 0; round < kMaxRounds; ++round) {
       separate(choice);
-      if (round > 0) probe_every_ground();
+      if (round > 0) probe_every_class();
       const Recipe before = choice.recipe;
       choice = choose_recipe(evidence_);
       if (round > 0 && choice.recipe == before) break;
@@ -56,52 +56,56 @@ class Inquiry {
  private:
   struct Witness {
     Case input;
-    Ground ground;
+    ValueClass value_class;
   };
 
-  Answer put(const Case& input, Ground ground) {
+  Answer put(const Case& input, ValueClass value_class) {
     std::optional<Outputs> last;
     const Answer answer = ask(runner_, input, [&](const Observed& observed) {
       if (last == observed.outputs) return;
       Observed kept = owned(observed);
       last = kept.outputs;
-      evidence_.add(std::move(kept), ground);
+      evidence_.add(std::move(kept), value_class);
     });
     if (answer == Answer::broke_down) {
-      evidence_.add_breakdown(ground);
-      breakdowns_.push_back({input, ground});
+      evidence_.add_breakdown(value_class);
+      breakdowns_.push_back({input, value_class});
     }
     if (answer != Answer::unsupported) ++probes_answered_;
     return answer;
   }
 
-  void probe_every_ground() {
-    for (const Ground ground : kGrounds) {
-      probes_.run(ground, probe_count(*runner_.subject().op, ground),
-                  [&](const Case& input) { return put(input, ground); });
+  void probe_every_class() {
+    for (const ValueClass value_class : kValueClasses) {
+      probes_.run(value_class, probe_count(*runner_.subject().op, value_class),
+                  [&](const Case& input) { return put(input, value_class); });
     }
   }
 
   // Looks, with the oracle alone, for cases on which a rival disagrees, and puts only those to the kernel.
   void separate(const Choice& choice) {
     constexpr int kDraws = 1200;
-    constexpr std::array kMix = {Ground::ordinary, Ground::ordinary, Ground::extreme, Ground::extreme,
-                                 Ground::any_offset};
-    std::vector<Recipe> rivals = rivals_of(choice, evidence_);
+    constexpr std::array kMix = {ValueClass::ordinary, ValueClass::ordinary, ValueClass::extreme,
+                                 ValueClass::extreme, ValueClass::any_offset};
+    std::vector<Recipe> alternatives = alternatives_to(choice, evidence_);
     // Most choices belong to other operators or dtypes, and need no search.
-    std::erase_if(rivals, [&](const Recipe& rival) { return evidence_.means_the_same(rival, choice.firm); });
-    for (int draw = 0; draw < kDraws && !rivals.empty(); ++draw) {
+    std::erase_if(alternatives, [&](const Recipe& alternative) {
+      return evidence_.means_the_same(alternative, choice.firm);
+    });
+    for (int draw = 0; draw < kDraws && !alternatives.empty(); ++draw) {
       throw_if_interrupted();
-      const Ground ground = kMix[draw % kMix.size()];
-      const std::optional<Case> input = probes_.draw(ground, ground <= Ground::extreme && draw % 2 == 0);
+      const ValueClass value_class = kMix[draw % kMix.size()];
+      const std::optional<Case> input =
+          probes_.draw(value_class, value_class <= ValueClass::extreme && draw % 2 == 0);
       if (!input) continue;
-      const Observed predicted{*input, reference(*input, choice.firm, Tier::fast)};
+      const Observed predicted{*input, expected_outputs(*input, choice.firm, Tier::fast)};
       const std::string own = fingerprint(*input, choice.firm);
-      const auto disagreeing = std::partition(rivals.begin(), rivals.end(), [&](const Recipe& rival) {
-        return fingerprint(*input, rival) == own || wrong_strips(predicted, rival, 1).empty();
-      });
-      if (disagreeing != rivals.end() && put(*input, ground) == Answer::returned)
-        rivals.erase(disagreeing, rivals.end());
+      const auto disagreeing =
+          std::partition(alternatives.begin(), alternatives.end(), [&](const Recipe& alternative) {
+            return fingerprint(*input, alternative) == own || wrong_strips(predicted, alternative, 1).empty();
+          });
+      if (disagreeing != alternatives.end() && put(*input, value_class) == Answer::returned)
+        alternatives.erase(disagreeing, alternatives.end());
     }
   }
 
@@ -115,25 +119,25 @@ class Inquiry {
                           .recipe = choice.recipe,
                           .base = choice.base,
                           .probes = probes_answered_};
-    for (const Knob* knob : differences(choice.recipe, choice.base))
-      result.differences.push_back(habit(*knob, choice.recipe));
+    for (const RecipeField* field : differences(choice.recipe, choice.base))
+      result.differences.push_back(choice_text(*field, choice.recipe));
     const Score score = evidence_.score(choice.recipe);
     if (score.wrong_ordinary_cases > 0) {
       result.confined_to = common_to_failures(evidence_, choice.recipe);
       return result;
     }
     result.equivalent = equivalent_presets(choice, evidence_);
-    for (const Knob& knob : knobs()) {
-      if (knob.is_loose(knob.of(choice.recipe)) || knob.firm_values().size() < 2) continue;
-      Identification::OpenChoice open{std::string(knob.name())};
+    for (const RecipeField& field : recipe_fields()) {
+      if (field.is_loose(field.of(choice.recipe)) || field.firm_values().size() < 2) continue;
+      Identification::OpenChoice open{std::string(field.name())};
       bool matters = false;
-      for (const float value : knob.firm_values()) {
-        const Recipe other = knob.with(choice.recipe, value);
+      for (const float value : field.firm_values()) {
+        const Recipe other = field.with(choice.recipe, value);
         matters |= !evidence_.means_the_same(other, choice.recipe);
-        if (evidence_.score(other, 0).cost == score.cost) open.values.push_back(knob.text(value));
+        if (evidence_.score(other, 0).cost == score.cost) open.values.push_back(field.text(value));
       }
       if (open.values.size() == 1) {
-        result.habits.push_back(habit(knob, choice.recipe));
+        result.settled.push_back(choice_text(field, choice.recipe));
       } else if (matters) {
         result.open.push_back(std::move(open));
       }
@@ -143,19 +147,19 @@ class Inquiry {
 
   // A few of the cases that failed, from each ground that the recipe covers.
   std::vector<Witness> witnesses(const Recipe& recipe) const {
-    constexpr std::size_t kMostOfAKind = 12;
+    constexpr std::size_t kMaxOfAKind = 12;
     std::vector<Witness> found;
-    for (const Ground ground : kGrounds) {
-      if (!covers(recipe, ground)) continue;
-      std::size_t most = found.size() + kMostOfAKind;
+    for (const ValueClass value_class : kValueClasses) {
+      if (!covers(recipe, value_class)) continue;
+      std::size_t most = found.size() + kMaxOfAKind;
       for (const Evidence::Sample& sample : evidence_.samples()) {
-        if (sample.ground == ground && found.size() < most &&
+        if (sample.value_class == value_class && found.size() < most &&
             !wrong_strips(sample.observed, recipe, 1).empty())
-          found.push_back({sample.observed.input, ground});
+          found.push_back({sample.observed.input, value_class});
       }
-      most = found.size() + kMostOfAKind;
+      most = found.size() + kMaxOfAKind;
       for (const Witness& breakdown : breakdowns_) {
-        if (breakdown.ground == ground && found.size() < most) found.push_back(breakdown);
+        if (breakdown.value_class == value_class && found.size() < most) found.push_back(breakdown);
       }
     }
     return found;
@@ -165,34 +169,34 @@ class Inquiry {
   void confirm(Identification& result, Report& report) {
     Subject subject = runner_.subject();
     subject.recipe = result.recipe;
-    Session session(std::move(subject), options_.session, report);
+    CaseLoop loop(std::move(subject), options_.run, report);
     bool ordinary_values_fit = true;
-    const auto submit = [&](const Case& input, Ground ground) {
-      const Verdict verdict = session.submit(input);
+    const auto submit = [&](const Case& input, ValueClass value_class) {
+      const Verdict verdict = loop.submit(input);
       for (const Failure& failure : verdict.failures)
-        ordinary_values_fit &= ground != Ground::ordinary || !failure.mismatch;
+        ordinary_values_fit &= value_class != ValueClass::ordinary || !failure.mismatch;
       return verdict.skipped ? Answer::unsupported
                              : (verdict.passed() ? Answer::returned : Answer::broke_down);
     };
-    for (const Witness& witness : witnesses(result.recipe)) submit(witness.input, witness.ground);
-    for (const Ground ground : kGrounds) {
-      if (!covers(result.recipe, ground)) continue;
-      probes_.run(ground, probe_count(*runner_.subject().op, ground), [&](const Case& input) {
-        const Answer answer = submit(input, ground);
+    for (const Witness& witness : witnesses(result.recipe)) submit(witness.input, witness.value_class);
+    for (const ValueClass value_class : kValueClasses) {
+      if (!covers(result.recipe, value_class)) continue;
+      probes_.run(value_class, probe_count(*runner_.subject().op, value_class), [&](const Case& input) {
+        const Answer answer = submit(input, value_class);
         if (answer != Answer::unsupported) ++result.fresh_cases;
         return answer;
       });
     }
-    report.summaries.push_back(session.summary());
-    result.fit = session.cases().failed == 0 ? Fit::exact : (ordinary_values_fit ? Fit::ordinary : Fit::none);
+    report.summaries.push_back(loop.summary());
+    result.fit = loop.cases().failed == 0 ? Fit::exact : (ordinary_values_fit ? Fit::ordinary : Fit::none);
   }
 
   // The kernel returned nothing. If it broke down, the findings show how.
   void explain_silence(Report& report) {
-    Session session(runner_.subject(), options_.session, report);
-    for (const Witness& witness : witnesses({})) session.submit(witness.input);
-    report.summaries.push_back(session.summary());
-    if (session.cases().failed > 0) return;
+    CaseLoop loop(runner_.subject(), options_.run, report);
+    for (const Witness& witness : witnesses({})) loop.submit(witness.input);
+    report.summaries.push_back(loop.summary());
+    if (loop.cases().failed > 0) return;
     report.errors.push_back(
         fmt::format("{}: nothing was identified: the kernel took no case that was asked for",
                     runner_.subject().op->name));
@@ -224,7 +228,7 @@ std::optional<Identification> identify(Subject subject, const IdentifyOptions& o
   subject.recipe = {};
   std::optional<Identification> result;
   try {
-    result = Inquiry(subject, options).run(report);
+    result = RecipeSearch(subject, options).run(report);
   } catch (const Interrupted&) {
     report.interrupted = true;
   }

@@ -24,7 +24,7 @@ struct Identification {
   Recipe base;                           // The preset that it is, or is nearest to.
   std::vector<std::string> equivalent;   // Other presets that nothing the kernel supports tells from it.
   std::vector<std::string> differences;  // From the base, in words.
-  std::vector<std::string> habits;       // Every choice that the evidence settles, in words.
+  std::vector<std::string> settled;      // Every choice that the evidence settles, in words.
   std::vector<OpenChoice> open;
   std::string confined_to;  // With no fit: what all failing ordinary cases share, as "x=float16".
   std::int64_t probes = 0;
@@ -33,7 +33,7 @@ struct Identification {
 };
 
 struct IdentifyOptions {
-  SessionOptions session;
+  RunOptions run;
   std::uint64_t seed = 1;
   std::filesystem::path recipe_file;  // If not empty, a recipe that fits is saved here.
 };

@@ -10,18 +10,20 @@
 namespace quantfuzz::harness {
 namespace {
 
-constexpr std::size_t kTellingStrips = 4;
+constexpr std::size_t kFailingStrips = 4;
 
 // Why the recipe explains what `held` does not: the firm choices that it cannot do without.
-std::vector<const Knob*> needed_differences(Evidence& evidence, const Recipe& recipe, const Recipe& held) {
-  const auto is_firm = [&](const Knob& knob) {
-    return !knob.is_loose(knob.of(recipe)) || knob.name() == "quotient";
+std::vector<const RecipeField*> needed_differences(Evidence& evidence, const Recipe& recipe,
+                                                   const Recipe& held) {
+  const auto is_firm = [&](const RecipeField& field) {
+    return !field.is_loose(field.of(recipe)) || field.name() == "quotient";
   };
-  const Recipe least = moved_towards(recipe, held, [&](const Knob& knob, const Recipe&, const Recipe& after) {
-    return is_firm(knob) && evidence.score(after, 0).clean();
-  });
-  std::vector<const Knob*> needed = differences(least, held);
-  std::erase_if(needed, [&](const Knob* knob) { return !is_firm(*knob); });
+  const Recipe least =
+      moved_towards(recipe, held, [&](const RecipeField& field, const Recipe&, const Recipe& after) {
+        return is_firm(field) && evidence.score(after, 0).clean();
+      });
+  std::vector<const RecipeField*> needed = differences(least, held);
+  std::erase_if(needed, [&](const RecipeField* field) { return !is_firm(*field); });
   return needed;
 }
 
@@ -47,7 +49,7 @@ std::optional<Recipe> propose(Evidence& evidence, const Recipe& held) {
     found.quotient = Recipe::Quotient::one_ulp;
     if (held.division != Recipe::Division::divide || !evidence.score(found, 0).clean()) return std::nullopt;
   }
-  Recipe least = moved_towards(found, held, [&](const Knob&, const Recipe&, const Recipe& after) {
+  Recipe least = moved_towards(found, held, [&](const RecipeField&, const Recipe&, const Recipe& after) {
     return evidence.score(after, 0).clean();
   });
   const Recipe& preset = nearest_preset(least);
@@ -58,9 +60,9 @@ std::optional<Recipe> propose(Evidence& evidence, const Recipe& held) {
 // `holds` tries a recipe on everything, and adds to the evidence whatever contradicts it.
 std::optional<OtherRecipe> settle(Evidence& evidence, const Recipe& held,
                                   const std::function<bool(const Recipe&)>& holds) {
-  constexpr int kMostRounds = 8;
+  constexpr int kMaxRounds = 8;
   if (evidence.score(held, 0).clean()) return std::nullopt;
-  for (int round = 0; round < kMostRounds; ++round) {
+  for (int round = 0; round < kMaxRounds; ++round) {
     const std::optional<Recipe> recipe = propose(evidence, held);
     if (!recipe) break;
     const std::size_t known = evidence.samples().size();
@@ -69,14 +71,15 @@ std::optional<OtherRecipe> settle(Evidence& evidence, const Recipe& held,
       continue;
     }
     // The evidence may be a sample, so this goes by what the recipe could leave out, not by what it did.
-    const std::vector<const Knob*> changed = differences(*recipe, held);
-    const bool says_less = std::any_of(changed.begin(), changed.end(), [&](const Knob* knob) {
-      return knob->is_loose(knob->of(*recipe)) && knob->name() != "quotient";
+    const std::vector<const RecipeField*> changed = differences(*recipe, held);
+    const bool says_less = std::any_of(changed.begin(), changed.end(), [&](const RecipeField* field) {
+      return field->is_loose(field->of(*recipe)) && field->name() != "quotient";
     });
-    return OtherRecipe{*recipe, fmt::format("recipe {} explains every element{}: the kernel {}",
-                                            recipe_argument(*recipe, nearest_preset(*recipe)),
-                                            says_less ? " that it specifies" : "",
-                                            habits(needed_differences(evidence, *recipe, held), *recipe))};
+    return OtherRecipe{
+        *recipe,
+        fmt::format("recipe {} explains every element{}: the kernel {}",
+                    recipe_argument(*recipe, nearest_preset(*recipe)), says_less ? " that it specifies" : "",
+                    choices_text(needed_differences(evidence, *recipe, held), *recipe))};
   }
   return std::nullopt;
 }
@@ -88,21 +91,21 @@ bool is_wrong_value(const Finding& finding) {
 }  // namespace
 
 std::optional<OtherRecipe> find_other_recipe(std::span<const Observed> observed, const Recipe& held) {
-  constexpr std::size_t kMostAdded = 32;
+  constexpr std::size_t kMaxAdded = 32;
   Evidence evidence;
   const auto holds = [&](const Recipe& recipe) {
     std::size_t added = 0;
-    for (std::size_t i = 0; i < observed.size() && added < kMostAdded; ++i) {
-      auto strips = wrong_strips(observed[i], recipe, kTellingStrips);
+    for (std::size_t i = 0; i < observed.size() && added < kMaxAdded; ++i) {
+      auto strips = wrong_strips(observed[i], recipe, kFailingStrips);
       if (strips.empty()) continue;
-      evidence.add(observed[i], Ground::ordinary, std::move(strips));
+      evidence.add(observed[i], ValueClass::ordinary, std::move(strips));
       ++added;
     }
     return added == 0;
   };
   if (holds(held)) return std::nullopt;
-  for (std::size_t i = 0; i < observed.size(); i += observed.size() / (2 * kMostAdded) + 1)
-    evidence.add(observed[i], Ground::ordinary);
+  for (std::size_t i = 0; i < observed.size(); i += observed.size() / (2 * kMaxAdded) + 1)
+    evidence.add(observed[i], ValueClass::ordinary);
   return settle(evidence, held, holds);
 }
 
@@ -119,9 +122,9 @@ void note_other_recipe(Runner& runner, std::span<Finding> findings, std::uint64_
     if (broke_down) return Answer::broke_down;
     bool first = true;
     const Answer answer = ask(runner, input, [&](const Observed& observed) {
-      auto strips = wrong_strips(observed, recipe, kTellingStrips);
+      auto strips = wrong_strips(observed, recipe, kFailingStrips);
       if ((all && first) || !strips.empty())
-        evidence.add(owned(observed), Ground::ordinary, std::move(strips));
+        evidence.add(owned(observed), ValueClass::ordinary, std::move(strips));
       first = false;
     });
     broke_down = answer == Answer::broke_down;
@@ -130,21 +133,21 @@ void note_other_recipe(Runner& runner, std::span<Finding> findings, std::uint64_
 
   Probes probes(runner.subject(), ~seed, held);
   for (const Finding& finding : findings) put(finding.input, held, true);
-  for (const Ground ground : {Ground::ordinary, Ground::extreme})
-    probes.run(ground, kFirstProbes, [&](const Case& input) { return put(input, held, true); });
+  for (const ValueClass value_class : {ValueClass::ordinary, ValueClass::extreme})
+    probes.run(value_class, kFirstProbes, [&](const Case& input) { return put(input, held, true); });
   if (broke_down) return;
 
   const auto other = settle(evidence, held, [&](const Recipe& recipe) {
     const std::size_t known = evidence.samples().size();
-    const auto unshaken = [&] { return !broke_down && evidence.samples().size() == known; };
-    for (const Ground ground : kGrounds)
-      probes.run(ground, kFreshProbes, [&](const Case& input) { return put(input, recipe, false); });
-    for (const CaseSource next = rewind(); unshaken();) {
+    const auto still_holds = [&] { return !broke_down && evidence.samples().size() == known; };
+    for (const ValueClass value_class : kValueClasses)
+      probes.run(value_class, kFreshProbes, [&](const Case& input) { return put(input, recipe, false); });
+    for (const CaseSource next = rewind(); still_holds();) {
       const std::optional<Case> input = next();
       if (!input) break;
       if (!validate(*input)) put(*input, recipe, false);
     }
-    return unshaken();
+    return still_holds();
   });
   if (!other) return;
   for (Finding& finding : findings) finding.fits.insert(finding.fits.begin(), other->sentence);

@@ -23,7 +23,7 @@ Json identification_json(const Identification& found) {
                {"nearest", found.base.name},
                {"differences", found.differences},
                {"equivalent", found.equivalent},
-               {"habits", found.habits},
+               {"habits", found.settled},
                {"open", Json::object()},
                {"probes", found.probes},
                {"fresh_cases", found.fresh_cases}};
@@ -53,7 +53,7 @@ std::string identification_text(const Identification& found) {
     return text;
   }
   line("equivalent on all that the kernel supports:", found.equivalent, ", ");
-  line("the kernel", found.habits, ";\n    ");
+  line("the kernel", found.settled, ";\n    ");
   std::vector<std::string> open;
   open.reserve(found.open.size());
   for (const Identification::OpenChoice& choice : found.open)

@@ -10,19 +10,20 @@
 namespace quantfuzz::harness {
 namespace {
 
-Space space_of(Subject subject, Ground ground, const std::optional<Recipe>& domain) {
+Space space_of(Subject subject, ValueClass value_class, const std::optional<Recipe>& domain) {
   subject.validation = Validation::none;
   subject.recipe = domain.value_or(Recipe{});
-  if (ground == Ground::ordinary) subject.supports = subject.supports.narrowed(Filter("data=ordinary"));
-  if (!domain || ground == Ground::ordinary) {
-    if (ground != Ground::any_scale) subject.recipe.scales = Recipe::Scales::positive;
-    if (ground != Ground::any_offset) subject.recipe.offsets = Recipe::Offsets::codes;
+  if (value_class == ValueClass::ordinary)
+    subject.supports = subject.supports.narrowed(Filter("data=ordinary"));
+  if (!domain || value_class == ValueClass::ordinary) {
+    if (value_class != ValueClass::any_scale) subject.recipe.scales = Recipe::Scales::positive;
+    if (value_class != ValueClass::any_offset) subject.recipe.offsets = Recipe::Offsets::codes;
   }
   return Space(subject);
 }
 
 // How far from float32 inputs and default modes, which most kernels take and which reach every boundary.
-int oddness(const Signature& signature) {
+int distance_from_defaults(const Signature& signature) {
   int count = 0;
   for (const Input input : {Input::x, Input::scale}) {
     const auto dtype = signature.dtypes[slot_of(input)];
@@ -60,7 +61,7 @@ Answer ask(Runner& runner, const Case& input, const std::function<void(const Obs
     const Observation observation = runner.run(variant, input, {});
     if (observation.reply.ending == Reply::Ending::returned && observation.reply.code == QF_UNSUPPORTED)
       continue;
-    if (!judge_conduct(input, {}, subject.validation, observation).empty()) return Answer::broke_down;
+    if (!check_behaviour(input, {}, subject.validation, observation).empty()) return Answer::broke_down;
     answer = Answer::returned;
     see({input, observation.outputs});
   }
@@ -77,11 +78,14 @@ Observed owned(const Observed& observed) {
 
 Probes::Probes(const Subject& subject, std::uint64_t seed, const std::optional<Recipe>& domain)
     : random_(seed) {
-  for (const Ground ground : kGrounds) spaces_.push_back(space_of(subject, ground, domain));
+  for (const ValueClass value_class : kValueClasses)
+    spaces_.push_back(space_of(subject, value_class, domain));
   plainest_first_ = spaces_[0].signatures();
   random_.shuffle(plainest_first_);
   std::stable_sort(plainest_first_.begin(), plainest_first_.end(),
-                   [](const Signature& a, const Signature& b) { return oddness(a) < oddness(b); });
+                   [](const Signature& a, const Signature& b) {
+                     return distance_from_defaults(a) < distance_from_defaults(b);
+                   });
 }
 
 Shape Probes::draw_shape(const Space& space) {
@@ -93,16 +97,16 @@ Shape Probes::draw_shape(const Space& space) {
   return {std::min(rows, most / width), width};
 }
 
-Style Probes::draw_style(Ground ground) {
+Style Probes::draw_style(ValueClass value_class) {
   using S = ScaleStyle;
   using O = OffsetStyle;
   Style style{random_.one_in(6) ? Aim::ordinary : Aim::boundary,
               random_.pick({S::fine, S::fine, S::fine, S::round_number, S::power_of_two}),
               random_.pick({O::positive, O::negative, O::mixed})};
-  if (ground == Ground::ordinary) return style;
-  if (ground == Ground::any_offset) {
+  if (value_class == ValueClass::ordinary) return style;
+  if (value_class == ValueClass::any_offset) {
     style.offsets = random_.pick({O::fraction, O::fraction, O::large, O::special});
-  } else if (ground == Ground::any_scale) {
+  } else if (value_class == ValueClass::any_scale) {
     style.scales = random_.pick({S::negative, S::negative, S::special});
   } else {
     style.aim = random_.pick({Aim::special, Aim::mixed, Aim::mixed, Aim::bits, Aim::boundary});
@@ -111,21 +115,21 @@ Style Probes::draw_style(Ground ground) {
   return style;
 }
 
-std::optional<Case> Probes::draw(Ground ground, bool explore) {
-  const Space& space = spaces_[static_cast<std::size_t>(ground)];
+std::optional<Case> Probes::draw(ValueClass value_class, bool explore) {
+  const Space& space = spaces_[static_cast<std::size_t>(value_class)];
   if (space.empty()) return std::nullopt;
   last_explored_ = explore || supported_.empty();
   if (last_explored_) {
     last_ = space.draw(draw_shape(space), random_);
     if (random_.one_in(2)) last_.signature = plainest_first_[next_signature_++ % plainest_first_.size()];
   } else {
-    const Blueprint& one = random_.pick(supported_);
-    const Blueprint& other = random_.pick(supported_);
-    last_ = oddness(one.signature) <= oddness(other.signature) ? one : other;
+    const CaseSpec& one = random_.pick(supported_);
+    const CaseSpec& other = random_.pick(supported_);
+    last_ = distance_from_defaults(one.signature) <= distance_from_defaults(other.signature) ? one : other;
   }
   const bool degrades =
-      last_.granularity == Granularity::token && ground == Ground::extreme && random_.one_in(2);
-  last_.style = draw_style(degrades ? Ground::ordinary : ground);
+      last_.granularity == Granularity::token && value_class == ValueClass::extreme && random_.one_in(2);
+  last_.style = draw_style(degrades ? ValueClass::ordinary : value_class);
   Case input = space.build(last_, random_);
   if (degrades) degrade_rows(input, space.filter().data(), random_);
   if (space.admits(input)) {
@@ -141,13 +145,13 @@ void Probes::note_supported() {
   if (last_explored_) supported_.push_back(last_);
 }
 
-void Probes::run(Ground ground, int count, const std::function<Answer(const Case&)>& put) {
+void Probes::run(ValueClass value_class, int count, const std::function<Answer(const Case&)>& put) {
   constexpr int kTries = 40;
   for (int i = 0; i < count; ++i) {
     // Beyond the usual domain only the values are new, so a failure there is due to them.
-    const bool explore = ground <= Ground::extreme && i % 2 == 0;
+    const bool explore = value_class <= ValueClass::extreme && i % 2 == 0;
     for (int attempt = 0; attempt < kTries; ++attempt) {
-      const std::optional<Case> input = draw(ground, explore);
+      const std::optional<Case> input = draw(value_class, explore);
       const Answer answer = input ? put(*input) : Answer::unsupported;
       if (answer == Answer::returned) note_supported();
       if (answer != Answer::unsupported) break;

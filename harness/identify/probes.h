@@ -21,23 +21,23 @@ class Probes {
   Probes(const Subject& subject, std::uint64_t seed, const std::optional<Recipe>& domain = std::nullopt);
 
   // Like one that the kernel took, or, if `explore`, of any kind. Nothing if the filter rejected it.
-  std::optional<Case> draw(Ground ground, bool explore);
+  std::optional<Case> draw(ValueClass value_class, bool explore);
   // About the last one drawn.
   void note_supported();
 
   // Puts about `count` probes to the kernel through `put`.
-  void run(Ground ground, int count, const std::function<Answer(const Case&)>& put);
+  void run(ValueClass value_class, int count, const std::function<Answer(const Case&)>& put);
 
  private:
   Shape draw_shape(const Space& space);
-  Style draw_style(Ground ground);
+  Style draw_style(ValueClass value_class);
 
   std::vector<Space> spaces_;  // By ground.
   Random random_;
   std::vector<Signature> plainest_first_;
   std::size_t next_signature_ = 0;
-  std::vector<Blueprint> supported_;
-  Blueprint last_;
+  std::vector<CaseSpec> supported_;
+  CaseSpec last_;
   bool last_explored_ = false;
   std::int64_t size_ = 1;  // Grows until the filter's least size is met.
   int rejected_in_a_row_ = 0;

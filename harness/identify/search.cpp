@@ -9,14 +9,15 @@ namespace quantfuzz::harness {
 namespace {
 
 // The values to try for one knob.
-struct Dial {
-  const Knob* knob;
+struct Candidates {
+  const RecipeField* field;
   std::vector<float> values;
 };
-using Block = std::vector<Dial>;
+using Block = std::vector<Candidates>;
 
-const Knob& knob_named(std::string_view name) {
-  return *std::find_if(knobs().begin(), knobs().end(), [&](const Knob& knob) { return knob.name() == name; });
+const RecipeField& field_named(std::string_view name) {
+  return *std::find_if(recipe_fields().begin(), recipe_fields().end(),
+                       [&](const RecipeField& field) { return field.name() == name; });
 }
 
 std::size_t digits(float value) {
@@ -25,14 +26,14 @@ std::size_t digits(float value) {
   return mantissa.size() - std::min(mantissa.find_first_not_of("0."), mantissa.size());
 }
 
-Dial number_dial(std::string_view name, std::vector<float> values) {
+Candidates number_candidates(std::string_view name, std::vector<float> values) {
   std::erase_if(values, [](float value) { return !(value > 0) || std::isinf(value); });
   // Several neighbours may give the same scale. The one that a person wrote has the fewest digits.
   std::sort(values.begin(), values.end(),
             [](float a, float b) { return std::pair(digits(a), a) < std::pair(digits(b), b); });
   values.erase(std::unique(values.begin(), values.end()), values.end());
   values.push_back(0);
-  return {&knob_named(name), std::move(values)};
+  return {&field_named(name), std::move(values)};
 }
 
 bool is_zero_row(const Tensor& x, std::int64_t row) {
@@ -71,11 +72,11 @@ std::vector<Block> number_blocks(const Evidence& evidence) {
       amax_floors.push_back(
           static_cast<float>(decode(DType::float32, from_ordinal(DType::float32, place + step))));
   }
-  std::vector<Block> blocks = {{number_dial("amax_floor", amax_floors)},
-                               {number_dial("scale_floor", scale_floors)}};
+  std::vector<Block> blocks = {{number_candidates("amax_floor", amax_floors)},
+                               {number_candidates("scale_floor", scale_floors)}};
   // With one output dtype, either floor explains the other.
   if (digits(blocks[1][0].values[0]) < digits(blocks[0][0].values[0])) std::swap(blocks[0], blocks[1]);
-  blocks.push_back({number_dial("zero_row_scale", of_zero_row)});
+  blocks.push_back({number_candidates("zero_row_scale", of_zero_row)});
   return blocks;
 }
 
@@ -91,7 +92,7 @@ std::vector<Block> coupled_blocks() {
   for (const auto& together : names) {
     Block& block = blocks.emplace_back();
     for (const std::string_view name : together)
-      block.push_back({&knob_named(name), knob_named(name).firm_values()});
+      block.push_back({&field_named(name), field_named(name).firm_values()});
   }
   return blocks;
 }
@@ -100,7 +101,7 @@ std::vector<Block> coupled_blocks() {
 std::vector<Block> pair_blocks(std::vector<Block> singles, const Evidence& evidence, const Recipe& recipe) {
   std::erase_if(singles, [&](const Block& block) {
     return std::all_of(block[0].values.begin(), block[0].values.end(), [&](float value) {
-      return evidence.means_the_same(block[0].knob->with(recipe, value), recipe);
+      return evidence.means_the_same(block[0].field->with(recipe, value), recipe);
     });
   });
   std::vector<Block> pairs;
@@ -125,10 +126,11 @@ class Descent {
   [[nodiscard]] const Recipe& best() const { return best_; }
 
  private:
-  void try_all(const Recipe& recipe, std::span<const Dial> dials) {
+  void try_all(const Recipe& recipe, std::span<const Candidates> candidates) {
     if (score_.clean()) return;
-    if (!dials.empty()) {
-      for (const float value : dials[0].values) try_all(dials[0].knob->with(recipe, value), dials.subspan(1));
+    if (!candidates.empty()) {
+      for (const float value : candidates[0].values)
+        try_all(candidates[0].field->with(recipe, value), candidates.subspan(1));
     } else if (const Score score = evidence_.score(recipe, score_.cost[0]); score.cost < score_.cost) {
       best_ = recipe;
       score_ = score;
@@ -142,11 +144,11 @@ class Descent {
 
 }  // namespace
 
-float Knob::of(const Recipe& recipe) const {
+float RecipeField::of(const Recipe& recipe) const {
   return choice != nullptr ? static_cast<float>(choice->get(recipe)) : recipe.*number->field;
 }
 
-Recipe Knob::with(Recipe recipe, float value) const {
+Recipe RecipeField::with(Recipe recipe, float value) const {
   if (choice != nullptr) {
     choice->set(recipe, static_cast<int>(value));
   } else {
@@ -155,17 +157,17 @@ Recipe Knob::with(Recipe recipe, float value) const {
   return recipe;
 }
 
-std::string Knob::text(float value) const {
+std::string RecipeField::text(float value) const {
   return choice != nullptr ? std::string(choice->values[static_cast<std::size_t>(value)])
                            : fmt::format("{}", value);
 }
 
-bool Knob::is_loose(float value) const {
+bool RecipeField::is_loose(float value) const {
   if (name() == "scales" || name() == "offsets" || name() == "quotient") return value != 0;
   return text(value) == "unspecified";
 }
 
-std::vector<float> Knob::firm_values() const {
+std::vector<float> RecipeField::firm_values() const {
   std::vector<float> values;
   for (std::size_t i = 0; choice != nullptr && i < choice->values.size(); ++i) {
     if (!is_loose(static_cast<float>(i))) values.push_back(static_cast<float>(i));
@@ -173,28 +175,28 @@ std::vector<float> Knob::firm_values() const {
   return values;
 }
 
-std::span<const Knob> knobs() {
-  static const std::vector<Knob> kKnobs = [] {
-    std::vector<Knob> all;
+std::span<const RecipeField> recipe_fields() {
+  static const std::vector<RecipeField> kFields = [] {
+    std::vector<RecipeField> all;
     for (const RecipeChoice& choice : recipe_choices()) all.push_back({.choice = &choice});
     for (const RecipeNumber& number : recipe_numbers()) all.push_back({.number = &number});
     return all;
   }();
-  return kKnobs;
+  return kFields;
 }
 
-std::vector<const Knob*> differences(const Recipe& a, const Recipe& b) {
-  std::vector<const Knob*> found;
-  for (const Knob& knob : knobs()) {
-    if (knob.of(a) != knob.of(b)) found.push_back(&knob);
+std::vector<const RecipeField*> differences(const Recipe& a, const Recipe& b) {
+  std::vector<const RecipeField*> found;
+  for (const RecipeField& field : recipe_fields()) {
+    if (field.of(a) != field.of(b)) found.push_back(&field);
   }
   return found;
 }
 
 Recipe best_recipe(Evidence& evidence, Recipe start) {
   std::vector<Block> singles;
-  for (const Knob& knob : knobs()) {
-    if (knob.firm_values().size() > 1) singles.push_back({{&knob, knob.firm_values()}});
+  for (const RecipeField& field : recipe_fields()) {
+    if (field.firm_values().size() > 1) singles.push_back({{&field, field.firm_values()}});
   }
   for (Block& block : number_blocks(evidence)) singles.push_back(std::move(block));
   const std::vector<Block> coupled = coupled_blocks();
@@ -209,10 +211,10 @@ Recipe moved_towards(Recipe recipe, const Recipe& goal, const AcceptChange& acce
   for (bool moved = true; moved;) {
     moved = false;
     // From the last: the numbers and the domain go first, and the choices that say most go last.
-    const std::vector<const Knob*> remaining = differences(recipe, goal);
-    for (auto knob = remaining.rbegin(); knob != remaining.rend(); ++knob) {
-      Recipe after = (*knob)->with(recipe, (*knob)->of(goal));
-      if (!accept(**knob, recipe, after)) continue;
+    const std::vector<const RecipeField*> remaining = differences(recipe, goal);
+    for (auto field = remaining.rbegin(); field != remaining.rend(); ++field) {
+      Recipe after = (*field)->with(recipe, (*field)->of(goal));
+      if (!accept(**field, recipe, after)) continue;
       recipe = std::move(after);
       moved = true;
     }

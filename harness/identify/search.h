@@ -8,7 +8,7 @@
 namespace quantfuzz::harness {
 
 // A choice or a number of a recipe, so that the search can treat them alike.
-struct Knob {
+struct RecipeField {
   const RecipeChoice* choice = nullptr;
   const RecipeNumber* number = nullptr;
 
@@ -23,15 +23,15 @@ struct Knob {
   [[nodiscard]] std::vector<float> firm_values() const;
 };
 
-std::span<const Knob> knobs();
-std::vector<const Knob*> differences(const Recipe& a, const Recipe& b);
+std::span<const RecipeField> recipe_fields();
+std::vector<const RecipeField*> differences(const Recipe& a, const Recipe& b);
 
 // Descends from `start`, by firm values only, to a recipe that no change of one choice, or of a few that act
 // together, improves.
 Recipe best_recipe(Evidence& evidence, Recipe start);
 
 // Takes over every value of `goal` for which `accept` holds.
-using AcceptChange = std::function<bool(const Knob&, const Recipe& before, const Recipe& after)>;
+using AcceptChange = std::function<bool(const RecipeField&, const Recipe& before, const Recipe& after)>;
 Recipe moved_towards(Recipe recipe, const Recipe& goal, const AcceptChange& accept);
 
 }  // namespace quantfuzz::harness

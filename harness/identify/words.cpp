@@ -8,7 +8,7 @@ namespace quantfuzz::harness {
 namespace {
 
 struct Phrase {
-  std::string_view knob;
+  std::string_view field;
   std::string_view value;  // Empty for any value, which then fills the braces.
   std::string_view text;
 };
@@ -75,28 +75,30 @@ constexpr Phrase kPhrases[] = {
 
 }  // namespace
 
-std::string habit(const Knob& knob, const Recipe& recipe) {
-  const std::string value = knob.text(knob.of(recipe));
+std::string choice_text(const RecipeField& field, const Recipe& recipe) {
+  const std::string value = field.text(field.of(recipe));
   for (const Phrase& phrase : kPhrases) {
-    if (phrase.knob == knob.name() && (phrase.value.empty() ? value != "unspecified" : phrase.value == value))
+    if (phrase.field == field.name() &&
+        (phrase.value.empty() ? value != "unspecified" : phrase.value == value))
       return fmt::format(fmt::runtime(phrase.text), value);
   }
-  return fmt::format("leaves {} {}", knob.name(), value);
+  return fmt::format("leaves {} {}", field.name(), value);
 }
 
-std::string habits(std::span<const Knob* const> knobs, const Recipe& recipe) {
+std::string choices_text(std::span<const RecipeField* const> recipe_fields, const Recipe& recipe) {
   std::string text;
-  for (const Knob* knob : knobs) text += (text.empty() ? "" : "; ") + habit(*knob, recipe);
+  for (const RecipeField* field : recipe_fields)
+    text += (text.empty() ? "" : "; ") + choice_text(*field, recipe);
   return text;
 }
 
 std::string recipe_argument(const Recipe& recipe, const Recipe& base) {
-  const std::vector<const Knob*> changed = differences(recipe, base);
+  const std::vector<const RecipeField*> changed = differences(recipe, base);
   if (changed.empty()) return base.name;
   std::string text = fmt::format(R"({{"base": "{}")", base.name);
-  for (const Knob* knob : changed)
-    text += fmt::format(R"(, "{0}": {2}{1}{2})", knob->name(), knob->text(knob->of(recipe)),
-                        knob->choice != nullptr ? "\"" : "");
+  for (const RecipeField* field : changed)
+    text += fmt::format(R"(, "{0}": {2}{1}{2})", field->name(), field->text(field->of(recipe)),
+                        field->choice != nullptr ? "\"" : "");
   return text + "}";
 }
 

@@ -58,8 +58,8 @@ std::optional<Failure> breakdown(const Reply& reply) {
 
 }  // namespace
 
-std::vector<Failure> judge_conduct(const Case& input, const Refusal& expected, Validation validation,
-                                   const Observation& observation) {
+std::vector<Failure> check_behaviour(const Case& input, const Refusal& expected, Validation validation,
+                                     const Observation& observation) {
   const Reply& reply = observation.reply;
   if (const auto access = reply.fault ? reply.fault : observation.stray_write) {
     Failure failure = access_failure(*access, slot_bytes(input, observation, access->slot));

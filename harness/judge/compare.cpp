@@ -11,9 +11,9 @@ namespace quantfuzz::harness {
 namespace {
 
 constexpr int kStrip = Evaluator::kStripSize;
-constexpr std::int64_t kMostKeptElements = 1 << 16;
+constexpr std::int64_t kMaxKeptElements = 1 << 16;
 // Past this many, wrong elements are counted but not examined: a wholly wrong gigabyte must not take all day.
-constexpr std::int64_t kMostExamined = 2048;
+constexpr std::int64_t kMaxExamined = 2048;
 
 // The strips whose meaning is noted: all of a small case, and a sample of a large one with its end.
 bool is_noted(std::int64_t begin, std::int64_t total) {
@@ -42,8 +42,8 @@ class OutputComparer {
       const auto count = static_cast<int>(std::min<std::int64_t>(kStrip, total - begin));
       evaluator_.evaluate(begin, count, options.tier, answers);
       evaluator_.read_codes(got_, begin, {codes.data(), static_cast<std::size_t>(count)});
-      if (options.meaning != nullptr && output_ == Output::y && is_noted(begin, total)) {
-        options.meaning->note_strip(call_, evaluator_, begin, count, answers);
+      if (options.features != nullptr && output_ == Output::y && is_noted(begin, total)) {
+        options.features->note_strip(call_, evaluator_, begin, count, answers);
       }
       int unspecified = 0;
       int saturated = 0;
@@ -69,20 +69,20 @@ class OutputComparer {
 
  private:
   void examine(Mismatch mismatch) {
-    const Rule& rule = evaluator_.rule();
-    if (rule.tolerates(mismatch.operands, mismatch.got)) {
+    const Reference& reference = evaluator_.reference();
+    if (reference.tolerates(mismatch.operands, mismatch.got)) {
       ++result_.tally.tolerated;
       return;
     }
     map_.add(mismatch.index);
-    if (map_.total > kMostExamined) return;
-    const Trace trace = rule.evaluate_exactly(mismatch.operands);
+    if (map_.total > kMaxExamined) return;
+    const Trace trace = reference.evaluate_exactly(mismatch.operands);
     if (trace.unspecified || !same_value(got_.dtype(), trace.code, mismatch.expected)) {
       throw std::logic_error(
           fmt::format("a bug in quantfuzz: the oracle's tiers disagree on element {} of a {} case",
                       mismatch.index, call_.op->name));
     }
-    mismatch.kind = symptom_of(rule.formula, trace, mismatch);
+    mismatch.kind = symptom_of(reference.formula, trace, mismatch);
     auto& seen = result_.mismatches;
     if (std::none_of(seen.begin(), seen.end(),
                      [&](const Mismatch& each) { return each.kind == mismatch.kind; })) {
@@ -119,7 +119,7 @@ Failure failure_of(const Mismatch& mismatch, const Comparison& comparison, const
                    std::string subject) {
   Failure failure{mismatch.kind, std::move(subject), "", mismatch, comparison.map};
   for (const Output output : kOutputs) {
-    if (outputs[output] && outputs[Output::y]->count() <= kMostKeptElements)
+    if (outputs[output] && outputs[Output::y]->count() <= kMaxKeptElements)
       failure.outputs[output] = outputs[output]->owned();
   }
   return failure;
@@ -143,12 +143,12 @@ Verdict judge_outcome(const Case& input, const Recipe& recipe, const Outcome& ou
                       const std::string& subject, CompareOptions options) {
   Verdict verdict;
   const Refusal refusal = validate(input);
-  verdict.meaning.note_case(input, refusal);
+  verdict.features.note_case(input, refusal);
   if (auto failure = compare_refusal(refusal, outcome.trap, outcome.position, /*reason_counts=*/true)) {
     failure->subject = subject;
     verdict.add(std::move(*failure));
   } else if (!refusal) {
-    options.meaning = &verdict.meaning;
+    options.features = &verdict.features;
     const Comparison comparison = compare(input, recipe, outcome.outputs, options);
     verdict.tally = comparison.tally;
     verdict.skipped = verdict.tally.checked == 0 && verdict.tally.unspecified > 0;

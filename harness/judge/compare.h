@@ -16,7 +16,7 @@ struct Comparison {
 
 struct CompareOptions {
   Tier tier = Tier::fast;
-  Meaning* meaning = nullptr;
+  Features* features = nullptr;
   std::function<void(std::int64_t done)> progress;  // Called every million elements or so.
 };
 

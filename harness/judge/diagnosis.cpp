@@ -27,24 +27,24 @@ Case with_values(Case input, Input role, std::initializer_list<double> values) {
 class Diagnosis {
  public:
   Diagnosis(Runner& runner, std::size_t variant, const Case& input, const Recipe& recipe,
-            const Surroundings& surroundings, const Mismatch& mismatch)
+            const MemorySetup& setup, const Mismatch& mismatch)
       : runner_(runner),
         variant_(variant),
         input_(input),
         recipe_(recipe),
-        surroundings_(surroundings),
+        setup_(setup),
         mismatch_(mismatch),
         geometry_(geometry_of(input)) {}
 
   // Each question is plainer than the next, so the first that goes wrong is the nearest to the cause.
   Kind kind() {
-    if (const auto kind = blame_surroundings()) return *kind;
+    if (const auto kind = blame_memory_setup()) return *kind;
     if (mismatch_.output == Output::scale) return Kind::scale;
     if (!input_.inputs[Input::scale]) return kind_in_token();
 
     if (is_plainly_wrong(kPlain) || is_plainly_wrong(-kPlain)) return Kind::value;
     if (!ask(all_like(input_, recipe_, mismatch_)).wrong()) return Kind::indexing;
-    const Formula formula = Rule::make(input_, recipe_, Output::y).formula;
+    const Formula formula = Reference::make(input_, recipe_, Output::y).formula;
     const Trace trace = evaluate_exactly(formula, mismatch_.operands);
     // A narrow x may miss the others by a code, and not the last.
     for (const double value : {trace.value, trace.registers[formula.rounded_early.value_or(formula.result)],
@@ -66,12 +66,10 @@ class Diagnosis {
     [[nodiscard]] bool far_off() const { return wrong() && symptom != Kind::rounding; }
   };
 
-  Answer ask(const Case& input) {
-    return runner_.subject().takes(input) ? ask(input, surroundings_) : Answer{};
-  }
+  Answer ask(const Case& input) { return runner_.subject().takes(input) ? ask(input, setup_) : Answer{}; }
 
-  Answer ask(const Case& input, const Surroundings& surroundings) {
-    const Observation observation = runner_.run(variant_, input, surroundings);
+  Answer ask(const Case& input, const MemorySetup& setup) {
+    const Observation observation = runner_.run(variant_, input, setup);
     if (observation.reply.ending != Reply::Ending::returned || observation.reply.code != QF_OK) return {};
     const auto& scale = observation.outputs[Output::scale];
     Evaluator evaluator(input, recipe_, mismatch_.output, scale ? &*scale : nullptr);
@@ -79,13 +77,13 @@ class Diagnosis {
     std::uint32_t code = 0;
     evaluator.read_codes(output, mismatch_.index, {&code, 1});
     const Operands operands = evaluator.operands(mismatch_.index);
-    const Rule& rule = evaluator.rule();
-    const Trace trace = rule.evaluate_exactly(operands);
+    const Reference& reference = evaluator.reference();
+    const Trace trace = reference.evaluate_exactly(operands);
     Answer answer{code, std::nullopt, trace.value, decode(output.dtype(), trace.code)};
     if (!trace.unspecified && !same_value(output.dtype(), code, trace.code) &&
-        !rule.tolerates(operands, code))
-      answer.symptom =
-          symptom_of(rule.formula, trace, {mismatch_.output, mismatch_.index, trace.code, code, operands});
+        !reference.tolerates(operands, code))
+      answer.symptom = symptom_of(reference.formula, trace,
+                                  {mismatch_.output, mismatch_.index, trace.code, code, operands});
     return answer;
   }
 
@@ -120,10 +118,9 @@ class Diagnosis {
     return ask(uniform(value / std::pow(scale, geometry_.scale_power), scale, -0.0));
   }
 
-  std::optional<Kind> blame_surroundings() {
+  std::optional<Kind> blame_memory_setup() {
     const auto changes = [&](bool fill, bool poison) {
-      const Surroundings other{surroundings_.mirrored, surroundings_.other_fill != fill,
-                               surroundings_.other_poison != poison};
+      const MemorySetup other{setup_.mirrored, setup_.other_fill != fill, setup_.other_poison != poison};
       return ask(input_, other).code.value_or(mismatch_.got) != mismatch_.got;
     };
     if (!changes(true, true)) return std::nullopt;
@@ -204,7 +201,7 @@ class Diagnosis {
   std::size_t variant_;
   const Case& input_;
   const Recipe& recipe_;
-  const Surroundings& surroundings_;
+  const MemorySetup& setup_;
   const Mismatch& mismatch_;
   Geometry geometry_;
 };
@@ -233,8 +230,8 @@ Case all_like(Case input, const Recipe& recipe, const Mismatch& mismatch) {
 }
 
 FailureKind diagnose(Runner& runner, std::size_t variant, const Case& input, const Recipe& recipe,
-                     const Surroundings& surroundings, const Mismatch& mismatch) {
-  return Diagnosis(runner, variant, input, recipe, surroundings, mismatch).kind();
+                     const MemorySetup& setup, const Mismatch& mismatch) {
+  return Diagnosis(runner, variant, input, recipe, setup, mismatch).kind();
 }
 
 }  // namespace quantfuzz::harness

@@ -9,7 +9,7 @@ namespace quantfuzz::harness {
 // So that it has one key, this asks the kernel a few more questions, and returns the kind that explains the
 // mismatch.
 FailureKind diagnose(Runner& runner, std::size_t variant, const Case& input, const Recipe& recipe,
-                     const Surroundings& surroundings, const Mismatch& mismatch);
+                     const MemorySetup& setup, const Mismatch& mismatch);
 
 // The same call, with every element like the wrong one; or, where a row shares a maximum, every row like its
 // row.

@@ -1,4 +1,4 @@
-// Meaning as coverage. Branch-free SIMD gives edge coverage little to see, so the judge notes what each case
+// Features as coverage. Branch-free SIMD gives edge coverage little to see, so the judge notes what each case
 // meant: libFuzzer gets that as extra counters, and the user as a table of what a run reached.
 #pragma once
 
@@ -12,7 +12,7 @@
 namespace quantfuzz::harness {
 
 // Things that happen to one element.
-enum class Event : std::uint8_t {
+enum class ValueFeature : std::uint8_t {
   tie_down,  // Exactly between two codes, and rounded towards zero.
   tie_up,
   near_tie,  // Within two float32 ULPs of a tie.
@@ -28,10 +28,10 @@ enum class Event : std::uint8_t {
   negative_scale,
   degenerate_scale,  // Zero, subnormal, Inf or NaN.
 };
-inline constexpr int kEventCount = static_cast<int>(Event::degenerate_scale) + 1;
+inline constexpr int kValueFeatureCount = static_cast<int>(ValueFeature::degenerate_scale) + 1;
 
 // Things that are true of a whole case.
-enum class Trait : std::uint8_t {
+enum class ShapeFeature : std::uint8_t {
   empty,
   short_rows,      // Under 16.
   whole_vectors,   // A multiple of 64.
@@ -50,14 +50,14 @@ enum class Trait : std::uint8_t {
   many_groups,  // Over 256.
   partial_block,
 };
-inline constexpr int kTraitCount = static_cast<int>(Trait::partial_block) + 1;
+inline constexpr int kShapeFeatureCount = static_cast<int>(ShapeFeature::partial_block) + 1;
 
-std::string_view name(Event event);
-std::string_view name(Trait trait);
-bool can_happen(Event event, const Operator& op);
-bool can_happen(Trait trait, const Operator& op);
+std::string_view name(ValueFeature value_feature);
+std::string_view name(ShapeFeature shape_feature);
+bool can_happen(ValueFeature value_feature, const Operator& op);
+bool can_happen(ShapeFeature shape_feature, const Operator& op);
 
-struct Meaning {
+struct Features {
   enum Position : std::uint8_t {
     kBody,
     kTail,
@@ -66,11 +66,14 @@ struct Meaning {
   enum OffsetSign : std::uint8_t { kZero, kPositive, kNegative, kSignCount };
 
   Reason refusal = Reason::ok;
-  std::uint32_t traits = 0;                                                    // A bit for each Trait.
-  std::array<std::array<std::uint32_t, kSignCount>, kPositionCount> events{};  // A bit for each Event.
+  std::uint32_t shapes = 0;  // A bit for each ShapeFeature.
+  std::array<std::array<std::uint32_t, kSignCount>, kPositionCount>
+      value_features{};  // A bit for each ValueFeature.
 
-  [[nodiscard]] bool has(Trait trait) const { return (traits >> static_cast<int>(trait) & 1) != 0; }
-  [[nodiscard]] bool has(Event event) const;
+  [[nodiscard]] bool has(ShapeFeature shape_feature) const {
+    return (shapes >> static_cast<int>(shape_feature) & 1) != 0;
+  }
+  [[nodiscard]] bool has(ValueFeature value_feature) const;
 
   void note_case(const Case& input, const Refusal& oracle_refusal);
   // Notes the strip of y that `evaluator` has just worked out.

@@ -12,9 +12,9 @@ namespace quantfuzz::harness {
 namespace {
 
 // Outputs that passed are kept up to this size, so that equal ones need no second visit to the oracle.
-constexpr std::int64_t kMostKeptBytes = std::int64_t{16} << 20;
+constexpr std::int64_t kMaxKeptBytes = std::int64_t{16} << 20;
 // Each symptom takes several more calls to diagnose. Past this size, only the first is followed up.
-constexpr std::int64_t kMostElementsDiagnosedInFull = std::int64_t{1} << 24;
+constexpr std::int64_t kMaxElementsDiagnosedInFull = std::int64_t{1} << 24;
 
 bool same_bytes(const Outputs& a, const Outputs& b) {
   return std::all_of(kOutputs.begin(), kOutputs.end(), [&](Output output) {
@@ -27,19 +27,19 @@ bool same_bytes(const Outputs& a, const Outputs& b) {
 }  // namespace
 
 // All the calls that one case gets.
-class Judge::Hearing {
+class Judge::CaseRun {
  public:
-  Hearing(Judge& judge, const Case& input, const Recipe& recipe)
+  CaseRun(Judge& judge, const Case& input, const Recipe& recipe)
       : options_(judge.options_),
         runner_(judge.runner_),
         input_(input),
         recipe_(recipe),
         refusal_(validate(input)) {}
 
-  Verdict hold() {
+  Verdict run() {
     const Subject& subject = runner_.subject();
     if (!subject.takes(input_)) return {.skipped = true};
-    verdict_.meaning.note_case(input_, refusal_);
+    verdict_.features.note_case(input_, refusal_);
     for (std::size_t variant = 0; variant < subject.variants.size(); ++variant) {
       if (call(variant, {}) && options_.second_pass) call(variant, {true, true, true});
     }
@@ -50,14 +50,14 @@ class Judge::Hearing {
 
  private:
   // Returns whether the call ran and passed.
-  bool call(std::size_t variant, const Surroundings& surroundings) {
-    const Observation observation = runner_.run(variant, input_, surroundings);
+  bool call(std::size_t variant, const MemorySetup& setup) {
+    const Observation observation = runner_.run(variant, input_, setup);
     const Reply& reply = observation.reply;
     if (reply.ending == Reply::Ending::returned && reply.code == QF_UNSUPPORTED) return false;
     ran_ = true;
     std::vector<Failure> failures =
-        judge_conduct(input_, refusal_, runner_.subject().validation, observation);
-    if (failures.empty() && !refusal_) failures = judge_values(variant, surroundings, observation.outputs);
+        check_behaviour(input_, refusal_, runner_.subject().validation, observation);
+    if (failures.empty() && !refusal_) failures = judge_values(variant, setup, observation.outputs);
     const bool passed = failures.empty();
     for (Failure& failure : failures) {
       failure.subject = runner_.subject().variants[variant].name;
@@ -66,14 +66,13 @@ class Judge::Hearing {
     return passed;
   }
 
-  std::vector<Failure> judge_values(std::size_t variant, const Surroundings& surroundings,
-                                    const Outputs& outputs) {
+  std::vector<Failure> judge_values(std::size_t variant, const MemorySetup& setup, const Outputs& outputs) {
     if (passing_ && same_bytes(*passing_, outputs)) return {};
     const Tier tier = input_.x().count() <= options_.exact_elements ? Tier::exact : Tier::fast;
     const Comparison comparison =
-        compare(input_, recipe_, outputs, {tier, compared_ ? nullptr : &verdict_.meaning});
+        compare(input_, recipe_, outputs, {tier, compared_ ? nullptr : &verdict_.features});
     if (!std::exchange(compared_, true)) verdict_.tally = comparison.tally;
-    if (comparison.mismatches.empty() && outputs[Output::y]->byte_size() <= kMostKeptBytes) {
+    if (comparison.mismatches.empty() && outputs[Output::y]->byte_size() <= kMaxKeptBytes) {
       passing_.emplace();
       for (const Output output : kOutputs) {
         if (outputs[output]) (*passing_)[output] = outputs[output]->owned();
@@ -83,11 +82,11 @@ class Judge::Hearing {
     failures.reserve(comparison.mismatches.size());
     for (const Mismatch& mismatch : comparison.mismatches)
       failures.push_back(failure_of(mismatch, comparison, outputs, ""));
-    if (input_.x().count() > kMostElementsDiagnosedInFull && !failures.empty())
+    if (input_.x().count() > kMaxElementsDiagnosedInFull && !failures.empty())
       failures.erase(failures.begin() + 1, failures.end());
     // Only now: a diagnosis makes calls of its own, which overwrite the outputs.
     for (Failure& failure : failures)
-      failure.kind = diagnose(runner_, variant, input_, recipe_, surroundings, *failure.mismatch);
+      failure.kind = diagnose(runner_, variant, input_, recipe_, setup, *failure.mismatch);
     return failures;
   }
 
@@ -103,14 +102,14 @@ class Judge::Hearing {
 };
 
 Verdict Judge::judge(const Case& input, const Recipe& recipe) {
-  if (input.earlier.empty()) return Hearing(*this, input, recipe).hold();
+  if (input.earlier.empty()) return CaseRun(*this, input, recipe).run();
 
   // A failure is laid to the earlier calls only if the case passes without them.
   runner_.restart();
-  if (Verdict alone = Hearing(*this, input, recipe).hold(); !alone.passed()) return alone;
+  if (Verdict alone = CaseRun(*this, input, recipe).run(); !alone.passed()) return alone;
   runner_.restart();
-  for (const Case& earlier : input.earlier) Hearing(*this, earlier, recipe).hold();
-  Verdict verdict = Hearing(*this, input, recipe).hold();
+  for (const Case& earlier : input.earlier) CaseRun(*this, earlier, recipe).run();
+  Verdict verdict = CaseRun(*this, input, recipe).run();
   if (!verdict.failures.empty()) {
     verdict.failures.erase(verdict.failures.begin() + 1, verdict.failures.end());
     verdict.failures.front().kind = FailureKind::history;

@@ -27,7 +27,7 @@ class Judge {
   Runner& runner() { return runner_; }
 
  private:
-  class Hearing;
+  class CaseRun;
 
   JudgeOptions options_;
   Runner runner_;

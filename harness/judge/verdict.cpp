@@ -32,13 +32,13 @@ std::string_view name(FailureKind kind) {
 }
 
 void ErrorMap::add(std::int64_t index) {
-  constexpr std::int64_t kMostRows = 24;
-  constexpr std::int64_t kMostColumns = 64;
+  constexpr std::int64_t kMaxRows = 24;
+  constexpr std::int64_t kMaxColumns = 64;
   const std::int64_t width = shape.empty() ? 1 : shape.back();
   const std::int64_t height = element_count(shape) / width;
   if (cells.empty()) {
-    rows = static_cast<int>(std::min(height, kMostRows));
-    columns = static_cast<int>(std::min(width, kMostColumns));
+    rows = static_cast<int>(std::min(height, kMaxRows));
+    columns = static_cast<int>(std::min(width, kMaxColumns));
     cells.resize(static_cast<std::size_t>(rows) * columns);
   }
   ++cells[index / width * rows / height * columns + index % width * columns / width];

@@ -88,7 +88,7 @@ struct Verdict {
   bool skipped = false;  // Unsupported, invalid for a kernel that does not validate, or wholly unspecified.
   std::vector<Failure> failures;  // At most one of each kind.
   Tally tally;
-  Meaning meaning;
+  Features features;
 
   [[nodiscard]] bool passed() const { return !skipped && failures.empty(); }
   [[nodiscard]] const Failure* find(FailureKind kind) const;

@@ -58,10 +58,10 @@ std::string header(const Report& report) {
 
 // The page may be all that a reader has of a CI job, so it holds the case where that is short.
 std::string case_html(const Finding& finding) {
-  constexpr std::int64_t kMostStored = 512;
+  constexpr std::int64_t kMaxStored = 512;
   const auto is_short = [](const Case& input) {
     return std::all_of(input.inputs.slots.begin(), input.inputs.slots.end(),
-                       [](const auto& tensor) { return !tensor || tensor->period() <= kMostStored; });
+                       [](const auto& tensor) { return !tensor || tensor->period() <= kMaxStored; });
   };
   const Case& input = finding.input;
   if (finding.file.empty() || !is_short(input) ||

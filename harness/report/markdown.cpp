@@ -10,11 +10,11 @@ namespace quantfuzz::harness {
 namespace {
 
 // GitHub drops a job summary of over 1 MiB.
-constexpr std::size_t kMostItems = 50;
-constexpr std::size_t kMostItemBytes = 3000;
+constexpr std::size_t kMaxItems = 50;
+constexpr std::size_t kMaxItemBytes = 3000;
 
 std::string clipped(const std::string& text) {
-  return text.size() <= kMostItemBytes ? text : text.substr(0, kMostItemBytes) + " [...]";
+  return text.size() <= kMaxItemBytes ? text : text.substr(0, kMaxItemBytes) + " [...]";
 }
 
 // `show` gives an item's Markdown.
@@ -22,8 +22,8 @@ template <class Item, class Show>
 std::string section(std::string_view title, const std::vector<Item>& items, const Show& show) {
   if (items.empty()) return "";
   std::string text = fmt::format("\n### {}\n\n", title);
-  for (std::size_t i = 0; i < items.size() && i < kMostItems; ++i) text += show(items[i]);
-  if (items.size() > kMostItems) text += fmt::format("\nAnd {} more.\n", items.size() - kMostItems);
+  for (std::size_t i = 0; i < items.size() && i < kMaxItems; ++i) text += show(items[i]);
+  if (items.size() > kMaxItems) text += fmt::format("\nAnd {} more.\n", items.size() - kMaxItems);
   return text;
 }
 

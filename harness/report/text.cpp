@@ -82,7 +82,7 @@ std::string finding_context(const Finding& finding, std::optional<std::uint64_t>
 }
 
 std::string finding_text(const Finding& finding, std::optional<std::uint64_t> seed) {
-  constexpr std::size_t kMostFiles = 10;
+  constexpr std::size_t kMaxFiles = 10;
   std::string text = fmt::format("{} {}   {}\n", finding.known ? "KNOWN" : "FAIL", finding.key,
                                  visible(finding_context(finding, seed)));
   for (const std::string& line : finding.lines) text += indented(line);
@@ -94,7 +94,7 @@ std::string finding_text(const Finding& finding, std::optional<std::uint64_t> se
   if (!finding.replay_command.empty())
     closing.push_back((closing.empty() ? "" : " ") + visible(finding.replay_command));
   if (!closing.empty()) text += fmt::format("  {}\n", fmt::join(closing, "; "));
-  for (std::size_t i = 0; i < std::min(finding.other_files.size(), kMostFiles); ++i) {
+  for (std::size_t i = 0; i < std::min(finding.other_files.size(), kMaxFiles); ++i) {
     text += fmt::format("  also {}\n", visible(finding.other_files[i].string()));
   }
   return text;

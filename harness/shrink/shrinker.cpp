@@ -56,10 +56,10 @@ bool Search::attempt(const Edit& edit) {
 }
 
 Reproducer shrink(Reproducer start, const StillFails& still_fails, std::chrono::duration<double> time_limit) {
-  constexpr int kMostRounds = 8;
+  constexpr int kMaxRounds = 8;
   Search search(std::move(start), still_fails, time_limit);
   try {
-    for (int round = 0; round < kMostRounds; ++round) {
+    for (int round = 0; round < kMaxRounds; ++round) {
       const std::int64_t before = search.improvements();
       drop_earlier_calls(search);
       const auto earlier = static_cast<int>(search.best().input.earlier.size());

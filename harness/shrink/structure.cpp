@@ -20,7 +20,7 @@ bool cut(Case& input, int axis, std::int64_t begin, std::int64_t end) {
 // and the length of a tail stays.
 template <class Length, class Remove>
 void remove_ranges(Search& search, const Length& length, const Remove& remove) {
-  constexpr std::int64_t kMostPlaces = 12;
+  constexpr std::int64_t kMaxPlaces = 12;
   const auto attempt = [&](std::int64_t begin, std::int64_t size) {
     return begin >= 0 && begin + size <= length() &&
            search.attempt([&](Case& input) { return remove(input, begin, begin + size); });
@@ -30,7 +30,7 @@ void remove_ranges(Search& search, const Length& length, const Remove& remove) {
     // The last element stays: an empty case is rarely the plainest one.
     while (size < length() && (attempt(length() - size, size) || attempt(0, size))) {
     }
-    for (std::int64_t begin = size; begin + size < length() && length() <= size * kMostPlaces;) {
+    for (std::int64_t begin = size; begin + size < length() && length() <= size * kMaxPlaces;) {
       if (!attempt(begin, size)) begin += size;
     }
   }
@@ -147,7 +147,7 @@ void shrink_blocks(Search& search) {
     search.attempt([&](Case& input) {
       if (input.attrs.group_size <= size) return false;
       input.attrs.group_size = size;
-      const Shape shape = layout_of(input).scale_shape(input.x().shape());
+      const Shape shape = tiling_of(input).scale_shape(input.x().shape());
       for (const Input role : {Input::scale, Input::offset}) {
         if (auto& tensor = input.inputs[role]) tensor = reshaped(*tensor, shape);
       }

@@ -7,7 +7,7 @@
 namespace quantfuzz::harness {
 namespace {
 
-constexpr std::int64_t kMostSingleElements = 40;
+constexpr std::int64_t kMaxSingleElements = 40;
 
 // Values that are plainer than this one, the plainest first.
 Bits plainer(DType dtype, std::uint64_t bits, Input role) {
@@ -83,7 +83,7 @@ void shorten_pattern(Search& search, Input role) {
     for (int i = 1; i <= period; ++i) counting.push_back(encode_nearest(i, tensor.dtype()));
   }
   for (const int period : {3, 7, 31}) {
-    if (tensor.period() <= kMostSingleElements) break;
+    if (tensor.period() <= kMaxSingleElements) break;
     Bits& first_few = patterns.emplace_back();
     for (int i = 0; i < period; ++i) first_few.push_back(tensor.bits(i));
   }
@@ -113,7 +113,7 @@ void blank_ranges(Search& search, Input role) {
 
 void simplify_elements(Search& search, Input role) {
   const DType dtype = search.focus().inputs[role]->dtype();
-  std::int64_t budget = kMostSingleElements;
+  std::int64_t budget = kMaxSingleElements;
   for (std::int64_t i = 0; i < search.focus().inputs[role]->period() && budget > 0; ++i) {
     const Bits candidates = plainer(dtype, search.focus().inputs[role]->bits(i), role);
     budget -= candidates.empty() ? 0 : 1;
@@ -128,13 +128,13 @@ void simplify_elements(Search& search, Input role) {
 }  // namespace
 
 void shrink_values(Search& search) {
-  constexpr std::int64_t kLongestEditedPattern = 1 << 18;
+  constexpr std::int64_t kMaxEditedPattern = 1 << 18;
   fold_parameters(search);
   for (const Input role : {Input::offset, Input::scale, Input::x, Input::group_index}) {
     if (!search.focus().inputs[role]) continue;
     if (role != Input::group_index) shorten_pattern(search, role);
     const std::int64_t period = search.focus().inputs[role]->period();
-    if (period > kLongestEditedPattern) continue;
+    if (period > kMaxEditedPattern) continue;
     if (role != Input::group_index && period > 8) blank_ranges(search, role);
     simplify_elements(search, role);
   }

@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::uint32_t kMostKernels = 4096;
+constexpr std::uint32_t kMaxKernels = 4096;
 
 // dlopen never looks in the current folder, where a user expects a bare name to be found first.
 fs::path resolve(const fs::path& library) {
@@ -49,8 +49,8 @@ std::span<const qf_kernel> kernels_of(const qf_plugin* plugin) {
                                  plugin->abi_version, QF_ABI_VERSION));
   }
   if (plugin->kernel_count == 0 || plugin->kernels == nullptr) throw InputError("declares no kernels");
-  if (plugin->kernel_count > kMostKernels)
-    throw InputError(fmt::format("declares {} kernels; the limit is {}", plugin->kernel_count, kMostKernels));
+  if (plugin->kernel_count > kMaxKernels)
+    throw InputError(fmt::format("declares {} kernels; the limit is {}", plugin->kernel_count, kMaxKernels));
   return {plugin->kernels, plugin->kernel_count};
 }
 

@@ -51,10 +51,10 @@ Reply Runner::call_worker(const Request& request, std::int64_t elements) {
   return reply;
 }
 
-Observation Runner::run(std::size_t variant, const Case& input, const Surroundings& surroundings) {
+Observation Runner::run(std::size_t variant, const Case& input, const MemorySetup& setup) {
   // One poison is huge in every float dtype, and the other NaN, or -1 as an integer.
-  const int poison = surroundings.other_poison ? 0xFF : 0x7B;
-  const auto fill = std::byte(surroundings.other_fill ? 0x5A : 0xA5);
+  const int poison = setup.other_poison ? 0xFF : 0x7B;
+  const auto fill = std::byte(setup.other_fill ? 0x5A : 0xA5);
 
   Request request{variant, input.attrs, input.cores, input.tile_columns};
   Observation observation;
@@ -63,7 +63,7 @@ Observation Runner::run(std::size_t variant, const Case& input, const Surroundin
     const Tensor& values = *input.inputs[role];
     const std::size_t slot = slot_of(role);
     const PlacedTensor& tensor = request.tensors[slot] =
-        place(slot, values.dtype(), values.shape(), input, surroundings.mirrored);
+        place(slot, values.dtype(), values.shape(), input, setup.mirrored);
     std::byte* data = regions_.slots[slot].harness_view() + tensor.start;
     std::memset(data - tensor.padding_before(), poison, tensor.padding_before());
     values.copy_to(data);
@@ -74,7 +74,7 @@ Observation Runner::run(std::size_t variant, const Case& input, const Surroundin
     if (!spec) continue;
     const std::size_t slot = slot_of(role);
     const PlacedTensor& tensor = request.tensors[slot] =
-        place(slot, spec->dtype, spec->shape, input, surroundings.mirrored);
+        place(slot, spec->dtype, spec->shape, input, setup.mirrored);
     std::byte* data = regions_.slots[slot].harness_view() + tensor.start;
     std::memset(data - tensor.padding_before(), std::to_integer<int>(fill),
                 tensor.padding_before() + tensor.bytes() + tensor.padding_after());

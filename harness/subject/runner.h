@@ -8,7 +8,7 @@
 namespace quantfuzz::harness {
 
 // The surroundings of a call, on which no result may depend.
-struct Surroundings {
+struct MemorySetup {
   bool mirrored = false;  // Flush against the guard that the case's placement leaves free.
   // Every byte is a legal int8, so it takes two fills to show that an element was never written.
   bool other_fill = false;
@@ -32,7 +32,7 @@ class Runner {
  public:
   Runner(Subject subject, const RunnerOptions& options) : subject_(std::move(subject)), options_(options) {}
 
-  Observation run(std::size_t variant, const Case& input, const Surroundings& surroundings);
+  Observation run(std::size_t variant, const Case& input, const MemorySetup& setup);
   // Forgets earlier calls, if the subject is isolated.
   void restart() { worker_.stop(); }
   // Whether the next call is the first that its process makes.

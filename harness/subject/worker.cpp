@@ -149,9 +149,9 @@ bool wait_for_reply(int socket, std::chrono::duration<double> timeout) {
 }
 
 void await_preparation(int socket, const Subject& subject) {
-  constexpr std::chrono::seconds kPatience{120};
+  constexpr std::chrono::seconds kMaxWait{120};
   Reply reply{.ending = Reply::Ending::hung};
-  const bool hung = !wait_for_reply(socket, kPatience);
+  const bool hung = !wait_for_reply(socket, kMaxWait);
   if (hung || !receive_message(socket, reply) || reply.ending != Reply::Ending::returned) {
     throw InputError("kernel '" + subject.variants.front().name + (hung ? "' hung" : "' crashed") +
                      " while loading in a worker");

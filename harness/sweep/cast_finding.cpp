@@ -35,14 +35,14 @@ std::optional<Case> call_with(const Operator& op, const Signature& signature, st
   return input;
 }
 
-Finding* express(const Cast& cast, std::uint32_t value, const Subject& witness, const SessionOptions& options,
+Finding* express(const Cast& cast, std::uint32_t value, const Subject& witness, const RunOptions& options,
                  Report& report) {
-  Session session(witness, options, report);
+  CaseLoop loop(witness, options, report);
   for (const Signature& signature : legal_signatures(*witness.op)) {
     if (signature.attrs.y_dtype != cast.dtype) continue;
     const std::optional<Case> input = call_with(*witness.op, signature, value);
     if (!input || !ends_in(*input, cast)) continue;
-    const Verdict verdict = session.submit(*input);
+    const Verdict verdict = loop.submit(*input);
     if (verdict.failures.empty()) continue;
     Finding* finding = report.find(finding_key(*witness.op, verdict.failures.front().kind));
     return finding != nullptr ? finding : &report.findings.back();
@@ -75,7 +75,7 @@ Finding bare_finding(const SweptCast& swept, const CastMismatch& mismatch) {
 std::string cast_label(const SweptCast& swept) { return "cast:" + swept.name; }
 
 void report_cast(const SweptCast& swept, const CastResult& result, std::span<const Subject> witnesses,
-                 const SessionOptions& options, Report& report) {
+                 const RunOptions& options, Report& report) {
   const CastMismatch& mismatch = result.first.value();
   Finding* finding = nullptr;
   try {

@@ -43,22 +43,22 @@ class Sweeper {
     const std::vector<NarrowInputsCase> cases = narrow_inputs_cases(*subject.op);
     Queue queue(own_pieces(std::ssize(cases)));
     if (queue.size() == 0) return;
-    Session session(subject, options_.session, report_);
+    CaseLoop loop(subject, options_.run, report_);
     in_threads(queue, [&] {
-      Judge judge(subject, options_.session.judge);
+      Judge judge(subject, options_.run.judge);
       while (const auto piece = queue.take()) {
         const Case input = cases[*piece].build(*subject.op);
         const Verdict verdict = judge.judge(input);
         const std::scoped_lock lock(mutex_);
         if (verdict.failures.empty()) {
-          session.count(input, verdict);
+          loop.count(input, verdict);
         } else {
-          triage(session, input, verdict);
+          triage(loop, input, verdict);
         }
-        show_progress(subject.op->name, session.cases(), queue);
+        show_progress(subject.op->name, loop.cases(), queue);
       }
     });
-    Summary& summary = report_.summaries.emplace_back(session.summary());
+    Summary& summary = report_.summaries.emplace_back(loop.summary());
     summary.reach.clear();  // A sweep varies values only; the shapes that it leaves out are no news.
   }
 
@@ -81,7 +81,7 @@ class Sweeper {
     });
     summary.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     report_.summaries.push_back(std::move(summary));
-    if (result.first) report_cast(swept, result, plan_.witnesses, options_.session, report_);
+    if (result.first) report_cast(swept, result, plan_.witnesses, options_.run, report_);
   }
 
  private:
@@ -116,17 +116,17 @@ class Sweeper {
   }
 
   // The session judges the case again. A failure that does not come back is a finding all the same.
-  void triage(Session& session, const Case& input, const Verdict& verdict) {
-    session.judge().runner().restart();
-    const Verdict again = session.submit(input);
+  void triage(CaseLoop& loop, const Case& input, const Verdict& verdict) {
+    loop.judge().runner().restart();
+    const Verdict again = loop.submit(input);
     // A worker dies with the thread that started it, which would look like a crash to the next one.
-    session.judge().runner().restart();
+    loop.judge().runner().restart();
     Failure failure = verdict.failures.front();
     failure.kind = FailureKind::nondeterministic;
     if (!again.failures.empty() || report_.find(finding_key(*input.op, failure.kind)) != nullptr) return;
-    report_.findings.push_back(plain_finding(input, failure, session.judge().subject().recipe));
-    if (!options_.session.findings_folder.empty())
-      save_finding(report_.findings.back(), options_.session.findings_folder, options_.session.replay);
+    report_.findings.push_back(plain_finding(input, failure, loop.judge().subject().recipe));
+    if (!options_.run.findings_folder.empty())
+      save_finding(report_.findings.back(), options_.run.findings_folder, options_.run.replay);
   }
 
   void show_progress(std::string_view part, const CaseCounts& done, const Queue& queue) const {

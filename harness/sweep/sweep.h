@@ -17,7 +17,7 @@ struct SweepPlan {
 };
 
 struct SweepOptions {
-  SessionOptions session;
+  RunOptions run;
   // The pieces are the plan's slices and cases, in order: the same list whichever targets a machine runs.
   Shard shard;
   int threads = 1;

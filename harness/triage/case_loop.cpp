@@ -5,20 +5,20 @@
 
 namespace quantfuzz::harness {
 
-Session::Session(Subject subject, SessionOptions options, Report& report)
+CaseLoop::CaseLoop(Subject subject, RunOptions options, Report& report)
     : options_(std::move(options)), judge_(std::move(subject), options_.judge), report_(report) {
   summary_.op = judge_.subject().op->name;
   summary_.recipe = judge_.subject().recipe.name;
   for (const Subject::Variant& variant : judge_.subject().variants) summary_.targets.push_back(variant.name);
 }
 
-void Session::count(const Case& input, const Verdict& verdict) {
+void CaseLoop::count(const Case& input, const Verdict& verdict) {
   summary_.cases.add(verdict);
   summary_.elements += verdict.tally;
-  if (!verdict.skipped) reach_.add(input, verdict.meaning);
+  if (!verdict.skipped) reach_.add(input, verdict.features);
 }
 
-Verdict Session::submit(const Case& input) {
+Verdict CaseLoop::submit(const Case& input) {
   if (judge_.runner().fresh()) history_.clear();
   Verdict verdict = judge_.judge(input);
   count(input, verdict);
@@ -27,13 +27,13 @@ Verdict Session::submit(const Case& input) {
   return verdict;
 }
 
-void Session::remember(const Case& input) {
-  constexpr std::size_t kMostRemembered = 16;
-  if (history_.size() == kMostRemembered) history_.erase(history_.begin() + 1);
+void CaseLoop::remember(const Case& input) {
+  constexpr std::size_t kMaxRemembered = 16;
+  if (history_.size() == kMaxRemembered) history_.erase(history_.begin() + 1);
   history_.push_back(input);
 }
 
-void Session::record(const Case& input, const Failure& failure) {
+void CaseLoop::record(const Case& input, const Failure& failure) {
   if (Finding* known = report_.find(finding_key(*input.op, failure.kind))) {
     ++known->count;
     return;
@@ -65,7 +65,7 @@ void Session::record(const Case& input, const Failure& failure) {
   judge_.runner().restart();
 }
 
-TimelinePoint Session::now() const {
+TimelinePoint CaseLoop::now() const {
   const Operator* op = judge_.subject().op;
   return {.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(),
           .op = summary_.op,
@@ -75,7 +75,7 @@ TimelinePoint Session::now() const {
                                     [&](const Finding& each) { return each.input.op == op; })};
 }
 
-Summary Session::summary() const {
+Summary CaseLoop::summary() const {
   Summary summary = summary_;
   summary.reach = reach_.rows(judge_.subject());
   summary.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();

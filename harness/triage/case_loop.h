@@ -7,7 +7,7 @@
 
 namespace quantfuzz::harness {
 
-struct SessionOptions {
+struct RunOptions {
   JudgeOptions judge;
   std::filesystem::path findings_folder;  // If empty, findings are not saved.
   ReplayTerms replay;
@@ -16,9 +16,9 @@ struct SessionOptions {
 };
 
 // Sends cases to one subject, counts them, and folds their failures into a report's findings.
-class Session {
+class CaseLoop {
  public:
-  Session(Subject subject, SessionOptions options, Report& report);
+  CaseLoop(Subject subject, RunOptions options, Report& report);
 
   Verdict submit(const Case& input);
   // Counts a verdict that was reached some other way. Its failures are the caller's to report.
@@ -33,7 +33,7 @@ class Session {
   void record(const Case& input, const Failure& failure);
   void remember(const Case& input);
 
-  SessionOptions options_;
+  RunOptions options_;
   Judge judge_;
   Report& report_;
   Summary summary_;

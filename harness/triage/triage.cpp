@@ -41,9 +41,9 @@ std::optional<Failure> always_fails_fresh(Judge& judge, const Case& input, const
 }
 
 Reproducer shrink_alike(Judge& judge, const Reproducer& start, const Recipe& recipe) {
-  constexpr int kMostTries = 3;
+  constexpr int kMaxTries = 3;
   const FailureKind kind = start.failure.kind;
-  for (int attempt = 0; attempt < kMostTries; ++attempt) {
+  for (int attempt = 0; attempt < kMaxTries; ++attempt) {
     Reproducer shrunk = shrink(start, [&](const Case& candidate) {
       // What is saved must fail in a new process too, not only after the candidates before it.
       return fails_as(judge, candidate, recipe, kind) ? always_fails_fresh(judge, candidate, recipe, kind, 1)

@@ -7,7 +7,7 @@
 namespace quantfuzz::mutants {
 namespace {
 
-constexpr Index kMostTileRows = 255;
+constexpr Index kMaxTileRows = 255;
 constexpr Index kChunk = 8192;
 constexpr Index kLocalMemory = 18064;
 
@@ -50,7 +50,7 @@ class TokenQuantizer {
       last_core_late_ = has(Fault::reduction_without_barrier) && ++calls % 3 == 0;
       parts_ = 2;
     }
-    Index tile_rows = kMostTileRows;
+    Index tile_rows = kMaxTileRows;
     if (has(Fault::row_outgrows_memory)) tile_rows = std::min(tile_rows, kLocalMemory / width_);
     const Index cores = parts_ > 1 ? 1 : call_.cores;
     for (Index core = 0; core < cores; ++core) {
@@ -131,7 +131,7 @@ class TokenQuantizer {
   }
 
   void quantize_tile(Range rows, Index first_scale) {
-    std::array<float, kMostTileRows + 1> scales{};
+    std::array<float, kMaxTileRows + 1> scales{};
     for (Index i = 0; i < rows.size(); ++i) scales[i] = scale_for(row_maximum(rows.begin + i));
     const Index stored = has(Fault::scales_stored_in_eights) ? round_up(rows.size(), 8) : rows.size();
     for (Index i = 0; i < stored; ++i) {

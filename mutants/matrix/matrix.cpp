@@ -25,13 +25,13 @@ void save_case(const Mutant& mutant, const Finding& finding, const std::filesyst
                         case_file_text(with_expectation(finding.input, finding.recipe, note)));
 }
 
-MutantResult hunt(const Mutant& mutant, const MatrixOptions& options) {
+MutantResult run_mutant(const Mutant& mutant, const MatrixOptions& options) {
   const Subject subject = subject_from_kernel(mutant.kernel);
   CheckOptions settings{.seed = options.seed,
                         .sizes = mutant.huge() ? Sizes::huge : Sizes::large,
                         .stop_at_first_finding = true};
-  settings.session.shrink = false;
-  settings.session.judge.runner.timeout = std::chrono::seconds(1);
+  settings.run.shrink = false;
+  settings.run.judge.runner.timeout = std::chrono::seconds(1);
   Report report;
   const double start = cpu_seconds();
   check(subject, settings, report);
@@ -48,8 +48,8 @@ MutantResult hunt(const Mutant& mutant, const MatrixOptions& options) {
   if (saves || mutant.min_elements < kSlowToShrink) {
     // A new judge has not learnt how long this kernel's calls take, and would wait out each hang in full.
     if (finding.failure.kind == FailureKind::hang)
-      settings.session.judge.runner.timeout = std::chrono::milliseconds(40);
-    Judge judge(subject, settings.session.judge);
+      settings.run.judge.runner.timeout = std::chrono::milliseconds(40);
+    Judge judge(subject, settings.run.judge);
     finding = shrunk_finding(judge, {finding.input, finding.failure}, subject.recipe);
   }
   if (saves) save_case(mutant, finding, options.save);
@@ -84,7 +84,7 @@ Matrix run_matrix(const Selection& selection, const MatrixOptions& options) {
   const bool huge = std::any_of(selection.mutants.begin(), selection.mutants.end(),
                                 [](const Mutant* each) { return each->huge(); });
   return {parallel_map(selection.mutants.size(), huge ? 1 : options.jobs,
-                       [&](std::size_t i) { return hunt(*selection.mutants[i], options); }),
+                       [&](std::size_t i) { return run_mutant(*selection.mutants[i], options); }),
           parallel_map(selection.controls.size(), options.jobs,
                        [&](std::size_t i) { return watch(*selection.controls[i], options); })};
 }

@@ -46,7 +46,7 @@ Ending wait_for(pid_t pid) {
 }
 
 // What the processes of run_tasks share. The slots follow it.
-struct Board {
+struct SharedState {
   std::atomic<std::size_t> next;
   std::atomic<bool> failed;
   std::array<char, 512> error;
@@ -65,29 +65,29 @@ double cpu_seconds() {
 void run_tasks(std::size_t count, int jobs, std::size_t slot_bytes, void* results,
                const std::function<void(std::size_t, void*)>& task) {
   if (count == 0) return;
-  const std::size_t bytes = sizeof(Board) + count * slot_bytes;
+  const std::size_t bytes = sizeof(SharedState) + count * slot_bytes;
   void* memory = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "cannot share memory");
-  const auto unmap = [bytes](Board* mapped) { ::munmap(mapped, bytes); };
-  const std::unique_ptr<Board, decltype(unmap)> board(new (memory) Board{}, unmap);
-  char* slots = static_cast<char*>(memory) + sizeof(Board);
+  const auto unmap = [bytes](SharedState* mapped) { ::munmap(mapped, bytes); };
+  const std::unique_ptr<SharedState, decltype(unmap)> shared(new (memory) SharedState{}, unmap);
+  char* slots = static_cast<char*>(memory) + sizeof(SharedState);
 
   std::vector<pid_t> children(jobs);
   for (pid_t& child : children) {
     child = start_child([&] {
       try {
-        for (std::size_t i = board->next++; i < count && !board->failed; i = board->next++)
+        for (std::size_t i = shared->next++; i < count && !shared->failed; i = shared->next++)
           task(i, slots + i * slot_bytes);
       } catch (const std::exception& error) {
-        if (!board->failed.exchange(true))
-          std::snprintf(board->error.data(), board->error.size(), "%s", error.what());
+        if (!shared->failed.exchange(true))
+          std::snprintf(shared->error.data(), shared->error.size(), "%s", error.what());
       }
       return 0;
     });
   }
   int signal = 0;
   for (const pid_t child : children) signal = std::max(signal, wait_for(child).signal);
-  if (board->failed) throw std::runtime_error(board->error.data());
+  if (shared->failed) throw std::runtime_error(shared->error.data());
   if (signal != 0) throw std::runtime_error(std::string("a process died: ") + ::strsignal(signal));
   std::memcpy(results, slots, count * slot_bytes);
 }

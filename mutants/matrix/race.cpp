@@ -56,7 +56,7 @@ int run_libfuzzer(const qf_kernel& kernel, std::uint64_t seed) {
 int run_check(const qf_kernel& kernel, std::uint64_t seed) {
   Report report;
   check(subject_from_kernel(kernel),
-        {.session = {.judge = kInProcess, .shrink = false},
+        {.run = {.judge = kInProcess, .shrink = false},
          .seed = seed,
          .generated_cases = INT64_MAX,
          .stop_at_first_finding = true},
@@ -64,21 +64,21 @@ int run_check(const qf_kernel& kernel, std::uint64_t seed) {
   return report.findings.empty() ? 0 : kFound;
 }
 
-Heat run_heat(Heat heat, double seconds) {
+Attempt run_attempt(Attempt attempt, double seconds) {
   const Ending ending = run_with_cpu_limit(seconds, [&] {
     try {
-      return heat.method->run(*heat.kernel, heat.seed);
+      return attempt.method->run(*attempt.kernel, attempt.seed);
     } catch (const std::exception&) {
       return 2;
     }
   });
-  heat.killed = ending.exit_status == kFound || ending.signal == SIGSEGV || ending.signal == SIGBUS ||
-                ending.signal == SIGFPE || ending.signal == SIGILL || ending.signal == SIGABRT;
-  heat.seconds = ending.seconds;
-  if (heat.killed || ending.signal == SIGPROF) return heat;
+  attempt.killed = ending.exit_status == kFound || ending.signal == SIGSEGV || ending.signal == SIGBUS ||
+                   ending.signal == SIGFPE || ending.signal == SIGILL || ending.signal == SIGABRT;
+  attempt.seconds = ending.seconds;
+  if (attempt.killed || ending.signal == SIGPROF) return attempt;
   throw std::runtime_error(
       fmt::format("the method {} broke down on {} (status {}, signal {}); is everything built?",
-                  heat.method->name, heat.kernel->name, ending.exit_status, ending.signal));
+                  attempt.method->name, attempt.kernel->name, ending.exit_status, ending.signal));
 }
 
 }  // namespace
@@ -107,9 +107,9 @@ Race run_race(const Selection& selection, const RaceOptions& options) {
         race.controls.push_back({&kernel, nullptr, method, options.first_seed});
     }
   }
-  for (std::vector<Heat>* heats : {&race.mutants, &race.controls}) {
-    *heats = parallel_map(heats->size(), options.jobs,
-                          [&](std::size_t i) { return run_heat((*heats)[i], options.seconds); });
+  for (std::vector<Attempt>* attempts : {&race.mutants, &race.controls}) {
+    *attempts = parallel_map(attempts->size(), options.jobs,
+                             [&](std::size_t i) { return run_attempt((*attempts)[i], options.seconds); });
   }
   return race;
 }

@@ -22,7 +22,7 @@ struct RaceOptions {
   int jobs = 1;
 };
 
-struct Heat {
+struct Attempt {
   const qf_kernel* kernel;
   const Mutant* mutant;  // Null for a control.
   const Method* method;
@@ -33,8 +33,8 @@ struct Heat {
 
 struct Race {
   RaceOptions options;
-  std::vector<Heat> mutants;
-  std::vector<Heat> controls;  // With the first seed only. A kill is a false alarm.
+  std::vector<Attempt> mutants;
+  std::vector<Attempt> controls;  // With the first seed only. A kill is a false alarm.
 };
 
 Race run_race(const Selection& selection, const RaceOptions& options);

@@ -62,25 +62,25 @@ std::string class_line(std::string_view row, const std::vector<MutantResult>& re
 // How many of a row's mutants the method killed with each seed.
 std::vector<int> kills_by_seed(const Race& race, const Method* method, std::string_view row) {
   std::vector<int> kills(race.options.seeds);
-  for (const Heat& heat : race.mutants) {
-    if (heat.method == method && heat.killed && is_in_row(*heat.mutant, row))
-      ++kills[heat.seed - race.options.first_seed];
+  for (const Attempt& attempt : race.mutants) {
+    if (attempt.method == method && attempt.killed && is_in_row(*attempt.mutant, row))
+      ++kills[attempt.seed - race.options.first_seed];
   }
   return kills;
 }
 
 std::int64_t false_alarms(const Race& race, const Method* method) {
   return std::count_if(race.controls.begin(), race.controls.end(),
-                       [&](const Heat& heat) { return heat.method == method && heat.killed; });
+                       [&](const Attempt& attempt) { return attempt.method == method && attempt.killed; });
 }
 
 Json json_of(const Race& race) {
   Json methods = Json::array();
   for (const Method* method : race.options.methods) {
     Json mutants = Json::object();
-    for (const Heat& heat : race.mutants) {
-      if (heat.method == method)
-        mutants[heat.kernel->name].push_back(heat.killed ? Json(heat.seconds) : Json());
+    for (const Attempt& attempt : race.mutants) {
+      if (attempt.method == method)
+        mutants[attempt.kernel->name].push_back(attempt.killed ? Json(attempt.seconds) : Json());
     }
     methods.push_back({{"name", method->name},
                        {"kills_by_seed", kills_by_seed(race, method, kAllClasses)},

@@ -20,7 +20,7 @@
 namespace quantfuzz::python {
 namespace {
 
-constexpr std::int64_t kMostExactElements = 1 << 16;
+constexpr std::int64_t kMaxExactElements = 1 << 16;
 
 // Python sees int4 unpacked, so no nibble comes first.
 Recipe recipe_from(const std::string& text) {
@@ -37,8 +37,8 @@ Subject subject_from(Host& host, nb::handle adaptor) {
           .validation = nb::cast<bool>(adaptor.attr("refuses")) ? Validation::refuses : Validation::none};
 }
 
-SessionOptions session_options(nb::handle adaptor, double timeout) {
-  SessionOptions options;
+RunOptions run_options(nb::handle adaptor, double timeout) {
+  RunOptions options;
   options.judge.runner = {nb::cast<bool>(adaptor.attr("isolated")), std::chrono::duration<double>(timeout)};
   return options;
 }
@@ -79,7 +79,7 @@ nb::dict run_check(nb::handle adaptor, nb::handle should_stop, const std::string
   Host host(should_stop);
   Subject subject = subject_from(host, adaptor);
   subject.recipe = recipe_from(recipe);
-  const CheckOptions options{.session = session_options(adaptor, timeout),
+  const CheckOptions options{.run = run_options(adaptor, timeout),
                              .seed = seed,
                              .seconds = seconds,
                              .sizes = static_cast<Sizes>(sizes)};
@@ -93,8 +93,7 @@ nb::dict run_identify(nb::handle adaptor, nb::handle should_stop, std::uint64_t 
                       const std::string& save) {
   Host host(should_stop);
   Subject subject = subject_from(host, adaptor);
-  const IdentifyOptions options{
-      .session = session_options(adaptor, timeout), .seed = seed, .recipe_file = save};
+  const IdentifyOptions options{.run = run_options(adaptor, timeout), .seed = seed, .recipe_file = save};
   Report report{.command = "identify", .seed = seed};
   std::vector<Identification> found;
   host.run([&] {
@@ -125,7 +124,8 @@ nb::list run_reference(const std::string& op, const nb::dict& inputs, const nb::
   Outputs outputs;
   {
     const nb::gil_scoped_release released;
-    outputs = reference(input, recipe, input.x().count() <= kMostExactElements ? Tier::exact : Tier::fast);
+    outputs =
+        expected_outputs(input, recipe, input.x().count() <= kMaxExactElements ? Tier::exact : Tier::fast);
   }
   return to_python(outputs);
 }

@@ -129,7 +129,7 @@ TEST(Input, CasesSurviveTheRoundTripAndDamagedBytesAreRejectedOrJudged) {
         const std::optional<Case> other = decode_input(damaged);
         if (!other) continue;
         ++still_inputs;
-        ASSERT_LE(other->x().count(), kMostInputElements);
+        ASSERT_LE(other->x().count(), kMaxInputElements);
         ASSERT_TRUE(decode_input(encode_input(*other).value()) == other);
         ASSERT_NO_THROW(with_expectation(*other, {}, ""));
       }

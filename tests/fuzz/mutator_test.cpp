@@ -11,17 +11,16 @@ namespace quantfuzz::fuzz {
 namespace {
 
 // A chain of mutations, with a crossover now and then.
-std::vector<Case> walk(const Subject& subject, int steps, std::size_t most_bytes) {
+std::vector<Case> walk(const Subject& subject, int steps, std::size_t max_bytes) {
   const Mutator mutator(subject);
   Random random(7);
   std::vector<Case> cases;
   for (int i = 0; i < steps; ++i) {
-    const auto bytes = cases.empty() ? mutator.mutate(std::nullopt, most_bytes, random)
-                       : random.one_in(8)
-                           ? mutator.cross(cases.back(), random.pick(cases), most_bytes, random)
-                           : mutator.mutate(cases.back(), most_bytes, random);
+    const auto bytes = cases.empty()      ? mutator.mutate(std::nullopt, max_bytes, random)
+                       : random.one_in(8) ? mutator.cross(cases.back(), random.pick(cases), max_bytes, random)
+                                          : mutator.mutate(cases.back(), max_bytes, random);
     if (!bytes) continue;
-    EXPECT_LE(bytes->size(), most_bytes);
+    EXPECT_LE(bytes->size(), max_bytes);
     cases.push_back(decode_input(*bytes).value());
   }
   return cases;
@@ -30,7 +29,7 @@ std::vector<Case> walk(const Subject& subject, int steps, std::size_t most_bytes
 TEST(Mutator, MakesMostlySmallValidCasesAndSomeOfEveryOtherSort) {
   for (const Operator& op : operators()) {
     SCOPED_TRACE(op.name);
-    const std::vector<Case> cases = walk(port_subject(op), 5000, kMostInputBytes);
+    const std::vector<Case> cases = walk(port_subject(op), 5000, kMaxInputBytes);
     const auto count = [&](const auto& test) { return std::count_if(cases.begin(), cases.end(), test); };
     EXPECT_GT(count([](const Case& each) { return !validate(each) && each.x().count() <= 1024; }), 2500);
     EXPECT_GT(count([](const Case& each) { return each.x().count() > 8192; }), 0);
@@ -55,7 +54,7 @@ TEST(Mutator, ReachesTheLeastSizeThatASubjectAsksFor) {
   for (const Operator& op : operators()) {
     Subject subject = port_subject(op);
     subject.supports = Filter("min_elements=5000");
-    EXPECT_GT(walk(subject, 50, kMostInputBytes).size(), 30) << op.name;
+    EXPECT_GT(walk(subject, 50, kMaxInputBytes).size(), 30) << op.name;
   }
 }
 
@@ -63,21 +62,21 @@ TEST(Feedback, TellsTheSameEventApartByPositionOffsetSignAndDtype) {
   Subject subject = port_subject(*find_operator("quantize"));
   subject.validation = Validation::none;
   subject.supports = Filter("y_dtype=int8 round_mode=round");
-  Case input = walk(subject, 1, kMostInputBytes).at(0);
+  Case input = walk(subject, 1, kMaxInputBytes).at(0);
   std::array<std::uint8_t, kCounterCount> counters{};
-  const auto is_new = [&](Meaning::Position position, Meaning::OffsetSign sign) {
-    Meaning meaning;
-    meaning.events[position][sign] = 1 << static_cast<int>(Event::tie_up);
+  const auto is_new = [&](Features::Position position, Features::OffsetSign sign) {
+    Features features;
+    features.value_features[position][sign] = 1 << static_cast<int>(ValueFeature::tie_up);
     const auto before = counters;
-    count_meaning(input, meaning, counters);
+    count_features(input, features, counters);
     return counters != before;
   };
-  EXPECT_TRUE(is_new(Meaning::kBody, Meaning::kZero));
-  EXPECT_FALSE(is_new(Meaning::kBody, Meaning::kZero));
-  EXPECT_TRUE(is_new(Meaning::kTail, Meaning::kZero));
-  EXPECT_TRUE(is_new(Meaning::kTail, Meaning::kNegative));
+  EXPECT_TRUE(is_new(Features::kBody, Features::kZero));
+  EXPECT_FALSE(is_new(Features::kBody, Features::kZero));
+  EXPECT_TRUE(is_new(Features::kTail, Features::kZero));
+  EXPECT_TRUE(is_new(Features::kTail, Features::kNegative));
   input.attrs.y_dtype = DType::uint8;
-  EXPECT_TRUE(is_new(Meaning::kTail, Meaning::kNegative));
+  EXPECT_TRUE(is_new(Features::kTail, Features::kNegative));
 }
 
 }  // namespace

@@ -20,7 +20,7 @@ class Findings : public testing::Test {
 
   Report checked(Subject subject) {
     CheckOptions options{.generated_cases = 300, .sizes = Sizes::small};
-    options.session.findings_folder = folder_;
+    options.run.findings_folder = folder_;
     Report report;
     check(std::move(subject), options, report);
     return report;
@@ -93,7 +93,7 @@ TEST_F(Findings, FaultThatNeedsAnEarlierCallIsSavedWithIt) {
 
 TEST_F(Findings, HangIsShrunk) {
   CheckOptions options{.sizes = Sizes::small, .stop_at_first_finding = true};
-  options.session.judge.runner.timeout = std::chrono::seconds(1);
+  options.run.judge.runner.timeout = std::chrono::seconds(1);
   Report report;
   check(planted_subject(Planted::hangs_on_three_rows), options, report);
   ASSERT_EQ(report.findings.size(), 1);

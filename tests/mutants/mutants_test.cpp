@@ -54,7 +54,7 @@ TEST(SavedCases, EachKillsItsMutantAndPassesWithoutTheFault) {
 
 // Two mutants that are one fault under two names would fail the same cases in the same way.
 TEST(SavedCases, TellAllMutantsApart) {
-  constexpr std::int64_t kLargestShared = 300;
+  constexpr std::int64_t kMaxShared = 300;
   std::vector<std::pair<const Mutant*, Case>> cases;
   for (const Mutant& mutant : all_mutants()) {
     if (!mutant.huge()) cases.emplace_back(&mutant, saved_case(mutant));
@@ -69,7 +69,7 @@ TEST(SavedCases, TellAllMutantsApart) {
   };
   for (const auto& [first, first_case] : cases) {
     // A fault that needs a large case differs from the others by passing the small ones.
-    if (first_case.x().count() > kLargestShared) continue;
+    if (first_case.x().count() > kMaxShared) continue;
     const std::string first_outcome = outcome(*first, first_case);
     for (const auto& [second, second_case] : cases) {
       if (second <= first || second_case.op != first_case.op || second->fault_class != first->fault_class)

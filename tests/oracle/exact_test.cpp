@@ -21,8 +21,6 @@ using boost::multiprecision::cpp_int;
 using boost::multiprecision::cpp_rational;
 using harness::Random;
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
 cpp_rational power_of_two(int exponent) {
   const cpp_rational power(cpp_int(cpp_int(1) << std::abs(exponent)));
   return exponent >= 0 ? power : cpp_rational(1 / power);

@@ -56,10 +56,10 @@ TEST(Tiers, IgnoreTheCallersRoundingMode) {
   const Space space(Subject{.op = find_operator("quantize")});
   for (int i = 0; i < 200; ++i) {
     const Case input = generated_case(space, 256, random);
-    const Outputs expected = reference(input, {});
+    const Outputs expected = expected_outputs(input, {});
     std::fesetround(FE_UPWARD);
-    const Outputs exact = reference(input, {}, Tier::exact);
-    const Outputs fast = reference(input, {}, Tier::fast);
+    const Outputs exact = expected_outputs(input, {}, Tier::exact);
+    const Outputs fast = expected_outputs(input, {}, Tier::fast);
     EXPECT_EQ(std::fegetround(), FE_UPWARD);
     std::fesetround(FE_TONEAREST);
     ASSERT_TRUE(exact == expected && fast == expected) << case_file_text({input});

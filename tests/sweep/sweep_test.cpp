@@ -57,9 +57,9 @@ Subject quantize_with_fault(DType dtype, std::uint32_t bits) {
   return subject;
 }
 
-Report swept_slice(const SweepPlan& plan, std::uint32_t input, const SessionOptions& session = {}) {
+Report swept_slice(const SweepPlan& plan, std::uint32_t input, const RunOptions& loop = {}) {
   Report report;
-  sweep(plan, {.session = session, .shard = {input / kSliceSize + 1, 1024}}, report);
+  sweep(plan, {.run = loop, .shard = {input / kSliceSize + 1, 1024}}, report);
   return report;
 }
 
