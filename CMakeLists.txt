@@ -50,7 +50,7 @@ endif()
 if(QUANTFUZZ_BUILD_BENCH)
   add_subdirectory(bench)
 endif()
-include(cmake/Precompile.cmake)
+include(cmake/CompileTime.cmake)
 # A wheel has install rules of its own.
 if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)
   include(cmake/Install.cmake)

@@ -14,7 +14,7 @@ quietly() {
 }
 
 say "Building"
-build_preset default
+build_preset default fuzzers quantfuzz-props
 
 say "Replaying the regression corpus"
 quietly replay.log build/bin/quantfuzz replay corpus/regressions

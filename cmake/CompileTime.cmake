@@ -1,0 +1,30 @@
+# Most of a source file's compile time goes to headers and templates that its neighbours use too. So the sources of
+# one folder are compiled as one unit, and the larger targets precompile the standard library and {fmt}.
+# -DQUANTFUZZ_UNITY_BUILD=OFF and -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON turn these off.
+option(QUANTFUZZ_UNITY_BUILD "Compile the sources of each folder as one unit" ON)
+
+foreach(target quantfuzz_oracle quantfuzz_harness quantfuzz_cli quantfuzz_fuzzer quantfuzz_readers_fuzzed
+               quantfuzz_properties quantfuzz_matrix)
+  if(NOT TARGET ${target})
+    continue()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${QUANTFUZZ_UNITY_BUILD} UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  get_target_property(source_dir ${target} SOURCE_DIR)
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${source_dir})
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    # Each operator has private functions of the same names, such as y_formula.
+    if(NOT group STREQUAL "operators")
+      set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
+    endif()
+  endforeach()
+endforeach()
+
+foreach(target quantfuzz_oracle quantfuzz_harness)
+  target_precompile_headers(${target} PRIVATE <algorithm> <array> <chrono> <cmath> <deque> <filesystem> <functional>
+                            <map> <memory> <optional> <set> <span> <string> <vector> <fmt/format.h> <fmt/ranges.h>)
+  # Otherwise the header differs from build to build, and nothing that uses it can come from a compiler cache.
+  target_compile_options(${target} PRIVATE "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+endforeach()
