@@ -134,7 +134,7 @@ bool stretch(const Mutation& mutation) {
   std::fill(shape.begin(), shape.end(), 1);
   const std::size_t axis = random.one_in(3) ? random.below(std::ssize(shape)) : shape.size() - 1;
   shape[random.one_in(2) ? 0 : random.below(std::ssize(shape))] = random.pick({1, 2, 2, 3});
-  if (spec.signature.has_int4()) shape.back() = 2;
+  if (spec.signature.has_packed_dtype()) shape.back() = 2;
   const std::int64_t most = budget / count_without(shape, axis);
   const std::int64_t edge = std::bit_floor(static_cast<std::uint64_t>(most)) / 2;
   shape[axis] = random.one_in(2) ? edge + random.pick({-1, 0, 1, 2, 65}) : random.between(most / 2, most);

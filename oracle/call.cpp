@@ -31,9 +31,9 @@ Attribute attribute(std::string_view name, std::vector<std::string_view> words =
 }
 
 std::vector<std::string_view> dtype_names() {
-  std::vector<std::string_view> names(kDTypes.size());
-  std::transform(kDTypes.begin(), kDTypes.end(), names.begin(),
-                 [](const DTypeInfo& type) { return type.name; });
+  std::vector<std::string_view> names(number_formats().size());
+  std::transform(number_formats().begin(), number_formats().end(), names.begin(),
+                 [](const NumberFormat& type) { return type.name; });
   return names;
 }
 

@@ -1,53 +1,66 @@
-// Names and widths of the dtypes.
+// The number format of each dtype. Code asks for a property of the format, and names no dtype.
 #pragma once
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
+#include "oracle/encoding.h"
 #include "quantfuzz/types.h"
 
 namespace quantfuzz::oracle {
 
-struct DTypeInfo {
+struct NumberFormat : Encoding {
+  // A format narrower than a byte takes a whole one, with its code in the low bits, unless it is kPacked.
+  enum Packing : bool { kWholeBytes, kPacked /* two 4-bit codes to a byte */ };
+
+  // `other_spellings` are lower case, without underscores, and parted by spaces.
+  NumberFormat(DType number, std::string_view own_name, std::string_view other_spellings, AnyEncoding kind,
+               int since_version, Packing packing = kWholeBytes);
+
   DType dtype;
   std::string_view name;
-  int bits;
-  bool integer;
-  std::int64_t lowest = 0;  // Of an integer type.
-  std::int64_t highest = 0;
+  std::string_view spellings;
+  AnyEncoding encoding;
+  int version;  // Of the first contract that has it: see oracle/registry.h.
+  int stored_bits;
+
+  // Worked out once from the encoding.
+  double lowest_value;
+  double highest_value;
+  double least_value;                     // The least that is positive.
+  std::array<double, 256> byte_values{};  // For a format of up to 8 bits.
 };
 
 // Indexed by DType.
-inline constexpr std::array<DTypeInfo, 11> kDTypes = {{
-    {DType::float32, "float32", 32, false},
-    {DType::float16, "float16", 16, false},
-    {DType::bfloat16, "bfloat16", 16, false},
-    {DType::int8, "int8", 8, true, -128, 127},
-    {DType::uint8, "uint8", 8, true, 0, 255},
-    {DType::int4, "int4", 4, true, -8, 7},
-    {DType::int32, "int32", 32, true, INT32_MIN, INT32_MAX},
-    {DType::int64, "int64", 64, true, INT64_MIN, INT64_MAX},
-    {DType::float8_e4m3fn, "float8_e4m3fn", 8, false},
-    {DType::float8_e5m2, "float8_e5m2", 8, false},
-    {DType::hifloat8, "hifloat8", 8, false},
-}};
+const std::vector<NumberFormat>& number_formats();
+// Adds a format whose dtype is the next free number. Call it before anything else uses the oracle.
+void add_number_format(NumberFormat format);
 
-constexpr const DTypeInfo& info(DType dtype) { return kDTypes[static_cast<std::size_t>(dtype)]; }
-constexpr std::string_view name(DType dtype) { return info(dtype).name; }
-constexpr bool is_integer(DType dtype) { return info(dtype).integer; }
-constexpr bool is_float8(DType dtype) { return !is_integer(dtype) && info(dtype).bits == 8; }
-constexpr std::uint64_t bit_mask(DType dtype) { return ~std::uint64_t{0} >> (64 - info(dtype).bits); }
-
-constexpr std::int64_t byte_size(DType dtype, std::int64_t count) {
-  return dtype == DType::int4 ? (count + 1) / 2 : count * (info(dtype).bits / 8);
+inline const NumberFormat& info(DType dtype) {
+  static const std::vector<NumberFormat>& formats = number_formats();
+  return formats[static_cast<std::size_t>(dtype)];
+}
+inline std::string_view name(DType dtype) { return info(dtype).name; }
+inline bool is_integer(DType dtype) { return std::holds_alternative<Integer>(info(dtype).encoding); }
+inline bool is_narrow_float(DType dtype) { return !is_integer(dtype) && info(dtype).bits <= 8; }
+inline bool is_packed(DType dtype) { return info(dtype).stored_bits < 8; }
+inline std::uint64_t bit_mask(DType dtype) { return UINT64_MAX >> (64 - info(dtype).bits); }
+inline std::int64_t byte_size(DType dtype, std::int64_t count) {
+  return is_packed(dtype) ? (count + 1) / 2 : count * (info(dtype).stored_bits / 8);
 }
 
-// The value of an integer type's bit pattern.
-constexpr std::int64_t integer_value(DType dtype, std::uint64_t bits) {
-  const int unused = 64 - info(dtype).bits;
-  return static_cast<std::int64_t>(bits << (info(dtype).lowest < 0 ? unused : 0)) >>
-         (info(dtype).lowest < 0 ? unused : 0);
+inline std::int64_t lowest_ordinal(DType dtype) { return info(dtype).lowest_ordinal; }
+inline std::int64_t highest_ordinal(DType dtype) { return info(dtype).highest_ordinal; }
+inline double lowest_value(DType dtype) { return info(dtype).lowest_value; }
+inline double highest_value(DType dtype) { return info(dtype).highest_value; }
+// 0 for an integer.
+inline double smallest_normal(DType dtype) {
+  return is_integer(dtype) ? 0 : power_of_two(info(dtype).format.min_exponent);
 }
+// The zero points that are codes of this dtype: an integer's range, and only 0 for a float.
+inline double lowest_zero_point(DType dtype) { return is_integer(dtype) ? lowest_value(dtype) : 0; }
+inline double highest_zero_point(DType dtype) { return is_integer(dtype) ? highest_value(dtype) : 0; }
 
 }  // namespace quantfuzz::oracle

@@ -28,7 +28,7 @@ std::int64_t Evaluator::scale_index(std::int64_t index) const {
 }
 
 std::int64_t Evaluator::stored_index(DType dtype, std::int64_t index) const {
-  return high_nibble_first_ && dtype == DType::int4 ? index ^ 1 : index;
+  return high_nibble_first_ && is_packed(dtype) ? index ^ 1 : index;
 }
 
 void Evaluator::read_codes(const Tensor& tensor, std::int64_t begin, std::span<std::uint32_t> codes) const {
@@ -50,7 +50,8 @@ void Evaluator::visit_row(std::int64_t row) {
   const Tensor& x = call_.x();
   const std::int64_t length = x.shape().back();
   const auto magnitude_mask = static_cast<std::uint32_t>(bit_mask(x.dtype()) >> 1);
-  const std::uint32_t last_counted = amax_ignores_nan_ ? float_layout(x.dtype()).overflow : magnitude_mask;
+  const std::uint32_t last_counted =
+      amax_ignores_nan_ ? std::get<MiniFloat>(info(x.dtype()).encoding).overflow_code : magnitude_mask;
   std::array<std::uint32_t, kStripSize> buffer;
   std::uint32_t largest = 0;
   for (std::int64_t done = 0; done < length; done += kStripSize) {

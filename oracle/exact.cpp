@@ -70,12 +70,15 @@ std::uint64_t count_quanta(const Number& number, int quantum, Rounding rounding)
   switch (rounding) {
     case Rounding::ties_even: return nearest((whole & 1) != 0);
     case Rounding::ties_up: return nearest(!number.negative);
+    case Rounding::ties_down: return nearest(number.negative);
     case Rounding::ties_toward_zero: return nearest(false);
     case Rounding::floor: return whole + (rest != 0 && number.negative);
     case Rounding::ceil: return whole + (rest != 0 && !number.negative);
     case Rounding::trunc: return whole;
-    default: return nearest(true);
+    case Rounding::ties_away:
+    case Rounding::hybrid: break;
   }
+  return nearest(true);
 }
 
 double rounded(const Number& number, Format format) {

@@ -3,6 +3,7 @@
 // whatever the CPU's rounding and flushing modes are.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <limits>
 
@@ -29,12 +30,23 @@ enum class Rounding : std::uint8_t {
   ties_even,
   ties_away,
   ties_up,
+  ties_down,
   ties_toward_zero,
   floor,
   ceil,
   trunc,
   hybrid
 };
+
+// Within the normal range of a double.
+inline double power_of_two(int exponent) {
+  return std::bit_cast<double>(static_cast<std::uint64_t>(exponent + 1023) << 52);
+}
+
+// The bits from the first 1 of a normal double to its last; 1 for zero.
+inline int significant_bits(double value) {
+  return 53 - std::countr_zero(std::bit_cast<std::uint64_t>(value) | std::uint64_t{1} << 52);
+}
 
 namespace exact {
 

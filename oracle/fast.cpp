@@ -8,10 +8,6 @@
 namespace quantfuzz::oracle::fast {
 namespace {
 
-double power_of_two(int exponent) {
-  return std::bit_cast<double>(static_cast<std::uint64_t>(exponent + 1023) << 52);
-}
-
 // The exponent of `magnitude`, held within the format's range or one above it.
 int binade(double magnitude, Format format) {
   return std::clamp(static_cast<int>(std::bit_cast<std::uint64_t>(magnitude) >> 52) - 1023,
@@ -94,10 +90,11 @@ void run_step(const Step& step, const double* a, const double* b, const double* 
   }
 }
 
-void encode_integers(std::span<const double> values, const Cast& cast, std::uint32_t* codes) {
-  const DTypeInfo& type = info(cast.dtype);
-  const auto highest = static_cast<double>(type.highest);
-  const double lowest = std::max(static_cast<double>(type.lowest),
+// The three functions below take at most a strip, and leave Inf and NaN to encode_non_finite().
+void encode_finite(const Integer& type, std::span<const double> values, const Cast& cast,
+                   std::uint32_t* codes) {
+  const auto highest = static_cast<double>(type.highest_ordinal);
+  const double lowest = std::max(static_cast<double>(type.lowest_ordinal),
                                  cast.overflow == Overflow::symmetric ? -highest : -kInfinity);
   const auto mask = static_cast<std::uint32_t>(bit_mask(cast.dtype));
   const int count = static_cast<int>(values.size());
@@ -110,11 +107,12 @@ void encode_integers(std::span<const double> values, const Cast& cast, std::uint
   }
 }
 
-void encode_floats(std::span<const double> values, const Cast& cast, std::uint32_t* codes) {
-  const FloatLayout layout = float_layout(cast.dtype);
-  const Format format = layout.format;
-  const std::uint64_t beyond = cast.overflow == Overflow::plain ? layout.overflow : layout.largest;
-  const int sign_position = info(cast.dtype).bits - 1;
+void encode_finite(const MiniFloat& type, std::span<const double> values, const Cast& cast,
+                   std::uint32_t* codes) {
+  const Format format = type.format;
+  const std::uint64_t beyond = cast.overflow == Overflow::plain ? type.overflow_code : type.largest;
+  const std::uint64_t sign = type.sign;
+  const std::uint64_t least_signed = type.specials == MiniFloat::Specials::nan_for_negative_zero ? 1 : 0;
   for (const double value : values) {
     const double magnitude = std::fabs(value);
     const int exponent = binade(magnitude, format);
@@ -122,38 +120,19 @@ void encode_floats(std::span<const double> values, const Cast& cast, std::uint32
     const std::uint64_t code =
         (static_cast<std::uint64_t>(exponent - format.min_exponent) << (format.precision - 1)) +
         (std::bit_cast<std::uint64_t>(magnitude + shift) - std::bit_cast<std::uint64_t>(shift));
-    *codes++ = static_cast<std::uint32_t>(std::min(code, beyond) | (std::bit_cast<std::uint64_t>(value) >> 63)
-                                                                       << sign_position);
+    *codes++ = static_cast<std::uint32_t>(std::min(code, beyond) |
+                                          sign * (std::signbit(value) & (code >= least_signed)));
   }
 }
 
-void encode_hifloat8(std::span<const double> values, const Cast& cast, std::uint32_t* codes) {
-  // Ties-away needs only the exponent and the four leading fraction bits.
-  constexpr std::int64_t kFirst = (1023 - 24) << 4;
-  constexpr std::int64_t kSize = 41 << 4;
-  static const auto kCodes = [] {
-    std::array<std::array<std::uint8_t, kSize>, 2> table{};
-    for (std::int64_t i = 0; i < kSize; ++i) {
-      const auto value = std::bit_cast<double>((kFirst + i) << 48);
-      table[0][i] = oracle::encode(value, {DType::hifloat8, Rounding::ties_away, Overflow::saturate});
-      table[1][i] = oracle::encode(value, {DType::hifloat8, Rounding::ties_away, Overflow::plain});
-    }
-    return table;
-  }();
-  const auto& table = kCodes[cast.overflow == Overflow::plain ? 1 : 0];
-  for (const double value : values) {
-    const std::int64_t leading = (std::bit_cast<std::int64_t>(std::fabs(value)) >> 48) - kFirst;
-    const std::uint32_t code = table[std::clamp<std::int64_t>(leading, 0, kSize - 1)];
-    *codes++ = cast.rounding == Rounding::hybrid ? oracle::encode(value, cast)
-                                                 : code | (code != 0 && value < 0 ? 0x80 : 0);
-  }
+// A codebook only compares, so its exact cast is also its fast one.
+void encode_finite(const Codebook& type, std::span<const double> values, const Cast& cast,
+                   std::uint32_t* codes) {
+  for (const double value : values) *codes++ = type.encode(value, cast.rounding, cast.overflow);
 }
 
-// At most a strip. The code of a value that is not finite is left to encode_non_finite().
 void encode_finite(std::span<const double> values, const Cast& cast, std::uint32_t* codes) {
-  if (is_integer(cast.dtype)) return encode_integers(values, cast, codes);
-  if (cast.dtype == DType::hifloat8) return encode_hifloat8(values, cast, codes);
-  encode_floats(values, cast, codes);
+  std::visit([&](const auto& type) { encode_finite(type, values, cast, codes); }, info(cast.dtype).encoding);
 }
 
 // Without a branch for each element: in aimed data it could not be predicted.
@@ -166,17 +145,33 @@ void encode_non_finite(std::span<const double> values, const Cast& cast, std::ui
   }
 }
 
-const std::array<double, 256>& byte_values(DType dtype) {
-  static const auto kValues = [] {
-    std::array<std::array<double, 256>, kDTypes.size()> table{};
-    for (const DTypeInfo& type : kDTypes) {
-      for (int code = 0; type.bits <= 8 && code < 1 << type.bits; ++code) {
-        table[static_cast<std::size_t>(type.dtype)][code] = oracle::decode(type.dtype, code);
-      }
-    }
-    return table;
-  }();
-  return kValues[static_cast<std::size_t>(dtype)];
+// The three functions below take a format of more than 8 bits.
+void decode_wide(const Integer& type, std::span<const std::uint32_t> codes, double* values) {
+  const std::int64_t sign = -type.lowest_ordinal;
+  for (const std::uint32_t code : codes) *values++ = static_cast<double>((code ^ sign) - sign);
+}
+
+void decode_wide(const MiniFloat& type, std::span<const std::uint32_t> codes, double* values) {
+  // Moved to float32's fields, a value is too small by the difference of the two biases.
+  const int sign_shift = 32 - type.bits;
+  const int shift = kFloat32.precision - type.format.precision;
+  const double rebias = power_of_two(type.format.min_exponent - kFloat32.min_exponent);
+  const std::uint32_t sign = type.sign;
+  const std::uint32_t largest = type.largest;
+  if (type.specials != MiniFloat::Specials::ieee) {
+    for (const std::uint32_t code : codes) *values++ = type.decode(code);
+    return;
+  }
+  fill(values, static_cast<int>(codes.size()), [&](int i) {
+    const std::uint32_t magnitude = codes[i] & (sign - 1);
+    const std::uint32_t moved =
+        (codes[i] & sign) << sign_shift | magnitude << shift | (magnitude > largest ? 0x7F800000 : 0);
+    return double{std::bit_cast<float>(moved)} * rebias;
+  });
+}
+
+void decode_wide(const Codebook& type, std::span<const std::uint32_t> codes, double* values) {
+  for (const std::uint32_t code : codes) *values++ = type.decode(code);
 }
 
 bool environment_is_default() {
@@ -203,25 +198,12 @@ DefaultFloatEnvironment::~DefaultFloatEnvironment() {
 }
 
 void decode(DType dtype, std::span<const std::uint32_t> codes, double* values) {
+  const NumberFormat& type = info(dtype);
   const int count = static_cast<int>(codes.size());
-  switch (dtype) {
-    case DType::float32:
-      return fill(values, count, [&](int i) { return double{std::bit_cast<float>(codes[i])}; });
-    case DType::bfloat16:
-      return fill(values, count, [&](int i) { return double{std::bit_cast<float>(codes[i] << 16)}; });
-    case DType::float16:
-      return fill(values, count, [&](int i) {
-        // Moved to float32's fields, the value is too small by the difference of the biases.
-        const std::uint32_t moved = (codes[i] & 0x8000) << 16 | (codes[i] & 0x7FFF) << 13 |
-                                    ((codes[i] & 0x7C00) == 0x7C00 ? 0x7F800000 : 0);
-        return double{std::bit_cast<float>(moved)} * 0x1p112;
-      });
-    case DType::int32:
-      return fill(values, count,
-                  [&](int i) { return static_cast<double>(static_cast<std::int32_t>(codes[i])); });
-    default:
-      return fill(values, count, [&table = byte_values(dtype), codes](int i) { return table[codes[i]]; });
-  }
+  if (type.bits <= 8) return fill(values, count, [&](int i) { return type.byte_values[codes[i]]; });
+  if (type.format == kFloat32)
+    return fill(values, count, [&](int i) { return double{std::bit_cast<float>(codes[i])}; });
+  std::visit([&](const auto& encoding) { decode_wide(encoding, codes, values); }, type.encoding);
 }
 
 void encode(std::span<const double> values, const Cast& cast, std::uint32_t* codes) {
@@ -234,9 +216,9 @@ void encode(std::span<const double> values, const Cast& cast, std::uint32_t* cod
 }
 
 std::uint32_t encode_nearest(double value, DType dtype) {
-  const Cast cast{dtype, Rounding::ties_even, is_integer(dtype) ? Overflow::saturate : Overflow::plain};
+  const Cast cast = nearest_cast(dtype);
   if (!std::isfinite(value)) return oracle::encode(value, cast);
-  if (dtype == DType::float32) return std::bit_cast<std::uint32_t>(static_cast<float>(value));
+  if (info(dtype).format == kFloat32) return std::bit_cast<std::uint32_t>(static_cast<float>(value));
   std::uint32_t code = 0;
   encode_finite({&value, 1}, cast, &code);
   return code;

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "oracle/formats.h"
+#include "oracle/cast.h"
 
 namespace quantfuzz::oracle {
 

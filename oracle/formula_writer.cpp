@@ -1,5 +1,6 @@
 #include "oracle/formula_writer.h"
 
+#include <cmath>
 #include <limits>
 
 namespace quantfuzz::oracle {
@@ -17,14 +18,15 @@ Format intermediate_format(const Call& call, const Recipe& recipe) {
     case Recipe::Intermediate::float64: return kFloat64;
     case Recipe::Intermediate::float16: return kFloat16;
     case Recipe::Intermediate::bfloat16: return kBFloat16;
-    case Recipe::Intermediate::scale_dtype: return float_layout(scale_dtype(call)).format;
+    case Recipe::Intermediate::scale_dtype: return info(scale_dtype(call)).format;
     default: return kFloat32;
   }
 }
 
 bool holds_every_value(Format format, DType dtype) {
-  if (format == kFloat64 || info(dtype).bits <= 8) return true;
-  return !is_integer(dtype) && (format == kFloat32 || format == float_layout(dtype).format);
+  const NumberFormat& type = info(dtype);
+  return type.format.precision <= format.precision && type.format.max_exponent <= format.max_exponent &&
+         std::ilogb(type.least_value) > format.min_exponent - format.precision;
 }
 
 }  // namespace
@@ -50,8 +52,8 @@ Register FormulaWriter::scale() {
 
 Register FormulaWriter::offset(DType quantized) {
   if (recipe_.offsets == Recipe::Offsets::codes) {
-    unspecified_if({Guard::Test::not_integer_within, kOffset, static_cast<double>(info(quantized).lowest),
-                    static_cast<double>(info(quantized).highest)});
+    unspecified_if({Guard::Test::not_integer_within, kOffset, lowest_zero_point(quantized),
+                    highest_zero_point(quantized)});
   }
   return operand(kOffset, call_.inputs[Input::offset]->dtype(), "rounded offset");
 }
@@ -118,8 +120,8 @@ Rounding FormulaWriter::rounding() const {
     case RoundMode::hybrid: return Rounding::hybrid;
     case RoundMode::round: break;
   }
-  if (call_.attrs.y_dtype == DType::hifloat8) return Rounding::ties_away;
-  switch (is_integer(call_.attrs.y_dtype) ? recipe_.ties : Recipe::Ties::even) {
+  if (!is_integer(call_.attrs.y_dtype)) return info(call_.attrs.y_dtype).ties;
+  switch (recipe_.ties) {
     case Recipe::Ties::away: return Rounding::ties_away;
     case Recipe::Ties::up: return Rounding::ties_up;
     case Recipe::Ties::toward_zero: return Rounding::ties_toward_zero;
@@ -141,7 +143,9 @@ Cast FormulaWriter::integer_cast(Register value) {
 }
 
 Cast FormulaWriter::float_cast(DType dtype, Recipe::FloatOverflow overflow, Register value) {
-  if (recipe_.float_nan == Recipe::FloatNan::unspecified) unspecified_if({Guard::Test::nan, value});
+  if (recipe_.float_nan == Recipe::FloatNan::unspecified ||
+      (recipe_.float_nan == Recipe::FloatNan::nan && !info(dtype).nan))
+    unspecified_if({Guard::Test::nan, value});
   return {dtype, rounding(), overflow == Recipe::FloatOverflow::plain ? Overflow::plain : Overflow::saturate,
           recipe_.float_nan == Recipe::FloatNan::zero ? NanCast::zero : NanCast::keep};
 }
@@ -151,7 +155,7 @@ Formula FormulaWriter::quantized(const Term& term, bool saturate) {
   Register value = call_.inputs[Input::offset] ? plus_offset(term) : settle(term);
   if (call_.inputs[Input::offset] && is_integer(y_dtype) && recipe_.integer_nan == Recipe::IntegerNan::offset)
     value = append({.op = Op::if_nan, .a = value, .b = kOffset});
-  if (is_float8(y_dtype) && recipe_.float8_through != Recipe::Float8Through::none) {
+  if (is_narrow_float(y_dtype) && recipe_.float8_through != Recipe::Float8Through::none) {
     const bool half = recipe_.float8_through == Recipe::Float8Through::float16;
     value = append({Op::convert, half ? "as float16" : "as bfloat16", half ? kFloat16 : kBFloat16, value});
   }

@@ -40,8 +40,7 @@ std::string check_x_shape(const Call& call) {
   if (call.attrs.axis < -rank || call.attrs.axis >= rank) {
     return fmt::format("axis {} is outside [{}, {})", call.attrs.axis, -rank, rank);
   }
-  if ((call.x().dtype() == DType::int4 || call.attrs.y_dtype == DType::int4) &&
-      call.x().shape().back() % 2 != 0) {
+  if ((is_packed(call.x().dtype()) || is_packed(call.attrs.y_dtype)) && call.x().shape().back() % 2 != 0) {
     return fmt::format("int4 needs an even last dimension, and x has shape {}", call.x().shape());
   }
   return "";

@@ -29,38 +29,43 @@ void widen(const std::byte* from, std::int64_t first, std::int64_t count, Wide* 
 
 template <class Wide>
 void unpack(DType dtype, const std::byte* from, std::int64_t first, std::int64_t count, Wide* to) {
-  switch (info(dtype).bits) {
+  switch (info(dtype).stored_bits) {
     case 8: return widen<std::uint8_t>(from, first, count, to);
     case 16: return widen<std::uint16_t>(from, first, count, to);
     case 32: return widen<std::uint32_t>(from, first, count, to);
     case 64: return widen<std::uint64_t>(from, first, count, to);
-    default:
+    case 4:
       for (std::int64_t i = first; i < first + count; ++i) {
         *to++ = (std::to_integer<unsigned>(from[i >> 1]) >> ((i & 1) * 4)) & 0xF;
       }
+      return;
+    default: throw std::logic_error("unknown width of an element");
   }
 }
 
 template <class Stored>
-void narrow(std::span<const std::uint64_t> from, std::byte* to) {
+void narrow(std::span<const std::uint64_t> from, std::uint64_t mask, std::byte* to) {
   for (const std::uint64_t bits : from) {
-    const auto value = static_cast<Stored>(bits);
+    const auto value = static_cast<Stored>(bits & mask);
     std::memcpy(to, &value, sizeof value);
     to += sizeof value;
   }
 }
 
 void pack(DType dtype, std::span<const std::uint64_t> from, std::byte* to) {
-  switch (info(dtype).bits) {
-    case 8: return narrow<std::uint8_t>(from, to);
-    case 16: return narrow<std::uint16_t>(from, to);
-    case 32: return narrow<std::uint32_t>(from, to);
-    case 64: return narrow<std::uint64_t>(from, to);
-    default:
+  const std::uint64_t mask = bit_mask(dtype);
+  switch (info(dtype).stored_bits) {
+    case 8: return narrow<std::uint8_t>(from, mask, to);
+    case 16: return narrow<std::uint16_t>(from, mask, to);
+    case 32: return narrow<std::uint32_t>(from, mask, to);
+    case 64: return narrow<std::uint64_t>(from, mask, to);
+    case 4:
       for (std::size_t i = 0; i < from.size(); i += 2) {
         const std::uint64_t high = i + 1 < from.size() ? from[i + 1] & 0xF : 0;
         to[i / 2] = static_cast<std::byte>((from[i] & 0xF) | high << 4);
       }
+      return;
+    default: throw std::logic_error("unknown width of an element");
   }
 }
 
@@ -137,7 +142,7 @@ void Tensor::read(std::int64_t begin, std::span<std::uint32_t> out) const {
 void Tensor::copy_to(std::byte* out) const {
   if (count_ == 0) return;
   auto done = static_cast<std::int64_t>(stored_bytes().size());
-  if (dtype_ == DType::int4 && period_ % 2 == 1 && period_ < count_) {
+  if (is_packed(dtype_) && period_ % 2 == 1 && period_ < count_) {
     // An odd pattern repeats in whole bytes only when it is taken twice.
     Bits twice(2 * period_);
     for (std::int64_t i = 0; i < 2 * period_; ++i) twice[i] = bits(i);

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "oracle/dtype.h"
+#include "oracle/cast.h"
 
 namespace quantfuzz::oracle {
 

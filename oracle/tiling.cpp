@@ -39,8 +39,7 @@ Shape Tiling::scale_shape(const Shape& x_shape, std::int64_t groups) const {
 TileIndexer::TileIndexer(const Call& call, const Tiling& tiling) : count_(call.x().count()) {
   if (const auto& ends = call.inputs[Input::group_index]) {
     group_ends_.resize(ends->count());
-    for (std::int64_t i = 0; i < ends->count(); ++i)
-      group_ends_[i] = integer_value(ends->dtype(), ends->bits(i));
+    for (std::int64_t i = 0; i < ends->count(); ++i) group_ends_[i] = ordinal(ends->dtype(), ends->bits(i));
   }
   const Shape& shape = call.x().shape();
   const Shape scales = tiling.scale_shape(shape, static_cast<std::int64_t>(group_ends_.size()));

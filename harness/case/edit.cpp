@@ -52,7 +52,7 @@ Tensor converted(const Tensor& tensor, DType dtype) {
 
 std::vector<std::int64_t> integer_values(const Tensor& tensor) {
   std::vector<std::int64_t> values(tensor.count());
-  for (std::int64_t i = 0; i < tensor.count(); ++i) values[i] = integer_value(tensor.dtype(), tensor.bits(i));
+  for (std::int64_t i = 0; i < tensor.count(); ++i) values[i] = ordinal(tensor.dtype(), tensor.bits(i));
   return values;
 }
 

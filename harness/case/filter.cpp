@@ -88,7 +88,8 @@ bool has_ordinary_results(const Call& call) {
   if (call.op->scale_formula != nullptr)
     return results_within(call, Output::scale, kMinOrdinaryScale, 1 / kMinOrdinaryScale);
   const DType dtype = call.attrs.y_dtype;
-  return results_within(call, Output::y, 0, highest_value(dtype) * (dtype == DType::int32 ? 0.5 : 64));
+  return results_within(call, Output::y, 0,
+                        highest_value(dtype) * (is_integer(dtype) && info(dtype).bits >= 32 ? 0.5 : 64));
 }
 
 }  // namespace

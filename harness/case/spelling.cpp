@@ -12,21 +12,6 @@
 namespace quantfuzz::harness {
 namespace {
 
-// Spaces part the spellings of each dtype, which are given here in lower case and without underscores.
-constexpr std::pair<DType, std::string_view> kSpellings[] = {
-    {DType::float32, " float32 fp32 f32 float single <f4 "},
-    {DType::float16, " float16 fp16 f16 half <f2 "},
-    {DType::bfloat16, " bfloat16 bf16 "},
-    {DType::int8, " int8 i8 s8 qint8 |i1 <i1 "},
-    {DType::uint8, " uint8 u8 quint8 |u1 <u1 "},
-    {DType::int4, " int4 i4 s4 int4b "},
-    {DType::int32, " int32 i32 s32 qint32 <i4 "},
-    {DType::int64, " int64 i64 s64 long <i8 "},
-    {DType::float8_e4m3fn, " float8e4m3fn fp8e4m3fn f8e4m3fn e4m3fn fp8e4m3 f8e4m3 e4m3 "},
-    {DType::float8_e5m2, " float8e5m2 fp8e5m2 f8e5m2 e5m2 "},
-    {DType::hifloat8, " hifloat8 hif8 hifp8 "},
-};
-
 std::string normalized(std::string_view text) {
   std::string word = lower_case(text);
   std::erase_if(word, [](char c) { return std::isspace(static_cast<unsigned char>(c)) != 0; });
@@ -73,7 +58,7 @@ std::string fit_to_print(std::string_view text) {
 std::string in_quotes(std::string_view text) { return '\'' + fit_to_print(text) + '\''; }
 
 std::optional<DType> find_dtype(std::string_view name) {
-  for (const DTypeInfo& type : kDTypes) {
+  for (const NumberFormat& type : number_formats()) {
     if (type.name == name) return type.dtype;
   }
   return std::nullopt;
@@ -81,8 +66,11 @@ std::optional<DType> find_dtype(std::string_view name) {
 
 DType parse_dtype(std::string_view text) {
   const std::string word = bare_dtype(text);
-  for (const auto& [dtype, spellings] : kSpellings) {
-    if (spellings.find(' ' + word + ' ') != std::string_view::npos) return dtype;
+  for (const NumberFormat& type : number_formats()) {
+    if (fmt::format(" {} {} ", bare_dtype(type.name), type.spellings).find(' ' + word + ' ') !=
+            std::string::npos &&
+        !word.empty())
+      return type.dtype;
   }
   if (word == "fp8" || word == "float8" || word == "f8")
     throw InputError(
@@ -148,7 +136,7 @@ std::int64_t parse_attribute(const Attribute& attribute, std::string_view text) 
 }
 
 std::string value_text(DType dtype, std::uint64_t bits) {
-  if (is_integer(dtype)) return std::to_string(integer_value(dtype, bits));
+  if (is_integer(dtype)) return std::to_string(ordinal(dtype, bits));
   const double value = decode(dtype, bits);
   if (std::isnan(value)) return "nan";
   // The shortest decimal that rounds to a narrow float can be far from it: 450 for 448.
@@ -159,7 +147,7 @@ std::string value_text(DType dtype, std::uint64_t bits) {
 }
 
 std::string bits_text(DType dtype, std::uint64_t bits) {
-  return fmt::format("0x{:0{}x}", bits, info(dtype).bits / 4);
+  return fmt::format("0x{:0{}x}", bits, (info(dtype).bits + 3) / 4);
 }
 
 std::string shape_text(const Shape& shape) { return fmt::format("[{}]", fmt::join(shape, ",")); }

@@ -37,7 +37,7 @@ Json operator_json(const Operator& op) {
 Json listing() {
   Json json = {{"passed", 0}, {"failed", 0}, {"skipped", 0}};
   for (const Operator& op : operators()) json["operators"].push_back(operator_json(op));
-  for (const DTypeInfo& type : kDTypes) json["dtypes"].push_back(type.name);
+  for (const NumberFormat& type : number_formats()) json["dtypes"].push_back(type.name);
   for (const Recipe& recipe : recipe_presets()) json["recipes"].push_back(recipe.name);
   for (const Target& target : targets())
     json["targets"].push_back({{"name", target.name}, {"runnable", target.runnable}});

@@ -40,7 +40,7 @@ std::optional<CaseFile> cut_down(const Case& input, const Outputs& outputs, cons
   if (tiling.granularity == Granularity::token) kept = deciding_elements(input.x(), scale_index);
   if (mismatch.output == Output::y && (kept.empty() || kept.front() != mismatch.index))
     kept.insert(kept.begin(), mismatch.index);
-  const bool in_pairs = input.x().dtype() == DType::int4 || input.attrs.y_dtype == DType::int4;
+  const bool in_pairs = is_packed(input.x().dtype()) || is_packed(input.attrs.y_dtype);
   if (in_pairs && kept.size() % 2 == 1) kept.push_back(kept.back());
 
   Shape shape(input.x().rank(), 1);

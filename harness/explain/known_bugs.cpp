@@ -91,11 +91,10 @@ Prediction offset_added_in_int32(const Element& element) {
 }
 
 Prediction other_nibble(const Element& element) {
-  if (element.output != Output::y ||
-      (element.dtype() != DType::int4 && element.call.x().dtype() != DType::int4))
+  if (element.output != Output::y || (!is_packed(element.dtype()) && !is_packed(element.call.x().dtype())))
     return std::nullopt;
   Operands operands = element.evaluator.operands(element.index ^ 1);
-  if (element.dtype() != DType::int4)
+  if (!is_packed(element.dtype()))
     operands = {operands[kX], element.operands[kScale], element.operands[kOffset]};
   return evaluate_exactly(element.formula(), operands).code;
 }

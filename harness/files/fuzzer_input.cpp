@@ -55,7 +55,7 @@ class Writer {
   void differences(const Tensor& tensor) {
     std::uint64_t previous = 0;
     for (const std::uint64_t bits : tensor.pattern()) {
-      const std::uint64_t value = is_integer(tensor.dtype()) ? integer_value(tensor.dtype(), bits) : bits;
+      const std::uint64_t value = is_integer(tensor.dtype()) ? ordinal(tensor.dtype(), bits) : bits;
       signed_number(static_cast<std::int64_t>(value - previous));
       previous = value;
     }
@@ -117,7 +117,7 @@ class Reader {
 
   void tensor(Call& call) {
     const Input role = kInputs[number(kInputs.size() - 1)];
-    const DType dtype = kDTypes[number(kDTypes.size() - 1)].dtype;
+    const DType dtype = static_cast<DType>(number(number_formats().size() - 1));
     Shape shape(number(kMaxRank));
     for (std::int64_t& dim : shape) dim = number(kMaxInputElements);
     if (!require(within_limits(shape) && !call.inputs[role])) return;

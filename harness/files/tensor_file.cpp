@@ -31,9 +31,10 @@ bool fits(const Shape& stored, const Shape& wanted) {
 
 // Where a library lacks a float dtype, people save its bits as integers.
 bool holds_bits_of(const StoredArray& array, DType dtype) {
-  if (8 * array.item_bytes != info(dtype).bits || array.kind == Kind::other) return false;
+  if (8 * array.item_bytes != info(dtype).stored_bits || array.kind == Kind::other) return false;
   if (array.kind == Kind::opaque) return array.item_bytes != 2 || dtype == DType::bfloat16;
-  return !is_integer(dtype) && (array.kind == Kind::unsigned_integer || array.item_bytes < 4);
+  return (!is_integer(dtype) || info(dtype).bits < 8) &&
+         (array.kind == Kind::unsigned_integer || array.item_bytes < 4);
 }
 
 DType choose_dtype(const StoredArray& array, std::optional<DType> wanted) {
@@ -47,8 +48,7 @@ DType choose_dtype(const StoredArray& array, std::optional<DType> wanted) {
     throw InputError(fmt::format(
         "holds {}, which no operator takes; save it in the dtype that the kernel had", array.type));
   }
-  const bool holds_int4 =
-      *wanted == DType::int4 && array.kind != Kind::other && array.dtype != DType::bfloat16;
+  const bool holds_int4 = is_packed(*wanted) && array.kind != Kind::other && array.dtype != DType::bfloat16;
   if (array.dtype == wanted || holds_int4 || holds_bits_of(array, *wanted)) return *wanted;
   throw InputError(fmt::format("holds {}, and must hold {}", array.type, name(*wanted)));
 }
@@ -62,7 +62,7 @@ Shape unpacked_shape(const StoredArray& array) {
 }
 
 Shape choose_shape(const StoredArray& array, DType dtype, const std::optional<Shape>& wanted) {
-  if (dtype != DType::int4) {
+  if (!is_packed(dtype)) {
     if (!wanted || fits(array.shape, *wanted)) return wanted.value_or(array.shape);
     const bool may_be_int4 = array.kind != Kind::other && fits(unpacked_shape(array), *wanted);
     throw InputError(fmt::format("has shape {}, and must have {}{}", shape_text(array.shape),
@@ -86,22 +86,22 @@ Tensor from_packed_or_not(DType dtype, Shape shape, const SharedBytes& bytes, co
   const std::int64_t count = element_count(shape);
   const auto size = static_cast<std::int64_t>(bytes.view.size());
   if (size == byte_size(dtype, count)) return share(dtype, std::move(shape), bytes);
-  if (dtype == DType::int4 && size == count)
+  if (is_packed(dtype) && size == count)
     return share(dtype, std::move(shape),
                  packed_int4(bytes.view, request.high_nibble_first, request.on_progress));
   throw InputError(fmt::format("has {} bytes, and {} {} needs {}{}", size, name(dtype), shape_text(shape),
                                byte_size(dtype, count),
-                               dtype == DType::int4 ? fmt::format(", or {} at one to a byte", count) : ""));
+                               is_packed(dtype) ? fmt::format(", or {} at one to a byte", count) : ""));
 }
 
 Tensor read_raw(const SharedBytes& bytes, const TensorRequest& request) {
   if (!request.dtype) throw InputError("is raw bytes; give its dtype");
   if (request.shape) return from_packed_or_not(*request.dtype, *request.shape, bytes, request);
   const auto bits = 8 * static_cast<std::int64_t>(bytes.view.size());
-  if (bits % info(*request.dtype).bits != 0)
+  if (bits % info(*request.dtype).stored_bits != 0)
     throw InputError(
         fmt::format("has {} bytes, which is no whole number of {}", bits / 8, name(*request.dtype)));
-  return share(*request.dtype, {bits / info(*request.dtype).bits}, bytes);
+  return share(*request.dtype, {bits / info(*request.dtype).stored_bits}, bytes);
 }
 
 std::optional<StoredArray> read_header(const TensorLocation& location, std::string_view contents) {
@@ -173,17 +173,19 @@ std::string raw_file_bytes(const Tensor& tensor) {
 
 std::string npy_file_bytes(const Tensor& tensor, bool high_nibble_first) {
   const DType dtype = tensor.dtype();
-  if (dtype == DType::int4) {
+  if (is_packed(dtype)) {
     std::string bytes = npy_header("|i1", tensor.shape());
     for (std::int64_t i = 0; i < tensor.count(); ++i) {
       const std::int64_t stored = high_nibble_first ? std::min(i ^ 1, tensor.count() - 1) : i;
-      bytes += static_cast<char>(integer_value(dtype, tensor.bits(stored)));
+      bytes += static_cast<char>(ordinal(dtype, tensor.bits(stored)));
     }
     return bytes;
   }
-  const int width = info(dtype).bits / 8;
+  const int width = info(dtype).stored_bits / 8;
   const bool native_float = dtype == DType::float32 || dtype == DType::float16;
-  const char kind = native_float ? 'f' : (info(dtype).lowest < 0 ? 'i' : 'u');
+  const char kind = native_float
+                        ? 'f'
+                        : (is_integer(dtype) && lowest_value(dtype) < 0 && info(dtype).bits >= 8 ? 'i' : 'u');
   return npy_header(fmt::format("{}{}{}", width == 1 ? '|' : '<', kind, width), tensor.shape()) +
          raw_file_bytes(tensor);
 }

@@ -17,7 +17,8 @@ constexpr std::int64_t kMaxReadableValues = 4096;
 
 std::uint64_t read_number(const JsonField& field, DType dtype) {
   if (!is_integer(dtype)) return encode_nearest(field.number(), dtype);
-  return static_cast<std::uint64_t>(field.integer(info(dtype).lowest, info(dtype).highest)) & bit_mask(dtype);
+  return static_cast<std::uint64_t>(field.integer(lowest_ordinal(dtype), highest_ordinal(dtype))) &
+         bit_mask(dtype);
 }
 
 std::uint64_t read_value(const JsonField& field, DType dtype) {
@@ -136,7 +137,7 @@ Tensor read_from_file(const JsonField& field, const FileContext& files,
 }
 
 Json value_to_json(DType dtype, std::uint64_t bits) {
-  if (is_integer(dtype)) return integer_value(dtype, bits);
+  if (is_integer(dtype)) return ordinal(dtype, bits);
   const double value = decode(dtype, bits);
   if (encode_nearest(value, dtype) != bits) return bits_text(dtype, bits);  // A NaN with a sign or payload.
   if (!std::isfinite(value)) return value_text(dtype, bits);

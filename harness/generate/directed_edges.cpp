@@ -11,10 +11,10 @@ namespace {
 constexpr std::int64_t kEdgeCount = 23;
 
 std::array<double, kEdgeCount> edges_of(DType dtype) {
-  const double least = decode(dtype, from_ordinal(dtype, 1));
+  const double least = info(dtype).least_value;
   const double most = highest_value(dtype);
-  const bool ieee = !is_integer(dtype) && dtype != DType::hifloat8;
-  const double normal = ieee ? std::ldexp(1, float_layout(dtype).format.min_exponent) : 128;
+  const double normal =
+      std::holds_alternative<MiniFloat>(info(dtype).encoding) ? smallest_normal(dtype) : 128;
   return {0.0,
           -0.0,
           1,

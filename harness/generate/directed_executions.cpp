@@ -60,7 +60,7 @@ Family core_counts(const Space& space, Random& random) {
   }
   // A share of the elements that ends inside a byte, a vector or a row.
   for (const auto& [dtypes, signatures] :
-       grouped_by(space, [](const Signature& each) { return each.has_int4(); })) {
+       grouped_by(space, [](const Signature& each) { return each.has_packed_dtype(); })) {
     for (const Shape& shape : {Shape{3, 10}, Shape{5, 206}, Shape{1, 4102}}) {
       for (CaseSpec& spec : each_tiling(space, shape, random, signatures)) {
         spec.cores = random.pick({2, 4});

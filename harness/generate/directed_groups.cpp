@@ -116,7 +116,7 @@ Family large_groups(const Space& space, Random& random) {
   add_block(family, space, 65568, 66000, random);
   // A 16-bit index may belong to one dtype's path alone.
   const auto paths = grouped_by(space, [](const Signature& each) {
-    return std::pair(each.has_int4(), each.dtypes[slot_of(Input::scale)]);
+    return std::pair(each.has_packed_dtype(), each.dtypes[slot_of(Input::scale)]);
   });
   for (const auto& [path, signatures] : paths) {
     CaseSpec spec = traceable_case(space, {1, 66000}, random, signatures);

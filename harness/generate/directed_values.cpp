@@ -147,7 +147,7 @@ Family critical_values_everywhere(const Space& space, Random& random) {
         CaseSpec spec = space.draw({random.between(1, 2), random.pick({94, 126})}, random);
         spec.signature = random.pick(signatures);
         if (!is_aimable(spec.signature) || path.second == (sign == OffsetStyle::zero)) continue;
-        spec.shape.back() += spec.signature.has_int4() ? 0 : 1;
+        spec.shape.back() += spec.signature.has_packed_dtype() ? 0 : 1;
         spec.style = {Aim::ordinary, ScaleStyle::power_of_two, sign};
         family.push_back({spec, [&space, point](Case& input, Random& values) {
                             aim_x(input, {&point, 1}, space.domain(), values);

@@ -42,7 +42,7 @@ void set_rank(Call& call, int rank) {
 }
 
 void add_dtype_edits(std::vector<ArgumentEdit>& edits, const Operator& op) {
-  for (const DTypeInfo& each : kDTypes) {
+  for (const NumberFormat& each : number_formats()) {
     const DType dtype = each.dtype;
     edits.emplace_back([=](Call& call) { call.attrs.y_dtype = dtype; });
     for (const InputSpec& spec : op.inputs) {
@@ -129,9 +129,9 @@ void break_once(Call& call, ArgumentFault fault, Random& random) {
   switch (fault) {
     case ArgumentFault::input_dtype:
       if (auto& tensor = call.inputs[random.pick(op.inputs).input])
-        tensor = converted(*tensor, random.pick(kDTypes).dtype);
+        tensor = converted(*tensor, random.pick(number_formats()).dtype);
       break;
-    case ArgumentFault::y_dtype: call.attrs.y_dtype = random.pick(kDTypes).dtype; break;
+    case ArgumentFault::y_dtype: call.attrs.y_dtype = random.pick(number_formats()).dtype; break;
     case ArgumentFault::mode:
       if (const Attribute* mode =
               op.attributes.empty() ? nullptr : find_attribute(random.pick(op.attributes));
@@ -173,10 +173,10 @@ void inject_group_fault(Call& call, GroupFault fault, std::int64_t position, Ran
   std::int64_t& entry = ends[position];
   switch (fault) {
     case GroupFault::negative:
-      entry = random.pick<std::int64_t>({-1, -1, -rows - 1, info(dtype).lowest});
+      entry = random.pick<std::int64_t>({-1, -1, -rows - 1, lowest_ordinal(dtype)});
       break;
     case GroupFault::exceeds_rows:
-      entry = random.pick<std::int64_t>({rows + 1, rows + 1, 2 * rows + 1, info(dtype).highest});
+      entry = random.pick<std::int64_t>({rows + 1, rows + 1, 2 * rows + 1, highest_ordinal(dtype)});
       break;
     case GroupFault::decreasing:
       // The entry before may have to rise first. Only this pair is then out of order.

@@ -11,7 +11,7 @@ struct Signature {
 
   [[nodiscard]] DType x_dtype() const { return *dtypes[slot_of(Input::x)]; }
   [[nodiscard]] bool has(Input input) const { return dtypes[slot_of(input)].has_value(); }
-  [[nodiscard]] bool has_int4() const { return x_dtype() == DType::int4 || attrs.y_dtype == DType::int4; }
+  [[nodiscard]] bool has_packed_dtype() const { return is_packed(x_dtype()) || is_packed(attrs.y_dtype); }
   // Nothing for a facet that a signature does not fix, such as the axis.
   [[nodiscard]] std::optional<std::int64_t> value_of(const FilterKey& key) const;
   [[nodiscard]] bool allowed_by(const Filter& filter, const Operator& op) const;

@@ -96,7 +96,7 @@ void Space::fit_shape(CaseSpec& spec) const {
   shape.insert(shape.begin() + axis + 1, behind, 1);
   spec.axis = spec.axis < 0 ? axis - rank : axis;
 
-  const std::int64_t multiple = std::lcm(filter_.row_multiple(), spec.signature.has_int4() ? 2 : 1);
+  const std::int64_t multiple = std::lcm(filter_.row_multiple(), spec.signature.has_packed_dtype() ? 2 : 1);
   if (spec.granularity == Granularity::token) shape.back() = std::max<std::int64_t>(shape.back(), 1);
   shape.back() = (shape.back() + multiple - 1) / multiple * multiple;
 }

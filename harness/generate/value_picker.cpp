@@ -45,9 +45,9 @@ double midpoint_above(DType dtype, std::int64_t code_ordinal) {
   if (code_ordinal < 0) return -midpoint_above(dtype, -code_ordinal - 1);
   const auto at = [&](std::int64_t place) { return value_of(dtype, from_ordinal(dtype, place)); };
   if (code_ordinal < highest_ordinal(dtype)) return (at(code_ordinal) + at(code_ordinal + 1)) / 2;
-  // hifloat8's largest value opens a binade, so the step after it is twice the step before.
+  // If the largest value opens a binade, as hifloat8's does, the step after it is twice the step before.
   const double step = at(highest_ordinal(dtype)) - at(highest_ordinal(dtype) - 1);
-  return at(code_ordinal) + (dtype == DType::hifloat8 ? step : step / 2);
+  return at(code_ordinal) + (significant_bits(highest_value(dtype)) == 1 ? step : step / 2);
 }
 
 Style Style::draw(Random& random) {
@@ -77,18 +77,21 @@ std::uint64_t ValuePicker::admissible(std::uint64_t bits, DType dtype) const {
 }
 
 std::uint64_t ValuePicker::special_bits(DType dtype) {
-  if (is_integer(dtype) || dtype == DType::hifloat8) {
-    if (dtype == DType::hifloat8 && random_.one_in(3)) return random_.pick({0x80, 0x6F, 0xEF});
+  const auto* type = std::get_if<MiniFloat>(&info(dtype).encoding);
+  if (type == nullptr) {
+    if (info(dtype).nan && random_.one_in(3))
+      return bits_of(random_.pick({kNan, kInfinity, -kInfinity}), dtype);
     return from_ordinal(
         dtype, random_.pick<std::int64_t>(
                    {0, 1, -1, lowest_ordinal(dtype), lowest_ordinal(dtype) + 1, highest_ordinal(dtype)}));
   }
-  const FloatLayout& layout = float_layout(dtype);
+
   const std::uint64_t all = bit_mask(dtype) >> 1;
-  const std::uint64_t normal = std::uint64_t{1} << (layout.format.precision - 1);
+  const std::uint64_t normal = std::uint64_t{1} << (type->format.precision - 1);
   const std::uint64_t magnitude = random_.pick<std::uint64_t>(
-      {0, 0, 1, normal - 1, normal, 1 + random_.next() % (normal - 1), layout.largest, layout.overflow,
-       layout.overflow, layout.nan, std::min<std::uint64_t>(layout.overflow + 1, all), all});
+      {0, 0, 1, normal - 1, normal, 1 + random_.next() % (normal - 1), type->largest, type->overflow_code,
+       type->overflow_code, type->nan.value_or(0), std::min<std::uint64_t>(type->overflow_code + 1, all),
+       all});
   return magnitude | (random_.one_in(2) ? all + 1 : 0);
 }
 
@@ -97,7 +100,7 @@ double ValuePicker::scale_value(ScaleStyle style, DType dtype) {
     style = random_.one_in(2) ? ScaleStyle::fine : draw_below(ScaleStyle::mixed, random_);
   if (domain_.data == DataRange::ordinary) style = std::min(style, ScaleStyle::fine);
   const int exponent = base_exponent_ + static_cast<int>(random_.below(2));
-  const Format format = float_layout(dtype).format;
+  const Format format = info(dtype).format;
   switch (style) {
     case ScaleStyle::one: return 1;
     case ScaleStyle::power_of_two: return std::ldexp(1, exponent + static_cast<int>(random_.between(-1, 1)));
@@ -149,7 +152,8 @@ double ValuePicker::offset_value(OffsetStyle style) {
       static_cast<double>(random_.one_in(3) ? random_.between(1, reach) : random_.pick({1, 1, 3, 5}));
   switch (style) {
     case OffsetStyle::positive: return whole;
-    case OffsetStyle::negative: return offset_dtype_ == DType::uint8 ? 256 - whole : -whole;
+    case OffsetStyle::negative:
+      return lowest_value(offset_dtype_) == 0 ? highest_value(offset_dtype_) + 1 - whole : -whole;
     case OffsetStyle::fraction: return random_.sign() * (whole - (random_.one_in(3) ? 0.5 : random_.unit()));
     case OffsetStyle::large:
       return random_.sign() * (std::ldexp(1, random_.pick({7, 7, 8, 11, 15, 16, 24, 25, 31})) +
@@ -164,9 +168,10 @@ std::uint64_t ValuePicker::offset(OffsetStyle style) { return fit_offset(offset_
 std::uint64_t ValuePicker::fit_offset(double value) const {
   if (domain_.recipe.offsets == Recipe::Offsets::any)
     return admissible(bits_of(value, offset_dtype_), offset_dtype_);
-  const auto lowest = static_cast<double>(info(geometry_.quantized).lowest);
-  const auto highest = static_cast<double>(info(geometry_.quantized).highest);
-  const double code = value < 0 && lowest == 0 ? std::max(value + 256, 128.0) : value;
+  const double lowest = lowest_zero_point(geometry_.quantized);
+  const double highest = highest_zero_point(geometry_.quantized);
+  // An unsigned dtype has no negative zero point, so that becomes one in its upper half.
+  const double code = value < 0 && lowest == 0 ? std::max(value + highest + 1, (highest + 1) / 2) : value;
   return admissible(
       bits_of(std::isnan(code) ? 0 : std::clamp(std::round(code), lowest, highest) + 0.0, offset_dtype_),
       offset_dtype_);
@@ -176,8 +181,8 @@ double ValuePicker::ordinary_target() {
   if (info(y_dtype_).bits > 8) return random_.sign() * 1000 * random_.unit();
   if (!is_integer(y_dtype_))
     return random_.sign() * std::ldexp(1 + random_.unit(), static_cast<int>(random_.between(-3, 6)));
-  const auto lowest = static_cast<double>(info(y_dtype_).lowest);
-  return lowest + random_.unit() * (static_cast<double>(info(y_dtype_).highest) - lowest);
+  const auto lowest = lowest_value(y_dtype_);
+  return lowest + random_.unit() * (highest_value(y_dtype_) - lowest);
 }
 
 double ValuePicker::boundary_target() {
@@ -185,7 +190,8 @@ double ValuePicker::boundary_target() {
   const std::int64_t highest = highest_ordinal(y_dtype_);
   std::int64_t place = random_.between(lowest, highest);
   if (random_.one_in(4)) place = random_.pick<std::int64_t>({lowest, 0, highest}) + random_.between(-2, 1);
-  if (y_dtype_ == DType::int32 && (domain_.data == DataRange::ordinary || !random_.one_in(4)))
+  if (is_integer(y_dtype_) && info(y_dtype_).bits >= 32 &&
+      (domain_.data == DataRange::ordinary || !random_.one_in(4)))
     place >>= random_.between(domain_.data == DataRange::ordinary ? 10 : 6, 30);
   if (!random_.one_in(3)) return midpoint_above(y_dtype_, place);
   return is_integer(y_dtype_) ? static_cast<double>(place)

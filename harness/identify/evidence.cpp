@@ -136,8 +136,7 @@ std::string fingerprint(const Call& call, const Recipe& recipe) {
     }
     if (output == Output::scale) append_bytes(text, recipe.amax_nan);
   }
-  if (call.x().dtype() == DType::int4 || call.attrs.y_dtype == DType::int4)
-    append_bytes(text, recipe.nibbles);
+  if (is_packed(call.x().dtype()) || is_packed(call.attrs.y_dtype)) append_bytes(text, recipe.nibbles);
   return text;
 }
 

@@ -38,7 +38,7 @@ int distance_from_defaults(const Signature& signature) {
 void degrade_rows(Case& input, DataRange data, Random& random) {
   const Tensor& x = input.x();
   const std::int64_t width = x.shape().back();
-  const int deepest = -float_layout(x.dtype()).format.min_exponent + (data == DataRange::ordinary ? -24 : 24);
+  const int deepest = -info(x.dtype()).format.min_exponent + (data == DataRange::ordinary ? -24 : 24);
   Bits bits(x.count());
   for (std::int64_t first = 0; first < x.count(); first += width) {
     const double factor =

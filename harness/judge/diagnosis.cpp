@@ -96,7 +96,8 @@ class Diagnosis {
   // A product or quotient as large as `term`, by a scale of the wrong element's sign, and an offset of 1
   // unless that element's is 0.
   bool is_plainly_wrong(double term) {
-    const bool offset_is_code = recipe_.offsets == Recipe::Offsets::codes && is_float8(geometry_.quantized);
+    const bool offset_is_code =
+        recipe_.offsets == Recipe::Offsets::codes && is_narrow_float(geometry_.quantized);
     const double x = geometry_.offset_first ? term : std::ldexp(term, -geometry_.scale_power);
     const Answer answer = ask(uniform(x, std::signbit(mismatch_.operands[kScale]) ? -2 : 2,
                                       offset_is_code || mismatch_.operands[kOffset] == 0 ? 0 : 1));
@@ -106,7 +107,7 @@ class Diagnosis {
   // A power of two that multiplies by about `factor`, as far as the scale's dtype reaches.
   [[nodiscard]] double scale_for(double factor) const {
     if (!std::isnormal(factor)) return 1;
-    const Format format = float_layout(input_.inputs[Input::scale]->dtype()).format;
+    const Format format = info(input_.inputs[Input::scale]->dtype()).format;
     return std::ldexp(
         1, std::clamp(std::ilogb(factor) / geometry_.scale_power, format.min_exponent, format.max_exponent));
   }
@@ -114,7 +115,8 @@ class Diagnosis {
   // Puts about this value into the cast, by arithmetic that is exact.
   Answer ask_cast(double value) {
     if (geometry_.offset_first) return ask(uniform(std::copysign(1, value), std::fabs(value), 0));
-    const double scale = input_.x().dtype() == DType::float16 ? scale_for(value) : 1;
+    const bool short_range = info(input_.x().dtype()).format.max_exponent < kFloat32.max_exponent;
+    const double scale = short_range ? scale_for(value) : 1;
     return ask(uniform(value / std::pow(scale, geometry_.scale_power), scale, -0.0));
   }
 

@@ -29,11 +29,6 @@ double rounding_reach(const Formula& formula, const Trace& trace, const Mismatch
 
 }  // namespace
 
-double smallest_normal(DType dtype) {
-  if (is_integer(dtype)) return 0;
-  return std::ldexp(1.0, dtype == DType::hifloat8 ? -15 : float_layout(dtype).format.min_exponent);
-}
-
 bool is_extreme(DType dtype, double value) {
   return !(value > lowest_value(dtype) && value < highest_value(dtype));
 }

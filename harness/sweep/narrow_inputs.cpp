@@ -51,7 +51,7 @@ Tensor every_code(DType dtype) {
   Bits codes(bit_mask(dtype) + 1);
   std::iota(codes.begin(), codes.end(), 0);
   // An odd period puts each int4 in both nibbles.
-  if (dtype == DType::int4) codes.push_back(0);
+  if (is_packed(dtype)) codes.push_back(0);
   return Tensor::from_bits(dtype, {std::max<std::int64_t>(std::ssize(codes) / kColumns, 2), kColumns}, codes);
 }
 

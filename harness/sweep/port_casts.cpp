@@ -11,8 +11,7 @@ namespace {
 using internal::NarrowCast;
 
 Cast oracle_cast(const NarrowCast& narrow) {
-  Cast cast{narrow.to, narrow.to == DType::hifloat8 ? Rounding::ties_away : Rounding::ties_even,
-            narrow.saturate ? Overflow::saturate : Overflow::plain,
+  Cast cast{narrow.to, info(narrow.to).ties, narrow.saturate ? Overflow::saturate : Overflow::plain,
             narrow.saturate ? NanCast::zero : NanCast::keep};
   if (narrow.mode == RoundMode::floor) cast.rounding = Rounding::floor;
   if (narrow.mode == RoundMode::ceil) cast.rounding = Rounding::ceil;

@@ -53,7 +53,7 @@ Case usual_case(const Space& space, Random& random) {
 // As from a framework's allocator: aligned, with slack on both sides, and reused from call to call.
 class Buffer {
  public:
-  const qf_tensor* run(DType dtype, Shape shape) {
+  const qf_tensor* hold(DType dtype, Shape shape) {
     shape_ = std::move(shape);
     const std::int64_t count = element_count(shape_);
     lines_.resize(
@@ -91,12 +91,12 @@ bool passes(const qf_kernel& kernel, const Case& input, Tolerance tolerance,
   for (const Input role : kInputs) {
     const auto& tensor = input.inputs[role];
     if (!tensor) continue;
-    tensors[slot_of(role)] = buffers[slot_of(role)].run(tensor->dtype(), tensor->shape());
+    tensors[slot_of(role)] = buffers[slot_of(role)].hold(tensor->dtype(), tensor->shape());
     tensor->copy_to(static_cast<std::byte*>(tensors[slot_of(role)]->data));
   }
   for (const Output role : kOutputs) {
     if (const auto spec = output_spec(input, role))
-      tensors[slot_of(role)] = buffers[slot_of(role)].run(spec->dtype, spec->shape);
+      tensors[slot_of(role)] = buffers[slot_of(role)].hold(spec->dtype, spec->shape);
   }
   const Attrs& attrs = input.attrs;
   const qf_call call = {kernel.op,

@@ -44,8 +44,8 @@ Format intermediate(const Call& call, const Recipe& recipe) {
       return scale_dtype == DType::float16 && (is_integer(x_dtype) || x_dtype == DType::hifloat8) ? kFloat16
                                                                                                   : kFloat32;
     case Recipe::AntiquantIntermediate::float64: return kFloat64;
-    case Recipe::AntiquantIntermediate::scale_dtype: return float_layout(scale_dtype).format;
-    case Recipe::AntiquantIntermediate::y_dtype: return float_layout(call.attrs.y_dtype).format;
+    case Recipe::AntiquantIntermediate::scale_dtype: return info(scale_dtype).format;
+    case Recipe::AntiquantIntermediate::y_dtype: return info(call.attrs.y_dtype).format;
     default: return kFloat32;
   }
 }
@@ -64,7 +64,7 @@ Formula y_formula(const Call& call, const Recipe& recipe) {
 
   // A result that was computed in y's own format meets no cast, so it keeps its Inf or NaN.
   const DType y_dtype = call.attrs.y_dtype;
-  const bool narrows = y_dtype != DType::float32 && float_layout(y_dtype).format != format;
+  const bool narrows = y_dtype != DType::float32 && info(y_dtype).format != format;
   return writer.finish(value,
                        narrows ? writer.float_cast(y_dtype, recipe.float16_overflow, value) : Cast{y_dtype});
 }

@@ -21,7 +21,7 @@ Refusal check_traps(const Call& call) {
   const std::int64_t groups = index.count();
   const Bits stored = index.pattern();
   const auto entry = [&](std::int64_t i) {
-    return i < 0 ? 0 : integer_value(index.dtype(), stored[i < index.period() ? i : i % index.period()]);
+    return i < 0 ? 0 : ordinal(index.dtype(), stored[i < index.period() ? i : i % index.period()]);
   };
   const auto trap = [&](Reason reason, std::int64_t i) {
     return Refusal{

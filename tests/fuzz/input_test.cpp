@@ -80,7 +80,7 @@ TEST(InputLayout, TheListsThatItNumbersOnlyGrowAtTheEnd) {
   const auto role = [](auto item) { return name(item); };
   expect_starts_with(operators(), field,
                      {"group_quant", "quantize", "ascend_quant", "per_token_quant", "antiquant"});
-  expect_starts_with(kDTypes, field,
+  expect_starts_with(number_formats(), field,
                      {"float32", "float16", "bfloat16", "int8", "uint8", "int4", "int32", "int64",
                       "float8_e4m3fn", "float8_e5m2", "hifloat8"});
   expect_starts_with(
@@ -99,7 +99,7 @@ TEST(Input, ANumberWithNoMeaningYetIsRejectedAndNotWrapped) {
                                   {1, operators().size()},
                                   {3, 0},
                                   {8, kInputs.size()},
-                                  {9, kDTypes.size()}}) {
+                                  {9, number_formats().size()}}) {
     std::string bytes = good;
     bytes[at] = static_cast<char>(value);
     EXPECT_FALSE(decode_input(bytes)) << "byte " << at;

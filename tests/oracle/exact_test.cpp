@@ -8,7 +8,7 @@
 #include <cmath>
 
 #include "harness/generate/random.h"
-#include "oracle/formats.h"
+#include "oracle/cast.h"
 
 #if defined(__x86_64__)
 #include <immintrin.h>
@@ -153,7 +153,7 @@ TEST(Formats, OverflowBeginsWhereTheContractSays) {
 }
 
 TEST(Formats, OrdinalsFollowValues) {
-  for (const DTypeInfo& type : kDTypes) {
+  for (const NumberFormat& type : number_formats()) {
     for (std::int64_t place = lowest_ordinal(type.dtype);
          type.bits <= 16 && place < highest_ordinal(type.dtype); ++place) {
       const std::uint64_t code = from_ordinal(type.dtype, place);
