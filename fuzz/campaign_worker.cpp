@@ -12,16 +12,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// An isolated kernel may crash a thousand times a second, and its reports must not fill the disk.
-Subject silenced(Subject subject) {
-  subject.prepare = [] {
-    const int null = ::open("/dev/null", O_WRONLY | O_CLOEXEC);
-    ::dup2(null, STDOUT_FILENO);
-    ::dup2(null, STDERR_FILENO);
-  };
-  return subject;
-}
-
 }  // namespace
 
 void die_with_campaign(int parent_pipe) {
@@ -88,12 +78,14 @@ void CampaignWorker::note(const Case& input, const Verdict& verdict) {
   if (!verdict.skipped) reach_.add(input, verdict.features);
   for (const Failure& failure : verdict.failures) {
     const auto kind = static_cast<std::size_t>(failure.kind);
-    const bool settled = (shared_.control().settled >> kind & 1) != 0;
-    if (++counts.failures[kind] < next_report_[kind] || settled || slot_->has_report) continue;
-    // A kind that triage files under another is reported ever more rarely, in case a second fault hides
-    // behind it.
-    next_report_[kind] = 8 * counts.failures[kind];
-    slot_->reported_kind = failure.kind;
+    KindCount& hits = slot_->failures[kind];
+    if (hits.count == 0) name(failure.kind).copy(hits.name.data(), hits.name.size() - 1);
+    const bool settled = kind < kFailureKindCount && (shared_.control().settled >> kind & 1) != 0;
+    if (++hits.count < next_report_[kind] || settled || slot_->has_report) continue;
+    // A kind that triage files under another is reported ever more rarely, in case a second bug has the same
+    // symptom.
+    next_report_[kind] = 8 * hits.count;
+    slot_->reported_kind = kind;
     slot_->reported_history = slot_->history;
     slot_->has_report = true;
   }

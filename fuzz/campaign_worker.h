@@ -30,7 +30,7 @@ class CampaignWorker {
   WorkerSlot* slot_ = nullptr;  // libFuzzer's first process only starts the others, and never takes one.
   Reach reach_;
   std::chrono::steady_clock::time_point next_publication_;
-  KindCounts next_report_{};
+  std::array<std::int64_t, kMaxKinds> next_report_{};
 };
 
 }  // namespace quantfuzz::fuzz

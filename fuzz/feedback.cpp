@@ -26,8 +26,8 @@ std::uint64_t hash(Parts... parts) {
   return state;
 }
 
-std::uint64_t dtype_of(const Case& input, Input role) {
-  return input.inputs[role] ? static_cast<std::uint64_t>(input.inputs[role]->dtype()) + 1 : 0;
+std::uint64_t dtype_of(const Case& input, TensorKind kind) {
+  return input.given(kind) ? static_cast<std::uint64_t>(input.given(kind)->dtype()) + 1 : 0;
 }
 
 std::uint64_t modes_of(const Case& input) {
@@ -50,8 +50,8 @@ void count_features(const Case& input, const Features& features,
     for (; bits != 0; bits &= bits - 1) mark(context, std::countr_zero(bits));
   };
   const Tensor& x = input.x();
-  const auto& index = input.inputs[Input::group_index];
-  const std::uint64_t index_dtype = dtype_of(input, Input::group_index);
+  const auto& index = input.given(TensorKind::index);
+  const std::uint64_t index_dtype = dtype_of(input, TensorKind::index);
   if (features.refusal == Reason::invalid_argument)
     return mark(Family::refusal, features.refusal, x.count() == 0);
   if (features.refusal != Reason::ok) {
@@ -65,11 +65,11 @@ void count_features(const Case& input, const Features& features,
   }
 
   // Three views of the code path. Their product would be thousands of paths, and the corpus as many inputs.
-  const Granularity granularity = tiling_of(input).granularity;
+  const Granularity granularity = granularity_of(input);
   const std::uint64_t data_path = hash(0, x.dtype(), input.attrs.y_dtype);
   const std::uint64_t mode_path = hash(1, modes_of(input));
   const std::uint64_t parameter_path =
-      hash(2, dtype_of(input, Input::scale), dtype_of(input, Input::offset), granularity);
+      hash(2, dtype_of(input, TensorKind::scale), dtype_of(input, TensorKind::offset), granularity);
   std::uint32_t value_features = 0;
   for (int position = 0; position < Features::kPositionCount; ++position) {
     for (int sign = 0; sign < Features::kSignCount; ++sign) {

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::int64_t kMaxGroups = 800;
 
-// Builds the blueprint in place of the case; half the time with the old values, which may be why it was kept.
+// Builds the spec in place of the case; half the time with the old values, which may be why it was kept.
 bool rebuild(const Mutation& mutation, CaseSpec spec) {
   const auto& [input, space, budget, random] = mutation;
   if (!spec.group_ends.empty() && spec.group_ends.back() != spec.shape[0]) {
@@ -20,16 +20,10 @@ bool rebuild(const Mutation& mutation, CaseSpec spec) {
   }
   Case built = space.build(spec, random);
   if (random.one_in(2)) {
-    for (const Input role : {Input::x, Input::scale, Input::offset}) take_values(built, input, role);
+    for (const TensorSpec& each : input.op->inputs) take_values(built, input, each);
   }
   input = std::move(built);
   return true;
-}
-
-int distance(const Signature& a, const Signature& b) {
-  int differences = 0;
-  for (const FilterKey& key : filter_keys()) differences += a.value_of(key) != b.value_of(key) ? 1 : 0;
-  return differences;
 }
 
 std::int64_t count_without(const Shape& shape, std::size_t axis) {
@@ -52,23 +46,22 @@ std::int64_t pick_entry(std::int64_t entries, Random& random) {
 }  // namespace
 
 CaseSpec spec_of(const Case& input, Random& random) {
-  CaseSpec spec{.shape = input.x().shape(),
-                .granularity = tiling_of(input).granularity,
+  CaseSpec spec{.signature = {input.op},
+                .shape = input.x().shape(),
+                .granularity = granularity_of(input),
                 .axis = input.attrs.axis,
                 .style = Style::draw(random),
                 .cores = input.cores,
                 .tile_columns = input.tile_columns,
                 .placement = input.placement};
-  for (const Input role : kInputs) {
-    if (input.inputs[role]) spec.signature.dtypes[slot_of(role)] = input.inputs[role]->dtype();
-  }
+  for (const TensorSpec& each : input.op->inputs) spec.signature.dtypes[each.slot()] = dtype_of(input, each);
   spec.signature.attrs = input.attrs;
   spec.signature.attrs.group_size = 0;
   if (input.attrs.group_size > 0) spec.group_size = input.attrs.group_size;
-  if (const auto& index = input.inputs[Input::group_index]; index && index->count() > 0) {
+  if (const auto& index = input.given(TensorKind::index); index && index->count() > 0) {
     auto& ends = spec.group_ends = integer_values(*index);
     for (std::int64_t& end : ends) end = std::clamp<std::int64_t>(end, 0, spec.shape[0]);
-    std::sort(ends.begin(), ends.end());
+    std::ranges::sort(ends);
     ends.back() = spec.shape[0];
   }
   return spec;
@@ -82,7 +75,7 @@ bool change_signature(const Mutation& mutation) {
   int nearest = INT32_MAX;
   for (std::int64_t tries = random.between(1, 6); tries > 0; --tries) {
     const Signature& candidate = random.pick(mutation.space.signatures());
-    if (const int apart = distance(old, candidate); apart > 0 && apart < nearest) {
+    if (const int apart = old.distance_to(candidate); apart > 0 && apart < nearest) {
       nearest = apart;
       spec.signature = candidate;
     }
@@ -131,7 +124,7 @@ bool stretch(const Mutation& mutation) {
     spec = space.draw(shape, random);
     vary_execution(spec, random);
   }
-  std::fill(shape.begin(), shape.end(), 1);
+  std::ranges::fill(shape, 1);
   const std::size_t axis = random.one_in(3) ? random.below(std::ssize(shape)) : shape.size() - 1;
   shape[random.one_in(2) ? 0 : random.below(std::ssize(shape))] = random.pick({1, 2, 2, 3});
   if (spec.signature.has_packed_dtype()) shape.back() = 2;
@@ -167,7 +160,7 @@ bool drop_slices(const Mutation& mutation) {
 
 bool regroup(const Mutation& mutation) {
   const auto& [input, space, budget, random] = mutation;
-  if (!input.inputs[Input::group_index]) return false;
+  if (!input.given(TensorKind::index)) return false;
   CaseSpec spec = spec_of(input, random);
   std::int64_t groups = random_length(16, random);
   if (random.one_in(3)) {
@@ -183,7 +176,7 @@ bool regroup(const Mutation& mutation) {
 
 bool move_group_end(const Mutation& mutation) {
   Random& random = mutation.random;
-  auto& index = mutation.input.inputs[Input::group_index];
+  auto& index = mutation.input.given(TensorKind::index);
   if (!index || index->count() < 2) return false;
   std::vector<std::int64_t> ends = integer_values(*index);
   const std::int64_t entry = pick_entry(index->count() - 1, random);
@@ -197,7 +190,7 @@ bool move_group_end(const Mutation& mutation) {
 
 bool break_groups(const Mutation& mutation) {
   const auto& [input, space, budget, random] = mutation;
-  const auto& index = input.inputs[Input::group_index];
+  const auto& index = input.given(TensorKind::index);
   if (!space.takes_invalid() || !index || index->count() == 0) return false;
   const std::int64_t entry = pick_entry(index->count(), random);
   inject_group_fault(input, static_cast<GroupFault>(random.below(kGroupFaultCount)), entry, random);
@@ -213,7 +206,7 @@ bool break_arguments(const Mutation& mutation) {
 
 bool change_execution(const Mutation& mutation) {
   const auto& [input, space, budget, random] = mutation;
-  CaseSpec drawn{.shape = {input.x().rank() > 0 ? input.x().shape().back() : 1}};
+  CaseSpec drawn{.signature = {input.op}, .shape = {input.x().rank() > 0 ? input.x().shape().back() : 1}};
   vary_execution(drawn, random);
   if (random.one_in(2)) input.cores = drawn.cores;
   if (random.one_in(2)) input.tile_columns = drawn.tile_columns;

@@ -5,6 +5,7 @@
 #include "fuzz/mutations.h"
 #include "harness/case/edit.h"
 #include "harness/files/fuzzer_input.h"
+#include "oracle/evaluator.h"
 
 namespace quantfuzz::fuzz {
 namespace {
@@ -13,11 +14,7 @@ bool has_values(const std::optional<Tensor>& tensor) { return tensor && tensor->
 
 // Whether every element of x has a scale to be aimed with.
 bool can_aim(const Case& input) {
-  return input.x().count() > 0 && !(input.inputs[Input::group_index] && validate(input));
-}
-
-double value_at(const std::optional<Tensor>& tensor, std::int64_t index) {
-  return tensor ? value_of(tensor->dtype(), tensor->bits(index % tensor->count())) : 0;
+  return input.x().count() > 0 && !(input.given(TensorKind::index) && validate(input));
 }
 
 // A short pattern is written out, so that one element can differ from all the others.
@@ -42,25 +39,19 @@ std::int64_t pick_element(const Tensor& tensor, const Bits& bits, Random& random
   return near_end < std::ssize(bits) ? near_end : any;
 }
 
-// The scale that a kernel would compute for the token that holds this element.
-double token_scale(const Case& input, const Bits& x, std::int64_t element) {
-  const std::int64_t width = input.x().shape().back();
-  const DType dtype = input.x().dtype();
-  const std::int64_t first = element / width * width;
-  std::uint64_t amax = 0;
-  for (std::int64_t i = first; i < std::min(first + width, std::ssize(x)); ++i)
-    amax = std::max(amax, x[i] & bit_mask(dtype) >> 1);
-  const float scale = static_cast<float>(value_of(dtype, amax)) *
-                      (1 / static_cast<float>(highest_value(input.attrs.y_dtype)));
-  return std::isfinite(scale) ? scale : 1;
+// x, or one of the inputs that lie over it.
+const TensorSpec& pick_tiled_input(const Operator& op, std::int64_t first, Random& random) {
+  const TensorSpec& spec =
+      op.inputs[random.between(std::min(first, std::ssize(op.inputs) - 1), std::ssize(op.inputs) - 1)];
+  return spec.tiling != nullptr ? spec : pick_tiled_input(op, 0, random);
 }
 
 }  // namespace
 
-void take_values(Case& input, const Case& donor, Input role) {
-  auto& tensor = input.inputs[role];
-  const auto& given = donor.inputs[role];
-  if (!has_values(tensor) || !has_values(given)) return;
+void take_values(Case& input, const Case& donor, const TensorSpec& spec) {
+  auto& tensor = input.inputs[spec];
+  const auto& given = donor.inputs[spec];
+  if (spec.tiling == nullptr || !has_values(tensor) || !has_values(given)) return;
   Bits bits = given->pattern();
   bits.resize(std::min(given->period(), tensor->count()));
   if (given->dtype() != tensor->dtype()) {
@@ -80,40 +71,39 @@ bool aim_elements(const Mutation& mutation) {
   const auto& [input, space, budget, random] = mutation;
   if (!can_aim(input)) return false;
   ValuePicker picker(input, space.domain(), random);
-  const TileIndexer indexer(input, tiling_of(input));
-  const auto& scales = input.inputs[Input::scale];
+  const Recipe recipe;
+  Evaluator evaluator(input, recipe, input.op->y(), {}, Tier::fast);
   Bits x = editable(input.x());
   for (std::int64_t left = random.pick({1, 2, 4, 16}); left > 0; --left) {
     const std::int64_t element = pick_element(input.x(), x, random);
-    const std::int64_t index = indexer.run_at(element).first_tile;
-    x[element] = picker.x(Aim::mixed, scales ? value_at(scales, index) : token_scale(input, x, element),
-                          value_at(input.inputs[Input::offset], index));
+    const Operands operands = evaluator.operands(element);
+    const bool is_lost = input.op->computes_scale() && !std::isfinite(operands[kScale]);
+    x[element] = picker.x(Aim::mixed, is_lost ? 1 : operands[kScale], operands[kOffset]);
   }
-  input.inputs[Input::x] = input.x().with_pattern(x);
+  input.inputs.x() = input.x().with_pattern(x);
   return true;
 }
 
 bool change_parameter(const Mutation& mutation) {
   const auto& [input, space, budget, random] = mutation;
-  // Where the scale is an output, the parameter is a token's largest element.
-  const Input role = !input.inputs[Input::scale] ? Input::x : random.pick({Input::scale, Input::offset});
-  auto& tensor = input.inputs[role];
+  // Where the scale is computed, a tile's largest element is a parameter too.
+  const TensorSpec& spec = pick_tiled_input(*input.op, input.op->computes_scale() ? 0 : 1, random);
+  const bool is_x = spec.number == 0;
+  auto& tensor = input.inputs[spec];
   if (!has_values(tensor)) return false;
   ValuePicker picker(input, space.domain(), random);
   Bits bits = editable(*tensor);
   std::uint64_t& chosen = bits[random.one_in(4) ? 0 : pick_element(*tensor, bits, random)];
-  if (role == Input::x) {
-    chosen = picker.amax(ScaleStyle::mixed);
-  } else {
-    chosen = role == Input::scale ? picker.scale(ScaleStyle::mixed) : picker.offset(OffsetStyle::mixed);
-  }
-  tensor = tensor->with_pattern(role != Input::x && random.one_in(4) ? Bits{chosen} : bits);
+  chosen = is_x ? picker.amax(ScaleStyle::mixed)
+                : picker.parameter(spec.kind, tensor->dtype(), {.scales = ScaleStyle::mixed});
+  tensor = tensor->with_pattern(!is_x && random.one_in(4) ? Bits{chosen} : bits);
   return true;
 }
 
 bool nudge_element(const Mutation& mutation) {
   Random& random = mutation.random;
-  auto& tensor = mutation.input.inputs[random.pick({Input::x, Input::x, Input::scale, Input::offset})];
+  auto& tensor = random.one_in(4) ? mutation.input.inputs.x()
+                                  : mutation.input.inputs[pick_tiled_input(*mutation.input.op, 0, random)];
   if (!has_values(tensor)) return false;
   Bits bits = editable(*tensor);
   const int width = info(tensor->dtype()).bits;
@@ -135,7 +125,7 @@ bool spread_element(const Mutation& mutation) {
   if (whole_row) first -= first % width;
   const std::int64_t length = whole_row ? width : random.between(1, 128);
   std::fill_n(x.begin() + first, std::min(length, std::ssize(x) - first), value);
-  input.inputs[Input::x] = input.x().with_pattern(x);
+  input.inputs.x() = input.x().with_pattern(x);
   return true;
 }
 

@@ -30,7 +30,7 @@ bool break_arguments(const Mutation& mutation);
 // Applies to any case.
 bool change_execution(const Mutation& mutation);
 
-// The blueprint that gives a case of this structure, with a new style of values.
+// The spec that gives a case of this structure, with a new style of values.
 CaseSpec spec_of(const Case& input, Random& random);
 
 // mutate_values.cpp
@@ -41,7 +41,7 @@ bool nudge_element(const Mutation& mutation);
 // Copies one element of x, or zero, over a stretch of the others.
 bool spread_element(const Mutation& mutation);
 
-// Gives `role` the pattern that it has in `donor`, if both cases have values there.
-void take_values(Case& input, const Case& donor, Input role);
+// Gives an input other than the index the pattern that it has in `donor`, if both cases have values there.
+void take_values(Case& input, const Case& donor, const TensorSpec& spec);
 
 }  // namespace quantfuzz::fuzz

@@ -34,7 +34,7 @@ std::int64_t draw_budget(const Filter& filter, Random& random) {
 
 // Scales are only copied, which is much quicker than judging.
 std::int64_t cost(const Case& input) {
-  const auto& scale = input.inputs[Input::scale];
+  const auto& scale = input.given(TensorKind::scale);
   return std::max(input.x().count(), scale ? scale->count() / 8 : 0);
 }
 
@@ -48,10 +48,10 @@ Case cut_down(const Case& input, const Space& space, std::int64_t budget, Random
 
 // Halves the longest pattern of values. False if there is none left to halve.
 bool shorten_a_pattern(Case& input) {
-  std::optional<Tensor>* longest = &input.inputs[Input::x];
-  for (const Input role : {Input::scale, Input::offset}) {
-    if (input.inputs[role] && input.inputs[role]->period() > (*longest)->period())
-      longest = &input.inputs[role];
+  std::optional<Tensor>* longest = &input.inputs.x();
+  for (const TensorSpec& spec : input.op->inputs) {
+    auto& tensor = input.inputs[spec];
+    if (spec.tiling != nullptr && tensor && tensor->period() > (*longest)->period()) longest = &tensor;
   }
   Bits bits = (*longest)->pattern();
   if (bits.size() <= 1) return false;
@@ -71,7 +71,7 @@ std::optional<std::string> Mutator::finish(Case child, std::int64_t budget, std:
     return bytes && bytes->size() <= max_bytes ? std::move(bytes) : std::nullopt;
   };
   auto bytes = encoded();
-  // New values that echo keep a token's maximum unique, which a cut pattern would not.
+  // New values that echo keep a tile's maximum unique, which a cut pattern would not.
   if (!bytes && !is_invalid(child) && refill({child, space_, budget, random})) bytes = encoded();
   while (!bytes && shorten_a_pattern(child)) bytes = encoded();
   return space_.filter().data() == DataRange::any || space_.admits(child) ? std::move(bytes) : std::nullopt;
@@ -120,8 +120,7 @@ std::optional<std::string> Mutator::cross(const Case& first, const Case& second,
     spec.signature = spec_of(second, random).signature;
     child = space_.build(spec, random);
   }
-  for (const Input role : {Input::x, Input::scale, Input::offset})
-    take_values(child, random.one_in(4) ? first : second, role);
+  for (const TensorSpec& spec : child.op->inputs) take_values(child, random.one_in(4) ? first : second, spec);
   if (random.one_in(2)) {
     child.cores = second.cores;
     child.placement = second.placement;

@@ -12,9 +12,11 @@
 #include "harness/files/recipe_file.h"
 #include "harness/report/text.h"
 #include "harness/subject/plugin.h"
+#include "harness/subject/ports.h"
 #include "harness/triage/triage.h"
 
 #pragma weak quantfuzz_plugin
+#pragma weak quantfuzz_plugin2
 // Defined by a program that is for one operator.
 extern "C" __attribute__((weak)) const char* quantfuzz_fuzz_operator();
 
@@ -28,28 +30,33 @@ __attribute__((section("__libfuzzer_extra_counters"),
 Target* target = nullptr;
 CampaignWorker* worker = nullptr;  // In place of `target`, under `quantfuzz fuzz`.
 
+bool has_linked_plugin() { return &quantfuzz_plugin != nullptr || &quantfuzz_plugin2 != nullptr; }
+
 bool fuzzes_a_plugin(const ProgramSettings& settings) {
-  return &quantfuzz_plugin != nullptr || !settings.kernel.empty();
+  return has_linked_plugin() || !settings.kernel.empty();
 }
 
 std::vector<Subject> chosen_subjects(const ProgramSettings& settings) {
   const std::vector<std::string> names = settings.target_names();
   std::vector<Subject> subjects;
   if (fuzzes_a_plugin(settings)) {
-    subjects = &quantfuzz_plugin != nullptr ? subjects_from_plugin(quantfuzz_plugin(), "plug-in")
-                                            : load_plugin_in_process(settings.kernel);
+    subjects = has_linked_plugin() ? subjects_from_plugin({&quantfuzz_plugin, &quantfuzz_plugin2}, "plug-in")
+                                   : load_plugin_in_process(settings.kernel);
     std::erase_if(subjects, [&](const Subject& subject) {
-      return !names.empty() && std::count(names.begin(), names.end(), subject.variants.front().name) == 0;
+      return !subject.missing_cpu_features.empty() ||
+             (!names.empty() && std::ranges::count(names, subject.variants.front().name) == 0);
     });
   } else {
-    for (const Operator& op : operators()) subjects.push_back(port_subject(op, names));
+    subjects = port_subjects(names);
   }
 
-  const std::string op_name = &quantfuzz_fuzz_operator != nullptr ? quantfuzz_fuzz_operator() : settings.op;
+  std::string op_name = &quantfuzz_fuzz_operator != nullptr ? quantfuzz_fuzz_operator() : "";
+  if (op_name.empty()) op_name = settings.op;
   if (!op_name.empty())
-    std::erase_if(subjects,
-                  [op = &parse_operator(op_name)](const Subject& subject) { return subject.op != op; });
-  if (subjects.empty()) throw InputError("the plug-in has no such kernel");
+    std::erase_if(subjects, [op = &parse_operator(op_name)](const Subject& subject) {
+      return subject.op->number != op->number;
+    });
+  if (subjects.empty()) throw InputError("there is no such kernel that this CPU can run");
   for (Subject& subject : subjects) {
     subject.supports = subject.supports.narrowed(Filter(settings.only));
     if (!settings.recipe.empty()) subject.recipe = load_recipe(settings.recipe);
@@ -60,8 +67,10 @@ std::vector<Subject> chosen_subjects(const ProgramSettings& settings) {
 
 void abort_on_failure(const Subject& subject, const Case& input, const Verdict& verdict) {
   if (verdict.failures.empty()) return;
+  Report report;
   for (const Failure& failure : verdict.failures)
-    fmt::print(stderr, "\n{}", finding_text(plain_finding(input, failure, subject.recipe), std::nullopt));
+    fmt::print(stderr, "\n{}",
+               finding_text(Triage({}, report).add({input, failure, subject.recipe}), std::nullopt));
   fmt::print(stderr, "  `quantfuzz corpus show` turns the input that libFuzzer saves into a case file\n\n");
   std::abort();
 }
@@ -102,7 +111,7 @@ std::string_view view(const std::uint8_t* data, std::size_t size) {
 }
 
 std::size_t deliver(const std::string& bytes, std::uint8_t* out) {
-  std::copy(bytes.begin(), bytes.end(), out);
+  std::ranges::copy(bytes, out);
   return bytes.size();
 }
 

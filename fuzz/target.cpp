@@ -1,6 +1,7 @@
 #include "fuzz/target.h"
 
 #include "fuzz/harness_heap.h"
+#include "harness/case/edit.h"
 #include "harness/files/fuzzer_input.h"
 
 namespace quantfuzz::fuzz {
@@ -8,7 +9,7 @@ namespace quantfuzz::fuzz {
 Target::Target(std::vector<Subject> subjects, TargetOptions options) : options_(std::move(options)) {
   for (Subject& subject : subjects) {
     for (Subject::Variant& variant : subject.variants) {
-      variant.run = [run = std::move(variant.run)](const qf_call& call) {
+      variant.run = [run = std::move(variant.run)](const qf2_call& call) {
         const HeapScope scope(HeapScope::kKernel);
         return run(call);
       };
@@ -22,7 +23,8 @@ Target::Target(std::vector<Subject> subjects, TargetOptions options) : options_(
 Verdict Target::Part::verdict_on(const Case& input) {
   if (trap_catcher && validate(input)) {
     // A kernel that returns is called here as well, for its coverage.
-    if (Verdict verdict = trap_catcher->judge(input); verdict.passed() && trap_catcher->runner().fresh())
+    if (Verdict verdict = trap_catcher->judge(input);
+        verdict.passed() && trap_catcher->runner().executor().fresh())
       return verdict;
   }
   return judge.judge(input);
@@ -30,11 +32,11 @@ Verdict Target::Part::verdict_on(const Case& input) {
 
 bool Target::run(std::string_view bytes) {
   const HeapScope scope(HeapScope::kHarness);
-  const std::optional<Case> input = decode_input(bytes);
+  std::optional<Case> input = decode_input(bytes);
   bool passed = false;
   bool failed = false;
   for (Part& part : parts_) {
-    if (!input || part.judge.subject().op != input->op) continue;
+    if (!input || !move_to_contract(*input, *part.judge.subject().op)) continue;
     const Verdict verdict = part.verdict_on(*input);
     if (options_.on_verdict) options_.on_verdict(part.judge.subject(), *input, verdict);
     failed |= !verdict.failures.empty();
@@ -52,7 +54,8 @@ const Mutator& Target::mutator_for(const std::optional<Case>& parent, Random& ra
   const bool any = !parent || random.one_in(8);
   std::int64_t seen = 0;
   for (const Part& part : parts_) {
-    if ((any || part.judge.subject().op == parent->op) && random.one_in(++seen)) chosen = &part;
+    if ((any || part.judge.subject().op->number == parent->op->number) && random.one_in(++seen))
+      chosen = &part;
   }
   return (chosen != nullptr ? *chosen : parts_.front()).mutator;
 }
@@ -60,8 +63,10 @@ const Mutator& Target::mutator_for(const std::optional<Case>& parent, Random& ra
 std::string Target::mutate(std::string_view bytes, std::size_t max_bytes, std::uint64_t seed) const {
   const HeapScope scope(HeapScope::kHarness);
   Random random(seed);
-  const std::optional<Case> parent = decode_input(bytes);
-  return mutator_for(parent, random).mutate(parent, max_bytes, random).value_or("");
+  std::optional<Case> parent = decode_input(bytes);
+  const Mutator& mutator = mutator_for(parent, random);
+  if (parent) move_to_contract(*parent, mutator.space().op());
+  return mutator.mutate(parent, max_bytes, random).value_or("");
 }
 
 std::string Target::cross(std::string_view first, std::string_view second, std::size_t max_bytes,

@@ -1,4 +1,5 @@
 // Port of CANN's block_epilogue_pertoken_quant.h.
+#include <cstdlib>
 #include "kernels/arguments.h"
 #include "kernels/dtypes.h"
 #include "kernels/tile_walker.h"
@@ -22,7 +23,9 @@ float largest_value(DType y) {
     case DType::int4: return 7;
     case DType::float8_e4m3fn: return 448;
     case DType::float8_e5m2: return 57344;
-    default: return 32768;
+    case DType::hifloat8: return 32768;
+    default:
+      std::abort();  // The arguments were checked, so only a dtype that this port must learn gets here.
   }
 }
 

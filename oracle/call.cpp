@@ -30,21 +30,18 @@ Attribute attribute(std::string_view name, std::vector<std::string_view> words =
           [](Attrs& attrs, std::int64_t value) { attrs.*Field = static_cast<Type>(value); }};
 }
 
-std::vector<std::string_view> dtype_names() {
-  std::vector<std::string_view> names(number_formats().size());
-  std::transform(number_formats().begin(), number_formats().end(), names.begin(),
-                 [](const NumberFormat& type) { return type.name; });
-  return names;
+template <auto Field>
+Attribute dtype_attribute(std::string_view name) {
+  Attribute made = attribute<Field>(name);
+  made.kind = Attribute::Kind::word;
+  for (const NumberFormat& type : number_formats()) {
+    made.words.push_back(type.name);
+    made.word_versions.push_back(type.version);
+  }
+  return made;
 }
 
 }  // namespace
-
-std::string_view name(Input input) {
-  constexpr std::array<std::string_view, kInputs.size()> kNames = {"x", "scale", "offset", "group_index"};
-  return kNames[static_cast<std::size_t>(input)];
-}
-
-std::string_view name(Output output) { return output == Output::y ? "y" : "scale"; }
 
 std::string_view name(Reason reason) {
   const auto index = static_cast<std::size_t>(reason);
@@ -52,7 +49,7 @@ std::string_view name(Reason reason) {
 }
 
 std::optional<Reason> find_reason(std::string_view name) {
-  const auto* found = std::find(kReasonNames.begin(), kReasonNames.end(), name);
+  const auto* found = std::ranges::find(kReasonNames, name);
   if (found == kReasonNames.end()) return std::nullopt;
   return static_cast<Reason>(found - kReasonNames.begin());
 }
@@ -61,9 +58,16 @@ std::string Attribute::text(const Attrs& attrs) const {
   return kind == Kind::integer ? std::to_string(get(attrs)) : std::string(words.at(get(attrs)));
 }
 
+std::int64_t Attribute::word_count(int version) const {
+  std::int64_t count = std::ssize(words);
+  while (count > 0 && version_of(count - 1) > version) --count;
+  return count;
+}
+
 std::span<const Attribute> attributes() {
+  // Saved fuzzer inputs name an attribute by its place here, so a new one goes at the end.
   static const std::vector<Attribute> kAttributes = {
-      attribute<&Attrs::y_dtype>("y_dtype", dtype_names()),
+      dtype_attribute<&Attrs::y_dtype>("y_dtype"),
       attribute<&Attrs::axis>("axis"),
       attribute<&Attrs::scale_op>("scale_op", {"divide", "multiply"}),
       attribute<&Attrs::sqrt_mode>("sqrt_mode"),

@@ -1,7 +1,6 @@
 // A call of an operator as plain data. It may be invalid.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -9,33 +8,14 @@
 #include <string_view>
 #include <vector>
 
-#include "oracle/tensor.h"
+#include "oracle/tensor_spec.h"
 
 namespace quantfuzz::oracle {
 
 struct Operator;
 
-enum class Input : std::uint8_t { x, scale, offset, group_index };
-enum class Output : std::uint8_t { y, scale };
-inline constexpr std::array kInputs = {Input::x, Input::scale, Input::offset, Input::group_index};
-inline constexpr std::array kOutputs = {Output::y, Output::scale};
-
-std::string_view name(Input input);
-std::string_view name(Output output);
 std::string_view name(Reason reason);
 std::optional<Reason> find_reason(std::string_view name);
-
-// An optional tensor for each Input, or for each Output.
-template <class Role, std::size_t kSize>
-struct TensorSet {
-  std::array<std::optional<Tensor>, kSize> slots;
-
-  std::optional<Tensor>& operator[](Role role) { return slots[static_cast<std::size_t>(role)]; }
-  const std::optional<Tensor>& operator[](Role role) const { return slots[static_cast<std::size_t>(role)]; }
-  bool operator==(const TensorSet&) const = default;
-};
-using Inputs = TensorSet<Input, kInputs.size()>;
-using Outputs = TensorSet<Output, kOutputs.size()>;
 
 // The attributes of all operators. One that an operator lacks keeps its default.
 struct Attrs {
@@ -60,8 +40,15 @@ struct Attribute {
   std::vector<std::string_view> words;  // The name of each value; none for an integer.
   std::int64_t (*get)(const Attrs&);
   void (*set)(Attrs&, std::int64_t);
+  std::vector<int> word_versions;  // The version that added each word. If empty, all came with the attribute.
 
   [[nodiscard]] std::string text(const Attrs& attrs) const;
+  [[nodiscard]] bool is_default(const Attrs& attrs) const { return get(attrs) == get({}); }
+  [[nodiscard]] int version_of(std::int64_t value) const {
+    return word_versions.empty() ? 1 : word_versions[value];
+  }
+  // How many of the words that version of the contract has. They only grow at the end.
+  [[nodiscard]] std::int64_t word_count(int version) const;
 };
 
 std::span<const Attribute> attributes();
@@ -72,7 +59,10 @@ struct Call {
   Attrs attrs;
   Inputs inputs;
 
-  [[nodiscard]] const Tensor& x() const { return inputs[Input::x].value(); }
+  [[nodiscard]] const Tensor& x() const { return inputs.slots[0].value(); }
+  // The tensor of Operator::given(kind): absent if the call lacks it, or if the operator has no such input.
+  inline std::optional<Tensor>& given(TensorKind kind);
+  [[nodiscard]] inline const std::optional<Tensor>& given(TensorKind kind) const;
   bool operator==(const Call&) const = default;
 };
 

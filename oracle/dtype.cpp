@@ -54,6 +54,12 @@ NumberFormat::NumberFormat(DType number, std::string_view own_name, std::string_
 
 const std::vector<NumberFormat>& number_formats() { return format_table(); }
 
+std::span<const NumberFormat> number_formats(int version) {
+  return {format_table().begin(), std::ranges::find_if(format_table(), [&](const NumberFormat& each) {
+            return each.version > version;
+          })};
+}
+
 void add_number_format(NumberFormat format) {
   if (static_cast<std::size_t>(format.dtype) != format_table().size())
     throw std::logic_error("a new dtype takes the next free number");

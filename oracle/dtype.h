@@ -35,6 +35,8 @@ struct NumberFormat : Encoding {
 
 // Indexed by DType.
 const std::vector<NumberFormat>& number_formats();
+// Those that one version of the contract has.
+std::span<const NumberFormat> number_formats(int version);
 // Adds a format whose dtype is the next free number. Call it before anything else uses the oracle.
 void add_number_format(NumberFormat format);
 

@@ -96,8 +96,8 @@ Codebook::Codebook(const Definition& definition) : round_hybrid_(definition.roun
       codes_.push_back(code);
     }
   }
-  std::sort(codes_.begin(), codes_.end(), [&](auto a, auto b) { return values_[a] < values_[b]; });
-  zero_ = std::count_if(codes_.begin(), codes_.end(), [&](auto code) { return values_[code] < 0; });
+  std::ranges::sort(codes_, [&](auto a, auto b) { return values_[a] < values_[b]; });
+  zero_ = std::ranges::count_if(codes_, [&](auto code) { return values_[code] < 0; });
   ordinals_.assign(values_.size(), std::ssize(codes_) - zero_);
 
   double below = 0;

@@ -1,18 +1,13 @@
-// The oracle's answer for one output of a call, a strip at a time, in constant memory.
+// The oracle's answer for one result of a call, a strip at a time, in constant memory.
 #pragma once
 
-#include <array>
-#include <optional>
+#include <memory>
 
 #include "oracle/fast.h"
 #include "oracle/reference.h"
+#include "oracle/value_source.h"
 
 namespace quantfuzz::oracle {
-
-enum class Tier : std::uint8_t {
-  exact,  // Boost arithmetic on every element.
-  fast,   // Hardware arithmetic, with one element of every strip checked against Boost.
-};
 
 class Evaluator {
  public:
@@ -24,51 +19,45 @@ class Evaluator {
     const double* values;  // What went into each cast; valid until the next strip.
   };
 
-  // `call` is not refused, and outlives this. Where the scale is an output, y is worked out from
-  // `returned_scale` if that is given, so that one wrong scale does not condemn its whole row.
-  Evaluator(const Call& call, const Recipe& recipe, Output output, const Tensor* returned_scale = nullptr);
+  // The stage of `result` is a Map. `call` is not refused. An earlier output is read from `returned` if it is
+  // there, so that one wrong scale does not condemn its whole tile, and is otherwise computed. The tensors of
+  // `call` and `returned` outlive this.
+  Evaluator(const Call& call, const Recipe& recipe, const TensorSpec& result, const Outputs& returned = {},
+            Tier tier = Tier::exact);
 
   [[nodiscard]] std::int64_t count() const { return count_; }
+  [[nodiscard]] int strip_length(std::int64_t begin) const {
+    return static_cast<int>(std::min<std::int64_t>(kStripSize, count_ - begin));
+  }
   [[nodiscard]] const Reference& reference() const { return reference_; }
   // Holds the last strip's operands and what its formula rounds early, until the next call of evaluate() or
   // operands().
   [[nodiscard]] const fast::Strip& strip() const { return strip_; }
 
   // `count` is at most kStripSize. Throws std::logic_error if the tiers disagree.
-  void evaluate(std::int64_t begin, int count, Tier tier, Answers& answers);
-
+  void evaluate(std::int64_t begin, int count, Answers& answers);
   Operands operands(std::int64_t index);
-  // Which element of the scale an element of y uses.
-  [[nodiscard]] std::int64_t scale_index(std::int64_t index) const;
-
-  // Where an element lies among a tensor's stored elements: int4 pairs trade places if the high nibble is
-  // first.
-  [[nodiscard]] std::int64_t stored_index(DType dtype, std::int64_t index) const;
-  void read_codes(const Tensor& tensor, std::int64_t begin, std::span<std::uint32_t> codes) const;
+  // Which element of the operand in that register goes into element `index`. -1 if there is no such operand.
+  [[nodiscard]] std::int64_t operand_index(Register place, std::int64_t index) const;
 
  private:
-  void load_operands(std::int64_t begin, int count);
-  void load_parameters(const TileRun& run, int at, int count);
-  void load(const Tensor& tensor, std::int64_t begin, int count, double* values) const;
-  void visit_row(std::int64_t row);
+  struct Operand {
+    Register place;
+    std::unique_ptr<ValueSource> source;
+    std::optional<TileIndexer> tiles;  // Absent if it is tiled as the result is.
+  };
+
+  [[nodiscard]] TileRun run_at(const Operand& operand, std::int64_t index) const;
+  void load_operands(std::int64_t begin, int count, Tier decoding, bool* unspecified);
+  void evaluate_fast(int count, Answers& answers);
 
   fast::DefaultFloatEnvironment environment_;
   const Call& call_;
-  Output output_;
-  const Tensor* scale_;
-  Tiling tiling_;
+  Tier tier_;
   Reference reference_;
-  std::optional<Reference> own_scale_rule_;
-  std::optional<TileIndexer> indexer_;
   std::int64_t count_;
-  bool high_nibble_first_;
-  bool amax_ignores_nan_;
-  Tier tier_ = Tier::exact;
-  struct {
-    std::int64_t index = -1;
-    double amax = 0;
-    double scale = 0;
-  } row_;  // The token that was last looked at.
+  std::optional<TileIndexer> tiles_;  // Absent if the result has x's shape.
+  std::vector<Operand> operands_;
   fast::Strip strip_;
 };
 

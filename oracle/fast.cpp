@@ -184,7 +184,9 @@ bool environment_is_default() {
 }  // namespace
 
 Operands Strip::operands(int index) const {
-  return {registers[kX][index], registers[kScale][index], registers[kOffset][index], registers[kAmax][index]};
+  Operands values{};
+  for (int i = 0; i < operand_count; ++i) values[i] = registers[i][index];
+  return values;
 }
 
 DefaultFloatEnvironment::DefaultFloatEnvironment() : changed_(!environment_is_default()) {
@@ -211,7 +213,7 @@ void encode(std::span<const double> values, const Cast& cast, std::uint32_t* cod
     const auto part = values.subspan(first, std::min<std::size_t>(kStripSize, values.size() - first));
     encode_finite(part, cast, codes + first);
   }
-  if (!std::all_of(values.begin(), values.end(), [](double value) { return std::isfinite(value); }))
+  if (!std::ranges::all_of(values, [](double value) { return std::isfinite(value); }))
     encode_non_finite(values, cast, codes);
 }
 

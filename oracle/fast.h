@@ -19,6 +19,7 @@ inline constexpr int kStripSize = 256;
 // Left uninitialized on purpose: it is large, and most calls are small.
 struct Strip {
   std::array<std::array<double, kStripSize>, kMaxRegisters> registers;
+  int operand_count;  // The operand registers after these are not initialized.
 
   [[nodiscard]] Operands operands(int index) const;
 };

@@ -12,14 +12,14 @@
 
 namespace quantfuzz::oracle {
 
-// The first registers hold the operands; step i writes register kOperandCount + i.
+// The first registers hold the operands, and 0 where there is none. Step i writes register kOperandCount + i.
 using Register = std::uint8_t;
 inline constexpr Register kX = 0;
 inline constexpr Register kScale = 1;
 inline constexpr Register kOffset = 2;
-inline constexpr Register kAmax = 3;
-inline constexpr int kOperandCount = 4;
-inline constexpr int kMaxRegisters = 24;
+
+inline constexpr int kOperandCount = 7;
+inline constexpr int kMaxRegisters = 30;
 using Operands = std::array<double, kOperandCount>;
 
 struct Step {

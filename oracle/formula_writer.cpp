@@ -1,26 +1,26 @@
 #include "oracle/formula_writer.h"
 
+#include <fmt/format.h>
+
 #include <cmath>
 #include <limits>
+#include <stdexcept>
 
 namespace quantfuzz::oracle {
 namespace {
 
 using Op = Step::Op;
 
-DType scale_dtype(const Call& call) {
-  const auto& scale = call.inputs[Input::scale];
-  return scale ? scale->dtype() : DType::float32;
-}
-
-Format intermediate_format(const Call& call, const Recipe& recipe) {
+Format intermediate_format(const Recipe& recipe, DType scale_dtype) {
   switch (recipe.intermediate) {
     case Recipe::Intermediate::float64: return kFloat64;
     case Recipe::Intermediate::float16: return kFloat16;
     case Recipe::Intermediate::bfloat16: return kBFloat16;
-    case Recipe::Intermediate::scale_dtype: return info(scale_dtype(call)).format;
-    default: return kFloat32;
+    case Recipe::Intermediate::scale_dtype: return info(scale_dtype).format;
+    case Recipe::Intermediate::float32:
+    case Recipe::Intermediate::unspecified: break;
   }
+  return kFloat32;
 }
 
 bool holds_every_value(Format format, DType dtype) {
@@ -31,23 +31,38 @@ bool holds_every_value(Format format, DType dtype) {
 
 }  // namespace
 
-FormulaWriter::FormulaWriter(const Call& call, const Recipe& recipe, std::optional<Format> format)
-    : call_(call), recipe_(recipe), format_(format ? *format : intermediate_format(call, recipe)) {
+FormulaWriter::FormulaWriter(const Call& call, const Recipe& recipe, const Stage& stage)
+    : call_(call),
+      recipe_(recipe),
+      stage_(stage),
+      format_(intermediate_format(recipe, dtype_in(kScale).value_or(DType::float32))) {
   formula_.steps.reserve(4);
 }
 
-Register FormulaWriter::operand(Register source, DType dtype, std::string_view label) {
+Register FormulaWriter::operand(std::string_view name) const {
+  for (const Stage::Operand& each : stage_.operands) {
+    if (each.spec->name == name) return each.place;
+  }
+  throw std::logic_error(fmt::format("the stage {} has no operand {}", stage_.result.name, name));
+}
+
+std::optional<DType> FormulaWriter::dtype_in(Register place) const {
+  const TensorSpec* spec = stage_.operand_in(place);
+  return spec != nullptr ? dtype_of(call_, *spec) : std::nullopt;
+}
+
+Register FormulaWriter::converted(Register source, DType dtype, std::string_view label) {
   return holds_every_value(format_, dtype) ? source : append({Op::convert, label, format_, source});
 }
 
-Register FormulaWriter::x() { return operand(kX, call_.x().dtype(), "rounded x"); }
+Register FormulaWriter::x() { return converted(kX, dtype_in(kX).value(), "rounded x"); }
 
 Register FormulaWriter::scale() {
   if (recipe_.scales == Recipe::Scales::positive) {
     unspecified_if({Guard::Test::not_within, kScale, std::numeric_limits<float>::denorm_min(),
                     std::numeric_limits<float>::max()});
   }
-  return operand(kScale, scale_dtype(call_), "rounded scale");
+  return converted(kScale, dtype_in(kScale).value(), "rounded scale");
 }
 
 Register FormulaWriter::offset(DType quantized) {
@@ -55,7 +70,7 @@ Register FormulaWriter::offset(DType quantized) {
     unspecified_if({Guard::Test::not_integer_within, kOffset, lowest_zero_point(quantized),
                     highest_zero_point(quantized)});
   }
-  return operand(kOffset, call_.inputs[Input::offset]->dtype(), "rounded offset");
+  return converted(kOffset, dtype_in(kOffset).value(), "rounded offset");
 }
 
 Register FormulaWriter::constant(double value) {
@@ -85,20 +100,20 @@ FormulaWriter::Term FormulaWriter::over_scale(Register x, Register scale) {
   Register reciprocal = divide(constant(1), scale, "1/scale");
   if (recipe_.division == Recipe::Division::reciprocal_float32 && format_ != kFloat32) {
     formula_.steps.back().format = kFloat32;
-    reciprocal = operand(reciprocal, DType::float32, "rounded 1/scale");
+    reciprocal = converted(reciprocal, DType::float32, "rounded 1/scale");
   }
   return {x, reciprocal, "x*(1/scale)"};
 }
 
-Register FormulaWriter::settle(const Term& term) {
+Register FormulaWriter::rounded(const Term& term) {
   return term.right ? multiply(term.left, *term.right, term.label) : term.left;
 }
 
 Register FormulaWriter::plus_offset(const Term& term) {
   const DType y_dtype = call_.attrs.y_dtype;
-  const Register converted = offset(y_dtype);
+  const Register zero_point = offset(y_dtype);
   if (is_integer(y_dtype) && recipe_.offset_order == Recipe::OffsetOrder::after_rounding) {
-    formula_.rounded_early = settle(term);
+    formula_.rounded_early = rounded(term);
     const Register whole = append({.op = Op::round_to_integer,
                                    .label = "rounded",
                                    .a = *formula_.rounded_early,
@@ -107,9 +122,9 @@ Register FormulaWriter::plus_offset(const Term& term) {
     return append({Op::add, "plus offset", kFloat64, whole, kOffset});
   }
   if (term.right && recipe_.fused == Recipe::Fused::yes) {
-    return arithmetic(Op::fused_multiply_add, "fused with offset", term.left, *term.right, converted);
+    return arithmetic(Op::fused_multiply_add, "fused with offset", term.left, *term.right, zero_point);
   }
-  return add(settle(term), converted, "plus offset");
+  return add(rounded(term), zero_point, "plus offset");
 }
 
 Rounding FormulaWriter::rounding() const {
@@ -152,8 +167,9 @@ Cast FormulaWriter::float_cast(DType dtype, Recipe::FloatOverflow overflow, Regi
 
 Formula FormulaWriter::quantized(const Term& term, bool saturate) {
   const DType y_dtype = call_.attrs.y_dtype;
-  Register value = call_.inputs[Input::offset] ? plus_offset(term) : settle(term);
-  if (call_.inputs[Input::offset] && is_integer(y_dtype) && recipe_.integer_nan == Recipe::IntegerNan::offset)
+  const bool has_offset = dtype_in(kOffset).has_value();
+  Register value = has_offset ? plus_offset(term) : rounded(term);
+  if (has_offset && is_integer(y_dtype) && recipe_.integer_nan == Recipe::IntegerNan::offset)
     value = append({.op = Op::if_nan, .a = value, .b = kOffset});
   if (is_narrow_float(y_dtype) && recipe_.float8_through != Recipe::Float8Through::none) {
     const bool half = recipe_.float8_through == Recipe::Float8Through::float16;

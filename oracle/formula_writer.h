@@ -3,9 +3,7 @@
 
 #include <optional>
 
-#include "oracle/call.h"
-#include "oracle/formula.h"
-#include "oracle/recipe.h"
+#include "oracle/operator.h"
 
 namespace quantfuzz::oracle {
 
@@ -18,22 +16,26 @@ class FormulaWriter {
     std::string_view label;
   };
 
-  // Every step rounds to `format`; without one, to the recipe's intermediate.
-  FormulaWriter(const Call& call, const Recipe& recipe, std::optional<Format> format = std::nullopt);
+  FormulaWriter(const Call& call, const Recipe& recipe, const Stage& stage);
 
-  // The operands, converted to the format.
+  // Later steps round to this format. At first they round to the recipe's intermediate.
+  void round_to(Format format) { format_ = format; }
+
+  // The register of one of the stage's operands, which holds its value as it is stored.
+  [[nodiscard]] Register operand(std::string_view name) const;
+  // The stage's data and its scale, converted to the format.
   Register x();
   Register scale();
 
   Register constant(double value);
-  Register convert(Register float32_value) { return operand(float32_value, DType::float32, ""); }
+  Register convert(Register float32_value) { return converted(float32_value, DType::float32, ""); }
   Register multiply(Register a, Register b, std::string_view label);
   Register divide(Register a, Register b, std::string_view label);
   Register append(const Step& step) { return formula_.append(step); }
   void unspecified_if(const Guard& guard) { formula_.guards.push_back(guard); }
 
   Term over_scale(Register x, Register scale);
-  Register settle(const Term& term);
+  Register rounded(const Term& term);
 
   // The offset, converted to the format, with the recipe's domain for a zero point of this dtype.
   Register offset(DType quantized);
@@ -46,7 +48,9 @@ class FormulaWriter {
   Cast float_cast(DType dtype, Recipe::FloatOverflow overflow, Register value);
 
  private:
-  Register operand(Register source, DType dtype, std::string_view label);
+  // Nothing if the call lacks the operand in that register.
+  [[nodiscard]] std::optional<DType> dtype_in(Register place) const;
+  Register converted(Register source, DType dtype, std::string_view label);
   Register arithmetic(Step::Op op, std::string_view label, Register a, Register b, Register c = 0);
   Register plus_offset(const Term& term);
   [[nodiscard]] Rounding rounding() const;
@@ -54,6 +58,7 @@ class FormulaWriter {
 
   const Call& call_;
   const Recipe& recipe_;
+  const Stage& stage_;
   Format format_;
   Formula formula_;
 };

@@ -5,28 +5,33 @@
 
 #include <algorithm>
 
+#include "oracle/basics.h"
+#include "oracle/formula_writer.h"
+
 namespace quantfuzz::oracle {
 namespace {
 
 std::string check_dtype(std::string_view what, DType dtype, const std::vector<DType>& allowed) {
-  if (std::find(allowed.begin(), allowed.end(), dtype) != allowed.end()) return "";
+  if (contains(allowed, dtype)) return "";
   std::vector<std::string_view> names(allowed.size());
   std::transform(allowed.begin(), allowed.end(), names.begin(), [](DType each) { return name(each); });
   return fmt::format("{} is {}, and must be one of {}", what, name(dtype), fmt::join(names, ", "));
 }
 
 std::string check_dtypes(const Call& call) {
-  for (const Input input : kInputs) {
-    const InputSpec* spec = call.op->find_input(input);
-    const auto& tensor = call.inputs[input];
-    if (tensor && spec == nullptr) return fmt::format("{} has no input {}", call.op->name, name(input));
-    if (!tensor && spec != nullptr && !spec->optional)
-      return fmt::format("the input {} is missing", name(input));
+  for (const TensorSpec& spec : call.op->inputs) {
+    const auto& tensor = call.inputs[spec];
+    if (!tensor && !spec.optional) return fmt::format("the input {} is missing", spec.name);
     if (!tensor) continue;
-    if (auto complaint = check_dtype(name(input), tensor->dtype(), spec->dtypes); !complaint.empty())
+    if (auto complaint = check_dtype(spec.name, tensor->dtype(), spec.dtypes); !complaint.empty())
       return complaint;
   }
-  return check_dtype("y_dtype", call.attrs.y_dtype, call.op->y_dtypes);
+  for (const TensorSpec& spec : call.op->outputs) {
+    const auto dtype = dtype_of(call, spec);
+    if (dtype && std::ranges::count(spec.dtypes, *dtype) == 0)
+      return check_dtype(fmt::format("{}_dtype", spec.name), *dtype, spec.dtypes);
+  }
+  return "";
 }
 
 std::string check_x_shape(const Call& call) {
@@ -46,29 +51,24 @@ std::string check_x_shape(const Call& call) {
   return "";
 }
 
-std::string check_operator_rules(const Call& call) { return call.op->check_arguments(call); }
+std::string check_operator_rules(const Call& call) {
+  return call.op->check_arguments != nullptr ? call.op->check_arguments(call) : "";
+}
 
 std::string check_parameter_shapes(const Call& call) {
-  const auto& scale = call.inputs[Input::scale];
-  if (!scale) return "";
-  const auto& group_index = call.inputs[Input::group_index];
-  const Tiling tiling = tiling_of(call);
-  if (tiling.granularity != Granularity::tensor) {
-    const Shape wanted = tiling.scale_shape(call.x().shape(), group_index ? group_index->count() : 0);
-    if (scale->shape() != wanted) {
-      return fmt::format("scale has shape {}, and must have {}{}", scale->shape(), wanted,
+  for (const TensorSpec& spec : std::span(call.op->inputs).subspan(1)) {
+    const auto& tensor = call.inputs[spec];
+    if (!tensor || spec.tiling == nullptr) continue;
+    const Tiling tiling = tiling_of(call, spec);
+    if (tiling.granularity == Granularity::tensor) {
+      if (!tensor->is_one_element())
+        return fmt::format("{} has shape {}, and must be one element", spec.name, tensor->shape());
+    } else if (const Shape wanted = tiling.shape(call); tensor->shape() != wanted) {
+      return fmt::format("{} has shape {}, and must have {}{}", spec.name, tensor->shape(), wanted,
                          call.op->has_attribute("axis") ? fmt::format(" for axis {}", call.attrs.axis) : "");
     }
   }
-  const auto& offset = call.inputs[Input::offset];
-  if (!offset) return "";
-  if (tiling.granularity == Granularity::tensor || !tiling.offset_follows_scale()) {
-    return offset->is_one_element()
-               ? ""
-               : fmt::format("offset has shape {}, and must be one element", offset->shape());
-  }
-  if (offset->shape() == scale->shape()) return "";
-  return fmt::format("offset has shape {}, and must have scale's, {}", offset->shape(), scale->shape());
+  return "";
 }
 
 std::string check_arguments(const Call& call) {
@@ -80,27 +80,39 @@ std::string check_arguments(const Call& call) {
 
 }  // namespace
 
-bool Operator::has_granularity(Granularity wanted) const {
-  return std::find(granularities.begin(), granularities.end(), wanted) != granularities.end();
+bool Operator::has_granularity(Granularity wanted) const { return contains(granularities, wanted); }
+
+const TensorSpec* Operator::given(TensorKind kind) const {
+  return in_slot(given_numbers[static_cast<std::size_t>(kind)]);
 }
 
-const InputSpec* Operator::find_input(Input input) const {
-  for (const InputSpec& spec : inputs) {
-    if (spec.input == input) return &spec;
+const TensorSpec* Operator::in_slot(std::size_t slot) const {
+  for (const TensorSpec& spec : is_input_slot(slot) ? inputs : outputs) {
+    if (spec.slot() == slot) return &spec;
+  }
+  return nullptr;
+}
+
+bool Operator::reduces(Reduce::Kind kind) const {
+  return std::ranges::any_of(stages, [&](const Stage& stage) {
+    const auto* reduce = std::get_if<Reduce>(&stage.step);
+    return reduce != nullptr && reduce->kind == kind;
+  });
+}
+
+const TensorSpec* Operator::find_input(std::string_view input) const {
+  for (const TensorSpec& spec : inputs) {
+    if (spec.name == input) return &spec;
   }
   return nullptr;
 }
 
 bool Operator::has_attribute(std::string_view attribute) const {
-  return attribute == "y_dtype" ||
-         std::find(attributes.begin(), attributes.end(), attribute) != attributes.end();
+  return attribute == "y_dtype" || contains(attributes, attribute);
 }
 
-const Operator* find_operator(std::string_view name) {
-  for (const Operator& op : operators()) {
-    if (op.name == name) return &op;
-  }
-  return nullptr;
+const Operator& Operator::in_version(int wanted) const {
+  return widened != nullptr && widened->version <= wanted ? widened->in_version(wanted) : *this;
 }
 
 Refusal validate(const Call& call) {
@@ -112,18 +124,26 @@ Refusal validate(const Call& call) {
 
 bool is_invalid(const Call& call) { return !check_arguments(call).empty(); }
 
-Tiling tiling_of(const Call& call) {
-  const Operator& op = *call.op;
-  return Tiling::make(op.granularity != nullptr ? op.granularity(call) : op.granularities.front(),
-                      call.x().rank(), call.attrs);
+Granularity granularity_of(const Call& call) {
+  return call.op->granularity != nullptr ? call.op->granularity(call) : call.op->granularities.front();
 }
 
-std::optional<OutputSpec> output_spec(const Call& call, Output output) {
-  Shape shape = call.x().shape();
-  if (output == Output::y) return OutputSpec{call.attrs.y_dtype, std::move(shape)};
-  if (call.op->scale_formula == nullptr) return std::nullopt;
-  if (!shape.empty()) shape.pop_back();
-  return OutputSpec{DType::float32, std::move(shape)};
+std::optional<DType> dtype_of(const Call& call, const TensorSpec& spec) {
+  if (spec.role != TensorSpec::kInput)
+    return spec.dtype_in != nullptr ? spec.dtype_in(call) : spec.dtypes.front();
+  return call.inputs[spec] ? std::optional(call.inputs[spec]->dtype()) : std::nullopt;
+}
+
+std::optional<TensorType> result_type(const Call& call, const TensorSpec& result) {
+  const std::optional<DType> dtype = dtype_of(call, result);
+  if (!dtype) return std::nullopt;
+  return TensorType{*dtype,
+                    result.tiling == per_element ? call.x().shape() : tiling_of(call, result).shape(call)};
+}
+
+Formula formula_of(const Call& call, const Recipe& recipe, const TensorSpec& result) {
+  FormulaWriter writer(call, recipe, *result.stage);
+  return std::get<Map>(result.stage->step).write(writer, call, recipe);
 }
 
 }  // namespace quantfuzz::oracle

@@ -1,15 +1,11 @@
-// What an operator accepts and what it means. Everything in the harness works from this description.
+// What an operator accepts and what it computes. Everything in the harness works from this description.
 #pragma once
 
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "oracle/call.h"
-#include "oracle/formula.h"
-#include "oracle/recipe.h"
-#include "oracle/tiling.h"
+#include "oracle/stage.h"
 
 namespace quantfuzz::oracle {
 
@@ -22,53 +18,84 @@ struct Refusal {
   explicit operator bool() const { return reason != Reason::ok; }
 };
 
-struct InputSpec {
-  Input input;
-  std::vector<DType> dtypes;  // In every list of dtypes or modes, the simplest comes first.
-  bool optional = false;
-};
-
 struct Operator {
   std::string_view name;
-  std::vector<InputSpec> inputs;
-  std::vector<DType> y_dtypes;
+  int version = 1;                           // Of the contract: see oracle/registry.h.
+  std::vector<TensorSpec> inputs;            // x comes first.
+  std::vector<Stage> stages;                 // Outputs are judged in this order.
   std::vector<std::string_view> attributes;  // Besides y_dtype.
-  int min_rank;
-  int max_rank;
+  int min_rank = 1;
+  int max_rank = 8;
   std::vector<Granularity> granularities;
   std::vector<Reason> traps;
   std::vector<std::int64_t> source_tiles;  // Row lengths at which the source kernel changes its path.
 
-  // The complaint about a call that meets the declarations above, or "". It need not check the scale's shape.
+  // Why a call that meets the declarations above is invalid, or "". The inputs' shapes need no check here.
   std::string (*check_arguments)(const Call&) = nullptr;
   // For a valid call whose x is not empty.
   Refusal (*check_traps)(const Call&) = nullptr;
-  Granularity (*granularity)(const Call&) = nullptr;  // Needed only where there are several.
-  Formula (*y_formula)(const Call&, const Recipe&) = nullptr;
-  Formula (*scale_formula)(const Call&, const Recipe&) = nullptr;  // Only if the scale is an output.
+  // Needed only where there are several. It also sees invalid calls.
+  Granularity (*granularity)(const Call&) = nullptr;
 
-  [[nodiscard]] const InputSpec* find_input(Input input) const;
+  // The registry fills in the rest.
+  std::size_t number = 0;                        // Permanent, and the same in every version.
+  std::vector<TensorSpec> outputs;               // By their numbers, so y comes first.
+  std::vector<const Attribute*> all_attributes;  // y_dtype, then `attributes`.
+  const Operator* widened = nullptr;  // The definition in the next version that changes this operator.
+  // By kind: the number of the input that given() returns.
+  std::array<std::size_t, 4> given_numbers{};
+
+  [[nodiscard]] const TensorSpec& y() const { return outputs.front(); }
+  // x, the index, or the input that y's stage takes as its scale or offset. Null if there is none.
+  [[nodiscard]] const TensorSpec* given(TensorKind kind) const;
+  // The input or output in that slot, or null.
+  [[nodiscard]] const TensorSpec* in_slot(std::size_t slot) const;
+  [[nodiscard]] bool reduces(Reduce::Kind kind) const;
+  // Whether the operator computes the scale that it applies, from the values in each tile.
+  [[nodiscard]] bool computes_scale() const { return given(TensorKind::scale) == nullptr; }
+  [[nodiscard]] const TensorSpec* find_input(std::string_view input) const;
   [[nodiscard]] bool has_attribute(std::string_view attribute) const;
   [[nodiscard]] bool has_granularity(Granularity wanted) const;
+  // The definition in that version of the contract; this one, if it is the later.
+  [[nodiscard]] const Operator& in_version(int wanted) const;
 };
 
-// The order is permanent: fuzzer inputs name an operator by its place.
-std::span<const Operator> operators();
-const Operator* find_operator(std::string_view name);
+// No input has this number, so a call's tensor there is always absent.
+inline constexpr std::size_t kAbsentInput = kMaxInputs - 1;
+
+inline std::optional<Tensor>& Call::given(TensorKind kind) {
+  return inputs.slots[op->given_numbers[static_cast<std::size_t>(kind)]];
+}
+inline const std::optional<Tensor>& Call::given(TensorKind kind) const {
+  return inputs.slots[op->given_numbers[static_cast<std::size_t>(kind)]];
+}
 
 // Invalid arguments first, then an empty x succeeds, then the traps.
 Refusal validate(const Call& call);
 // Whether that gives invalid_argument. It does not look for traps, and so is quicker.
 bool is_invalid(const Call& call);
-// For a call that is not invalid_argument.
-Tiling tiling_of(const Call& call);
 
-// The dtype and shape of an output; nothing if the operator lacks it. Also for invalid calls, which need
-// buffers too.
-struct OutputSpec {
+Granularity granularity_of(const Call& call);
+// The tiles of the call's own granularity, and those of one of its tensors.
+inline Tiling tiling_of(const Call& call) { return per_tile(call, granularity_of(call)); }
+inline Tiling tiling_of(const Call& call, const TensorSpec& spec) {
+  return spec.tiling(call, granularity_of(call));
+}
+
+// Nothing if the call lacks that tensor.
+std::optional<DType> dtype_of(const Call& call, const TensorSpec& spec);
+
+struct TensorType {
   DType dtype;
   Shape shape;
 };
-std::optional<OutputSpec> output_spec(const Call& call, Output output);
+// Of an output or another result; nothing if the call lacks it. Invalid calls have outputs too, since a
+// kernel needs buffers before it can refuse.
+std::optional<TensorType> result_type(const Call& call, const TensorSpec& result);
+
+// The formula of a result whose stage is a Map. `call` is not invalid_argument.
+Formula formula_of(const Call& call, const Recipe& recipe, const TensorSpec& result);
+// That of y's stage. Only the call's dtypes and attributes matter.
+inline Inverse inverse_of(const Call& call) { return std::get<Map>(call.op->y().stage->step).inverse(call); }
 
 }  // namespace quantfuzz::oracle

@@ -1,4 +1,5 @@
 #include "oracle/reference.h"
+#include "oracle/basics.h"
 
 #include <algorithm>
 
@@ -9,13 +10,12 @@ namespace {
 template <class Write>
 void add_readings(const Recipe& recipe, std::span<const RecipeChoice> choices, const Write& write,
                   std::vector<Formula>& readings) {
-  const auto open = std::find_if(choices.begin(), choices.end(), [&](const RecipeChoice& choice) {
+  const auto open = std::ranges::find_if(choices, [&](const RecipeChoice& choice) {
     return choice.tries_each && choice.get(recipe) + 1 == static_cast<int>(choice.values.size());
   });
   if (open == choices.end()) {
     Formula formula = write(recipe);
-    if (std::find(readings.begin(), readings.end(), formula) == readings.end())
-      readings.push_back(std::move(formula));
+    if (!contains(readings, formula)) readings.push_back(std::move(formula));
     return;
   }
   Recipe settled = recipe;
@@ -27,11 +27,10 @@ void add_readings(const Recipe& recipe, std::span<const RecipeChoice> choices, c
 
 }  // namespace
 
-Reference Reference::make(const Call& call, const Recipe& recipe, Output output) {
-  const auto write = output == Output::y ? call.op->y_formula : call.op->scale_formula;
+Reference Reference::make(const Call& call, const Recipe& recipe, const TensorSpec& result) {
   Reference reference;
   add_readings(
-      recipe, recipe_choices(), [&](const Recipe& settled) { return write(call, settled); },
+      recipe, recipe_choices(), [&](const Recipe& settled) { return formula_of(call, settled, result); },
       reference.alternatives);
   reference.formula = std::move(reference.alternatives.front());
   reference.alternatives.erase(reference.alternatives.begin());
@@ -58,7 +57,7 @@ Trace Reference::evaluate_exactly(const Operands& operands) const {
 }
 
 bool Reference::tolerates(const Operands& operands, std::uint32_t code) const {
-  return std::any_of(tolerated.begin(), tolerated.end(), [&](const Formula& nudged) {
+  return std::ranges::any_of(tolerated, [&](const Formula& nudged) {
     return same_value(formula.cast.dtype, oracle::evaluate_exactly(nudged, operands).code, code);
   });
 }

@@ -1,4 +1,4 @@
-// Everything that a recipe says about the elements of one output.
+// Everything that a recipe says about the elements of one Map.
 #pragma once
 
 #include <vector>
@@ -14,8 +14,8 @@ struct Reference {
   // The formula with its quotient one ULP off. Their codes are accepted too, and counted.
   std::vector<Formula> tolerated;
 
-  // `call` is not invalid_argument, and its operator has this output.
-  static Reference make(const Call& call, const Recipe& recipe, Output output);
+  // `call` is not invalid_argument, and the stage of `result` is a Map.
+  static Reference make(const Call& call, const Recipe& recipe, const TensorSpec& result);
 
   [[nodiscard]] Trace evaluate_exactly(const Operands& operands) const;
   [[nodiscard]] bool tolerates(const Operands& operands, std::uint32_t code) const;

@@ -162,7 +162,7 @@ Tensor Tensor::owned() const {
   Tensor copy = *this;
   const auto bytes = stored_bytes();
   auto data = allocate(static_cast<std::int64_t>(bytes.size()));
-  std::copy(bytes.begin(), bytes.end(), data.get());
+  std::ranges::copy(bytes, data.get());
   copy.data_ = std::move(data);
   return copy;
 }
@@ -174,6 +174,14 @@ bool Tensor::operator==(const Tensor& other) const {
     if (bits(i) != other.bits(i)) return false;
   }
   return true;
+}
+
+std::vector<std::int64_t> integer_values(const Tensor& tensor) {
+  const Bits stored = tensor.pattern();
+  std::vector<std::int64_t> values(tensor.count());
+  for (std::size_t i = 0; i < values.size(); ++i)
+    values[i] = i < stored.size() ? ordinal(tensor.dtype(), stored[i]) : values[i - stored.size()];
+  return values;
 }
 
 }  // namespace quantfuzz::oracle

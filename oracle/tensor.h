@@ -14,6 +14,8 @@ namespace quantfuzz::oracle {
 using Shape = std::vector<std::int64_t>;
 using Bits = std::vector<std::uint64_t>;  // One bit pattern for each element.
 
+inline constexpr int kMaxRank = 16;  // Of any call, which may be invalid; the operators stop at 8.
+
 // The product of the shape; nothing if a dimension is negative or the bytes could overflow 64 bits.
 std::optional<std::int64_t> checked_count(const Shape& shape);
 // The same, but throws std::invalid_argument.
@@ -64,5 +66,8 @@ class Tensor {
   std::int64_t period_ = 0;
   std::shared_ptr<const std::byte> data_;
 };
+
+// Every element of a tensor of integers.
+std::vector<std::int64_t> integer_values(const Tensor& tensor);
 
 }  // namespace quantfuzz::oracle

@@ -2,70 +2,151 @@
 
 #include <algorithm>
 
+#include "oracle/operator.h"
+
 namespace quantfuzz::oracle {
+namespace {
+
+std::int64_t tiles_along(const Call& call, const TileDim& dim) {
+  if (dim.extent == TileDim::kRagged) {
+    const auto& ends = call.given(TensorKind::index);
+    return ends ? ends->count() : 0;
+  }
+  const std::int64_t length = call.x().shape()[dim.axis];
+  return length / dim.extent + (length % dim.extent != 0 ? 1 : 0);
+}
+
+}  // namespace
 
 std::string_view name(Granularity granularity) {
-  constexpr std::array<std::string_view, 5> kNames = {"tensor", "channel", "group", "group", "token"};
+  constexpr std::array kNames = {"tensor", "channel", "group", "group", "token", "element"};
   return kNames[static_cast<std::size_t>(granularity)];
 }
 
-Tiling Tiling::make(Granularity granularity, int rank, const Attrs& attrs) {
+Tiling per_tile(const Call& call, Granularity granularity) {
   Tiling tiling{granularity};
-  const int axis = normalized_axis(attrs.axis, rank);
+  const int rank = call.x().rank();
+  const int axis = normalized_axis(call.attrs.axis, rank);
+  const auto first_axes = [&](int count) {
+    tiling.dims.reserve(rank);
+    for (int i = 0; i < count; ++i) tiling.dims.push_back({i, 1});
+  };
   switch (granularity) {
     case Granularity::tensor: break;
     case Granularity::channel: tiling.dims = {{axis, 1}}; break;
     case Granularity::block:
-      for (int i = 0; i < rank; ++i) tiling.dims.push_back({i, i == axis ? attrs.group_size : 1});
+      first_axes(rank);
+      // An invalid call needs buffers for its outputs too, whatever its axis and group_size.
+      if (axis >= 0 && axis < rank)
+        tiling.dims[axis].extent = std::max<std::int64_t>(call.attrs.group_size, 1);
       break;
     case Granularity::ragged: tiling.dims = {{0, TileDim::kRagged}, {1, 1}}; break;
-    case Granularity::token:
-      for (int i = 0; i < rank - 1; ++i) tiling.dims.push_back({i, 1});
-      break;
+    case Granularity::token: first_axes(rank - 1); break;
+    case Granularity::element: first_axes(rank); break;
   }
   return tiling;
 }
 
-Shape Tiling::scale_shape(const Shape& x_shape, std::int64_t groups) const {
+Shape Tiling::shape(const Call& call) const {
   if (granularity == Granularity::tensor) return {1};
   Shape shape;
+  shape.reserve(dims.size());
   for (const TileDim& dim : dims) {
-    const std::int64_t length = x_shape[dim.axis];
-    shape.push_back(dim.block == TileDim::kRagged ? groups : length / dim.block + (length % dim.block != 0));
+    if (dim.axis >= 0 && dim.axis < call.x().rank()) shape.push_back(tiles_along(call, dim));
   }
   return shape;
 }
 
-TileIndexer::TileIndexer(const Call& call, const Tiling& tiling) : count_(call.x().count()) {
-  if (const auto& ends = call.inputs[Input::group_index]) {
-    group_ends_.resize(ends->count());
-    for (std::int64_t i = 0; i < ends->count(); ++i) group_ends_[i] = ordinal(ends->dtype(), ends->bits(i));
+TileIndexer::TileIndexer(const Call& call, const Tiling& tiling)
+    : rank_(call.x().rank()), count_(call.x().count()) {
+  std::int64_t stride = 1;
+  for (int axis = rank_ - 1; axis >= 0; --axis) {
+    const std::int64_t length = call.x().shape()[axis];
+    axes_[axis] = {stride, length, std::max<std::int64_t>(length, 1), 1};
+    stride *= length;
   }
-  const Shape& shape = call.x().shape();
-  const Shape scales = tiling.scale_shape(shape, static_cast<std::int64_t>(group_ends_.size()));
-  for (std::size_t i = 0; i < tiling.dims.size(); ++i) {
-    const TileDim& dim = tiling.dims[i];
-    std::int64_t stride = 1;
-    for (std::size_t inner = dim.axis + 1; inner < shape.size(); ++inner) stride *= shape[inner];
-    dims_.push_back({stride, shape[dim.axis], dim.block, scales[i]});
+  for (const TileDim& dim : tiling.dims) {
+    Axis& axis = axes_[dim.axis];
+    axis.extent = std::min(dim.extent, axis.extent);
+    axis.tiles = tiles_along(call, dim);
+    if (axis.tiles > 1) last_tiled_ = dim.axis;
+    if (dim.extent == TileDim::kRagged) group_ends_ = integer_values(*call.given(TensorKind::index));
   }
 }
 
 TileRun TileIndexer::run_at(std::int64_t element) const {
-  if (dims_.empty()) return {0, count_ - element, false};
-  std::int64_t scale = 0;
+  if (last_tiled_ < 0) return {0, count_ - element, false};
+  std::int64_t tile = 0;
   std::int64_t position = 0;
-  for (const Dim& dim : dims_) {
-    position = element / dim.stride % dim.length;
-    scale = scale * dim.scales +
-            (dim.block == TileDim::kRagged
-                 ? std::upper_bound(group_ends_.begin(), group_ends_.end(), position) - group_ends_.begin()
-                 : position / dim.block);
+  std::int64_t index = 0;
+  for (const Axis& axis : std::span(axes_).first(last_tiled_ + 1)) {
+    if (axis.tiles == 1) continue;
+    position = element / axis.stride % axis.length;
+    index = axis.extent == TileDim::kRagged
+                ? std::upper_bound(group_ends_.begin(), group_ends_.end(), position) - group_ends_.begin()
+                : position / axis.extent;
+    tile = tile * axis.tiles + index;
   }
-  const Dim& last = dims_.back();
-  if (last.stride == 1 && last.block == 1) return {scale, last.length - position, true};
-  const std::int64_t steps = std::min(last.block - position % last.block, last.length - position);
-  return {scale, steps * last.stride - element % last.stride, false};
+  const Axis& last = axes_[last_tiled_];
+  if (last.stride == 1 && last.extent == 1) return {tile, last.length - position, true};
+  const std::int64_t end =
+      last.extent == TileDim::kRagged ? group_ends_[index] : std::min((index + 1) * last.extent, last.length);
+  return {tile, (end - position) * last.stride - element % last.stride, false};
+}
+
+std::array<TileIndexer::Range, kMaxRank> TileIndexer::ranges_of(std::int64_t tile) const {
+  std::array<Range, kMaxRank> ranges;
+  for (int i = rank_ - 1; i >= 0; tile /= axes_[i--].tiles) {
+    const Axis& axis = axes_[i];
+    const std::int64_t index = tile % axis.tiles;
+    if (axis.extent == TileDim::kRagged) {
+      const std::int64_t begin = index == 0 ? 0 : group_ends_[index - 1];
+      ranges[i] = {begin, group_ends_[index] - begin};
+    } else {
+      ranges[i] = {index * axis.extent, std::min(axis.extent, axis.length - index * axis.extent)};
+    }
+  }
+  return ranges;
+}
+
+std::int64_t TileIndexer::first_element(std::int64_t tile) const {
+  const auto ranges = ranges_of(tile);
+  std::int64_t element = 0;
+  for (int i = 0; i < rank_; ++i) element += ranges[i].begin * axes_[i].stride;
+  return element;
+}
+
+std::int64_t TileIndexer::size_of(std::int64_t tile) const {
+  const auto ranges = ranges_of(tile);
+  std::int64_t size = 1;
+  for (int i = 0; i < rank_; ++i) size *= ranges[i].size;
+  return size;
+}
+
+void TileIndexer::for_each_part(std::int64_t tile,
+                                const std::function<void(std::int64_t, std::int64_t)>& visit) const {
+  const auto ranges = ranges_of(tile);
+  // The tile spans all axes after this one, so its elements along this one are contiguous.
+  const int inner = std::max(last_tiled_, 0);
+  std::int64_t parts = 1;
+  for (int i = 0; i < inner; ++i) parts *= ranges[i].size;
+  for (std::int64_t part = 0; part < parts; ++part) {
+    std::int64_t first = ranges[inner].begin * axes_[inner].stride;
+    for (std::int64_t i = inner - 1, rest = part; i >= 0; rest /= ranges[i--].size)
+      first += (ranges[i].begin + rest % ranges[i].size) * axes_[i].stride;
+    visit(first, ranges[inner].size * axes_[inner].stride);
+  }
+}
+
+std::int64_t TileIndexer::repeat_length() const {
+  for (const Axis& axis : std::span(axes_).first(rank_)) {
+    if (axis.extent == 1) continue;
+    const std::int64_t whole = axis.length * axis.stride;
+    const bool regular =
+        axis.extent != TileDim::kRagged && (axis.length % axis.extent == 0 || whole == count_);
+    return regular ? axis.extent * axis.stride : whole;
+  }
+  return 1;
 }
 
 }  // namespace quantfuzz::oracle

@@ -1,71 +1,97 @@
-// Which scale belongs to which element of x. Generators and the shrinker work from this, not from the
-// operator.
+// Which elements of x share an element of another tensor. Those that do are a *tile*.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <functional>
 #include <string_view>
 #include <vector>
 
-#include "oracle/call.h"
+#include "oracle/tensor.h"
 
 namespace quantfuzz::oracle {
 
+struct Call;
+
 enum class Granularity : std::uint8_t {
-  tensor,   // One scale.
+  tensor,   // One tile.
   channel,  // One for each index along `axis`.
   block,    // One for each `group_size` elements along `axis`.
-  ragged,   // A row of scales for each group of rows; group_index holds the groups' ends.
-  token,    // One for each row of the last dimension; the scale is an output.
+  ragged,   // One for each column of each group of rows; group_index holds the groups' ends.
+  token,    // One for each row of the last dimension.
+  element,  // Each element is a tile. No operator has this as its own.
 };
 
 // The user's word: "group" covers both block and ragged.
 std::string_view name(Granularity granularity);
 
-// One dimension of the scale: it advances once every `block` steps along an axis of x.
+// One dimension of a tiled tensor: it advances once every `extent` steps along an axis of x.
 struct TileDim {
   static constexpr std::int64_t kRagged = 0;
   int axis;
-  std::int64_t block;
+  std::int64_t extent;
+
+  bool operator==(const TileDim&) const = default;
 };
 
 struct Tiling {
   Granularity granularity = Granularity::tensor;
-  std::vector<TileDim> dims;
+  std::vector<TileDim> dims;  // In the order of their axes. A tile spans the whole of any other axis.
 
-  // `attrs.axis` is in range, if the granularity uses it.
-  static Tiling make(Granularity granularity, int rank, const Attrs& attrs);
-
-  // `groups` is the length of a ragged dimension. One scale has shape [1].
-  [[nodiscard]] Shape scale_shape(const Shape& x_shape, std::int64_t groups = 0) const;
-  [[nodiscard]] bool offset_follows_scale() const { return granularity != Granularity::ragged; }
+  // The shape of a tensor with one element for each tile of the call's x. A single tile has shape [1].
+  [[nodiscard]] Shape shape(const Call& call) const;
 };
+
+// The tilings that tensors commonly have, in a call of this granularity. They read x's rank and the
+// attributes, and need `axis` to be in range only if the granularity uses it.
+using TilingRule = Tiling (*)(const Call& call, Granularity granularity);
+Tiling per_tile(const Call& call, Granularity granularity);
+inline Tiling per_element(const Call& call, Granularity /*granularity*/) {
+  return per_tile(call, Granularity::element);
+}
+inline Tiling per_tensor(const Call& /*call*/, Granularity /*granularity*/) { return {}; }
 
 constexpr int normalized_axis(std::int64_t axis, int rank) {
   return static_cast<int>(axis < 0 ? axis + rank : axis);
 }
 
-// Elements of x, from a given one on, that use one scale or consecutive scales.
+// Elements of x, from a given one on, that lie in one tile or, if it `advances`, in consecutive tiles.
 struct TileRun {
   std::int64_t first_tile;
   std::int64_t length;
   bool advances;
 };
 
-// Maps elements of x to scales, for a call that is not refused and whose x is not empty.
+// Between the row-major indexes of x and those of its tiles, for a call that is not refused.
 class TileIndexer {
  public:
   TileIndexer(const Call& call, const Tiling& tiling);
 
   [[nodiscard]] TileRun run_at(std::int64_t element) const;
+  [[nodiscard]] std::int64_t tile_of(std::int64_t element) const { return run_at(element).first_tile; }
+  [[nodiscard]] std::int64_t first_element(std::int64_t tile) const;
+  [[nodiscard]] std::int64_t size_of(std::int64_t tile) const;
+  // Calls visit(first element, length) for each contiguous part of a tile, in order.
+  void for_each_part(std::int64_t tile, const std::function<void(std::int64_t, std::int64_t)>& visit) const;
+  // The least number of elements after which tiles lie over x as they do at its start.
+  [[nodiscard]] std::int64_t repeat_length() const;
 
  private:
-  struct Dim {
-    std::int64_t stride;  // Of the axis in x.
+  struct Axis {
+    std::int64_t stride;
     std::int64_t length;
-    std::int64_t block;
-    std::int64_t scales;
+    std::int64_t extent;
+    std::int64_t tiles;
   };
-  std::vector<Dim> dims_;
+  struct Range {
+    std::int64_t begin;
+    std::int64_t size;
+  };
+  [[nodiscard]] std::array<Range, kMaxRank> ranges_of(std::int64_t tile) const;
+
+  std::array<Axis, kMaxRank> axes_;
+  int rank_;
+  int last_tiled_ = -1;  // The last axis that has more than one tile.
   std::vector<std::int64_t> group_ends_;
   std::int64_t count_;
 };

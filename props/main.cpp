@@ -7,7 +7,7 @@
 #include <iostream>
 
 #include "harness/report/text.h"
-#include "harness/triage/triage.h"
+#include "harness/subject/ports.h"
 #include "props/property.h"
 
 namespace quantfuzz::props {
@@ -21,7 +21,7 @@ PropertyOptions options_from_environment() {
       fmt::format("seed={} max_success={} {}", defaults.seed, defaults.cases, given != nullptr ? given : "");
   ::setenv("RC_PARAMS", text.c_str(), 1);
   const auto& params = rc::detail::configuration().testParams;
-  return {params.seed, params.maxSuccess, !params.disableShrinking};
+  return {params.seed, params.maxSuccess, !params.disableShrinking, "findings"};
 }
 
 class PortProperty : public testing::Test {
@@ -33,10 +33,7 @@ class PortProperty : public testing::Test {
     Judge judge(port_subject(op_));
     PropertyResult result = check_property(property_, judge, options);
     std::cout << "seed " << options.seed << ": " << result.text << '\n';
-    if (result.finding) {
-      save_finding(*result.finding, "findings", {});
-      std::cout << finding_text(*result.finding, options.seed);
-    }
+    if (result.finding) std::cout << finding_text(*result.finding, options.seed);
     EXPECT_TRUE(result.held);
   }
 
@@ -46,7 +43,8 @@ class PortProperty : public testing::Test {
 };
 
 void register_tests(std::span<const Property> properties) {
-  for (const Operator& op : operators()) {
+  for (const Subject& port : port_subjects()) {
+    const Operator& op = *port.op;
     for (const Property& property : properties) {
       if (!property.applies_to(op)) continue;
       testing::RegisterTest(std::string(op.name).c_str(), std::string(property.name).c_str(), nullptr,

@@ -2,7 +2,9 @@
 
 #include <sstream>
 
+#include "harness/base/input_error.h"
 #include "harness/files/case_file.h"
+#include "harness/subject/ports.h"
 #include "harness/triage/triage.h"
 #include "props/trial.h"
 
@@ -16,9 +18,7 @@ std::vector<Outputs> run_each_variant(Runner& runner, const Case& input) {
     if (observation.reply.ending != Reply::Ending::returned || observation.reply.code != QF_OK) {
       RC_FAIL("the call did not succeed: " + case_file_text({input}));
     }
-    for (const Output output : kOutputs) {
-      if (observation.outputs[output]) all[variant][output] = observation.outputs[output]->owned();
-    }
+    all[variant] = observation.outputs.owned();
   }
   return all;
 }
@@ -56,11 +56,10 @@ PropertyResult check_property(const Property& property, Judge& judge, const Prop
   PropertyResult result{outcome.is<rc::detail::SuccessResult>(), text.str()};
   // RapidCheck has shrunk the choices. The harness's shrinker goes on from there, with the values.
   if (const auto& failure = trial.last_failure()) {
-    const Recipe& recipe = judge.subject().recipe;
-    result.finding =
-        options.shrink
-            ? shrunk_finding(judge, reproduce(judge, failure->input, failure->failure, recipe), recipe)
-            : plain_finding(failure->input, failure->failure, recipe);
+    Report report;
+    Triage triage({.findings_folder = options.findings_folder, .shrink = options.shrink}, report);
+    result.finding = triage.add({failure->input, failure->failure, judge.subject().recipe, &judge});
+    if (!report.errors.empty()) throw InputError(report.errors.front());
   }
   return result;
 }

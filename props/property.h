@@ -27,6 +27,7 @@ struct PropertyOptions {
   std::uint64_t seed = 1;
   int cases = 300;
   bool shrink = true;
+  std::filesystem::path findings_folder;  // If empty, a finding is not saved.
 };
 
 struct PropertyResult {

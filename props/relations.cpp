@@ -27,7 +27,7 @@ void require(bool condition, std::string_view problem, std::int64_t element, con
 
 void require_same(const std::vector<Outputs>& a, const std::vector<Outputs>& b, const Case& input) {
   for (std::size_t variant = 0; variant < a.size(); ++variant) {
-    for (const Output output : kOutputs) {
+    for (const TensorSpec& output : input.op->outputs) {
       const auto& first = a[variant][output];
       for (std::int64_t i = 0; first && i < first->count(); ++i) {
         require(same_value(first->dtype(), first->bits(i), b[variant][output]->bits(i)), "the results differ",
@@ -70,9 +70,9 @@ void splitting_a_group_changes_nothing(Trial& trial) {
   ends.insert(ends.begin() + group, arbitrary_size(group == 0 ? 0 : ends[group - 1], ends[group]));
 
   Case split = whole;
-  split.inputs[Input::scale] = rows_in_order(*whole.inputs[Input::scale], order);
-  split.inputs[Input::group_index] =
-      Tensor::from_bits(whole.inputs[Input::group_index]->dtype(), {static_cast<std::int64_t>(ends.size())},
+  split.given(TensorKind::scale) = rows_in_order(*whole.given(TensorKind::scale), order);
+  split.given(TensorKind::index) =
+      Tensor::from_bits(whole.given(TensorKind::index)->dtype(), {static_cast<std::int64_t>(ends.size())},
                         Bits(ends.begin(), ends.end()));
   require_same(trial.run(whole), trial.run(split), split);
 }
@@ -88,11 +88,11 @@ void monotonic_in_x(Trial& trial) {
   const auto finite = [](DType dtype, std::uint64_t bits) {
     return from_ordinal(dtype, ordinal(dtype, bits));
   };
-  if (auto& scale = input.inputs[Input::scale]) {
+  if (auto& scale = input.given(TensorKind::scale)) {
     const std::int64_t size = std::abs(ordinal(scale->dtype(), scale->bits(0)));
     scale = scale->with_pattern(Bits{from_ordinal(scale->dtype(), std::max<std::int64_t>(size, 1))});
   }
-  if (auto& offset = input.inputs[Input::offset])
+  if (auto& offset = input.given(TensorKind::offset))
     offset = offset->with_pattern(Bits{finite(offset->dtype(), offset->bits(0))});
   const DType dtype = input.x().dtype();
   const std::int64_t width = input.x().shape().back();
@@ -102,10 +102,10 @@ void monotonic_in_x(Trial& trial) {
     std::sort(row, row + width,
               [&](std::uint64_t a, std::uint64_t b) { return ordinal(dtype, a) < ordinal(dtype, b); });
   }
-  input.inputs[Input::x] = input.x().with_pattern(x);
+  input.inputs.x() = input.x().with_pattern(x);
 
   for (const Outputs& outputs : trial.run(input)) {
-    const Tensor& y = *outputs[Output::y];
+    const Tensor& y = outputs.y();
     for (std::int64_t i = 1; i < y.count(); ++i)
       require(i % width == 0 || value(y, i - 1) <= value(y, i), "y falls", i, input);
   }
@@ -118,8 +118,8 @@ void per_tensor_equals_per_channel(Trial& trial) {
   Case per_channel = per_tensor;
   const std::int64_t channels =
       per_tensor.x().shape()[normalized_axis(per_tensor.attrs.axis, per_tensor.x().rank())];
-  for (const Input role : {Input::scale, Input::offset}) {
-    if (auto& tensor = per_channel.inputs[role]) tensor = reshaped(*tensor, {channels});
+  for (const TensorKind kind : {TensorKind::scale, TensorKind::offset}) {
+    if (auto& tensor = per_channel.given(kind)) tensor = reshaped(*tensor, {channels});
   }
   require_same(trial.run(per_tensor), trial.run(per_channel), per_channel);
 }
@@ -129,23 +129,20 @@ void permuting_rows_permutes_the_result(Trial& trial) {
   RC_PRE(input.x().count() > 0);
   const Tiling tiling = tiling_of(input);
   const bool along_rows = !tiling.dims.empty() && tiling.dims.front().axis == 0;
-  const bool scale_per_row = along_rows && tiling.dims.front().block == 1;
+  const bool scale_per_row = along_rows && tiling.dims.front().extent == 1;
   Order order(input.x().shape()[0]);
   std::iota(order.begin(), order.end(), 0);
   Trial::arbitrary_random().shuffle(order);
   if (along_rows && !scale_per_row) {
     // Rows that share their scales can trade places only with each other.
     const TileIndexer indexer(input, tiling);
-    const auto group = [&](std::int64_t row) {
-      return indexer.run_at(row * input.x().shape()[1]).first_tile;
-    };
-    std::stable_sort(order.begin(), order.end(),
-                     [&](std::int64_t a, std::int64_t b) { return group(a) < group(b); });
+    const auto group = [&](std::int64_t row) { return indexer.tile_of(row * input.x().shape()[1]); };
+    std::ranges::stable_sort(order, [&](std::int64_t a, std::int64_t b) { return group(a) < group(b); });
   }
 
   Case permuted = input;
-  for (const Input role : {Input::x, Input::scale, Input::offset}) {
-    if (auto& tensor = permuted.inputs[role]; tensor && (role == Input::x || scale_per_row))
+  for (const TensorKind kind : {TensorKind::data, TensorKind::scale, TensorKind::offset}) {
+    if (auto& tensor = permuted.given(kind); tensor && (kind == TensorKind::data || scale_per_row))
       tensor = rows_in_order(*tensor, order);
   }
   std::vector<Outputs> expected = trial.run(input);
@@ -160,15 +157,15 @@ void permuting_rows_permutes_the_result(Trial& trial) {
 void one_group_equals_ascend_quant(Trial& trial) {
   CaseSpec spec = untrapped_spec(trial);
   spec.group_ends = {spec.shape[0]};
-  for (const Input role : {Input::scale, Input::offset}) {
-    if (spec.signature.has(role)) spec.signature.dtypes[slot_of(role)] = spec.signature.x_dtype();
+  for (const TensorKind kind : {TensorKind::scale, TensorKind::offset}) {
+    if (spec.signature.has(kind)) spec.signature.dtype(kind) = spec.signature.x_dtype();
   }
   const Case grouped = trial.build(spec);
   Case per_channel = grouped;
   per_channel.op = find_operator("ascend_quant");
-  per_channel.inputs[Input::group_index].reset();
-  for (const Input role : {Input::scale, Input::offset}) {
-    if (auto& tensor = per_channel.inputs[role]) tensor = reshaped(*tensor, {grouped.x().shape()[1]});
+  per_channel.given(TensorKind::index).reset();
+  for (const TensorKind kind : {TensorKind::scale, TensorKind::offset}) {
+    if (auto& tensor = per_channel.given(kind)) tensor = reshaped(*tensor, {grouped.x().shape()[1]});
   }
   require_same(trial.run(grouped), trial.run_port(per_channel), grouped);
 }
@@ -187,37 +184,36 @@ double round_trip_bound(double x, double scale, double offset, double half_step)
 
 void antiquant_undoes_it(Trial& trial) {
   const Operator& antiquant = *find_operator("antiquant");
-  const auto& codes = antiquant.find_input(Input::x)->dtypes;
+  const auto& codes = antiquant.given(TensorKind::data)->dtypes;
   CaseSpec spec = untrapped_spec(trial, 2);
   spec.signature.attrs = {.y_dtype = codes[arbitrary_index(codes.size())]};
-  spec.signature.dtypes[slot_of(Input::scale)] = spec.signature.dtypes[slot_of(Input::offset)] =
-      DType::float32;
+  spec.signature.dtype(TensorKind::scale) = spec.signature.dtype(TensorKind::offset) = DType::float32;
   spec.style = {Aim::boundary, ScaleStyle::fine,
                 arbitrary_index(2) == 0 ? OffsetStyle::positive : OffsetStyle::fraction};
   const Case forward = trial.build(spec);
-  const Tensor& offsets = *forward.inputs[Input::offset];
+  const Tensor& offsets = *forward.given(TensorKind::offset);
   Bits negated = offsets.pattern();
   for (std::uint64_t& bits : negated) bits ^= 0x80000000;
 
   const std::vector<Outputs> quantized = trial.run(forward);
   require_same(quantized, std::vector(quantized.size(), quantized.front()), forward);
-  const Tensor& q = *quantized.front()[Output::y];
+  const Tensor& q = quantized.front().y();
   Case backward;
   backward.op = &antiquant;
   backward.attrs = {.y_dtype = DType::float32, .axis = forward.attrs.axis};
-  backward.inputs = {{q, forward.inputs[Input::scale], offsets.with_pattern(negated)}};
+  backward.inputs = {{q, forward.given(TensorKind::scale), offsets.with_pattern(negated)}};
 
   const TileIndexer indexer(forward, tiling_of(forward));
   for (const Outputs& restored : trial.run_port(backward)) {
     for (std::int64_t i = 0; i < q.count(); ++i) {
       const double x = value(forward.x(), i);
-      const double scale = value(*forward.inputs[Input::scale], indexer.run_at(i).first_tile);
-      const double offset = value(offsets, indexer.run_at(i).first_tile);
+      const double scale = value(*forward.given(TensorKind::scale), indexer.tile_of(i));
+      const double offset = value(offsets, indexer.tile_of(i));
       if (x / scale + offset < lowest_value(q.dtype()) || x / scale + offset > highest_value(q.dtype()))
         continue;
       const double half_step =
           midpoint_above(q.dtype(), std::abs(ordinal(q.dtype(), q.bits(i)))) - std::fabs(value(q, i));
-      require(std::fabs(value(*restored[Output::y], i) - x) <= round_trip_bound(x, scale, offset, half_step),
+      require(std::fabs(value(restored.y(), i) - x) <= round_trip_bound(x, scale, offset, half_step),
               "the round trip is too far off", i, forward);
     }
   }

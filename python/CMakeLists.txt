@@ -49,4 +49,5 @@ foreach(library fmt::fmt hwy::hwy hwy::hwy_contrib)
             RENAME $<TARGET_SONAME_FILE_NAME:${library}> COMPONENT wheel)
   endif()
 endforeach()
-install(FILES ${PROJECT_SOURCE_DIR}/include/quantfuzz/plugin.h DESTINATION quantfuzz/include/quantfuzz COMPONENT wheel)
+install(FILES ${PROJECT_SOURCE_DIR}/include/quantfuzz/plugin.h ${PROJECT_SOURCE_DIR}/include/quantfuzz/plugin2.h
+        DESTINATION quantfuzz/include/quantfuzz COMPONENT wheel)

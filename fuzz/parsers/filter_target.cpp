@@ -5,8 +5,8 @@ void quantfuzz::harness::try_parser(std::string_view bytes) {
   const auto filter = unless_refused([&] { return Filter(bytes); });
   if (!filter) return;
   Call call{&operators().front()};
-  call.inputs[Input::x] = Tensor::from_bits(DType::float32, {2, 4}, Bits{0x3F800000});
-  call.inputs[Input::scale] = Tensor::from_bits(DType::float32, {4}, Bits{0x3F800000});
+  call.inputs.x() = Tensor::from_bits(DType::float32, {2, 4}, Bits{0x3F800000});
+  call.given(TensorKind::scale) = Tensor::from_bits(DType::float32, {4}, Bits{0x3F800000});
   require(filter->narrowed(*filter).admits(call) == filter->admits(call),
           "narrowing by itself changes nothing");
   for (const FilterKey& key : filter_keys()) {

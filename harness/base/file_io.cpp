@@ -8,6 +8,7 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <fstream>
 
 #include "harness/base/input_error.h"
 
@@ -15,16 +16,18 @@ namespace quantfuzz::harness {
 namespace {
 
 [[noreturn]] void fail(std::string_view action, const std::filesystem::path& path, int error) {
-  throw InputError(fmt::format("cannot {} {}: {}", action, path.string(), std::strerror(error)));
+  throw InputError("cannot {} {}: {}", action, path.string(), std::strerror(error));
 }
 
-bool write_all(int fd, std::string_view contents) {
-  while (!contents.empty()) {
-    const ssize_t written = ::write(fd, contents.data(), contents.size());
-    if (written < 0 && errno != EINTR) return false;
-    if (written > 0) contents.remove_prefix(written);
-  }
-  return true;
+// Closes the descriptor. Returns 0, or the errno of what failed.
+int write_and_close(int fd, std::string_view contents, bool sync) {
+  if (fd < 0) return errno;
+  ssize_t written = 0;
+  while (!contents.empty() &&
+         (written = TEMP_FAILURE_RETRY(::write(fd, contents.data(), contents.size()))) >= 0)
+    contents.remove_prefix(written);
+  const int cause = written < 0 || (sync && ::fsync(fd) != 0) ? errno : 0;
+  return ::close(fd) != 0 && cause == 0 ? errno : cause;
 }
 
 }  // namespace
@@ -39,38 +42,45 @@ std::string read_file(const std::filesystem::path& path) {
   if (!too_long) contents.reserve(status.st_size);
   std::array<char, 1 << 16> buffer;
   ssize_t count = 0;
-  while (!too_long &&
-         ((count = ::read(fd, buffer.data(), buffer.size())) > 0 || (count < 0 && errno == EINTR))) {
+  while (!too_long && (count = TEMP_FAILURE_RETRY(::read(fd, buffer.data(), buffer.size()))) > 0) {
     too_long = static_cast<std::int64_t>(contents.size()) + count > kMaxTextBytes;
-    if (count > 0 && !too_long) contents.append(buffer.data(), count);
+    if (!too_long) contents.append(buffer.data(), count);
   }
   const int error = errno;
   ::close(fd);
   if (count < 0) fail("read", path, error);
-  if (too_long)
-    throw InputError(fmt::format("{}: is longer than the limit of {} bytes", path.string(), kMaxTextBytes));
+  if (too_long) throw InputError("{}: is longer than the limit of {} bytes", path.string(), kMaxTextBytes);
   return contents;
+}
+
+std::string cpu_info(std::string_view field) {
+  std::ifstream lines("/proc/cpuinfo");
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with(field) && line.find(": ") != std::string::npos)
+      return line.substr(line.find(": ") + 2);
+  }
+  return "";
 }
 
 void write_new_file(const std::filesystem::path& path, std::string_view contents) {
   const int fd = ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  if (fd < 0) fail("write", path, errno);
-  int cause = write_all(fd, contents) ? 0 : errno;
-  if (::close(fd) != 0 && cause == 0) cause = errno;
-  if (cause != 0) fail("write", path, cause);
+  if (const int cause = write_and_close(fd, contents, /*sync=*/false)) fail("write", path, cause);
+}
+
+bool make_folders(const std::filesystem::path& folder) {
+  std::error_code error;
+  const bool made = std::filesystem::create_directories(folder, error);
+  if (error) fail("create", folder, error.value());
+  return made;
 }
 
 void write_file_atomically(const std::filesystem::path& path, std::string_view contents) {
-  std::error_code error;
-  if (path.has_parent_path()) std::filesystem::create_directories(path.parent_path(), error);
-  if (error) fail("create", path.parent_path(), error.value());
+  if (path.has_parent_path()) make_folders(path.parent_path());
 
   // A hidden name with another extension, so that nothing takes a leftover for the real thing.
   const auto temporary = path.parent_path() / fmt::format(".{}.{}.tmp", path.filename().string(), ::getpid());
   const int fd = ::open(temporary.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-  if (fd < 0) fail("write", path, errno);
-  int cause = write_all(fd, contents) && ::fsync(fd) == 0 ? 0 : errno;
-  if (::close(fd) != 0 && cause == 0) cause = errno;
+  int cause = write_and_close(fd, contents, /*sync=*/true);
   if (cause == 0 && ::rename(temporary.c_str(), path.c_str()) != 0) cause = errno;
   if (cause == 0) return;
   ::unlink(temporary.c_str());

@@ -20,9 +20,9 @@ namespace fs = std::filesystem;
 constexpr std::size_t kMaxBytesRead = std::size_t{1} << 20;
 constexpr std::size_t kMaxScratchOnHeap = std::size_t{4} << 20;
 
-// Closes the descriptor. Null on failure, with errno set.
+// Closes the descriptor; -1 gives anonymous memory. Null on failure, with errno set.
 std::shared_ptr<char> map_descriptor(int fd, std::size_t size, int protection) {
-  void* mapped = ::mmap(nullptr, size, protection, MAP_SHARED, fd, 0);
+  void* mapped = ::mmap(nullptr, size, protection, MAP_SHARED | (fd < 0 ? MAP_ANONYMOUS : 0), fd, 0);
   const int error = errno;
   ::close(fd);
   errno = error;
@@ -47,7 +47,7 @@ std::shared_ptr<char> map_scratch_file(const fs::path& folder, std::size_t size)
 
 SharedBytes map_file(const fs::path& path) {
   const auto failure = [&](std::string_view cause) {
-    return InputError(fmt::format("cannot read {}: {}", path.string(), cause));
+    return InputError("cannot read {}: {}", path.string(), cause);
   };
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
@@ -64,6 +64,11 @@ SharedBytes map_file(const fs::path& path) {
   return {mapped, {mapped.get(), size}};
 }
 
+std::shared_ptr<char> shared_memory(std::size_t size) {
+  if (auto mapped = map_descriptor(-1, size, PROT_READ | PROT_WRITE)) return mapped;
+  throw InputError("cannot map {} bytes: {}", size, std::strerror(errno));
+}
+
 std::shared_ptr<char> scratch_bytes(std::size_t size) {
   if (size <= kMaxScratchOnHeap) {
     const auto block = std::make_shared<std::string>(size, '\0');
@@ -74,8 +79,8 @@ std::shared_ptr<char> scratch_bytes(std::size_t size) {
   const fs::path folder =
       chosen != nullptr && *chosen != '\0' ? chosen : (::access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp");
   if (auto mapped = map_scratch_file(folder, size)) return mapped;
-  throw InputError(fmt::format("converting it needs {} bytes in {} (set TMPDIR to use another folder): {}",
-                               size, folder.string(), std::strerror(errno)));
+  throw InputError("converting it needs {} bytes in {} (set TMPDIR to use another folder): {}", size,
+                   folder.string(), std::strerror(errno));
 }
 
 }  // namespace quantfuzz::harness

@@ -16,6 +16,9 @@ struct SharedBytes {
 // A large file is mapped. A small one is read, since a process may hold only so many mappings.
 SharedBytes map_file(const std::filesystem::path& path);
 
+// Zeros that forked children share with this process.
+std::shared_ptr<char> shared_memory(std::size_t size);
+
 // Memory to write a converted tensor in. A large block is a mapping of a nameless file in $TMPDIR or
 // /var/tmp, so that the system can page it out.
 std::shared_ptr<char> scratch_bytes(std::size_t size);

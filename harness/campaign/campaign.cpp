@@ -8,9 +8,11 @@
 #include <thread>
 
 #include "harness/base/interrupt.h"
+#include "harness/base/stopwatch.h"
 #include "harness/campaign/corpus.h"
 #include "harness/campaign/fuzz_round.h"
 #include "harness/campaign/programs.h"
+#include "harness/case/edit.h"
 #include "harness/files/case_file.h"
 #include "harness/files/recipe_file.h"
 #include "harness/report/wording.h"
@@ -29,24 +31,26 @@ constexpr double kSecondsBetweenSaves = 10;
 constexpr double kMaxStartupSeconds = 20;
 constexpr std::int64_t kMinCases = 50;
 
-std::int64_t judged(const CaseCounts& cases) { return cases.passed + cases.failed; }
-
 class Campaign {
  public:
-  Campaign(std::vector<Subject> subjects, const CampaignOptions& options, Report& report)
+  Campaign(const std::vector<Subject>& subjects, const CampaignOptions& options, Report& report)
       : options_(options), report_(report), folder_(options.folder) {
     const std::vector<Seed> seeds = read_seeds(options.seed_paths);
-    std::map<const Operator*, std::size_t> seen;
-    for (Subject& subject : subjects) {
+    fuzz_program();  // Throws if it is not there.
+    RunOptions run = options.run;
+    run.findings_folder = folder_.findings();
+    std::map<std::size_t, std::size_t> seen;
+    for (const Subject& subject : subjects) {
       const Operator* op = subject.op;
-      const std::size_t index = seen[op]++;
-      fuzz_program(*op);
+      const std::size_t index = seen[op->number]++;
+
       folder_.remove_torn_inputs(*op);
-      FuzzJob& job = jobs_.emplace_back(std::move(subject), index, options.run, folder_, report);
+      FuzzJob& job = jobs_.emplace_back(subject, index, run, report);
       job.settings = options.settings;
+      job.settings.op = op->name;
       job.settings.recipe = recipe_file_text(job.failures.subject().recipe);
       for (const Seed& seed : seeds) {
-        if (seed.op == op) job.seeds.push_back(seed.bytes);
+        if (seed.op->number == op->number) job.seeds.push_back(seed.bytes);
       }
     }
   }
@@ -79,25 +83,29 @@ class Campaign {
     }
   }
 
-  [[nodiscard]] double elapsed() const {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-  }
+  [[nodiscard]] double elapsed() const { return stopwatch_.seconds(); }
 
   void reopen_findings() {
     const fs::path folder = folder_.findings();
     for (const fs::path& file : find_case_files({&folder, 1})) {
-      const Case input = read_case_file(file).input;
+      Case input = read_case_file(file).input;
       bool ours = false;
       bool open = false;
       for (FuzzJob& job : jobs_) {
         const Subject& subject = job.failures.subject();
-        if (subject.op != input.op || !subject.supports.admits(input)) continue;
+        if (!move_to_contract(input, *subject.op) || !subject.supports.admits(input)) continue;
         ours = true;
         if (!job.failures.reopen(file, input)) continue;
         open = true;
         ++job.counts.cases.failed;
       }
       fixed_ += ours && !open ? 1 : 0;
+    }
+    for (Finding& finding : report_.findings) {
+      const auto facts =
+          folder_.state().findings.try_emplace(finding.key, 1, finding.original_shape).first->second;
+      finding.count = facts.count;
+      finding.original_shape = facts.original_shape;
     }
   }
 
@@ -110,11 +118,9 @@ class Campaign {
     const double began = elapsed();
     FuzzRound round(job, folder_, options_.jobs, options_.run.judge.runner.timeout);
     const auto note_point = [&] {
-      const auto findings = std::count_if(report_.findings.begin(), report_.findings.end(),
-                                          [&](const Finding& each) { return each.input.op == &op; });
       timeline.push_back({before.seconds + elapsed() - began, before.op,
-                          before.cases + judged(round.counts().cases),
-                          std::max(before.reached, round.features()), findings});
+                          before.cases + round.counts().cases.judged(),
+                          std::max(before.reached, round.features()), report_.findings_of(op.name)});
     };
     const auto close = [&] {
       note_point();
@@ -128,13 +134,13 @@ class Campaign {
         const double spent = elapsed() - began;
         const CaseCounts cases = round.counts().cases;
         // libFuzzer gives its first count of features when it has run the seeds, and begins to fuzz.
-        const bool fuzzing = judged(cases) + cases.skipped >= kMinCases && timeline.back().reached > 0;
+        const bool fuzzing = cases.all() >= kMinCases && timeline.back().reached > 0;
         const bool started = job.seconds > 0 || fuzzing || cases.failed > 0;
         if (spent >= seconds + (started ? 0 : kMaxStartupSeconds)) break;
         if (spent < next_point) continue;
         next_point = spent + std::min(seconds / 8, 0.5);
         note_point();
-        show_progress(op, judged(cases), timeline.back().reached);
+        show_progress(op, cases.judged(), timeline.back().reached);
         if (spent < next_save) continue;
         next_save = spent + kSecondsBetweenSaves;
         save();
@@ -152,7 +158,7 @@ class Campaign {
 
   void show_progress(const Operator& op, std::int64_t cases, std::int64_t features) const {
     if (!options_.on_progress) return;
-    for (const FuzzJob& job : jobs_) cases += judged(job.counts.cases);
+    for (const FuzzJob& job : jobs_) cases += job.counts.cases.judged();
     options_.on_progress({op.name, std::min(elapsed() / options_.seconds, 1.0), cases,
                           static_cast<double>(cases) / elapsed(), features, folder_.corpus_size(op)});
   }
@@ -166,18 +172,16 @@ class Campaign {
   void summarize_subject(const FuzzJob& job) {
     const Subject& subject = job.failures.subject();
     const WorkCounts& counts = job.counts;
-    Summary summary{.op = std::string(subject.op->name),
-                    .recipe = subject.recipe.name,
-                    .cases = counts.cases,
-                    .elements = counts.elements,
-                    .reach = Reach().rows(subject),
-                    .seconds = job.seconds};
-    for (const Subject::Variant& variant : subject.variants) summary.targets.push_back(variant.name);
+    Summary summary = empty_summary(subject);
+    summary.cases = counts.cases;
+    summary.elements = counts.elements;
+    summary.reach = Reach().rows(subject);
+    summary.seconds = job.seconds;
     for (std::size_t i = 0; i < summary.reach.size(); ++i) summary.reach[i].cases = counts.reach.at(i);
     if (counts.cases.failed == 0 && counts.elements.checked == counts.elements.saturated &&
         !report_.interrupted && !stopped_early_) {
       report_.errors.push_back(fmt::format("{}: nothing was checked: {}", summary.op,
-                                           judged(counts.cases) + counts.cases.skipped == 0
+                                           counts.cases.all() == 0
                                                ? "the fuzzer ran no case"
                                                : "every case was skipped, saturated or unspecified"));
     }
@@ -186,14 +190,16 @@ class Campaign {
 
   void summarize() {
     stopped_early_ = !report_.errors.empty();
+    // The judge may find a kind of failure that no worker counted.
+    for (Finding& finding : report_.findings) finding.count = std::max<std::int64_t>(finding.count, 1);
+    jobs_.front().failures.triage().fold();
     for (const FuzzJob& job : jobs_) summarize_subject(job);
     TimelinePoint total;
     std::int64_t inputs = 0;
     for (const Operator& op : operators()) {
       const auto is_of_op = [&](const Summary& summary) { return summary.op == op.name; };
       const auto timeline = folder_.state().timelines.find(std::string(op.name));
-      if (timeline == folder_.state().timelines.end() ||
-          std::none_of(report_.summaries.begin(), report_.summaries.end(), is_of_op))
+      if (timeline == folder_.state().timelines.end() || std::ranges::none_of(report_.summaries, is_of_op))
         continue;
       report_.timeline.insert(report_.timeline.end(), timeline->second.begin(), timeline->second.end());
       total.seconds += timeline->second.back().seconds;
@@ -202,9 +208,10 @@ class Campaign {
       inputs += folder_.corpus_size(op);
     }
     report_.timeline_unit = "features";
-    report_.facts.emplace_back("speed", fmt::format("{:.0f} cases/s with {}",
-                                                    static_cast<double>(judged(report_.totals())) / elapsed(),
-                                                    counted(options_.jobs, "job")));
+    report_.facts.emplace_back(
+        "speed",
+        fmt::format("{:.0f} cases/s with {}", static_cast<double>(report_.totals().judged()) / elapsed(),
+                    counted(options_.jobs, "job")));
     report_.facts.emplace_back(
         "corpus", fmt::format("{}, {}", counted(inputs, "input"), counted(total.reached, "feature")));
     report_.facts.emplace_back(
@@ -216,7 +223,7 @@ class Campaign {
 
   const CampaignOptions& options_;
   Report& report_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  Stopwatch stopwatch_;
   CampaignFolder folder_;
   std::list<FuzzJob> jobs_;
   std::int64_t fixed_ = 0;
@@ -225,8 +232,8 @@ class Campaign {
 
 }  // namespace
 
-void run_campaign(std::vector<Subject> subjects, const CampaignOptions& options, Report& report) {
-  Campaign(std::move(subjects), options, report).run();
+void run_campaign(const std::vector<Subject>& subjects, const CampaignOptions& options, Report& report) {
+  Campaign(subjects, options, report).run();
 }
 
 }  // namespace quantfuzz::harness

@@ -28,6 +28,6 @@ struct CampaignOptions {
 
 // `subjects` are in the order in which a fuzz program finds them. Throws InputError if the campaign cannot
 // start; what goes wrong later is an error in the report.
-void run_campaign(std::vector<Subject> subjects, const CampaignOptions& options, Report& report);
+void run_campaign(const std::vector<Subject>& subjects, const CampaignOptions& options, Report& report);
 
 }  // namespace quantfuzz::harness

@@ -10,6 +10,7 @@
 #include "harness/base/interrupt.h"
 #include "harness/campaign/fuzzer_process_group.h"
 #include "harness/campaign/programs.h"
+#include "harness/case/edit.h"
 #include "harness/files/case_file.h"
 #include "harness/files/fuzzer_input.h"
 
@@ -56,8 +57,7 @@ void read_seeds_from(const fs::path& file, std::vector<Seed>& seeds) {
 std::vector<Seed> read_seeds(std::span<const fs::path> paths) {
   std::vector<Seed> seeds;
   for (const fs::path& path : paths) {
-    if (!fs::exists(path))
-      throw InputError(fmt::format("cannot read {}: no such file or folder", path.string()));
+    if (!fs::exists(path)) throw InputError("cannot read {}: no such file or folder", path.string());
     for (const fs::path& file : fs::is_directory(path) ? files_under(path) : std::vector{path})
       read_seeds_from(file, seeds);
   }
@@ -70,7 +70,7 @@ std::int64_t add_inputs(const CampaignFolder& folder, std::span<const Seed> seed
     std::set<std::string> present = contents_of(folder.corpus(op));
     for (const Seed& seed : seeds) {
       throw_if_interrupted();
-      if (seed.op != &op || !present.insert(seed.bytes).second) continue;
+      if (seed.op->number != op.number || !present.insert(seed.bytes).second) continue;
       fs::path path = folder.corpus(op) / fmt::format("{:016x}", std::hash<std::string>()(seed.bytes));
       added += write_unless_present(path, seed.bytes) ? 1 : 0;
     }
@@ -88,12 +88,13 @@ std::int64_t add_findings(const CampaignFolder& folder, std::span<const fs::path
 }
 
 void minimize_corpus(const CampaignFolder& folder, const Operator& op, std::span<const Subject> subjects,
-                     const ProgramSettings& settings) {
+                     ProgramSettings settings) {
+  settings.op = op.name;
   folder.remove_torn_inputs(op);
   if (folder.corpus_size(op) == 0) return;
   const fs::path scratch = folder.new_scratch();
   make_folders(scratch / "kept");
-  FuzzerProcessGroup fuzzers(fuzz_program(op),
+  FuzzerProcessGroup fuzzers(fuzz_program(),
                              {"-merge=1", "-merge_control_file=control", "-timeout=10", "kept",
                               CampaignFolder::corpus_from_scratch(op)},
                              settings, scratch, -1);
@@ -106,19 +107,20 @@ void minimize_corpus(const CampaignFolder& folder, const Operator& op, std::span
   const std::string log_tail = fuzzers.log_tail();
   const bool whole =
       log_tail.find(fmt::format("MERGE-OUTER: {} new files", kept.size())) != std::string::npos &&
-      std::all_of(kept.begin(), kept.end(),
-                  [](const std::string& bytes) { return decode_input(bytes).has_value(); });
-  if (fuzzers.ended() != 0 || kept.empty() || !whole)
-    throw InputError(fmt::format(
-        "{}: nothing was removed, because libFuzzer's merge failed or kept no input: {}", op.name, log_tail));
+      std::ranges::all_of(kept, [](const std::string& bytes) { return decode_input(bytes).has_value(); });
+  if (fuzzers.ended()->signal != 0 || fuzzers.ended()->status != 0 || kept.empty() || !whole)
+    throw InputError("{}: nothing was removed, because libFuzzer's merge failed or kept no input: {}",
+                     op.name, log_tail);
 
   std::set<std::string> unseen = kept;
   for (const fs::path& file : files_under(folder.corpus(op))) {
     const std::string bytes = read_file(file);
-    const std::optional<Case> input = decode_input(bytes);
-    const auto takes_it = [&](const Subject& subject) { return subject.op == &op && subject.takes(*input); };
-    if (input && std::any_of(subjects.begin(), subjects.end(), takes_it) && unseen.erase(bytes) == 0)
-      fs::remove(file);
+    std::optional<Case> input = decode_input(bytes);
+    const auto takes_it = [&](const Subject& subject) {
+      return subject.op->number == op.number && move_to_contract(*input, *subject.op) &&
+             subject.takes(*input);
+    };
+    if (input && std::ranges::any_of(subjects, takes_it) && unseen.erase(bytes) == 0) fs::remove(file);
   }
 }
 

@@ -24,7 +24,7 @@ std::int64_t add_findings(const CampaignFolder& folder, std::span<const std::fil
 // Removes the inputs that one of `subjects` takes and libFuzzer's merge finds to add no feature. It only ever
 // deletes, and only after the merge has succeeded, so it is safe to kill.
 void minimize_corpus(const CampaignFolder& folder, const Operator& op, std::span<const Subject> subjects,
-                     const ProgramSettings& settings);
+                     ProgramSettings settings);
 
 // Writes the case file as `regressions`/OP/NAME, and returns that path. Never replaces another case.
 std::filesystem::path promote(const std::filesystem::path& file, const std::filesystem::path& regressions);

@@ -56,16 +56,10 @@ std::vector<fs::path> files_under(const fs::path& folder) {
       }
     }
   } catch (const fs::filesystem_error& error) {
-    throw InputError(fmt::format("cannot read {}: {}", folder.string(), error.code().message()));
+    throw InputError("cannot read {}: {}", folder.string(), error.code().message());
   }
-  std::sort(files.begin(), files.end());
+  std::ranges::sort(files);
   return files;
-}
-
-void make_folders(const fs::path& folder) {
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (error) throw InputError(fmt::format("cannot create {}: {}", folder.string(), error.message()));
 }
 
 // A record lock, since no child inherits one, and the system drops it however its holder ends.
@@ -135,8 +129,8 @@ void CampaignFolder::load_state() {
   try {
     const auto json = nlohmann::json::parse(read_file(file));
     if (const auto format = json.at("format").get<std::int64_t>(); format > kCampaignFormat) {
-      throw InputError(fmt::format("{} is a campaign of format {}; this release reads up to format {}",
-                                   path_.string(), format, kCampaignFormat));
+      throw InputError("{} is a campaign of format {}; this release reads up to format {}", path_.string(),
+                       format, kCampaignFormat);
     }
     state_.runs = json.at("runs");
     for (const auto& [op, points] : json.at("timelines").items()) {
@@ -147,8 +141,8 @@ void CampaignFolder::load_state() {
     for (const auto& [key, facts] : json.at("findings").items())
       state_.findings[key] = {facts.at("count"), facts.at("shrunk_from").get<Shape>()};
   } catch (const nlohmann::json::exception& error) {
-    throw InputError(fmt::format("{} is damaged ({}). It holds only statistics: delete it to go on",
-                                 file.string(), error.what()));
+    throw InputError("{} is damaged ({}). It holds only statistics: delete it to go on", file.string(),
+                     error.what());
   }
 }
 

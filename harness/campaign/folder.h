@@ -63,6 +63,5 @@ class CampaignFolder {
 
 // The regular files at any depth, in order, but for hidden ones. None if the folder is not there.
 std::vector<std::filesystem::path> files_under(const std::filesystem::path& folder);
-void make_folders(const std::filesystem::path& folder);
 
 }  // namespace quantfuzz::harness

@@ -8,7 +8,9 @@
 #include <cstring>
 #include <fstream>
 #include <thread>
+#include <utility>
 
+#include "harness/base/file_io.h"
 #include "harness/campaign/programs.h"
 
 namespace quantfuzz::harness {
@@ -34,15 +36,13 @@ FuzzRound::FuzzRound(FuzzJob& job, const CampaignFolder& folder, std::int64_t wo
   const fs::path scratch = folder.new_scratch();
   make_folders(folder.corpus(op));
   make_folders(scratch / "seeds");
-  for (std::size_t i = 0; i < job.seeds.size(); ++i) {
-    if (!(std::ofstream(scratch / "seeds" / std::to_string(i)) << job.seeds[i] << std::flush))
-      throw InputError(fmt::format("cannot write in {}: {}", scratch.string(), std::strerror(errno)));
-  }
+  for (std::size_t i = 0; i < job.seeds.size(); ++i)
+    write_new_file(scratch / "seeds" / std::to_string(i), job.seeds[i]);
   // An isolated worker keeps the time itself, and needs longer than that to say so.
   const double fuzzer_timeout = std::ceil(timeout.count()) * (shared_.control().isolate ? 4 : 1);
   // libFuzzer starts a new job whenever one ends, which is how a campaign goes on past a crash.
   fuzzers_.emplace(
-      fuzz_program(op),
+      fuzz_program(),
       std::vector<std::string>{
           fmt::format("-workers={}", workers), "-jobs=1000000", fmt::format("-max_len={}", kMaxInputBytes),
           fmt::format("-timeout={:.0f}", fuzzer_timeout), "-detect_leaks=0", "-close_fd_mask=1",
@@ -52,15 +52,23 @@ FuzzRound::FuzzRound(FuzzJob& job, const CampaignFolder& folder, std::int64_t wo
 
 void FuzzRound::update_control() {
   WorkerControl& control = shared_.control();
-  control.settled = job_.failures.settled_kinds();
-  control.isolate =
-      job_.deaths >= kMaxDeaths || (control.settled >> static_cast<int>(FailureKind::hang) & 1) != 0;
+  for (std::size_t kind = 0; kind < kFailureKindCount; ++kind) {
+    if (job_.failures.finding_of(static_cast<FailureKind>(kind)) != nullptr) control.settled |= 1U << kind;
+  }
+  control.isolate = job_.deaths >= kMaxDeaths || job_.failures.finding_of(FailureKind::hang) != nullptr;
+}
+
+void FuzzRound::take_counts(WorkerSlot& slot) {
+  reaped_ += std::exchange(slot.counts, {});
+  for (const KindCount& hits : std::exchange(slot.failures, {})) {
+    if (hits.count > 0) failures_[kind_named(hits.name.data())] += hits.count;
+  }
 }
 
 void FuzzRound::take_report(WorkerSlot& slot) {
   if (!slot.has_report) return;
-  if ((job_.failures.settled_kinds() >> static_cast<int>(slot.reported_kind) & 1) == 0)
-    job_.failures.examine(slot.reported_history.inputs(), slot.reported_kind);
+  const FailureKind kind = kind_named(slot.failures[slot.reported_kind].name.data());
+  if (job_.failures.finding_of(kind) == nullptr) job_.failures.examine(slot.reported_history.inputs(), kind);
   slot.has_report = false;
 }
 
@@ -76,11 +84,10 @@ void FuzzRound::reap(WorkerSlot& slot, bool died) {
     if (const auto kind =
             job_.failures.examine(history, crashed ? std::optional(FailureKind::crash) : std::nullopt)) {
       ++reaped_.cases.failed;
-      ++reaped_.failures[static_cast<std::size_t>(*kind)];
+      ++failures_[*kind];
     }
   }
-  reaped_ += slot.counts;
-  slot.counts = {};
+  take_counts(slot);
   slot.history = {};
   slot.busy = slot.parked = false;
   slot.pid = 0;
@@ -94,10 +101,8 @@ void FuzzRound::poll() {
     if (!is_alive(slot)) reap(slot, true);
     update_control();
   }
-  if (fuzzers_->ended() || (!worker_started_ && fuzzers_->has_started_job(workers_ + kMaxDeaths + 1))) {
-    throw InputError(fmt::format("{} does not run: {}", fuzz_program(*job_.failures.subject().op).string(),
-                                 fuzzers_->log_tail()));
-  }
+  if (fuzzers_->ended() || (!worker_started_ && fuzzers_->has_started_job(workers_ + kMaxDeaths + 1)))
+    throw InputError("{} does not run: {}", fuzz_program().string(), fuzzers_->log_tail());
 }
 
 void FuzzRound::finish() {
@@ -105,7 +110,7 @@ void FuzzRound::finish() {
   shared_.control().stop = true;
   const auto slots = shared_.slots();
   const auto working = [](const WorkerSlot& slot) { return is_alive(slot) && !slot.parked; };
-  for (int waits = 0; waits < 100 && std::any_of(slots.begin(), slots.end(), working); ++waits)
+  for (int waits = 0; waits < 100 && std::ranges::any_of(slots, working); ++waits)
     std::this_thread::sleep_for(5ms);
   std::vector<bool> died(slots.size());
   std::transform(slots.begin(), slots.end(), died.begin(),
@@ -120,9 +125,9 @@ void FuzzRound::finish() {
 
 void FuzzRound::abandon() {
   fuzzers_->stop();
-  const WorkCounts all = counts();
-  job_.counts += all;
-  job_.failures.add_counts(all.failures);
+  for (WorkerSlot& slot : shared_.slots()) take_counts(slot);
+  job_.counts += reaped_;
+  for (const auto& [kind, count] : failures_) job_.failures.add_count(kind, count);
 }
 
 WorkCounts FuzzRound::counts() const {

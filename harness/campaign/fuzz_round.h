@@ -4,16 +4,17 @@
 
 #include <chrono>
 
+#include "harness/campaign/folder.h"
 #include "harness/campaign/fuzzer_process_group.h"
+#include "harness/campaign/shared_state.h"
 #include "harness/campaign/worker_failures.h"
 
 namespace quantfuzz::harness {
 
 // One subject's part of a campaign, from shift to shift.
 struct FuzzJob {
-  FuzzJob(Subject subject, std::size_t place, const RunOptions& options, CampaignFolder& folder,
-          Report& report)
-      : failures(std::move(subject), options, folder, report), index(place) {}
+  FuzzJob(const Subject& subject, std::size_t place, const RunOptions& options, Report& report)
+      : failures(subject, options, report), index(place) {}
 
   WorkerFailures failures;
   std::size_t index;  // Among the subjects of its operator.
@@ -41,6 +42,7 @@ class FuzzRound {
 
  private:
   void update_control();
+  void take_counts(WorkerSlot& slot);
   void take_report(WorkerSlot& slot);
   void reap(WorkerSlot& slot, bool died);
 
@@ -49,6 +51,7 @@ class FuzzRound {
   SharedState shared_;
   std::optional<FuzzerProcessGroup> fuzzers_;
   WorkCounts reaped_;
+  std::map<FailureKind, std::int64_t> failures_;
   bool worker_started_ = false;
 };
 

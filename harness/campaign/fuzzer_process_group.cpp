@@ -3,20 +3,17 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <csignal>
 #include <cstring>
 #include <fstream>
 #include <sstream>
+#include <utility>
 
 #include "harness/base/file_io.h"
-#include "harness/triage/triage.h"
+#include "harness/base/subprocess.h"
 
 namespace quantfuzz::harness {
 namespace {
@@ -35,8 +32,8 @@ std::vector<char*> pointers_to(std::vector<std::string>& words) {
 // are no kind of finding.
 void make_sanitizers_quiet(std::vector<std::string>& environment) {
   for (const std::string prefix : {"ASAN_OPTIONS=", "UBSAN_OPTIONS="}) {
-    auto entry = std::find_if(environment.begin(), environment.end(),
-                              [&](const std::string& each) { return each.starts_with(prefix); });
+    auto entry =
+        std::ranges::find_if(environment, [&](const std::string& each) { return each.starts_with(prefix); });
     if (entry == environment.end()) entry = environment.insert(entry, prefix);
     entry->insert(prefix.size(), "symbolize=0:detect_leaks=0:");
   }
@@ -67,8 +64,7 @@ FuzzerProcessGroup::FuzzerProcessGroup(const fs::path& program, const std::vecto
                                        ProgramSettings settings, fs::path folder, int shared)
     : folder_(std::move(folder)) {
   const int log = ::open((folder_ / kLog).c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-  if (log < 0)
-    throw InputError(fmt::format("cannot write {}: {}", (folder_ / kLog).string(), std::strerror(errno)));
+  if (log < 0) throw InputError("cannot write {}: {}", (folder_ / kLog).string(), std::strerror(errno));
   std::array<int, 2> pipe{};
   if (::pipe2(pipe.data(), O_CLOEXEC) != 0)
     throw std::system_error(errno, std::generic_category(), "cannot make a pipe");
@@ -83,46 +79,23 @@ FuzzerProcessGroup::FuzzerProcessGroup(const fs::path& program, const std::vecto
   const std::vector<char*> argv = pointers_to(words);
   const std::vector<char*> envp = pointers_to(environment);
 
-  // Orphaned workers become our children, so that stop() can wait for them.
-  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
-  leader_ = ::fork();
-  const int error = errno;
-  if (leader_ == 0) {
-    const rlimit no_core{0, 0};
-    ::setrlimit(RLIMIT_CORE, &no_core);
+  const auto run_program = [&] {
     ::dup2(::open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-    ::dup2(log, STDOUT_FILENO);
-    ::dup2(log, STDERR_FILENO);
     ::fcntl(pipe[0], F_SETFD, 0);
     ::fcntl(shared, F_SETFD, 0);
-    if (::setpgid(0, 0) == 0 && ::chdir(folder_.c_str()) == 0)
-      ::execve(program.c_str(), argv.data(), envp.data());
+    if (::chdir(folder_.c_str()) == 0) ::execve(program.c_str(), argv.data(), envp.data());
     std::perror(program.c_str());
-    ::_exit(127);
-  }
+    return 127;
+  };
+  leader_.emplace(run_program, SubprocessOptions{.output = log, .own_group = true});
   ::close(log);
   ::close(pipe[0]);
   parent_pipe_ = pipe[1];
-  if (leader_ < 0) throw std::system_error(error, std::generic_category(), "cannot start a fuzz program");
-  ::setpgid(leader_, leader_);  // In case stop() comes before the child has run.
-}
-
-std::optional<int> FuzzerProcessGroup::ended() {
-  // It is left a zombie, so that no other group can take its number before stop().
-  siginfo_t details{};
-  if (leader_ > 0 && ::waitid(P_PID, leader_, &details, WEXITED | WNOHANG | WNOWAIT) == 0 &&
-      details.si_pid != 0)
-    status_ = details.si_code == CLD_EXITED ? details.si_status : 128 + details.si_status;
-  return status_;
 }
 
 void FuzzerProcessGroup::stop() {
-  if (leader_ < 0) return;
-  ::kill(-leader_, SIGKILL);
-  ::close(parent_pipe_);
-  while (::waitpid(-leader_, nullptr, 0) > 0 || errno == EINTR) {
-  }
-  leader_ = -1;
+  leader_->kill();
+  ::close(std::exchange(parent_pipe_, -1));
 }
 
 bool FuzzerProcessGroup::has_started_job(std::int64_t number) const {

@@ -1,11 +1,10 @@
 // One run of a fuzz program, with every process that libFuzzer starts for it.
 #pragma once
 
-#include <sys/types.h>
-
 #include <filesystem>
 #include <optional>
 
+#include "harness/base/subprocess.h"
 #include "harness/campaign/program_settings.h"
 
 namespace quantfuzz::harness {
@@ -15,15 +14,15 @@ namespace quantfuzz::harness {
 class FuzzerProcessGroup {
  public:
   // Runs in `folder`, where it leaves its logs. libFuzzer hands `arguments` to a shell, so they must need no
-  // quoting. `board` is a descriptor for the workers, or -1.
+  // quoting. `shared` is a descriptor for the workers, or -1.
   FuzzerProcessGroup(const std::filesystem::path& program, const std::vector<std::string>& arguments,
                      ProgramSettings settings, std::filesystem::path folder, int shared);
   ~FuzzerProcessGroup() { stop(); }
   FuzzerProcessGroup(const FuzzerProcessGroup&) = delete;
   FuzzerProcessGroup& operator=(const FuzzerProcessGroup&) = delete;
 
-  // The exit status of the first process, once it has ended.
-  std::optional<int> ended();
+  // The exit of the first process, once it has ended.
+  [[nodiscard]] std::optional<ProcessExit> ended() const { return leader_->poll(); }
   // Kills them all, and waits until they are gone.
   void stop();
 
@@ -36,9 +35,9 @@ class FuzzerProcessGroup {
 
  private:
   std::filesystem::path folder_;
-  pid_t leader_ = -1;
+  std::optional<Subprocess> leader_;
   int parent_pipe_ = -1;
-  std::optional<int> status_;
+
   std::int64_t features_ = 0;
 };
 

@@ -1,9 +1,9 @@
 #include "harness/campaign/program_settings.h"
+#include "harness/case/spelling.h"
 
 #include <unistd.h>
 
 #include <cstdlib>
-#include <sstream>
 #include <utility>
 
 namespace quantfuzz::harness {
@@ -36,10 +36,8 @@ std::vector<std::string> ProgramSettings::environment() const {
 }
 
 std::vector<std::string> ProgramSettings::target_names() const {
-  std::vector<std::string> names;
-  std::istringstream lines(targets);
-  for (std::string line; std::getline(lines, line);) names.push_back(line);
-  return names;
+  const std::vector<std::string_view> names = split(targets, "\n");
+  return {names.begin(), names.end()};
 }
 
 }  // namespace quantfuzz::harness

@@ -22,9 +22,8 @@ bool is_runnable(const fs::path& path) { return ::access(path.c_str(), X_OK) == 
 fs::path sibling(const std::string& name) {
   fs::path path = own_folder() / name;
   if (!is_runnable(path)) {
-    throw InputError(
-        fmt::format("this needs {}, which is built with clang and QUANTFUZZ_BUILD_FUZZERS=ON: {}",
-                    path.string(), std::strerror(errno)));
+    throw InputError("this needs {}, which is built with clang and QUANTFUZZ_BUILD_FUZZERS=ON: {}",
+                     path.string(), std::strerror(errno));
   }
   return path;
 }
@@ -33,7 +32,7 @@ fs::path sibling(const std::string& name) {
 
 fs::path own_folder() { return fs::read_symlink("/proc/self/exe").parent_path(); }
 
-fs::path fuzz_program(const Operator& op) { return sibling(fmt::format("quantfuzz-fuzz-{}", op.name)); }
+fs::path fuzz_program() { return sibling("quantfuzz-fuzz"); }
 
 bool has_sanitized_program() { return is_runnable(own_folder() / kSanitizedProgram); }
 
@@ -48,7 +47,7 @@ void rerun_sanitized() {
   throw_if_interrupted();
   std::fflush(nullptr);
   ::execv(program.c_str(), arguments.data());
-  throw InputError(fmt::format("cannot run {}: {}", program.string(), std::strerror(errno)));
+  throw InputError("cannot run {}: {}", program.string(), std::strerror(errno));
 }
 
 }  // namespace quantfuzz::harness

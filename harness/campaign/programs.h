@@ -11,7 +11,7 @@ namespace quantfuzz::harness {
 std::filesystem::path own_folder();
 
 // Throws InputError if it is not there.
-std::filesystem::path fuzz_program(const Operator& op);
+std::filesystem::path fuzz_program();
 
 // Replaces this process with quantfuzz-sanitized, on the same command line. Returns at once if this process
 // has the sanitizers already, and throws InputError if that program is not there.

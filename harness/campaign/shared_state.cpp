@@ -29,17 +29,15 @@ std::vector<std::string> InputHistory::inputs() const {
 }
 
 WorkCounts& WorkCounts::operator+=(const WorkCounts& other) {
-  cases.passed += other.cases.passed;
-  cases.failed += other.cases.failed;
-  cases.skipped += other.cases.skipped;
+  cases += other.cases;
   elements += other.elements;
-  std::transform(failures.begin(), failures.end(), other.failures.begin(), failures.begin(), std::plus());
+
   std::transform(reach.begin(), reach.end(), other.reach.begin(), reach.begin(), std::plus());
   return *this;
 }
 
 SharedState SharedState::create(std::size_t slots) {
-  const int descriptor = ::memfd_create("quantfuzz-board", MFD_CLOEXEC);
+  const int descriptor = ::memfd_create("quantfuzz-campaign", MFD_CLOEXEC);
   if (descriptor < 0 ||
       ::ftruncate(descriptor, static_cast<off_t>(sizeof(WorkerControl) + slots * sizeof(WorkerSlot))) != 0)
     throw std::system_error(errno, std::generic_category(), "cannot create memory to share with the workers");

@@ -12,7 +12,12 @@
 
 namespace quantfuzz::harness {
 
-using KindCounts = std::array<std::int64_t, kFailureKindCount>;
+// One kind of failure in one worker. It goes by name, since a kernel's own kinds have other numbers in each
+// process.
+struct KindCount {
+  std::int64_t count;
+  std::array<char, 80> name;
+};
 
 // The first input that a process ran, and the latest few.
 class InputHistory {
@@ -36,7 +41,7 @@ class InputHistory {
 struct WorkCounts {
   CaseCounts cases;
   Tally elements;
-  KindCounts failures{};
+
   std::array<std::int64_t, 256> reach{};  // In the order of Reach::rows.
 
   WorkCounts& operator+=(const WorkCounts& other);
@@ -48,11 +53,12 @@ struct WorkerSlot {
   std::atomic<bool> busy;  // Judging the trail's last input.
   std::atomic<bool> parked;
   WorkCounts counts;
+  std::array<KindCount, kMaxKinds> failures;
   InputHistory history;
 
   // A failure for the campaign to look into. The campaign clears the flag.
   std::atomic<bool> has_report;
-  FailureKind reported_kind;
+  std::size_t reported_kind;  // An index into `failures`.
   InputHistory reported_history;
 };
 
@@ -62,7 +68,7 @@ struct WorkerControl {
   std::atomic<bool> stop;
   // Call the kernel in a child process. That loses edge coverage, but a crash no longer costs a restart.
   std::atomic<bool> isolate;
-  std::atomic<std::uint32_t> settled;  // A bit for each FailureKind that has its finding.
+  std::atomic<std::uint32_t> settled;  // A bit for each listed FailureKind that has its finding.
 };
 
 class SharedState {

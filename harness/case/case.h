@@ -7,24 +7,16 @@
 #include <vector>
 
 #include "harness/base/input_error.h"
-#include "oracle/operator.h"
+#include "oracle/basics.h"
+#include "oracle/registry.h"
 
 namespace quantfuzz::harness {
 
-// The harness speaks the oracle's vocabulary throughout.
+// Nearly every declaration in the harness names a type of the oracle's.
 using namespace oracle;
 using oracle::name;  // NOLINT(misc-unused-using-decls): keeps overloads declared here from hiding these.
 
-inline constexpr int kMaxRank = 16;  // Of a case, which may be invalid; the operators stop at 8.
 inline constexpr int kMaxCores = 1024;
-
-// Every tensor of a call has a slot: the inputs, then the outputs.
-inline constexpr std::size_t kSlotCount = kInputs.size() + kOutputs.size();
-constexpr std::size_t slot_of(Input input) { return static_cast<std::size_t>(input); }
-constexpr std::size_t slot_of(Output output) { return kInputs.size() + static_cast<std::size_t>(output); }
-constexpr bool is_input_slot(std::size_t slot) { return slot < kInputs.size(); }
-inline constexpr std::array<std::string_view, kSlotCount> kSlotNames = {"x",           "scale", "offset",
-                                                                        "group_index", "y",     "y_scale"};
 
 // Where the tensors lie in memory. Each has a guard page on either side, and is pushed against one of them.
 struct Placement {

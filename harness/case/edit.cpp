@@ -9,6 +9,8 @@ namespace {
 constexpr std::int64_t kMaxGathered = 1 << 18;
 // Writing out a repeating pattern would make a large case slow to shrink and long to read.
 constexpr std::int64_t kMaxWrittenOut = 4096;
+// A tile may span a huge tensor. Its values then repeat after this many, or after three rows.
+constexpr std::int64_t kMaxTiledPattern = 1 << 22;
 
 // The tensor whose slice i along `dim` is slice source(i) of this one.
 template <class Source>
@@ -50,52 +52,98 @@ Tensor converted(const Tensor& tensor, DType dtype) {
   return Tensor::from_bits(dtype, tensor.shape(), bits);
 }
 
-std::vector<std::int64_t> integer_values(const Tensor& tensor) {
-  std::vector<std::int64_t> values(tensor.count());
-  for (std::int64_t i = 0; i < tensor.count(); ++i) values[i] = ordinal(tensor.dtype(), tensor.bits(i));
-  return values;
+Tensor filled(const Tensor& like, double value) {
+  return like.with_pattern(Bits{encode_nearest(value, like.dtype())});
+}
+
+bool move_to_contract(Case& input, const Operator& op) {
+  const auto fits = [&](const Case& call) {
+    return call.op->number == op.number && version_needed(call) <= op.version;
+  };
+  if (!fits(input) || !std::ranges::all_of(input.earlier, fits)) return false;
+  for (Case& earlier : input.earlier) move_to_contract(earlier, op);
+  for (const Slot& slot : all_slots()) {
+    if (slot.version > op.version) input.placement.gaps[slot.index] = 0;
+  }
+  input.op = &op;
+  return true;
+}
+
+void use_oldest_contract(Case& input) {
+  input.op = &operators()[input.op->number].in_version(version_needed(input));
+}
+
+void fit_parameters(Call& call, Granularity granularity) {
+  for (const TensorSpec& spec : std::span(call.op->inputs).subspan(1)) {
+    if (auto& tensor = call.inputs[spec]; tensor && spec.tiling != nullptr)
+      tensor = reshaped(*tensor, spec.tiling(call, granularity).shape(call));
+  }
+}
+
+Tensor x_by_tiles(const Call& call, const TileIndexer& tiles, std::int64_t bands,
+                  const std::function<void(std::span<std::uint64_t>)>& fill) {
+  const std::int64_t most = std::max(kMaxTiledPattern, 3 * call.x().shape().back());
+  Bits bits(std::min({call.x().count(), bands * tiles.repeat_length(), most}));
+  const std::int64_t tile_count = element_count(tiling_of(call).shape(call));
+  Bits values;
+  std::vector<std::span<std::uint64_t>> parts;
+  for (std::int64_t tile = 0; tile < tile_count && tiles.first_element(tile) < std::ssize(bits); ++tile) {
+    parts.clear();
+    std::size_t size = 0;
+    tiles.for_each_part(tile, [&](std::int64_t first, std::int64_t length) {
+      if (first < std::ssize(bits))
+        size += parts.emplace_back(&bits[first], std::min(length, std::ssize(bits) - first)).size();
+    });
+    values.resize(size);
+    if (size > 0) fill(values);
+    auto next = values.begin();
+    for (const std::span<std::uint64_t> part : parts) std::ranges::generate(part, [&] { return *next++; });
+  }
+  return call.x().with_pattern(bits);
 }
 
 std::optional<Inputs> without_slices(const Call& call, int axis, std::int64_t begin, std::int64_t end) {
   if (axis >= call.x().rank() || begin >= end || end > call.x().shape()[axis]) return std::nullopt;
-  const Tiling tiling = tiling_of(call);
   const auto kept = skipping(begin, end);
-  Inputs inputs = call.inputs;
-  inputs[Input::x] = gathered(call.x(), axis, call.x().shape()[axis] - (end - begin), kept);
-
-  for (std::size_t dim = 0; dim < tiling.dims.size(); ++dim) {
-    if (tiling.dims[dim].axis != axis) continue;
-    const std::int64_t block = tiling.dims[dim].block;
-    if (block == TileDim::kRagged) {
-      // Faults survive: a negative end stays so, and one past the last row stays past it.
-      auto ends = integer_values(*inputs[Input::group_index]);
-      for (std::int64_t& each : ends) each -= std::clamp(each, begin, end) - begin;
-      inputs[Input::group_index] = inputs[Input::group_index]->with_pattern(Bits(ends.begin(), ends.end()));
-      continue;
-    }
-    const std::int64_t scales = tiling.scale_shape(inputs[Input::x]->shape())[dim];
-    for (const Input role : {Input::scale, Input::offset}) {
-      if (!inputs[role] || (role == Input::offset && !tiling.offset_follows_scale())) continue;
-      inputs[role] =
-          gathered(*inputs[role], dim, scales, [&](std::int64_t i) { return kept(i * block) / block; });
+  const std::int64_t length = call.x().shape()[axis] - (end - begin);
+  Call result = call;
+  for (const TensorSpec& spec : call.op->inputs) {
+    auto& tensor = result.inputs[spec];
+    if (!tensor || spec.tiling == nullptr) continue;
+    const Tiling tiling = tiling_of(call, spec);
+    for (std::size_t dim = 0; dim < tiling.dims.size(); ++dim) {
+      const std::int64_t extent = tiling.dims[dim].extent;
+      if (tiling.dims[dim].axis != axis || extent == TileDim::kRagged) continue;
+      tensor = gathered(*tensor, dim, length / extent + (length % extent != 0 ? 1 : 0),
+                        [&](std::int64_t i) { return kept(i * extent) / extent; });
     }
   }
-  return inputs;
+  if (auto& index = result.given(TensorKind::index); index && axis == 0) {
+    // Faults survive: a negative end stays so, and one past the last row stays past it.
+    auto ends = integer_values(*index);
+    for (std::int64_t& each : ends) each -= std::clamp(each, begin, end) - begin;
+    index = index->with_pattern(Bits(ends.begin(), ends.end()));
+  }
+  return result.inputs;
 }
 
 std::optional<Inputs> without_groups(const Call& call, std::int64_t begin, std::int64_t end) {
-  const auto& index = call.inputs[Input::group_index];
-  const auto& scale = call.inputs[Input::scale];
-  if (!index || begin >= end || end > index->count() || scale->rank() == 0 ||
-      scale->shape()[0] != index->count())
-    return std::nullopt;
+  const auto& index = call.given(TensorKind::index);
+  if (!index || begin >= end || end > index->count()) return std::nullopt;
   auto ends = integer_values(*index);
   if (end == index->count() && begin > 0) ends[begin - 1] = ends.back();
   ends.erase(ends.begin() + begin, ends.begin() + end);
   const auto groups = static_cast<std::int64_t>(ends.size());
   Inputs inputs = call.inputs;
-  inputs[Input::group_index] = Tensor::from_bits(index->dtype(), {groups}, Bits(ends.begin(), ends.end()));
-  inputs[Input::scale] = gathered(*scale, 0, groups, skipping(begin, end));
+  inputs[*call.op->given(TensorKind::index)] =
+      Tensor::from_bits(index->dtype(), {groups}, Bits(ends.begin(), ends.end()));
+  for (const TensorSpec& spec : call.op->inputs) {
+    auto& tensor = inputs[spec];
+    if (!tensor || spec.tiling == nullptr || tiling_of(call, spec).granularity != Granularity::ragged)
+      continue;
+    if (tensor->rank() == 0 || tensor->shape()[0] != index->count()) return std::nullopt;
+    tensor = gathered(*tensor, 0, groups, skipping(begin, end));
+  }
   return inputs;
 }
 

@@ -18,16 +18,6 @@ constexpr std::int64_t kMaxRowMultiple = 1 << 16;
 constexpr double kMinOrdinaryScale = 0x1p-24;
 constexpr double kMaxOrdinaryOffset = 256;
 
-std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
-  std::vector<std::string_view> words;
-  for (auto start = text.find_first_not_of(separators); start != std::string_view::npos;) {
-    const auto end = text.find_first_of(separators, start);
-    words.push_back(text.substr(start, end - start));
-    start = text.find_first_not_of(separators, end);
-  }
-  return words;
-}
-
 void parse_key_value(const FilterKey& key, std::string_view word, std::vector<std::int64_t>& values) {
   if (key.input) {
     values.push_back(lower_case(word) == "none" ? FilterKey::kNone
@@ -41,42 +31,41 @@ void parse_key_value(const FilterKey& key, std::string_view word, std::vector<st
     for (std::int64_t value = 0; value <= static_cast<std::int64_t>(Granularity::token); ++value) {
       if (key.text(value) == word) values.push_back(value);
     }
-    if (values.size() == before)
-      throw InputError(fmt::format("'{}' is not one of tensor, channel, group, token", word));
+    if (values.size() == before) throw InputError("'{}' is not one of tensor, channel, group, token", word);
   }
 }
 
 std::int64_t parse_limit(std::string_view text, std::int64_t lowest, std::int64_t highest) {
   const std::int64_t value = parse_integer(text);
-  if (value < lowest || value > highest)
-    throw InputError(fmt::format("{} is outside {} to {}", value, lowest, highest));
+  if (value < lowest || value > highest) throw InputError("{} is outside {} to {}", value, lowest, highest);
   return value;
 }
 
-bool within_range(const Tensor& tensor, Input input, DataRange data) {
-  if (is_integer(tensor.dtype()) && input != Input::offset) return true;
+bool within_range(const Tensor& tensor, TensorKind kind, DataRange data) {
+  if (is_integer(tensor.dtype()) && kind != TensorKind::offset) return true;
   for (std::int64_t i = 0; i < tensor.period(); ++i) {
     const double value = decode(tensor.dtype(), tensor.bits(i));
     if (!std::isfinite(value)) return false;
     if (data != DataRange::ordinary) continue;
-    if (input == Input::scale ? value < kMinOrdinaryScale || value > 1 / kMinOrdinaryScale
-                              : value != 0 && std::fabs(value) < 0x1p-126)
+    if (kind == TensorKind::scale ? value < kMinOrdinaryScale || value > 1 / kMinOrdinaryScale
+                                  : value != 0 && std::fabs(value) < 0x1p-126)
       return false;
-    if (input == Input::offset && std::fabs(value) > kMaxOrdinaryOffset) return false;
+    if (kind == TensorKind::offset && std::fabs(value) > kMaxOrdinaryOffset) return false;
   }
   return true;
 }
 
 // Whether every value that goes into an output's cast has a magnitude in this range. Fuzzer inputs are no
 // longer than this looks, and longer cases repeat their values.
-bool results_within(const Call& call, Output output, double least, double most) {
+bool results_within(const Call& call, const TensorSpec& result, double least, double most) {
   constexpr std::int64_t kMaxExamined = 1 << 18;
-  Evaluator evaluator(call, Recipe{}, output);
+  const Outputs none;
+  Evaluator evaluator(call, Recipe{}, result, none, Tier::fast);
   Evaluator::Answers answers;
   const std::int64_t total = std::min(evaluator.count(), kMaxExamined);
   for (std::int64_t begin = 0; begin < total; begin += Evaluator::kStripSize) {
-    const auto count = static_cast<int>(std::min<std::int64_t>(Evaluator::kStripSize, total - begin));
-    evaluator.evaluate(begin, count, Tier::fast, answers);
+    const int count = evaluator.strip_length(begin);
+    evaluator.evaluate(begin, count, answers);
     const auto in_range = [&](double value) { return std::fabs(value) >= least && std::fabs(value) <= most; };
     if (!std::all_of(answers.values, answers.values + count, in_range)) return false;
   }
@@ -85,23 +74,25 @@ bool results_within(const Call& call, Output output, double least, double most) 
 
 bool has_ordinary_results(const Call& call) {
   if (validate(call) || call.x().count() == 0) return true;
-  if (call.op->scale_formula != nullptr)
-    return results_within(call, Output::scale, kMinOrdinaryScale, 1 / kMinOrdinaryScale);
+  if (call.op->computes_scale())
+    return results_within(call, *call.op->y().stage->operand_in(kScale), kMinOrdinaryScale,
+                          1 / kMinOrdinaryScale);
   const DType dtype = call.attrs.y_dtype;
-  return results_within(call, Output::y, 0,
+  return results_within(call, call.op->y(), 0,
                         highest_value(dtype) * (is_integer(dtype) && info(dtype).bits >= 32 ? 0.5 : 64));
 }
 
 }  // namespace
 
 std::int64_t FilterKey::of(const Call& call) const {
-  if (input) return call.inputs[*input] ? static_cast<std::int64_t>(call.inputs[*input]->dtype()) : kNone;
+  if (input)
+    return call.inputs.slots[*input] ? static_cast<std::int64_t>(call.inputs.slots[*input]->dtype()) : kNone;
   if (attribute != nullptr) return attribute->get(call.attrs);
-  return name == kGranularity ? static_cast<std::int64_t>(tiling_of(call).granularity) : call.x().rank();
+  return name == kGranularity ? static_cast<std::int64_t>(granularity_of(call)) : call.x().rank();
 }
 
 bool FilterKey::applies_to(const Operator& op) const {
-  if (input) return op.find_input(*input) != nullptr;
+  if (input) return op.in_slot(*input) != nullptr;
   return attribute == nullptr || op.has_attribute(name);
 }
 
@@ -115,7 +106,9 @@ std::string FilterKey::text(std::int64_t value) const {
 std::span<const FilterKey> filter_keys() {
   static const std::vector<FilterKey> kKeys = [] {
     std::vector<FilterKey> all = {{"rank"}, {kGranularity}};
-    for (const Input input : kInputs) all.push_back({name(input), input});
+    for (const Slot& slot : all_slots()) {
+      if (is_input_slot(slot.index)) all.push_back({slot.spec->name, slot.index});
+    }
     for (const Attribute& attribute : attributes()) all.push_back({attribute.name, std::nullopt, &attribute});
     return all;
   }();
@@ -130,7 +123,7 @@ Filter::Filter(std::string_view text) {
         throw InputError("expected KEY=VALUE or KEY=VALUE,VALUE, with no spaces");
       add_clause(clause.substr(0, equals), clause.substr(equals + 1));
     } catch (const InputError& error) {
-      throw InputError(fmt::format("in '{}': {}", clause, error.what()));
+      throw InputError("in '{}': {}", clause, error.what());
     }
   }
 }
@@ -146,14 +139,12 @@ void Filter::add_clause(std::string_view name, std::string_view values) {
     (name == "min_elements" ? min_elements_ : max_elements_) = parse_limit(values, 0, INT64_MAX);
   } else {
     const auto all = filter_keys();
-    const auto key =
-        std::find_if(all.begin(), all.end(), [&](const FilterKey& each) { return each.name == name; });
+    const auto key = std::ranges::find_if(all, [&](const FilterKey& each) { return each.name == name; });
     if (key == all.end()) {
       std::vector<std::string_view> names(all.size());
       std::transform(all.begin(), all.end(), names.begin(), [](const FilterKey& each) { return each.name; });
-      throw InputError(
-          fmt::format("unknown key; the keys are {}, data, row_multiple, min_elements, max_elements",
-                      fmt::join(names, ", ")));
+      throw InputError("unknown key; the keys are {}, data, row_multiple, min_elements, max_elements",
+                       fmt::join(names, ", "));
     }
     Clause clause{&*key};
     for (const std::string_view word : split(values, ",")) parse_key_value(*key, word, clause.values);
@@ -173,9 +164,8 @@ Filter Filter::narrowed(const Filter& other) const {
 }
 
 bool Filter::allows(std::string_view key, std::int64_t value) const {
-  return std::all_of(clauses_.begin(), clauses_.end(), [&](const Clause& clause) {
-    return clause.key->name != key ||
-           std::find(clause.values.begin(), clause.values.end(), value) != clause.values.end();
+  return std::ranges::all_of(clauses_, [&](const Clause& clause) {
+    return clause.key->name != key || contains(clause.values, value);
   });
 }
 
@@ -189,6 +179,19 @@ std::optional<std::vector<std::int64_t>> Filter::allowed(std::string_view key) c
   return std::nullopt;
 }
 
+int Filter::version() const {
+  int needed = 1;
+  for (const auto& [key, values] : clauses_) {
+    needed = std::max(needed, first_version_with(key->name));
+    for (const std::int64_t value : values) {
+      if (key->attribute != nullptr) needed = std::max(needed, key->attribute->version_of(value));
+      if (key->input && value != FilterKey::kNone)
+        needed = std::max(needed, info(static_cast<DType>(value)).version);
+    }
+  }
+  return needed;
+}
+
 bool Filter::admits_size(const Tensor& x) const {
   return x.count() >= min_elements_ && x.count() <= max_elements_ &&
          (x.rank() == 0 || x.shape().back() % row_multiple_ == 0);
@@ -199,14 +202,13 @@ bool Filter::admits(const Call& call) const {
   for (const Clause& clause : clauses_) {
     if (!clause.key->applies_to(*call.op)) continue;
     if (clause.key->name == kGranularity && is_invalid(call)) continue;
-    if (std::find(clause.values.begin(), clause.values.end(), clause.key->of(call)) == clause.values.end())
-      return false;
+    if (!contains(clause.values, clause.key->of(call))) return false;
   }
   if (data_ == DataRange::any) return true;
-  const auto in_range = [&](Input input) {
-    return !call.inputs[input] || within_range(*call.inputs[input], input, data_);
+  const auto in_range = [&](const TensorSpec& spec) {
+    return !call.inputs[spec] || within_range(*call.inputs[spec], spec.kind, data_);
   };
-  return std::all_of(kInputs.begin(), kInputs.end(), in_range) &&
+  return std::ranges::all_of(call.op->inputs, in_range) &&
          (data_ != DataRange::ordinary || has_ordinary_results(call));
 }
 

@@ -16,7 +16,7 @@ struct FilterKey {
   static constexpr std::int64_t kNone = -1;  // The dtype of an input that is absent.
 
   std::string_view name;
-  std::optional<Input> input;
+  std::optional<std::size_t> input;  // Its slot.
   const Attribute* attribute = nullptr;
 
   // For the granularity, the call must not be invalid_argument.
@@ -44,10 +44,14 @@ class Filter {
   [[nodiscard]] Filter narrowed(const Filter& other) const;
 
   [[nodiscard]] bool allows(std::string_view key, std::int64_t value) const;
-  // The values that a facet is held to; nothing if it is free.
+  // The values that a key is held to; nothing if it is free.
   [[nodiscard]] std::optional<std::vector<std::int64_t>> allowed(std::string_view key) const;
   // Looks at the values too, if `data` limits them.
   [[nodiscard]] bool admits(const Call& call) const;
+
+  // The first version of the contract that has everything that the filter names. Naming something is how a
+  // kernel asks for a version after the first.
+  [[nodiscard]] int version() const;
 
   [[nodiscard]] DataRange data() const { return data_; }
   [[nodiscard]] std::int64_t row_multiple() const { return row_multiple_; }

@@ -40,6 +40,16 @@ std::string bare_dtype(std::string_view text) {
 
 }  // namespace
 
+std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> words;
+  for (auto start = text.find_first_not_of(separators); start != std::string_view::npos;) {
+    const auto end = text.find_first_of(separators, start);
+    words.push_back(text.substr(start, end - start));
+    start = text.find_first_not_of(separators, end);
+  }
+  return words;
+}
+
 std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c | 0x20) : c;
@@ -51,7 +61,7 @@ std::string fit_to_print(std::string_view text) {
   std::string fit = text.size() <= 2 * kEachEnd ? std::string(text)
                                                 : fmt::format("{} ... {}", text.substr(0, kEachEnd),
                                                               text.substr(text.size() - kEachEnd));
-  std::replace_if(fit.begin(), fit.end(), [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
+  std::ranges::replace_if(fit, [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
   return fit;
 }
 
@@ -73,16 +83,15 @@ DType parse_dtype(std::string_view text) {
       return type.dtype;
   }
   if (word == "fp8" || word == "float8" || word == "f8")
-    throw InputError(
-        fmt::format("dtype {} is ambiguous: say float8_e4m3fn, float8_e5m2 or hifloat8", in_quotes(text)));
+    throw InputError("dtype {} is ambiguous: say float8_e4m3fn, float8_e5m2 or hifloat8", in_quotes(text));
   if (word == "float8e4m3") {
     throw InputError(
-        fmt::format("dtype {} is ambiguous: in ml_dtypes it is a format with infinities, which no "
-                    "operator takes; the one that reaches 448 is float8_e4m3fn",
-                    in_quotes(text)));
+        "dtype {} is ambiguous: in ml_dtypes it is a format with infinities, which no "
+        "operator takes; the one that reaches 448 is float8_e4m3fn",
+        in_quotes(text));
   }
-  throw InputError(fmt::format("unknown dtype {}; the dtypes are {}", in_quotes(text),
-                               fmt::join(find_attribute("y_dtype")->words, ", ")));
+  throw InputError("unknown dtype {}; the dtypes are {}", in_quotes(text),
+                   fmt::join(find_attribute("y_dtype")->words, ", "));
 }
 
 std::optional<double> parse_non_finite(std::string_view text) {
@@ -95,16 +104,10 @@ std::optional<double> parse_non_finite(std::string_view text) {
 }
 
 Shape parse_shape(std::string_view text) {
-  constexpr std::string_view kSeparators = ",xX []()";
   Shape shape;
-  for (auto start = text.find_first_not_of(kSeparators); start != std::string_view::npos;) {
-    const auto end = text.find_first_of(kSeparators, start);
-    shape.push_back(parse_integer(text.substr(start, end - start)));
-    start = text.find_first_not_of(kSeparators, end);
-  }
-  if (shape.size() > kMaxRank) throw InputError(fmt::format("a shape has at most {} dimensions", kMaxRank));
-  if (!checked_count(shape))
-    throw InputError(fmt::format("shape {} is negative or too large", shape_text(shape)));
+  for (const std::string_view word : split(text, ",xX []()")) shape.push_back(parse_integer(word));
+  if (shape.size() > kMaxRank) throw InputError("a shape has at most {} dimensions", kMaxRank);
+  if (!checked_count(shape)) throw InputError("shape {} is negative or too large", shape_text(shape));
   return shape;
 }
 
@@ -112,15 +115,14 @@ const Operator& parse_operator(std::string_view text) {
   if (const Operator* op = find_operator(normalized(text))) return *op;
   std::vector<std::string_view> names;
   for (const Operator& op : operators()) names.push_back(op.name);
-  throw InputError(fmt::format("unknown operator '{}'; the operators are {}", text, fmt::join(names, ", ")));
+  throw InputError("unknown operator '{}'; the operators are {}", text, fmt::join(names, ", "));
 }
 
 std::int64_t parse_integer(std::string_view text) {
   std::int64_t value = 0;
   const char* end = text.data() + text.size();
   const auto result = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (result.ec != std::errc() || result.ptr != end)
-    throw InputError(fmt::format("'{}' is not a 64-bit integer", text));
+  if (result.ec != std::errc() || result.ptr != end) throw InputError("'{}' is not a 64-bit integer", text);
   return value;
 }
 
@@ -129,10 +131,10 @@ std::int64_t parse_attribute(const Attribute& attribute, std::string_view text) 
   const std::string word = normalized(text);
   if (attribute.kind == Attribute::Kind::integer) return parse_integer(word);
   if (attribute.kind == Attribute::Kind::flag && (word == "0" || word == "1")) return word == "1" ? 1 : 0;
-  const auto found = std::find(attribute.words.begin(), attribute.words.end(), word);
+  const auto found = std::ranges::find(attribute.words, word);
   if (found != attribute.words.end()) return found - attribute.words.begin();
-  throw InputError(fmt::format("{} is '{}', and must be one of {}", attribute.name, text,
-                               fmt::join(attribute.words, ", ")));
+  throw InputError("{} is '{}', and must be one of {}", attribute.name, text,
+                   fmt::join(attribute.words, ", "));
 }
 
 std::string value_text(DType dtype, std::uint64_t bits) {

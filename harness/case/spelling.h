@@ -19,6 +19,7 @@ Shape parse_shape(std::string_view text);  // "17,130", "17x130", "[17, 130]" or
 std::optional<DType> find_dtype(std::string_view name);         // By its own name only.
 std::optional<double> parse_non_finite(std::string_view text);  // "nan", "NaN", "-inf", "+Infinity".
 
+std::vector<std::string_view> split(std::string_view text, std::string_view separators);  // No word is empty.
 std::string lower_case(std::string_view text);
 // A user's text for a message: without control characters, and without its middle if it is long.
 std::string fit_to_print(std::string_view text);

@@ -28,40 +28,15 @@ CaseSource same_cases(const Subject& subject, const CheckOptions& options, std::
   };
 }
 
-// Findings from `first` on that have one likely cause become one: the kind that it showed as most often.
-void fold_by_cause(std::vector<Finding>& findings, std::size_t first) {
-  for (std::size_t place = first; place < findings.size(); ++place) {
-    Finding& kept = findings[place];
-    const auto has_its_cause = [&](const Finding& each) {
-      return !kept.fits.empty() && !each.fits.empty() && each.fits.front() == kept.fits.front();
-    };
-    const std::span later = std::span(findings).subspan(place + 1);
-    for (Finding& other : later) {
-      if (has_its_cause(other) && other.count > kept.count) std::swap(kept, other);
-    }
-    for (const Finding& other : later) {
-      if (!has_its_cause(other)) continue;
-      kept.count += other.count;
-      kept.other_keys.push_back(other.key);
-      kept.lines.push_back(fmt::format("the same cause shows as {}: {}", other.key, other.lines.front()));
-      if (!other.file.empty()) kept.other_files.push_back(other.file);
-    }
-    findings.erase(std::remove_if(findings.end() - std::ssize(later), findings.end(), has_its_cause),
-                   findings.end());
-  }
-}
-
 }  // namespace
 
 void check(Subject subject, const CheckOptions& options, Report& report) {
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch stopwatch;
   CaseStream stream(subject, options.seed, options.sizes);
   CaseLoop loop(std::move(subject), options.run, report);
   std::int64_t generated = 0;
   const auto share_done = [&] {
-    if (options.seconds)
-      return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() /
-             *options.seconds;
+    if (options.seconds) return stopwatch.seconds() / *options.seconds;
     return 0.7 * stream.directed_share_done() +
            0.3 * static_cast<double>(generated) /
                static_cast<double>(std::max<std::int64_t>(options.generated_cases, 1));
@@ -85,20 +60,18 @@ void check(Subject subject, const CheckOptions& options, Report& report) {
       if (options.on_progress) options.on_progress(loop.cases(), std::min(share_done(), 1.0));
     } while (!(options.seconds && share_done() >= 1) &&
              !(options.stop_at_first_finding && loop.cases().failed > 0));
-    fold_by_cause(report.findings, earlier_findings);
+    loop.triage().fold();
     if (!options.stop_at_first_finding) {
-      const auto [passed, failed, skipped] = loop.cases();
       note_other_recipe(loop.judge().runner(), std::span(report.findings).subspan(earlier_findings),
-                        options.seed, [&, count = passed + failed + skipped] {
-                          return same_cases(loop.judge().subject(), options, count);
-                        });
+                        options.seed,
+                        [&] { return same_cases(loop.judge().subject(), options, loop.cases().all()); });
     }
   } catch (const Interrupted&) {
     report.interrupted = true;
   }
 
   report.timeline.push_back(loop.now());
-  Summary& summary = report.summaries.emplace_back(loop.summary());
+  Summary& summary = loop.finish();
   summary.directed_share = stream.directed_share_done();
   if (summary.cases.failed == 0 && summary.elements.checked == summary.elements.saturated &&
       !report.interrupted) {

@@ -6,6 +6,7 @@
 #include <list>
 
 #include "harness/base/interrupt.h"
+#include "harness/case/edit.h"
 #include "harness/files/case_file.h"
 #include "harness/judge/compare.h"
 #include "harness/triage/triage.h"
@@ -21,10 +22,10 @@ constexpr std::int64_t kExactElements = 1 << 16;
 class Replayer {
  public:
   Replayer(std::vector<Subject> subjects, const ReplayOptions& options, Report& report)
-      : options_(options), report_(report) {
-    RunOptions loop = options.run;
-    loop.judge.exact_elements = kExactElements;
-    for (Subject& subject : subjects) loops_.emplace_back(std::move(subject), loop, report);
+      : options_(options), report_(report), triage_(options.run, report) {
+    RunOptions run = options.run;
+    run.judge.exact_elements = kExactElements;
+    for (Subject& subject : subjects) loops_.emplace_back(std::move(subject), run, report);
   }
 
   void replay(const fs::path& path) {
@@ -34,10 +35,13 @@ class Replayer {
     // it.
     std::vector<std::pair<CaseLoop*, Verdict>> verdicts;
     for (CaseLoop& loop : loops_) {
-      if (loop.judge().subject().op == file.input.op) verdicts.emplace_back(&loop, run(loop, path, file));
+      CaseFile as_sent = file;
+      if (move_to_contract(as_sent.input, *loop.judge().subject().op))
+        verdicts.emplace_back(&loop, run(loop, path, as_sent));
     }
     const std::optional<Failure> disagreement = check_expect(file);
-    if (disagreement) record(path, file, *disagreement, file.recipe.value_or(Recipe{}));
+    if (disagreement)
+      record(file, {file.input, *disagreement, file.recipe.value_or(Recipe{}), nullptr, {}, path});
 
     // A plug-in may have several kernels for one operator. The file is skipped only if none of them takes it.
     bool taken = false;
@@ -50,7 +54,8 @@ class Replayer {
     if (taken) return;
     if (!verdicts.empty()) return verdicts.front().first->count(file.input, {.skipped = true});
     CaseCounts& counts = without_subject_[file.input.op->name];
-    ++(disagreement ? counts.failed : counts.skipped);
+    ++(disagreement ? counts.failed
+                    : (file.expect && options_.expect_alone_passes ? counts.passed : counts.skipped));
   }
 
   void summarize() {
@@ -59,9 +64,9 @@ class Replayer {
           "note", fmt::format("the \"outputs\" of {} were not judged: `quantfuzz verify` does that",
                               dumps_ == 1 ? "1 file" : fmt::format("{} files", dumps_)));
     }
-    for (const CaseLoop& loop : loops_) {
-      const CaseCounts& cases = loop.cases();
-      if (cases.passed + cases.failed + cases.skipped > 0) report_.summaries.push_back(loop.summary());
+    triage_.fold();
+    for (CaseLoop& loop : loops_) {
+      if (loop.cases().all() > 0) loop.finish();
     }
     for (const auto& [op, counts] : without_subject_)
       report_.summaries.push_back({.op = std::string(op), .cases = counts});
@@ -73,10 +78,11 @@ class Replayer {
     const Recipe& recipe =
         options_.subjects_take_file_recipe && file.impose_recipe ? *file.recipe : judge.subject().recipe;
     // A file's verdict must not depend on the files before it.
-    judge.runner().restart();
+    judge.runner().executor().restart();
     judge.runner().wait_in_full();
     Verdict verdict = judge.judge(file.input, recipe);
-    for (const Failure& failure : verdict.failures) record(path, file, failure, recipe);
+    for (const Failure& failure : verdict.failures)
+      record(file, {file.input, failure, recipe, &judge, {}, path});
     return verdict;
   }
 
@@ -90,22 +96,16 @@ class Replayer {
     return std::move(verdict.failures.front());
   }
 
-  void record(const fs::path& path, const CaseFile& file, const Failure& failure, const Recipe& recipe) {
-    if (Finding* known = report_.find(finding_key(*file.input.op, failure.kind))) {
-      ++known->count;
-      known->other_files.push_back(path);
-      return;
-    }
-    Finding& finding = report_.findings.emplace_back(plain_finding(file.input, failure, recipe));
+  void record(const CaseFile& file, const FailingCase& failing) {
+    Finding& finding = triage_.add(failing);
     // A saved finding's note only repeats the key and the first line.
-    if (!file.note.empty() && !file.note.starts_with(finding.key))
+    if (finding.count == 1 && !file.note.empty() && !file.note.starts_with(finding.key))
       finding.lines.push_back("note: " + file.note);
-    finding.file = path;
-    finding.replay_command = replay_command(path, options_.run.replay.flags);
   }
 
   const ReplayOptions& options_;
   Report& report_;
+  Triage triage_;
   std::list<CaseLoop> loops_;
   std::map<std::string_view, CaseCounts> without_subject_;
   std::int64_t dumps_ = 0;
@@ -117,21 +117,10 @@ void replay(std::span<const fs::path> paths, std::vector<Subject> subjects, cons
             Report& report) {
   const std::vector<fs::path> files = find_case_files(paths);
   Replayer replayer(std::move(subjects), options, report);
-  for (std::size_t i = 0; i < files.size() && !report.interrupted; ++i) {
-    try {
-      throw_if_interrupted();
-      replayer.replay(files[i]);
-    } catch (const InputError& error) {
-      const std::string_view what = error.what();
-      const bool names_file = what.find(files[i].string()) != std::string_view::npos;
-      report.errors.push_back(names_file ? std::string(what)
-                                         : fmt::format("{}: {}", files[i].string(), what));
-    } catch (const Interrupted&) {
-      report.interrupted = true;
-    }
-    if (options.on_progress)
-      options.on_progress(static_cast<double>(i + 1) / static_cast<double>(files.size()));
-  }
+  for_each_file(files, report, [&](std::size_t i) {
+    if (options.on_progress) options.on_progress(ratio(i, files.size()));
+    replayer.replay(files[i]);
+  });
   replayer.summarize();
   require_a_checked_file(report);
 }

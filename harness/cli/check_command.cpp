@@ -12,13 +12,6 @@ namespace {
 
 using namespace harness;
 
-Sizes parse_sizes(const std::string& word) {
-  if (word == "small") return Sizes::small;
-  if (word == "large") return Sizes::large;
-  if (word == "huge") return Sizes::huge;
-  throw InputError(fmt::format("--sizes is '{}', and must be small, large or huge", word));
-}
-
 class CheckCommand : public Command {
  public:
   void declare(Flags& flags) override {
@@ -34,9 +27,12 @@ class CheckCommand : public Command {
 
   int run() override {
     known_.read();
-    std::vector<Subject> subjects = subject_.subjects_with_cases();
     Report report{.command = "check", .seed = seed_};
-    CheckOptions options{.run = subject_.run_options(), .seed = *report.seed, .sizes = parse_sizes(sizes_)};
+    std::vector<Subject> subjects = subject_.subjects_with_cases(report);
+    CheckOptions options{
+        .run = subject_.run_options(),
+        .seed = *report.seed,
+        .sizes = static_cast<Sizes>(parse_choice("--sizes", sizes_, {"small", "large", "huge"}))};
     options.run.findings_folder = findings_;
     if (seconds_) options.seconds = *seconds_ / static_cast<double>(subjects.size());
     Progress progress;
@@ -44,9 +40,7 @@ class CheckCommand : public Command {
     progress.announce(fmt::format("seed {}; {}", seed_, machine_text()));
     for (std::size_t i = 0; i < subjects.size() && !report.interrupted; ++i) {
       options.on_progress = [&, op = subjects[i].op->name](const CaseCounts& cases, double share) {
-        if (progress.due())
-          progress.show(
-              fmt::format("{}: {:.0f}%, {} passed, {} failed", op, 100 * share, cases.passed, cases.failed));
+        progress.show("{}: {:.0f}%, {} passed, {} failed", op, 100 * share, cases.passed, cases.failed);
       };
       check(std::move(subjects[i]), options, report);
     }

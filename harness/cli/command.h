@@ -38,6 +38,10 @@ class Flags {
   CLI::App& app_;
 };
 
+// The place of `word` among the choices. Throws InputError, which names the flag, if it has none.
+std::size_t parse_choice(std::string_view flag, const std::string& word,
+                         const std::vector<std::string>& choices);
+
 // The default of --jobs.
 std::int64_t usable_cores();
 

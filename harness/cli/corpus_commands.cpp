@@ -25,7 +25,7 @@ class ShowCommand : public Command {
   int run() override {
     const std::string bytes = read_file(file_);
     const std::optional<Case> input = decode_input(bytes);
-    if (!input) throw InputError(fmt::format("{} is not a fuzzer input of format {}", file_, kInputFormat));
+    if (!input) throw InputError("{} is not a fuzzer input of format {} or earlier", file_, latest_version());
     const std::string note = "the fuzzer input " + fs::path(file_).filename().string();
     fmt::print("{}", case_file_text(with_expectation(*input, load_recipe(recipe_), note)));
     return 0;
@@ -44,13 +44,14 @@ class MinimizeCommand : public Command {
   }
 
   int run() override {
-    if (!CampaignFolder::exists(folder_)) throw InputError(fmt::format("{} holds no campaign", folder_));
-    const std::vector<Subject> subjects = subject_.subjects_with_cases();
+    if (!CampaignFolder::exists(folder_)) throw InputError("{} holds no campaign", folder_);
+    Report unused;
+    const std::vector<Subject> subjects = subject_.subjects_with_cases(unused);
     const CampaignFolder folder(folder_);
     for (const Operator& op : operators()) {
       const std::int64_t before = folder.corpus_size(op);
-      const auto is_of_op = [&](const Subject& subject) { return subject.op == &op; };
-      if (before == 0 || std::none_of(subjects.begin(), subjects.end(), is_of_op)) continue;
+      const auto is_of_op = [&](const Subject& subject) { return subject.op->number == op.number; };
+      if (before == 0 || std::ranges::none_of(subjects, is_of_op)) continue;
       minimize_corpus(folder, op, subjects, program_settings(subject_));
       fmt::print("{}: kept {} of {} inputs\n", op.name, folder.corpus_size(op), before);
     }

@@ -49,7 +49,8 @@ class FuzzCommand : public Command {
     // Triage has to see what the workers' sanitizers see.
     rerun_sanitized();
     known_.read();
-    std::vector<Subject> subjects = subject_.subjects_with_cases();
+    Report report{.command = "fuzz"};
+    std::vector<Subject> subjects = subject_.subjects_with_cases(report);
     CampaignOptions options{.folder = folder_,
                             .seconds = seconds_.value_or(60),
                             .jobs = jobs_,
@@ -61,20 +62,21 @@ class FuzzCommand : public Command {
     std::erase(options.seed_paths, "none");
 
     Progress progress;
-    Report report{.command = "fuzz"};
+
     options.run.on_finding = [&](const Finding& finding) {
       progress.announce(fmt::format("found {}: {}", finding.key, finding.file.string()));
     };
     options.on_progress = [&](const CampaignProgress& now) {
-      if (!progress.due()) return;
-      progress.show(fmt::format("{:.0f}% {}: {} cases, {:.0f}/s, {} features, {} inputs, {} found",
-                                100 * now.share_done, now.op, now.cases, now.cases_per_second, now.features,
-                                now.corpus_size, report.findings.size()));
+      progress.show("{:.0f}% {}: {} cases, {:.0f}/s, {} features, {} inputs, {} found", 100 * now.share_done,
+                    now.op, now.cases, now.cases_per_second, now.features, now.corpus_size,
+                    report.findings.size());
     };
     progress.announce(machine_text());
+    const std::size_t said = report.facts.size();
     run_campaign(std::move(subjects), options, report);
     progress.clear();
-    for (const auto& [label, value] : report.facts) progress.announce(fmt::format("{}: {}", label, value));
+    for (const auto& [label, value] : std::span(report.facts).subspan(said))
+      progress.announce(fmt::format("{}: {}", label, value));
     known_.mark(report);
     return report_.deliver(report);
   }
@@ -96,8 +98,8 @@ const Registration<FuzzCommand> kFuzz(
 
 ProgramSettings program_settings(const SubjectFlags& flags) {
   return {.kernel = fs::exists(flags.kernel) ? fs::absolute(flags.kernel).string() : flags.kernel,
-          .targets = fmt::format("{}", fmt::join(flags.targets, "\n")),
-          .only = fmt::format("{}", fmt::join(flags.only, " ")),
+          .targets = joined(flags.targets, "\n"),
+          .only = joined(flags.only, " "),
           .recipe = flags.recipe.empty() ? "" : recipe_file_text(load_recipe(flags.recipe))};
 }
 

@@ -3,25 +3,18 @@
 
 #include <algorithm>
 
+#include "harness/base/subprocess.h"
 #include "harness/case/spelling.h"
 #include "harness/cli/command.h"
 #include "harness/cli/progress.h"
 #include "harness/dump/gen.h"
 #include "harness/files/json_field.h"
 #include "harness/files/recipe_file.h"
-#include "harness/triage/triage.h"
 
 namespace quantfuzz::cli {
 namespace {
 
 using namespace harness;
-
-bool is_second(std::string_view flag, const std::string& word, std::string_view first,
-               std::string_view second) {
-  if (word != first && word != second)
-    throw InputError(fmt::format("{} is {}, and must be {} or {}", flag, in_quotes(word), first, second));
-  return word == second;
-}
 
 class GenCommand : public Command {
  public:
@@ -42,13 +35,11 @@ class GenCommand : public Command {
   int run() override {
     Progress progress;
     options_.folder = folder_;
-    options_.npy = is_second("--format", format_, "bin", "npy");
-    options_.large = is_second("--sizes", sizes_, "small", "large");
+    options_.npy = parse_choice("--format", format_, {"bin", "npy"}) == 1;
+    options_.large = parse_choice("--sizes", sizes_, {"small", "large"}) == 1;
     options_.seed = seed_;
     options_.names_recipe = !recipe_.empty();
-    options_.on_progress = [&](double share) {
-      if (progress.due()) progress.show(fmt::format("gen: {:.0f}%", 100 * share));
-    };
+    options_.on_progress = [&](double share) { progress.show("gen: {:.0f}%", 100 * share); };
     const std::vector<Generated> totals = gen(subjects(), options_);
     progress.clear();
     fmt::print("{}", json_ ? as_json(totals) : as_text(totals));
@@ -57,7 +48,7 @@ class GenCommand : public Command {
 
  private:
   [[nodiscard]] std::vector<Subject> subjects() const {
-    const Subject wanted{.supports = Filter(fmt::format("{}", fmt::join(only_, " "))),
+    const Subject wanted{.supports = Filter(joined(only_, " ")),
                          .recipe = recipe_.empty() ? Recipe{} : load_recipe(recipe_),
                          .validation = invalid_ ? Validation::refuses : Validation::none};
     std::vector<const Operator*> named(ops_.size());
@@ -65,7 +56,10 @@ class GenCommand : public Command {
                    [](const std::string& op) { return &parse_operator(op); });
     std::vector<Subject> all;
     for (const Operator& op : operators()) {
-      if (named.empty() || std::count(named.begin(), named.end(), &op) > 0) all.emplace_back(wanted).op = &op;
+      // An operator of a later release comes only if it, or something else of that release, is named.
+      const bool is_wanted =
+          named.empty() ? op.version <= wanted.supports.version() : std::ranges::count(named, &op) > 0;
+      if (is_wanted) all.emplace_back(wanted).op = &op.in_version(wanted.supports.version());
     }
     return all;
   }

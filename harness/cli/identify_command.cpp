@@ -26,18 +26,18 @@ class IdentifyCommand : public Command {
   }
 
   int run() override {
-    std::vector<Subject> subjects = subject_.subjects_with_cases();
+    Report report{.command = "identify", .seed = seed_};
+    std::vector<Subject> subjects = subject_.subjects_with_cases(report);
     if (save_.ends_with(".json") && subjects.size() > 1) {
       throw InputError(
-          fmt::format("--save names one file, and there are {} kernels: give a folder, or choose one with "
-                      "--op or --target",
-                      subjects.size()));
+          "--save names one file, and there are {} kernels: give a folder, or choose one with "
+          "--op or --target",
+          subjects.size());
     }
 
-    Report report{.command = "identify", .seed = seed_};
     IdentifyOptions options{.run = subject_.run_options(), .seed = *report.seed};
     options.run.findings_folder = findings_;
-    options.run.replay.impose_recipe = true;
+    options.run.impose_recipe = true;
     Progress progress;
     progress.announce(fmt::format("seed {}; {}", seed_, machine_text()));
     std::vector<Identification> found;
@@ -63,7 +63,7 @@ class IdentifyCommand : public Command {
  private:
   std::filesystem::path recipe_file(const Operator& op) {
     if (save_.empty() || save_.ends_with(".json")) return save_;
-    const int nth = ++kernels_seen_[&op];
+    const int nth = ++kernels_seen_[op.name];
     return std::filesystem::path(save_) /
            fmt::format("{}{}.json", op.name, nth > 1 ? fmt::format("-{}", nth) : "");
   }
@@ -73,7 +73,7 @@ class IdentifyCommand : public Command {
   std::int64_t seed_ = 1;
   std::string save_ = "recipes";
   std::string findings_ = "findings";
-  std::map<const Operator*, int> kernels_seen_;
+  std::map<std::string_view, int> kernels_seen_;
 };
 
 const Registration<IdentifyCommand> kIdentify("identify", 60,

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <ranges>
 #include <sstream>
 
 #include "harness/base/file_io.h"
@@ -13,12 +15,17 @@ namespace {
 using namespace harness;
 
 bool is_key(std::string_view word) {
-  for (const Operator& op : operators()) {
-    for (std::size_t kind = 0; kind < kFailureKindCount; ++kind) {
-      if (word == finding_key(op, static_cast<FailureKind>(kind))) return true;
-    }
-  }
-  return false;
+  const Operator* op = find_operator(word.substr(0, word.find('/')));
+  if (op == nullptr || word == op->name) return false;
+  const std::string_view kind = word.substr(op->name.size() + 1);
+  if (kind.starts_with(kKernelKind))
+    return kind != kKernelKind &&
+           kind.find_first_not_of(kKindCharacters, kKernelKind.size()) == std::string_view::npos;
+  const auto& outputs = op->in_version(latest_version()).outputs;
+  return std::any_of(outputs.begin() + 1, outputs.end(),
+                     [&](const TensorSpec& output) { return output.name == kind; }) ||
+         std::ranges::any_of(std::views::iota(std::size_t{0}, kFailureKindCount),
+                             [&](std::size_t i) { return name(static_cast<FailureKind>(i)) == kind; });
 }
 
 // Each word is a key, or a file with a key on each line and comments after '#'.

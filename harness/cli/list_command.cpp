@@ -22,11 +22,12 @@ std::vector<std::string> names_of(const Range& range) {
 
 Json operator_json(const Operator& op) {
   Json json = {{"name", op.name}};
-  for (const InputSpec& spec : op.inputs) {
-    Json& dtypes = json[std::string(name(spec.input))] = names_of(spec.dtypes);
+  for (const TensorSpec& spec : op.inputs) {
+    Json& dtypes = json[std::string(spec.name)] = names_of(spec.dtypes);
     if (spec.optional) dtypes.push_back("none");
   }
-  json["y_dtype"] = names_of(op.y_dtypes);
+  json["y_dtype"] = names_of(op.y().dtypes);
+  for (const TensorSpec& spec : op.outputs) json["outputs"].push_back(spec.name);
   json["granularity"] = names_of(op.granularities);
   json["attributes"] = op.attributes;
   json["traps"] = names_of(op.traps);
@@ -36,7 +37,8 @@ Json operator_json(const Operator& op) {
 
 Json listing() {
   Json json = {{"passed", 0}, {"failed", 0}, {"skipped", 0}};
-  for (const Operator& op : operators()) json["operators"].push_back(operator_json(op));
+  for (const Operator& op : operators())
+    json["operators"].push_back(operator_json(op.in_version(latest_version())));
   for (const NumberFormat& type : number_formats()) json["dtypes"].push_back(type.name);
   for (const Recipe& recipe : recipe_presets()) json["recipes"].push_back(recipe.name);
   for (const Target& target : targets())
@@ -44,9 +46,7 @@ Json listing() {
   return json;
 }
 
-std::string words(const Json& array) {
-  return fmt::format("{}", fmt::join(array.get<std::vector<std::string>>(), " "));
-}
+std::string words(const Json& array) { return joined(array.get<std::vector<std::string>>(), " "); }
 
 class ListCommand : public Command {
  public:

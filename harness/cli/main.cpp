@@ -24,8 +24,7 @@ int fail(const std::vector<std::string_view>& arguments, const std::string& mess
   harness::Report report{.command = std::string(arguments.front()), .errors = {message}};
   write_report_files(report);
   print_errors(report);
-  if (std::find(arguments.begin(), arguments.end(), "--json") != arguments.end())
-    fmt::print("{}", harness::report_json(report));
+  if (contains(arguments, "--json")) fmt::print("{}", harness::report_json(report));
   return kUsageError;
 }
 
@@ -44,8 +43,7 @@ int run(int argc, char** argv) {
   CLI::App app("Exact fuzzing and differential testing for quantization kernels.", "quantfuzz");
   app.set_version_flag("--version", "quantfuzz " QUANTFUZZ_VERSION);
   app.require_subcommand(0, 1);
-  std::sort(commands().begin(), commands().end(),
-            [](const auto& a, const auto& b) { return a.place < b.place; });
+  std::ranges::sort(commands(), [](const auto& a, const auto& b) { return a.place < b.place; });
   std::map<CLI::App*, std::unique_ptr<Command>> declared;
   for (const CommandEntry& entry : commands()) {
     CLI::App* subcommand = add_subcommand(app, entry);
@@ -75,6 +73,14 @@ int run(int argc, char** argv) {
 }
 
 }  // namespace
+
+std::size_t parse_choice(std::string_view flag, const std::string& word,
+                         const std::vector<std::string>& choices) {
+  if (const auto found = std::ranges::find(choices, word); found != choices.end())
+    return found - choices.begin();
+  throw harness::InputError("{} is {}, and must be {} or {}", flag, harness::in_quotes(word),
+                            fmt::join(choices.begin(), choices.end() - 1, ", "), choices.back());
+}
 
 std::int64_t usable_cores() {
   cpu_set_t cores;

@@ -11,7 +11,7 @@ bool Progress::due() const {
   return std::chrono::steady_clock::now() - last_ >= std::chrono::milliseconds(terminal_ ? 100 : 5000);
 }
 
-void Progress::show(const std::string& line) {
+void Progress::draw(const std::string& line) {
   clear();
   fmt::print(stderr, "{}{}", line, terminal_ ? "" : "\n");
   drawn_ = terminal_;

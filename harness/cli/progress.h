@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <chrono>
 #include <string>
 
@@ -14,9 +16,13 @@ class Progress {
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
 
-  // Cheap: ask before formatting a line.
   [[nodiscard]] bool due() const;
-  void show(const std::string& line);
+  // Formats and draws the line, but only if that is due.
+  template <class... Values>
+  void show(fmt::format_string<Values...> format, Values&&... values) {
+    if (due()) draw(fmt::format(format, std::forward<Values>(values)...));
+  }
+  void draw(const std::string& line);
   // A line that stays.
   void announce(const std::string& line);
   void clear();

@@ -38,7 +38,7 @@ class ReplayCommand : public Command {
     const auto files = find_case_files(std::vector<std::filesystem::path>(paths_.begin(), paths_.end()));
     Report report{.command = "replay"};
     Progress progress;
-    if (const auto file = std::find_if(files.begin(), files.end(), wants_sanitizers); file != files.end()) {
+    if (const auto file = std::ranges::find_if(files, wants_sanitizers); file != files.end()) {
       if (has_sanitized_program()) {
         rerun_sanitized();
       } else {
@@ -47,17 +47,18 @@ class ReplayCommand : public Command {
             fmt::format("this build has no sanitizers, and {} may fail only under one", file->string()));
       }
     }
-    std::vector<Subject> subjects = subject_.subjects();
+    std::vector<Subject> subjects = subject_.subjects(report);
     progress.announce(machine_text());
     ReplayOptions options{.run = subject_.run_options(),
-                          .subjects_take_file_recipe = !subject_.kernel.empty() && subject_.recipe.empty()};
-    options.on_progress = [&](double share) {
-      if (progress.due()) progress.show(fmt::format("replay: {:.0f}%", 100 * share));
-    };
+                          .subjects_take_file_recipe = !subject_.kernel.empty() && subject_.recipe.empty(),
+                          .expect_alone_passes = subject_.kernel.empty() && subject_.ops.empty()};
+    options.on_progress = [&](double share) { progress.show("replay: {:.0f}%", 100 * share); };
     replay(std::vector<std::filesystem::path>(paths_.begin(), paths_.end()), std::move(subjects), options,
            report);
     progress.clear();
-    for (const auto& [label, value] : report.facts) progress.announce(label + ": " + visible(value));
+    for (const auto& [label, value] : report.facts) {
+      if (label == "note") progress.announce("note: " + visible(value));
+    }
     return report_.deliver(report);
   }
 

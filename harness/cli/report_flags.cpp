@@ -29,12 +29,10 @@ std::vector<Request>& requests() {
 void declare_file(Flags& flags, const std::string& name, std::string (*format)(const Report&),
                   const std::string& help) {
   const auto take = [format, name](const std::string& path) {
-    if (path.starts_with("--"))
-      throw InputError(fmt::format("{} needs a file, and '{}' is a flag", name, path));
+    if (path.starts_with("--")) throw InputError("{} needs a file, and '{}' is a flag", name, path);
     const ReportFile file(path);
     for (const Request& earlier : requests()) {
-      if (file.would_overwrite(earlier.file))
-        throw InputError(fmt::format("two reports would both go to '{}'", path));
+      if (file.would_overwrite(earlier.file)) throw InputError("two reports would both go to '{}'", path);
     }
     requests().push_back({file, format});
   };

@@ -5,12 +5,14 @@
 
 #include <algorithm>
 
+#include "harness/base/subprocess.h"
 #include "harness/campaign/programs.h"
 #include "harness/case/spelling.h"
 #include "harness/files/recipe_file.h"
 #include "harness/generate/space.h"
 #include "harness/report/escape.h"
 #include "harness/subject/plugin.h"
+#include "harness/subject/ports.h"
 
 namespace quantfuzz::cli {
 
@@ -43,19 +45,18 @@ std::vector<Subject> plugin_subjects(const SubjectFlags& flags) {
   for (const Subject& subject : subjects) {
     names.push_back(subject.variants.front().name);
     if (Space(subject).empty()) {
-      throw InputError(fmt::format("plug-in {}: kernel '{}': no case of {} fits what it supports",
-                                   flags.kernel, names.back(), subject.op->name));
+      throw InputError("plug-in {}: kernel '{}': no case of {} fits what it supports", flags.kernel,
+                       names.back(), subject.op->name);
     }
   }
   for (const std::string& target : flags.targets) {
-    if (std::find(names.begin(), names.end(), target) == names.end()) {
-      throw InputError(fmt::format("plug-in {}: has no kernel named '{}'; it has {}", flags.kernel, target,
-                                   fmt::join(names, ", ")));
+    if (!contains(names, target)) {
+      throw InputError("plug-in {}: has no kernel named '{}'; it has {}", flags.kernel, target,
+                       fmt::join(names, ", "));
     }
   }
   std::erase_if(subjects, [&](const Subject& subject) {
-    return !flags.targets.empty() &&
-           std::count(flags.targets.begin(), flags.targets.end(), subject.variants.front().name) == 0;
+    return !flags.targets.empty() && std::ranges::count(flags.targets, subject.variants.front().name) == 0;
   });
   return subjects;
 }
@@ -64,7 +65,7 @@ std::vector<Subject> plugin_subjects(const SubjectFlags& flags) {
 const Operator* unserved_operator(const std::vector<std::string>& ops, const std::vector<Subject>& subjects) {
   for (const std::string& word : ops) {
     const Operator* op = &parse_operator(word);
-    if (std::none_of(subjects.begin(), subjects.end(), [&](const Subject& each) { return each.op == op; }))
+    if (std::ranges::none_of(subjects, [&](const Subject& each) { return each.op->number == op->number; }))
       return op;
   }
   return nullptr;
@@ -85,23 +86,34 @@ void SubjectFlags::declare_without_recipe(Flags& flags) {
   flags.add_seconds("--timeout", timeout, "A call that takes longer is a hang (default 5)");
 }
 
-std::vector<Subject> SubjectFlags::subjects() const {
-  std::vector<Subject> all;
-  if (kernel.empty()) {
-    for (const Operator& op : operators()) all.push_back(port_subject(op, targets));
-  } else {
-    all = plugin_subjects(*this);
+std::vector<Subject> SubjectFlags::subjects(Report& report) const {
+  std::vector<Subject> all = kernel.empty() ? port_subjects(targets) : plugin_subjects(*this);
+  std::erase_if(all, [&](const Subject& subject) {
+    return !ops.empty() && std::ranges::none_of(ops, [&](const std::string& op) {
+      return parse_operator(op).number == subject.op->number;
+    });
+  });
+
+  std::vector<std::string> left_out;
+  for (const Subject& subject : all) {
+    if (!subject.missing_cpu_features.empty())
+      left_out.push_back(fmt::format("kernel '{}' needs {}, which this CPU lacks",
+                                     subject.variants.front().name,
+                                     fmt::join(subject.missing_cpu_features, " ")));
+  }
+  std::erase_if(all, [](const Subject& subject) { return !subject.missing_cpu_features.empty(); });
+  if (!left_out.empty()) {
+    const std::string why = joined(left_out, "; ");
+    if (all.empty()) throw InputError("nothing was checked: " + why);
+    fmt::print(stderr, "left out: {}\n", visible(why));
+    report.facts.emplace_back("left out", why);
+  }
+  if (const Operator* op = unserved_operator(ops, all)) {
+    throw InputError(kernel.empty() ? fmt::format("{} has no port: give a plug-in with --kernel", op->name)
+                                    : fmt::format("plug-in {}: has no kernel for {}", kernel, op->name));
   }
 
-  std::vector<const Operator*> wanted(ops.size());
-  std::transform(ops.begin(), ops.end(), wanted.begin(),
-                 [](const std::string& op) { return &parse_operator(op); });
-  std::erase_if(all, [&](const Subject& subject) {
-    return !wanted.empty() && std::find(wanted.begin(), wanted.end(), subject.op) == wanted.end();
-  });
-  if (const Operator* op = unserved_operator(ops, all))
-    throw InputError(fmt::format("plug-in {}: has no kernel for {}", kernel, op->name));
-  const Filter filter(fmt::format("{}", fmt::join(only, " ")));
+  const Filter filter(joined(only, " "));
   for (Subject& subject : all) {
     subject.supports = subject.supports.narrowed(filter);
     if (!recipe.empty()) subject.recipe = load_recipe(recipe);
@@ -109,11 +121,11 @@ std::vector<Subject> SubjectFlags::subjects() const {
   return all;
 }
 
-std::vector<Subject> SubjectFlags::subjects_with_cases() const {
-  std::vector<Subject> kept = subjects();
+std::vector<Subject> SubjectFlags::subjects_with_cases(Report& report) const {
+  std::vector<Subject> kept = subjects(report);
   const std::vector<Subject> removed = remove_subjects_without_cases(kept);
   if (const Operator* op = unserved_operator(ops, kept))
-    throw InputError(fmt::format("--only leaves no case of {}", op->name));
+    throw InputError("--only leaves no case of {}", op->name);
   for (const Subject& subject : removed) {
     fmt::print(stderr, "--only leaves no case of {}{}\n", subject.op->name,
                kernel.empty() ? "" : " for " + visible(subject.variants.front().name));
@@ -131,7 +143,8 @@ RunOptions SubjectFlags::run_options() const {
   // The ports' targets depend on the CPU that replays.
   for (std::size_t i = 0; !kernel.empty() && i < targets.size(); ++i)
     repeated.push_back("--target " + shell_quoted(targets[i]));
-  options.replay = {fmt::format("{}", fmt::join(repeated, " ")), !recipe.empty()};
+  options.replay_flags = joined(repeated, " ");
+  options.impose_recipe = !recipe.empty();
   return options;
 }
 

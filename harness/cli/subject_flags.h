@@ -16,9 +16,10 @@ struct SubjectFlags {
 
   void declare(Flags& flags);
   void declare_without_recipe(Flags& flags);
-  [[nodiscard]] std::vector<harness::Subject> subjects() const;
+  // Says, on standard error and in the report, which kernels this CPU cannot run.
+  [[nodiscard]] std::vector<harness::Subject> subjects(harness::Report& report) const;
   // For a command that makes its own cases. Says which subjects --only leaves out.
-  [[nodiscard]] std::vector<harness::Subject> subjects_with_cases() const;
+  [[nodiscard]] std::vector<harness::Subject> subjects_with_cases(harness::Report& report) const;
   // With the timeout, and the flags that a finding's replay command needs.
   [[nodiscard]] harness::RunOptions run_options() const;
 };

@@ -6,6 +6,7 @@
 #include "harness/cli/progress.h"
 #include "harness/cli/report_flags.h"
 #include "harness/report/text.h"
+#include "harness/subject/ports.h"
 #include "harness/sweep/sweep.h"
 
 namespace quantfuzz::cli {
@@ -17,18 +18,11 @@ using namespace harness;
 template <class Item, class NameOf>
 std::vector<Item> chosen(std::vector<Item> items, const std::vector<std::string>& words,
                          std::string_view flag, const NameOf& name_of) {
-  const auto among = [](const std::vector<std::string>& list, std::string_view word) {
-    return std::find(list.begin(), list.end(), word) != list.end();
-  };
   std::vector<std::string> choices = {"all"};
   for (const Item& item : items) choices.emplace_back(name_of(item));
-  for (const std::string& word : words) {
-    if (!among(choices, word))
-      throw InputError(
-          fmt::format("{} is '{}', and must be one of {}", flag, word, fmt::join(choices, ", ")));
-  }
+  for (const std::string& word : words) parse_choice(flag, word, choices);
   std::erase_if(items,
-                [&](const Item& item) { return !among(words, "all") && !among(words, name_of(item)); });
+                [&](const Item& item) { return !contains(words, "all") && !contains(words, name_of(item)); });
   return items;
 }
 
@@ -53,9 +47,8 @@ class SweepCommand : public Command {
     options.run.on_finding = [&](const Finding& finding) { progress.announce("found " + finding.key); };
     Report report{.command = "sweep", .facts = {{"shard", shard_}}};
     options.on_progress = [&](std::string_view part, double share) {
-      if (!progress.due()) return;
-      progress.show(fmt::format("part {} of {}, {}: {:.0f}%", report.summaries.size() + 1,
-                                plan.subjects.size() + plan.casts.size(), part, 100 * share));
+      progress.show("part {} of {}, {}: {:.0f}%", report.summaries.size() + 1,
+                    plan.subjects.size() + plan.casts.size(), part, 100 * share);
     };
     sweep(plan, options, report);
     progress.clear();
@@ -65,8 +58,7 @@ class SweepCommand : public Command {
  private:
   SweepPlan make_plan() {
     if (casts_.empty() && ops_.empty()) casts_ = ops_ = {"all"};
-    SweepPlan plan;
-    for (const Operator& op : operators()) plan.witnesses.push_back(port_subject(op, targets_));
+    SweepPlan plan{.witnesses = port_subjects(targets_)};
     std::vector<std::string> targets;
     for (const Subject::Variant& variant : plan.witnesses.front().variants) targets.push_back(variant.name);
     plan.subjects = chosen(plan.witnesses, ops_, "--op", [](const Subject& each) { return each.op->name; });

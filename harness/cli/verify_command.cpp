@@ -32,8 +32,7 @@ class VerifyCommand : public Command {
     for (const auto& [attribute, on] : switches_) loose_.attributes[attribute] = on ? "true" : "";
     if (!paths_.empty() && (lower_case(paths_[0]) == "true" || lower_case(paths_[0]) == "false") &&
         has_loose_flags())
-      throw InputError(
-          fmt::format("a switch such as --saturate takes no '{}': give it, or leave it out", paths_[0]));
+      throw InputError("a switch such as --saturate takes no '{}': give it, or leave it out", paths_[0]);
     if (paths_.empty() != has_loose_flags()) {
       throw InputError(paths_.empty() ? "verify needs case files, or --op, --x and --y (see --help)"
                                       : "verify takes either case files or --op and its tensors, not both");
@@ -46,7 +45,7 @@ class VerifyCommand : public Command {
     options.on_progress = [&](std::string_view activity, double share) {
       if (!progress.due() && std::chrono::steady_clock::now() < first_line) return;
       first_line = std::chrono::steady_clock::time_point::max();
-      progress.show(fmt::format("{}: {:.0f}%", activity, 100 * share));
+      progress.draw(fmt::format("{}: {:.0f}%", activity, 100 * share));
     };
     Report report{.command = "verify"};
     if (paths_.empty()) {
@@ -63,20 +62,21 @@ class VerifyCommand : public Command {
 
  private:
   void declare_tensors(Flags& flags) {
-    constexpr std::array<const char*, kSlotCount> kHelp = {
-        "The input: a .npy file, FILE.safetensors:NAME, or raw bytes",
-        "The scale: a file, or numbers",
-        "The offset or zero point: a file, or numbers",
-        "The end row of each group: a file, or numbers",
-        "The kernel's output",
-        "The scale that per_token_quant returned"};
-    for (std::size_t slot = 0; slot < kSlotCount; ++slot) {
-      const std::string flag = flag_for(kSlotNames[slot]);
-      LooseDump::Source& source = loose_.tensors[slot];
-      flags.add(flag, "FILE", source.file, kHelp[slot]);
-      if (slot != slot_of(Output::scale))
+    // By TensorKind.
+    constexpr std::array kHelp = {"An input: a .npy file, FILE.safetensors:NAME, or raw bytes",
+                                  "A scale: a file, or numbers",
+                                  "An offset or zero point: a file, or numbers",
+                                  "The end row of each group: a file, or numbers", "A file, or numbers"};
+    for (const Slot& slot : all_slots()) {
+      const std::string flag = flag_for(slot.name);
+      const bool is_input = is_input_slot(slot.index);
+      LooseDump::Source& source = loose_.tensors[slot.index];
+      flags.add(flag, "FILE", source.file,
+                is_input ? kHelp[static_cast<std::size_t>(slot.spec->kind)]
+                         : fmt::format("The {} that the kernel returned", slot.spec->name));
+      if (is_input || slot.spec->is_y())
         flags.add(flag + "-dtype", "DTYPE", source.dtype, "Its dtype, if the file does not say");
-      if (is_input_slot(slot) && slot != slot_of(Input::group_index))
+      if (is_input && slot.spec->tiling != nullptr)
         flags.add(flag + "-shape", "SHAPE", source.shape,
                   "Its shape, such as 17,130, if the files do not say");
     }
@@ -91,7 +91,7 @@ class VerifyCommand : public Command {
                          fmt::format("Set the attribute {}", attribute.name));
         continue;
       }
-      flags.add(flag, attribute.words.empty() ? "N" : fmt::format("{}", fmt::join(attribute.words, "|")),
+      flags.add(flag, attribute.words.empty() ? "N" : joined(attribute.words, "|"),
                 loose_.attributes[attribute.name],
                 fmt::format("The attribute {} (default {})", attribute.name, attribute.text(Attrs{})));
     }

@@ -16,22 +16,19 @@ namespace {
 // A table of the cases, for a program that would rather not parse JSON.
 std::string list_header(const Operator& op) {
   std::string line = "case";
-  for (const InputSpec& spec : op.inputs) line += fmt::format("\t{0}_dtype\t{0}_shape", name(spec.input));
-  line += "\ty_dtype";
-  for (const std::string_view attribute : op.attributes) line += fmt::format("\t{}", attribute);
+  for (const TensorSpec& spec : op.inputs) line += fmt::format("\t{0}_dtype\t{0}_shape", spec.name);
+  for (const Attribute* attribute : op.all_attributes) line += fmt::format("\t{}", attribute->name);
   return line + '\n';
 }
 
 std::string list_row(const std::string& stem, const Case& input) {
   std::string line = stem;
-  for (const InputSpec& spec : input.op->inputs) {
-    const auto& tensor = input.inputs[spec.input];
+  for (const TensorSpec& spec : input.op->inputs) {
+    const auto& tensor = input.inputs[spec];
     line +=
         tensor ? fmt::format("\t{}\t{}", name(tensor->dtype()), shape_text(tensor->shape())) : "\tnone\tnone";
   }
-  line += fmt::format("\t{}", name(input.attrs.y_dtype));
-  for (const std::string_view attribute : input.op->attributes)
-    line += '\t' + find_attribute(attribute)->text(input.attrs);
+  for (const Attribute* attribute : input.op->all_attributes) line += '\t' + attribute->text(input.attrs);
   return line + '\n';
 }
 
@@ -43,20 +40,20 @@ void write_case(const Call& call, const std::string& stem, const Subject& subjec
   if (validate(call)) file.expect = with_expectation(file.input, subject.recipe, "").expect;
 
   DumpNames names{.status = stem + ".status"};
-  for (std::size_t slot = 0; slot < kSlotCount; ++slot)
-    names.tensors[slot] = fmt::format("{}.{}.{}", stem, kSlotNames[slot], options.npy ? "npy" : "bin");
-  for (const Input role : kInputs) {
-    const auto& tensor = call.inputs[role];
+  for (const Slot& slot : all_slots())
+    names.tensors[slot.index] = fmt::format("{}.{}.{}", stem, slot.name, options.npy ? "npy" : "bin");
+  for (const TensorSpec& spec : call.op->inputs) {
+    const auto& tensor = call.inputs[spec];
     if (!tensor) continue;
     const std::string bytes =
         options.npy ? npy_file_bytes(*tensor, subject.recipe.nibbles == Recipe::Nibbles::high_first)
                     : raw_file_bytes(*tensor);
-    folder.add(names.tensors[slot_of(role)], bytes);
+    folder.add(names.tensors[spec.slot()], bytes);
     total.bytes += static_cast<std::int64_t>(bytes.size());
   }
   // Outputs that outlived their case would pass for answers to this one.
   if (!folder.had(stem + ".json")) {
-    for (const Output output : kOutputs) folder.require_absent(names.tensors[slot_of(output)]);
+    for (const TensorSpec& output : call.op->outputs) folder.require_absent(names.tensors[output.slot()]);
     folder.require_absent(names.status);
   }
   folder.add(stem + ".json", dump_file_text(file, names));
@@ -82,7 +79,7 @@ std::vector<Generated> gen(std::span<const Subject> subjects, const GenOptions& 
       const std::string stem = fmt::format("{}-{:04}", total.op, total.cases);
       write_case(*input, stem, subject, options, folder, total);
       list += list_row(stem, *input);
-      const double share = static_cast<double>(total.cases) / static_cast<double>(options.count);
+      const double share = ratio(total.cases, options.count);
       if (options.on_progress)
         options.on_progress((static_cast<double>(i) + share) / static_cast<double>(subjects.size()));
     }

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <sstream>
 
+#include "harness/case/edit.h"
 #include "harness/case/spelling.h"
 #include "harness/files/tensor_json.h"
 
@@ -17,7 +18,7 @@ auto naming_flag(const std::string& flag, const Read& read) {
   try {
     return read();
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", flag, error.what()));
+    throw InputError("{}: {}", flag, error.what());
   }
 }
 
@@ -29,13 +30,13 @@ bool is_numbers(const std::string& text) {
 
 // As a shell user writes them, which JSON would not take: ".5", "1.", "+3", "[1 2]".
 Json parse_numbers(std::string text) {
-  std::replace_if(text.begin(), text.end(), [](char c) { return c == ',' || c == '[' || c == ']'; }, ' ');
+  std::ranges::replace_if(text, [](char c) { return c == ',' || c == '[' || c == ']'; }, ' ');
   std::istringstream words(text);
   Json values = Json::array();
   for (std::string word; words >> word;) {
     char* end = nullptr;
     const double number = std::strtod(word.c_str(), &end);
-    if (*end != '\0') throw InputError(fmt::format("{} is not a number", in_quotes(word)));
+    if (*end != '\0') throw InputError("{} is not a number", in_quotes(word));
     // A double does not hold every int64.
     const bool whole = word.find_first_of(".eE") == std::string::npos && number != 0;
     values.push_back(whole ? Json(parse_integer(word.substr(word[0] == '+' ? 1 : 0))) : Json(number));
@@ -49,43 +50,51 @@ class LooseReader {
 
   CaseFile read() {
     if (dump_.op.empty()) throw InputError("--op is required with --x");
-    input_.op = &parse_operator(dump_.op);
+    input_.op = &parse_operator(dump_.op).in_version(latest_version());
+    const Operator& op = *input_.op;
     // To whoever runs per_token_quant, its second output is simply the scale.
-    const std::size_t y_scale = slot_of(Output::scale);
-    const bool scale_is_output = input_.op->find_input(Input::scale) == nullptr;
-    if (scale_is_output && !given(y_scale))
-      std::swap(dump_.tensors[y_scale], dump_.tensors[slot_of(Input::scale)]);
-    require_the_operators_tensors(scale_is_output);
+    for (const TensorSpec& output : op.outputs) {
+      for (const Slot& slot : all_slots()) {
+        if (slot.name == output.name && op.in_slot(slot.index) == nullptr && !given(output.slot()))
+          std::swap(dump_.tensors[output.slot()], dump_.tensors[slot.index]);
+      }
+    }
+    require_the_operators_tensors();
     read_attributes();
 
-    const TensorFile y_file = open(slot_of(Output::y));
+    const TensorFile y_file = open(op.y().slot());
     read_x(y_file);
     Outcome outcome;
-    const Tensor& y =
-        outcome.outputs[Output::y].emplace(load(slot_of(Output::y), y_file, {}, input_.x().shape()));
+    const Tensor& y = outcome.outputs[op.y()].emplace(load(op.y().slot(), y_file, {}, input_.x().shape()));
     input_.attrs.y_dtype = y.dtype();
-    for (const Input role : {Input::group_index, Input::scale, Input::offset}) {
-      if (given(slot_of(role))) read_parameter(role);
+    // The index comes first, since the shapes of the others may depend on it.
+    for (const bool is_index : {true, false}) {
+      for (const TensorSpec& spec : std::span(op.inputs).subspan(1)) {
+        if (given(spec.slot()) && (spec.kind == TensorKind::index) == is_index) read_parameter(spec);
+      }
     }
-    if (const auto spec = output_spec(input_, Output::scale))
-      outcome.outputs[Output::scale] = load(y_scale, open(y_scale), spec->dtype, spec->shape);
+    use_oldest_contract(input_);
+    for (const TensorSpec& output : std::span(input_.op->outputs).subspan(1)) {
+      const auto type = result_type(input_, output);
+      if (type.has_value() != given(output.slot()))
+        throw InputError("{} is {}", flag(output.slot()), type ? "missing" : "no output of this call");
+      if (type) outcome.outputs[output] = load(output.slot(), open(output.slot()), type->dtype, type->shape);
+    }
     return {.input = input_, .outputs = std::move(outcome)};
   }
 
  private:
   [[nodiscard]] bool given(std::size_t slot) const { return !dump_.tensors[slot].file.empty(); }
-  static std::string flag(std::size_t slot) { return flag_for(kSlotNames[slot]); }
+  static std::string flag(std::size_t slot) { return flag_for(slot_name(slot)); }
 
-  void require_the_operators_tensors(bool scale_is_output) const {
+  void require_the_operators_tensors() const {
     for (std::size_t slot = 0; slot < kSlotCount; ++slot) {
-      const InputSpec* spec = is_input_slot(slot) ? input_.op->find_input(kInputs[slot]) : nullptr;
-      const bool output = slot == slot_of(Output::y) || (slot == slot_of(Output::scale) && scale_is_output);
+      const TensorSpec* spec = input_.op->in_slot(slot);
+      const bool required = spec != nullptr && (is_input_slot(slot) ? !spec->optional : spec->is_y());
       const LooseDump::Source& source = dump_.tensors[slot];
-      if (given(slot) && spec == nullptr && !output)
-        throw InputError(fmt::format("{} has no {}", dump_.op, flag(slot)));
-      if (!given(slot) &&
-          (output || (spec != nullptr && !spec->optional) || !(source.dtype + source.shape).empty()))
-        throw InputError(fmt::format("{} is missing", flag(slot)));
+      if (given(slot) && spec == nullptr) throw InputError("{} has no {}", dump_.op, flag(slot));
+      if (!given(slot) && (required || !(source.dtype + source.shape).empty()))
+        throw InputError("{} is missing", flag(slot));
     }
   }
 
@@ -93,8 +102,7 @@ class LooseReader {
     for (const auto& entry : dump_.attributes) {
       if (entry.second.empty()) continue;
       const std::string option = flag_for(entry.first);
-      if (!input_.op->has_attribute(entry.first))
-        throw InputError(fmt::format("{} has no {}", dump_.op, option));
+      if (!input_.op->has_attribute(entry.first)) throw InputError("{} has no {}", dump_.op, option);
       const Attribute& attribute = *find_attribute(entry.first);
       attribute.set(input_.attrs,
                     naming_flag(option, [&] { return parse_attribute(attribute, entry.second); }));
@@ -123,8 +131,7 @@ class LooseReader {
                             std::optional<Shape> shape) const {
     if (auto chosen = given_dtype(slot)) dtype = chosen;
     if (auto chosen = given_shape(slot)) shape = std::move(chosen);
-    if (!dtype && !file.header())
-      throw InputError(fmt::format("{0} is raw bytes, and needs {0}-dtype", flag(slot)));
+    if (!dtype && !file.header()) throw InputError("{0} is raw bytes, and needs {0}-dtype", flag(slot));
     const bool high_nibble_first = options_.recipe && options_.recipe->nibbles == Recipe::Nibbles::high_first;
     return naming_flag(flag(slot),
                        [&] { return file.read({dtype, shape, high_nibble_first, options_.on_progress}); });
@@ -132,35 +139,38 @@ class LooseReader {
 
   // Where x's file does not settle its shape, y's may.
   void read_x(const TensorFile& y_file) {
-    const std::size_t slot = slot_of(Input::x);
+    const std::size_t slot = input_.op->inputs.front().slot();
     const TensorFile file = open(slot);
     std::optional<Shape> shape;
     if (!file.header() || given_dtype(slot) == DType::int4) {
-      if (y_file.header() && given_dtype(slot_of(Output::y)) != DType::int4) shape = y_file.header()->shape;
+      if (y_file.header() && given_dtype(input_.op->y().slot()) != DType::int4)
+        shape = y_file.header()->shape;
       if (!shape && !file.header() && !given_shape(slot))
         throw InputError("--x is raw bytes, and needs --x-shape");
     }
-    input_.inputs[Input::x] = load(slot, file, {}, shape);
+    input_.inputs.x() = load(slot, file, {}, shape);
   }
 
   // Some operators want the scale in the dtype of x, and then a number can only mean that.
   [[nodiscard]] DType number_scale_dtype() const {
     for (const DType dtype : {DType::float32, input_.x().dtype()}) {
       Call probe{input_};
-      probe.inputs[Input::scale] = Tensor::from_bits(dtype, {1}, Bits{0});
+      probe.given(TensorKind::scale) = Tensor::from_bits(dtype, {1}, Bits{0});
       if (probe.op->check_arguments == nullptr || probe.op->check_arguments(probe).empty()) return dtype;
     }
     return DType::float32;
   }
 
-  [[nodiscard]] Tensor read_numbers(Input role) const {
-    const std::size_t slot = slot_of(role);
+  [[nodiscard]] Tensor read_numbers(const TensorSpec& spec) const {
+    const std::size_t slot = spec.slot();
     const std::string& text = dump_.tensors[slot].file;
-    DType dtype = role == Input::group_index ? DType::int64 : number_scale_dtype();
-    if (role == Input::offset) dtype = input_.inputs[Input::scale]->dtype();
-    const auto& dtypes = input_.op->find_input(role)->dtypes;
-    if (text.find_first_of(".eE") == std::string::npos && role == Input::offset &&
-        std::find(dtypes.begin(), dtypes.end(), DType::int32) != dtypes.end())
+    const auto& dtypes = spec.dtypes;
+    const auto& scale = input_.given(TensorKind::scale);
+    DType dtype = spec.kind == TensorKind::index ? DType::int64 : dtypes.front();
+    if (&spec == input_.op->given(TensorKind::scale)) dtype = number_scale_dtype();
+    if (spec.kind == TensorKind::offset && scale) dtype = scale->dtype();
+    if (text.find_first_of(".eE") == std::string::npos && spec.kind == TensorKind::offset &&
+        contains(dtypes, DType::int32))
       dtype = DType::int32;
     const Json values = naming_flag(flag(slot), [&] { return parse_numbers(text); });
     const Json tensor = {
@@ -171,25 +181,22 @@ class LooseReader {
   }
 
   // The shape that the operator wants of a scale or an offset, if x and the attributes settle that.
-  [[nodiscard]] std::optional<Shape> parameter_shape() const {
+  [[nodiscard]] std::optional<Shape> parameter_shape(const TensorSpec& spec) const {
     const int rank = input_.x().rank();
     const Attrs& attrs = input_.attrs;
     if (rank < input_.op->min_rank || attrs.axis < -rank || attrs.axis >= rank) return std::nullopt;
-    const auto& ends = input_.inputs[Input::group_index];
-    return tiling_of(input_).scale_shape(input_.x().shape(), ends ? ends->count() : 0);
+    return tiling_of(input_, spec).shape(input_);
   }
 
-  void read_parameter(Input role) {
-    const std::size_t slot = slot_of(role);
-    const Tensor& tensor = input_.inputs[role].emplace(
-        is_numbers(dump_.tensors[slot].file) ? read_numbers(role) : load(slot, open(slot), {}, {}));
-    if (role == Input::group_index || given_shape(slot)) return;
-    const auto reshape = [&](const Shape& shape) { input_.inputs[role] = with_shape(tensor, shape); };
+  void read_parameter(const TensorSpec& spec) {
+    const std::size_t slot = spec.slot();
+    const Tensor& tensor = input_.inputs[spec].emplace(
+        is_numbers(dump_.tensors[slot].file) ? read_numbers(spec) : load(slot, open(slot), {}, {}));
+    if (spec.tiling == nullptr || given_shape(slot)) return;
+    const auto reshape = [&](const Shape& shape) { input_.inputs[spec] = with_shape(tensor, shape); };
     if (tensor.count() == 1) reshape({1});
-    const std::optional<Shape> wanted = parameter_shape();
-    if (!wanted || element_count(*wanted) != tensor.count() ||
-        (role == Input::offset && input_.inputs[Input::group_index]))
-      return;
+    const std::optional<Shape> wanted = parameter_shape(spec);
+    if (!wanted || element_count(*wanted) != tensor.count()) return;
     // Flat, or shaped to broadcast against x: [m,1] is a scale for each row, and never for each column.
     const int axis =
         normalized_axis(input_.attrs.axis, input_.x().rank()) - input_.x().rank() + tensor.rank();
@@ -211,7 +218,7 @@ class LooseReader {
 
 std::string flag_for(std::string_view name) {
   std::string flag = fmt::format("--{}", name);
-  std::replace(flag.begin(), flag.end(), '_', '-');
+  std::ranges::replace(flag, '_', '-');
   return flag;
 }
 

@@ -10,7 +10,7 @@ void RecordedCalls::add(const CaseFile& file, const std::filesystem::path& path,
   constexpr std::int64_t kOverheadBytes = 2048;
   std::int64_t& bytes = kept_bytes_[failed ? 1 : 0];
   if (bytes >= kBudgetBytes && !path.empty()) return others_.push_back(path);
-  bytes += file.input.x().byte_size() + file.outputs->outputs[Output::y]->byte_size() + kOverheadBytes;
+  bytes += file.input.x().byte_size() + file.outputs->outputs.y().byte_size() + kOverheadBytes;
   kept_.push_back({file.input, file.outputs->outputs});
 }
 

@@ -16,12 +16,10 @@ namespace quantfuzz::harness {
 namespace fs = std::filesystem;
 
 StagedFolder::StagedFolder(fs::path folder) : folder_(std::move(folder)) {
-  std::error_code error;
-  made_folder_ = fs::create_directories(folder_, error);
-  if (error) throw InputError(fmt::format("cannot create {}: {}", folder_.string(), error.message()));
+  made_folder_ = make_folders(folder_);
   std::string stage = folder_ / ".quantfuzz-XXXXXX";
   if (::mkdtemp(stage.data()) == nullptr)
-    throw InputError(fmt::format("cannot write in {}: {}", folder_.string(), std::strerror(errno)));
+    throw InputError("cannot write in {}: {}", folder_.string(), std::strerror(errno));
   stage_ = stage;
 }
 
@@ -37,8 +35,8 @@ bool StagedFolder::had(const std::string& name) const {
 }
 
 void StagedFolder::refuse(const std::string& name) const {
-  throw InputError(fmt::format("{} exists, and belongs to other cases; nothing was written. Use a new folder",
-                               (folder_ / name).string()));
+  throw InputError("{} exists, and belongs to other cases; nothing was written. Use a new folder",
+                   (folder_ / name).string());
 }
 
 void StagedFolder::require_absent(const std::string& name) const {
@@ -67,8 +65,7 @@ void StagedFolder::commit() {
   for (const std::string& name : names_) {
     std::error_code error;
     fs::rename(stage_ / name, folder_ / name, error);
-    if (error)
-      throw InputError(fmt::format("cannot write {}: {}", (folder_ / name).string(), error.message()));
+    if (error) throw InputError("cannot write {}: {}", (folder_ / name).string(), error.message());
   }
   names_.clear();
 }

@@ -4,11 +4,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <chrono>
 
 #include "harness/base/interrupt.h"
+#include "harness/base/stopwatch.h"
 #include "harness/case/spelling.h"
-#include "harness/dump/cut.h"
 #include "harness/dump/recorded_calls.h"
 #include "harness/judge/compare.h"
 #include "harness/triage/triage.h"
@@ -23,11 +22,12 @@ constexpr std::int64_t kExactElements = 1 << 12;
 
 class Verifier {
  public:
-  Verifier(const VerifyOptions& options, Report& report) : options_(options), report_(report) {}
+  Verifier(const VerifyOptions& options, Report& report)
+      : options_(options), report_(report), triage_({.findings_folder = options.findings_folder}, report) {}
 
   // `path` is empty for a dump that is no case file.
   void judge(const Dump& dump, const fs::path& path, const std::function<void(double)>& on_progress) {
-    const auto start = std::chrono::steady_clock::now();
+    const Stopwatch stopwatch;
     const Case& input = dump.file.input;
     const Recipe recipe = options_.recipe.value_or(dump.file.recipe.value_or(Recipe{}));
     Part& part = part_for(*input.op, recipe);
@@ -36,9 +36,7 @@ class Verifier {
       return;
     }
     CompareOptions compare{input.x().count() <= kExactElements ? Tier::exact : Tier::fast};
-    compare.progress = [&](std::int64_t done) {
-      on_progress(static_cast<double>(done) / static_cast<double>(input.x().count()));
-    };
+    compare.progress = [&](std::int64_t done) { on_progress(ratio(done, input.x().count())); };
     const std::string subject = path.empty() ? "dump" : path.string();
     const Verdict verdict = dump.reason_given
                                 ? judge_outcome(input, recipe, *dump.file.outputs, subject, compare)
@@ -49,16 +47,17 @@ class Verifier {
     part.saw_invalid |= verdict.features.refusal != Reason::ok;
     if (verdict.features.refusal == Reason::ok && dump.file.outputs->trap == Reason::ok)
       part.recorded.add(dump.file, path, !verdict.failures.empty());
-    for (const Failure& failure : verdict.failures) record(dump.file, path, failure, recipe);
-    part.summary.seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    for (const Failure& failure : verdict.failures)
+      triage_.add({input, failure, recipe, nullptr, {}, path, &dump.file.outputs->outputs});
+    part.summary.seconds += stopwatch.seconds();
   }
 
   void finish() {
+    triage_.fold();
     for (Part& part : parts_) {
       name_other_recipe(part);
-      part.summary.reach =
-          part.reach.rows({.op = find_operator(part.summary.op),
-                           .validation = part.saw_invalid ? Validation::refuses : Validation::none});
+      part.summary.reach = part.reach.rows(
+          {.op = part.op, .validation = part.saw_invalid ? Validation::refuses : Validation::none});
       report_.summaries.push_back(std::move(part.summary));
     }
     require_a_checked_file(report_);
@@ -66,6 +65,7 @@ class Verifier {
 
  private:
   struct Part {
+    const Operator* op;
     Summary summary;
     Recipe recipe;
     Reach reach;
@@ -75,10 +75,10 @@ class Verifier {
 
   Part& part_for(const Operator& op, const Recipe& recipe) {
     for (Part& part : parts_) {
-      if (part.summary.op == op.name && part.recipe == recipe) return part;
+      if (part.op == &op && part.recipe == recipe) return part;
     }
     return parts_.emplace_back(
-        Part{{.op = std::string(op.name), .targets = {"dump"}, .recipe = recipe.name}, recipe});
+        Part{&op, {.op = std::string(op.name), .targets = {"dump"}, .recipe = recipe.name}, recipe});
   }
 
   void name_other_recipe(const Part& part) {
@@ -91,7 +91,7 @@ class Verifier {
     if (wrong_values.empty() || report_.interrupted) return;
     try {
       if (const std::optional<OtherRecipe> other = part.recorded.other_recipe(part.recipe)) {
-        for (Finding* finding : wrong_values) finding->fits.insert(finding->fits.begin(), other->sentence);
+        for (Finding* finding : wrong_values) finding->causes.insert(finding->causes.begin(), other->cause);
       }
     } catch (const InputError& error) {
       report_.errors.emplace_back(error.what());
@@ -108,49 +108,24 @@ class Verifier {
     return verdict;
   }
 
-  void record(const CaseFile& file, const fs::path& path, const Failure& failure, const Recipe& recipe) {
-    if (Finding* known = report_.find(finding_key(*file.input.op, failure.kind))) {
-      ++known->count;
-      known->other_files.push_back(path);
-      return;
-    }
-    Finding& finding = report_.findings.emplace_back(plain_finding(file.input, failure, recipe));
-    finding.file = path;
-    if (!failure.mismatch || options_.findings_folder.empty()) return;
-    std::optional<CaseFile> cut = cut_down(file.input, file.outputs->outputs, recipe, *failure.mismatch);
-    if (!cut || (!path.empty() && cut->input.x().count() >= file.input.x().count())) return;
-    try {
-      save(*cut, finding);
-    } catch (const InputError& error) {
-      report_.errors.emplace_back(error.what());
-    }
-  }
-
-  void save(CaseFile& cut, Finding& finding) const {
-    cut.note = fmt::format("{}, cut from shape {} of {}: {}", finding.key, shape_text(finding.original_shape),
-                           finding.failure.subject, finding.lines.front());
-    finding.file = save_case_file(cut, finding.failure.kind, options_.findings_folder);
-    finding.replay_command = "quantfuzz verify " + shell_quoted(finding.file.string());
-  }
-
   const VerifyOptions& options_;
   Report& report_;
+  Triage triage_;
   std::vector<Part> parts_;
 };
 
 void require_sound(const Case& input, const Outcome& outcome) {
   if (outcome.trap != Reason::ok) return;
   if (const Refusal refusal = validate(input); refusal.reason == Reason::invalid_argument)
-    throw InputError(fmt::format("invalid_argument: {}", refusal.message));
-  for (const Output output : kOutputs) {
-    const auto spec = output_spec(input, output);
+    throw InputError("invalid_argument: {}", refusal.message);
+  for (const TensorSpec& output : input.op->outputs) {
+    const auto spec = result_type(input, output);
     const auto& tensor = outcome.outputs[output];
-    if (!spec && tensor) throw InputError(fmt::format("{} has no output {}", input.op->name, name(output)));
-    if (spec && !tensor) throw InputError(fmt::format("the output {} is missing", name(output)));
+    if (!spec && tensor) throw InputError("{} has no output {}", input.op->name, output.name);
+    if (spec && !tensor) throw InputError("the output {} is missing", output.name);
     if (spec && (tensor->dtype() != spec->dtype || tensor->shape() != spec->shape)) {
-      throw InputError(fmt::format("the output {} is {} {}, and must be {} {}", name(output),
-                                   name(tensor->dtype()), shape_text(tensor->shape()), name(spec->dtype),
-                                   shape_text(spec->shape)));
+      throw InputError("the output {} is {} {}, and must be {} {}", output.name, name(tensor->dtype()),
+                       shape_text(tensor->shape()), name(spec->dtype), shape_text(spec->shape));
     }
   }
 }
@@ -184,27 +159,18 @@ std::string what_is_missing(const Dump& dump) {
 void verify(std::span<const fs::path> paths, const VerifyOptions& options, Report& report) {
   const std::vector<fs::path> files = find_dumps(paths, options.findings_folder);
   Verifier verifier(options, report);
-  for (std::size_t i = 0; i < files.size() && !report.interrupted; ++i) {
-    const auto show = [&](std::string_view activity, double share) {
-      if (options.on_progress) options.on_progress(activity, share);
-    };
+  for_each_file(files, report, [&](std::size_t i) {
+    const auto& show = options.on_progress;
     const auto show_verify = [&](double share) {
       show("verify", (static_cast<double>(i) + share) / static_cast<double>(files.size()));
     };
-    try {
-      throw_if_interrupted();
-      const Dump dump = read_dump(
-          files[i], {.recipe = options.recipe, .on_progress = [&](double share) { show("convert", share); }});
-      if (!dump.file.outputs && !dump.unsupported)
-        report.errors.push_back(fmt::format("{}: {}", files[i].string(), what_is_missing(dump)));
-      verifier.judge(dump, files[i], show_verify);
-      show_verify(1);
-    } catch (const InputError& error) {
-      report.errors.emplace_back(error.what());
-    } catch (const Interrupted&) {
-      report.interrupted = true;
-    }
-  }
+    const Dump dump = read_dump(
+        files[i], {.recipe = options.recipe, .on_progress = [&](double share) { show("convert", share); }});
+    if (!dump.file.outputs && !dump.unsupported)
+      report.errors.push_back(fmt::format("{}: {}", files[i].string(), what_is_missing(dump)));
+    verifier.judge(dump, files[i], show_verify);
+    show_verify(1);
+  });
   verifier.finish();
 }
 
@@ -212,9 +178,8 @@ void verify(const Case& input, const Outcome& outcome, const VerifyOptions& opti
   require_sound(input, outcome);
   Verifier verifier(options, report);
   try {
-    verifier.judge({{.input = input, .outputs = outcome}}, {}, [&](double share) {
-      if (options.on_progress) options.on_progress("verify", share);
-    });
+    verifier.judge({{.input = input, .outputs = outcome}}, {},
+                   [&](double share) { options.on_progress("verify", share); });
   } catch (const Interrupted&) {
     report.interrupted = true;
   }

@@ -11,7 +11,8 @@ namespace quantfuzz::harness {
 struct VerifyOptions {
   std::optional<Recipe> recipe;           // In place of each dump's own, or of the default.
   std::filesystem::path findings_folder;  // For findings that are cut down; if empty, none is saved.
-  std::function<void(std::string_view activity, double share_done)> on_progress;
+  std::function<void(std::string_view activity, double share_done)> on_progress = [](std::string_view,
+                                                                                     double) {};
 };
 
 // Tensors in memory. They may be borrowed; a finding in the report then borrows them too. Throws InputError

@@ -49,11 +49,11 @@ std::optional<Outputs> outputs_of(Judge& judge, const Failure& failure, const Ca
 std::string position_remark(const Finding& finding, Judge& judge) {
   const Mismatch& mismatch = *finding.failure.mismatch;
   const Case& input = finding.input;
-  if (mismatch.output != Output::y || !input.inputs[Input::scale] || input.x().count() > kMaxProbedElements)
+  if (!mismatch.output->is_y() || input.op->computes_scale() || input.x().count() > kMaxProbedElements)
     return "";
   const auto outputs = outputs_of(judge, finding.failure, all_like(input, finding.recipe, mismatch));
   if (!outputs) return "";
-  const Tensor& y = *(*outputs)[Output::y];
+  const Tensor& y = outputs->y();
   const auto passes = [&](std::int64_t i) { return same_value(y.dtype(), y.bits(i), mismatch.expected); };
   if (passes(mismatch.index)) return "right when all elements are alike";
   std::int64_t first = 0;
@@ -72,18 +72,19 @@ std::string position_remark(const Finding& finding, Judge& judge) {
 
 std::string mismatch_line(const Finding& finding, Judge* judge) {
   const Mismatch& mismatch = *finding.failure.mismatch;
-  const OutputSpec spec = *output_spec(finding.input, mismatch.output);
+  const TensorType spec = *result_type(finding.input, *mismatch.output);
   std::string remark;
   if (finding.failure.kind == FailureKind::unwritten) {
     remark = "never written: that is what the buffer held";
   } else if (finding.failure.kind == FailureKind::out_of_bounds_read) {
     remark = "it changes with the bytes around the inputs";
-  } else if (judge != nullptr && finding.failure.kind < FailureKind::unwritten) {
+  } else if (judge != nullptr && finding.failure.is_wrong_value() &&
+             (finding.file.empty() || finding.failure.map.total == 1)) {
     remark = position_remark(finding, *judge);
   } else if (finding.failure.map.total > 1) {
     remark = fmt::format("{} of {} elements are wrong", finding.failure.map.total, element_count(spec.shape));
   }
-  return fmt::format("{}{} of shape {}: expected {}, got {}{}", name(mismatch.output),
+  return fmt::format("{}{} of shape {}: expected {}, got {}{}", mismatch.output->name,
                      coordinates_text(spec.shape, mismatch.index), shape_text(spec.shape),
                      value_and_bits(spec.dtype, mismatch.expected), value_and_bits(spec.dtype, mismatch.got),
                      remark.empty() ? "" : "   (" + remark + ")");
@@ -94,24 +95,22 @@ std::string arithmetic_line(const Finding& finding) {
   const Case& input = finding.input;
   const Mismatch& mismatch = *finding.failure.mismatch;
   std::vector<std::string> parts;
-  const auto add_operand = [&](std::string_view label, DType dtype, Register operand) {
-    parts.push_back(fmt::format("{} = {}", label,
-                                value_and_bits(dtype, encode_nearest(mismatch.operands[operand], dtype))));
-  };
-  const auto& scale = input.inputs[Input::scale];
-  if (mismatch.output == Output::y) add_operand("x", input.x().dtype(), kX);
-  if (!scale) add_operand("amax", input.x().dtype(), kAmax);
-  if (mismatch.output == Output::y) add_operand("scale", scale ? scale->dtype() : DType::float32, kScale);
-  if (const auto& offset = input.inputs[Input::offset]) add_operand("offset", offset->dtype(), kOffset);
+  for (const auto& [spec, place] : mismatch.output->stage->operands) {
+    // A minimum or a maximum is one of the reduced elements, and reads best in their dtype.
+    const bool reduced = spec->stage != nullptr && std::holds_alternative<Reduce>(spec->stage->step);
+    if (const auto dtype = dtype_of(input, reduced ? *spec->stage->operands[0].spec : *spec))
+      parts.push_back(fmt::format("{} = {}", spec->name,
+                                  value_and_bits(*dtype, encode_nearest(mismatch.operands[place], *dtype))));
+  }
 
-  const Formula formula = Reference::make(input, finding.recipe, mismatch.output).formula;
+  const Formula formula = Reference::make(input, finding.recipe, *mismatch.output).formula;
   const Trace trace = evaluate_exactly(formula, mismatch.operands);
   for (std::size_t i = 0; i < formula.steps.size(); ++i) {
     if (formula.steps[i].label.empty()) continue;
     parts.push_back(fmt::format("{} = {}", formula.steps[i].label,
                                 intermediate_text(trace.registers[kOperandCount + i])));
   }
-  return fmt::format("{}", fmt::join(parts, ", "));
+  return joined(parts, ", ");
 }
 
 std::string group_index_text(const Tensor& index) {
@@ -122,19 +121,20 @@ std::string group_index_text(const Tensor& index) {
 
 std::string inputs_line(const Case& input) {
   std::vector<std::string> parts;
-  for (const Input role : kInputs) {
-    if (const auto& tensor = input.inputs[role]) {
-      parts.push_back(fmt::format("{} {} {}{}", name(role), name(tensor->dtype()),
-                                  shape_text(tensor->shape()),
-                                  role == Input::group_index ? group_index_text(*tensor) : ""));
+  for (const TensorSpec& spec : input.op->inputs) {
+    if (const auto& tensor = input.inputs[spec]) {
+      parts.push_back(fmt::format("{} {} {}{}", spec.name, name(tensor->dtype()), shape_text(tensor->shape()),
+                                  spec.kind == TensorKind::index ? group_index_text(*tensor) : ""));
     }
   }
-  return fmt::format("{}", fmt::join(parts, ", "));
+  return joined(parts, ", ");
 }
 
 bool passes_when_aligned(const Finding& finding, Judge& judge) {
   const FailureKind kind = finding.failure.kind;
-  if ((kind > FailureKind::unwritten && kind != FailureKind::crash) || validate(finding.input)) return false;
+  if ((!finding.failure.is_wrong_value() && kind != FailureKind::unwritten && kind != FailureKind::crash) ||
+      validate(finding.input))
+    return false;
   Case aligned = finding.input;
   aligned.placement = {.at_start = true};
   const auto outputs = outputs_of(judge, finding.failure, aligned);
@@ -146,18 +146,20 @@ std::string conditions_line(const Finding& finding, Judge* judge) {
   const Case& input = finding.input;
   std::vector<std::string> parts;
   for (const Attribute& attribute : attributes()) {
-    if (attribute.name != "y_dtype" && attribute.get(input.attrs) != attribute.get(Attrs{})) {
+    if (attribute.name != "y_dtype" && !attribute.is_default(input.attrs)) {
       parts.push_back(fmt::format("{} {}", attribute.name, attribute.text(input.attrs)));
     }
   }
   if (input.cores != 1) parts.push_back(fmt::format("{} cores", input.cores));
   if (input.tile_columns != 0) parts.push_back(fmt::format("tiles of {}", input.tile_columns));
+  const std::size_t settings = parts.size();
   for (std::size_t slot = 0; slot < kSlotCount; ++slot) {
-    if (input.placement.gaps[slot] != 0) parts.push_back(fmt::format("{} misaligned", kSlotNames[slot]));
+    if (input.placement.gaps[slot] != 0 && input.op->in_slot(slot) != nullptr)
+      parts.push_back(fmt::format("{} misaligned", slot_name(slot)));
   }
   if (judge != nullptr && passes_when_aligned(finding, *judge)) {
     constexpr std::string_view kRemark = " (it passes when all are page-aligned)";
-    if (input.placement.gaps == Placement{}.gaps) parts.emplace_back("a misaligned tensor");
+    if (parts.size() == settings) parts.emplace_back("a misaligned tensor");
     parts.back() += kRemark;
   }
   return parts.empty() ? "" : fmt::format("with {}", fmt::join(parts, ", "));
@@ -176,10 +178,13 @@ void describe(Finding& finding, Judge* judge) {
   }
   if (failure.kind == FailureKind::nondeterministic)
     lines.emplace_back("repeats of the same call differ, so a replay may pass");
+  if (!finding.shrink_cut_short.empty())
+    lines.push_back(
+        fmt::format("shrinking ended early ({}), so a simpler case may fail too", finding.shrink_cut_short));
   finding.lines = std::move(lines);
 }
 
-std::vector<std::string> likely_causes(const Finding& finding, const Reproducer& original, Judge* judge) {
+std::vector<Cause> likely_causes(const Finding& finding, const Reproducer& original, Judge* judge) {
   const Reproducer shrunk{finding.input, finding.failure};
   if (judge == nullptr) return matching_bugs(shrunk, original, {finding.recipe}, nullptr);
   try {
@@ -202,8 +207,8 @@ void explain(Finding& finding, const Reproducer& original, Judge* judge) {
   }
   const FailureKind kind = finding.failure.kind;
   if (finding.failure.mismatch && original.failure.mismatch &&
-      (kind < FailureKind::unwritten || kind == FailureKind::expect)) {
-    finding.fits = likely_causes(finding, original, judge);
+      (finding.failure.is_wrong_value() || kind == FailureKind::expect)) {
+    finding.causes = likely_causes(finding, original, judge);
   }
 }
 

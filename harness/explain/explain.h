@@ -6,7 +6,7 @@
 
 namespace quantfuzz::harness {
 
-// Fills in a finding's `lines` and `fits`. `original` is the failure before it was shrunk, whose many wrong
+// Fills in a finding's `lines` and `causes`. `original` is the failure before it was shrunk, whose many wrong
 // elements tell likely causes apart. With a judge, the kernel may be asked more.
 void explain(Finding& finding, const Reproducer& original, Judge* judge);
 

@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::int64_t kMaxScoredElements = 512;
 constexpr std::size_t kMaxFits = 2;
+constexpr std::int64_t kMinHitsInDump = 4;
 // Not all: a kernel may guard one special value against the mistake that it makes with the rest.
 constexpr double kMinAgreement = 0.6;
 
@@ -22,20 +23,18 @@ struct Score {
     hits += hit ? 1 : 0;
     ++tries;
   }
-  [[nodiscard]] double share() const {
-    return tries == 0 ? 1 : static_cast<double>(hits) / static_cast<double>(tries);
-  }
+  [[nodiscard]] double share() const { return tries == 0 ? 1 : ratio(hits, tries); }
 };
 
 // One output of a call, to hold patterns against. `outputs` may be empty.
 class Evidence {
  public:
-  Evidence(const Call& call, const Recipe& recipe, Output output, const Outputs& outputs)
+  Evidence(const Call& call, const Recipe& recipe, const TensorSpec& output, const Outputs& outputs)
       : call_(call),
         recipe_(recipe),
         output_(output),
         got_(outputs[output]),
-        evaluator_(call, recipe, output, outputs[Output::scale] ? &*outputs[Output::scale] : nullptr) {}
+        evaluator_(call, recipe, output, outputs) {}
 
   bool predicts(const KnownBug& bug, std::int64_t index, const Operands& operands, std::uint32_t code) {
     const Prediction predicted = bug.predict({call_, recipe_, output_, evaluator_, index, operands});
@@ -72,12 +71,12 @@ class Evidence {
 
  private:
   [[nodiscard]] std::uint32_t code_at(std::int64_t index) const {
-    return static_cast<std::uint32_t>(got_->bits(evaluator_.stored_index(got_->dtype(), index)));
+    return static_cast<std::uint32_t>(got_->bits(stored_index(recipe_, got_->dtype(), index)));
   }
 
   const Call& call_;
   const Recipe& recipe_;
-  Output output_;
+  const TensorSpec& output_;
   const std::optional<Tensor>& got_;
   Evaluator evaluator_;
 };
@@ -97,7 +96,7 @@ Trial try_new_values(const KnownBug& bug, const Reproducer& shrunk, const ValueD
       std::clamp<std::int64_t>(kMaxDrawnElements / shrunk.input.x().count(), 100, 1000);
   const Outputs none;
   const auto side_of = [&](const Case& input) {
-    return Evidence(input, domain.recipe, mismatch.output, none).trace_at(mismatch.index).value <=> 0;
+    return Evidence(input, domain.recipe, *mismatch.output, none).trace_at(mismatch.index).value <=> 0;
   };
   const std::partial_ordering side = side_of(shrunk.input);
   Random random(0);
@@ -106,14 +105,14 @@ Trial try_new_values(const KnownBug& bug, const Reproducer& shrunk, const ValueD
        ++draw) {
     Case input = shrunk.input;
     // Only a tensor that is all one value has it aimed at every place. A pattern of other data needs variety.
-    const bool varied = bug.takes_other_data || !input.inputs[Input::scale];
+    const bool varied = bug.takes_other_data || !input.given(TensorKind::scale);
     fill_values(input, Style::draw(random), domain, random, varied ? 61 : 1);
-    if (!Evidence(input, domain.recipe, mismatch.output, none).departs_from_oracle(bug, mismatch.index))
+    if (!Evidence(input, domain.recipe, *mismatch.output, none).departs_from_oracle(bug, mismatch.index))
       continue;
     const std::optional<Outputs> outputs = ask(input);
     if (!outputs) continue;
     const bool hit =
-        Evidence(input, domain.recipe, mismatch.output, *outputs).predicts_output(bug, mismatch.index);
+        Evidence(input, domain.recipe, *mismatch.output, *outputs).predicts_output(bug, mismatch.index);
     trial.all.add(hit);
     if (side_of(input) == side) trial.alike.add(hit);
   }
@@ -132,13 +131,13 @@ Trial try_on_kernel(const KnownBug& bug, const Reproducer& shrunk, const ValueDo
 
 }  // namespace
 
-std::vector<std::string> matching_bugs(const Reproducer& shrunk, const Reproducer& original,
-                                       const ValueDomain& domain, const AskKernel& ask) {
+std::vector<Cause> matching_bugs(const Reproducer& shrunk, const Reproducer& original,
+                                 const ValueDomain& domain, const AskKernel& ask) {
   const Mismatch& last = *shrunk.failure.mismatch;
   const Mismatch& first = *original.failure.mismatch;
-  Evidence small(shrunk.input, domain.recipe, last.output, shrunk.failure.outputs);
-  Evidence large(original.input, domain.recipe, first.output, original.failure.outputs);
-  std::vector<std::string> best;
+  Evidence small(shrunk.input, domain.recipe, *last.output, shrunk.failure.outputs);
+  Evidence large(original.input, domain.recipe, *first.output, original.failure.outputs);
+  std::vector<Cause> best;
   std::pair<double, std::int64_t> best_rank{0, 0};
   for (const KnownBug& bug : known_bugs()) {
     if (shrunk.failure.kind == FailureKind::indexing && !bug.takes_other_data) continue;
@@ -152,8 +151,10 @@ std::vector<std::string> matching_bugs(const Reproducer& shrunk, const Reproduce
     const std::pair rank{trial.all.share(), all.hits};
     if (rank > best_rank) best.clear();
     best_rank = std::max(rank, best_rank);
-    const bool said = !best.empty() && best.back() == bug.words;
-    if (rank == best_rank && best.size() < kMaxFits && !said) best.emplace_back(bug.words);
+    const bool said = !best.empty() && best.back().id == bug.id;
+    const bool confirmed = ask ? trial.all.tries > 0 : wrong.hits >= kMinHitsInDump;
+    if (rank == best_rank && best.size() < kMaxFits && !said)
+      best.push_back({bug.id, std::string(bug.words), confirmed});
   }
   return best;
 }

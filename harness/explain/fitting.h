@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "harness/finding/report.h"
 #include "harness/generate/value_picker.h"
 #include "harness/judge/reproducer.h"
 
@@ -11,10 +12,10 @@ namespace quantfuzz::harness {
 // The outputs of one call of the kernel, valid until the next; nothing if it did not succeed.
 using AskKernel = std::function<std::optional<Outputs>(const Case&)>;
 
-// The patterns, in words. Both failures have a Mismatch, and a pattern must predict both. One element agrees
+//  Both failures have a Mismatch, and a pattern must predict both. One element agrees
 // with many patterns by chance, so it must also predict the kernel on new values where it differs from the
 // oracle or, if `ask` is empty, the other wrong elements of `original`.
-std::vector<std::string> matching_bugs(const Reproducer& shrunk, const Reproducer& original,
-                                       const ValueDomain& domain, const AskKernel& ask);
+std::vector<Cause> matching_bugs(const Reproducer& shrunk, const Reproducer& original,
+                                 const ValueDomain& domain, const AskKernel& ask);
 
 }  // namespace quantfuzz::harness

@@ -51,9 +51,9 @@ Predict with_operand(Register operand, double (*change)(double)) {
 // The scale, and the offset with it, from another place in their tensors.
 Predict with_scale_index(std::int64_t (*change)(std::int64_t)) {
   return [=](const Element& element) -> Prediction {
-    const std::int64_t index = change(element.evaluator.scale_index(element.index));
-    const auto& scale = element.call.inputs[Input::scale];
-    const auto& offset = element.call.inputs[Input::offset];
+    const std::int64_t index = change(element.evaluator.operand_index(kScale, element.index));
+    const auto& scale = element.call.given(TensorKind::scale);
+    const auto& offset = element.call.given(TensorKind::offset);
     if (!scale || index < 0 || index >= scale->count()) return std::nullopt;
     Operands operands = element.operands;
     operands[kScale] = decode(scale->dtype(), scale->bits(index));
@@ -81,7 +81,7 @@ double wrapped(const Element& element, double value, int bits) {
 }
 
 Prediction offset_added_in_int32(const Element& element) {
-  if (!is_integer(element.dtype()) || !element.call.inputs[Input::offset]) return std::nullopt;
+  if (!is_integer(element.dtype()) || !element.call.given(TensorKind::offset)) return std::nullopt;
   Operands operands = element.operands;
   const double offset = std::exchange(operands[kOffset], 0);
   const double alone = evaluate_exactly(element.formula(), operands).value;
@@ -91,7 +91,7 @@ Prediction offset_added_in_int32(const Element& element) {
 }
 
 Prediction other_nibble(const Element& element) {
-  if (element.output != Output::y || (!is_packed(element.dtype()) && !is_packed(element.call.x().dtype())))
+  if (!element.output.is_y() || (!is_packed(element.dtype()) && !is_packed(element.call.x().dtype())))
     return std::nullopt;
   Operands operands = element.evaluator.operands(element.index ^ 1);
   if (!is_packed(element.dtype()))
@@ -111,80 +111,85 @@ Prediction truncated_float(const Element& element) {
 const std::vector<KnownBug>& known_bugs() {
   constexpr bool kOtherData = true;
   static const std::vector<KnownBug> kBugs = {
-      {"truncation in place of rounding", rounding(Rounding::trunc)},
-      {"truncation in place of rounding", truncated_float},
-      {"ties rounded away from zero", rounding(Rounding::ties_away)},
-      {"ties rounded up", rounding(Rounding::ties_up)},
-      {"ties rounded toward zero", rounding(Rounding::ties_toward_zero)},
-      {"rounding to nearest even, whatever the mode", rounding(Rounding::ties_even)},
-      {"rounding down", rounding(Rounding::floor)},
-      {"rounding up", rounding(Rounding::ceil)},
-      {"floor(v + 0.5), whose addition rounds too",
+      {"trunc", "truncation in place of rounding", rounding(Rounding::trunc)},
+      {"trunc", "truncation in place of rounding", truncated_float},
+      {"ties_away", "ties rounded away from zero", rounding(Rounding::ties_away)},
+      {"ties_up", "ties rounded up", rounding(Rounding::ties_up)},
+      {"ties_down", "ties rounded toward zero", rounding(Rounding::ties_toward_zero)},
+      {"ties_even", "rounding to nearest even, whatever the mode", rounding(Rounding::ties_even)},
+      {"floor", "rounding down", rounding(Rounding::floor)},
+      {"ceil", "rounding up", rounding(Rounding::ceil)},
+      {"add_half", "floor(v + 0.5), whose addition rounds too",
        integers([](const Element& e, double v) { return e.cast(std::floor(exact::add(v, 0.5, kFloat32))); })},
-      {"a symmetric range, which leaves out the lowest code",
+      {"symmetric", "a symmetric range, which leaves out the lowest code",
        with_cast(&Cast::overflow, Overflow::symmetric, true)},
-      {"conversion to int32 before the clamp",
+      {"int32", "conversion to int32 before the clamp",
        integers([](const Element& e, double v) { return e.cast(as_int32(v)); })},
-      {"the offset added in int32, after saturating to it", offset_added_in_int32},
-      {"no clamp: the value wraps around", integers([](const Element& e, double v) {
+      {"int32_offset", "the offset added in int32, after saturating to it", offset_added_in_int32},
+      {"wraps", "no clamp: the value wraps around", integers([](const Element& e, double v) {
          return static_cast<std::uint32_t>(static_cast<std::int64_t>(wrapped(e, v, 32)) &
                                            bit_mask(e.dtype()));
        })},
-      {"conversion to int16 before the clamp",
+      {"int16", "conversion to int16 before the clamp",
        integers([](const Element& e, double v) { return e.cast(wrapped(e, v, 16)); })},
-      {"conversion to int16 before the clamp", integers([](const Element& e, double v) {
+      {"int16", "conversion to int16 before the clamp", integers([](const Element& e, double v) {
          return e.cast(wrapped(e, std::clamp(v, -0x1p31, 0x1p31 - 1), 16));
        })},
-      {"NaN clamped to the lowest code", with_cast(&Cast::nan, NanCast::lowest, true)},
-      {"NaN clamped to the highest code", with_cast(&Cast::nan, NanCast::highest, true)},
-      {"a cast that does not saturate", with_cast(&Cast::overflow, Overflow::plain, false)},
-      {"a cast that saturates, where it should overflow",
+      {"nan_low", "NaN clamped to the lowest code", with_cast(&Cast::nan, NanCast::lowest, true)},
+      {"nan_high", "NaN clamped to the highest code", with_cast(&Cast::nan, NanCast::highest, true)},
+      {"overflows", "a cast that does not saturate", with_cast(&Cast::overflow, Overflow::plain, false)},
+      {"saturates", "a cast that saturates, where it should overflow",
        with_cast(&Cast::overflow, Overflow::saturate, false)},
-      {"NaN passed through the cast", with_cast(&Cast::nan, NanCast::keep, false)},
-      {"NaN cast to zero", with_cast(&Cast::nan, NanCast::zero, false)},
-      {"multiplication by the reciprocal in place of division",
+      {"nan_kept", "NaN passed through the cast", with_cast(&Cast::nan, NanCast::keep, false)},
+      {"nan_zero", "NaN cast to zero", with_cast(&Cast::nan, NanCast::zero, false)},
+      {"reciprocal", "multiplication by the reciprocal in place of division",
        with_recipe(&Recipe::division, Recipe::Division::reciprocal)},
-      {"division in place of multiplication by the reciprocal",
+      {"divides", "division in place of multiplication by the reciprocal",
        with_recipe(&Recipe::division, Recipe::Division::divide)},
-      {"the offset added after rounding",
+      {"late_offset", "the offset added after rounding",
        with_recipe(&Recipe::offset_order, Recipe::OffsetOrder::after_rounding)},
-      {"the offset added before rounding",
+      {"early_offset", "the offset added before rounding",
        with_recipe(&Recipe::offset_order, Recipe::OffsetOrder::before_rounding)},
-      {"a fused multiply-add", with_recipe(&Recipe::fused, Recipe::Fused::yes)},
-      {"subnormals flushed to zero", with_recipe(&Recipe::flush, Recipe::Flush::all)},
-      {"subnormals kept where they should be flushed", with_recipe(&Recipe::flush, Recipe::Flush::none)},
-      {"rounding twice, through float16",
+      {"fused", "a fused multiply-add", with_recipe(&Recipe::fused, Recipe::Fused::yes)},
+      {"flushed", "subnormals flushed to zero", with_recipe(&Recipe::flush, Recipe::Flush::all)},
+      {"not_flushed", "subnormals kept where they should be flushed",
+       with_recipe(&Recipe::flush, Recipe::Flush::none)},
+      {"twice", "rounding twice, through float16",
        [](const Element& e) { return e.cast(exact::round(e.trace().value, kFloat16)); }},
-      {"arithmetic in float16", with_recipe(&Recipe::intermediate, Recipe::Intermediate::float16)},
-      {"arithmetic in bfloat16", with_recipe(&Recipe::intermediate, Recipe::Intermediate::bfloat16)},
-      {"arithmetic in float64", with_recipe(&Recipe::intermediate, Recipe::Intermediate::float64)},
-      {"arithmetic in float32",
+      {"f16", "arithmetic in float16", with_recipe(&Recipe::intermediate, Recipe::Intermediate::float16)},
+      {"bf16", "arithmetic in bfloat16", with_recipe(&Recipe::intermediate, Recipe::Intermediate::bfloat16)},
+      {"f64", "arithmetic in float64", with_recipe(&Recipe::intermediate, Recipe::Intermediate::float64)},
+      {"f32", "arithmetic in float32",
        with_recipe(&Recipe::antiquant_intermediate, Recipe::AntiquantIntermediate::float32)},
-      {"arithmetic in the scale's dtype",
+      {"scale_dtype", "arithmetic in the scale's dtype",
        with_recipe(&Recipe::antiquant_intermediate, Recipe::AntiquantIntermediate::scale_dtype)},
-      {"scale = amax/Q in place of amax*(1/Q)",
+      {"amax_over_q", "scale = amax/Q in place of amax*(1/Q)",
        with_recipe(&Recipe::token_scale, Recipe::TokenScale::divide)},
-      {"scale = amax*(1/Q) in place of amax/Q",
+      {"amax_times", "scale = amax*(1/Q) in place of amax/Q",
        with_recipe(&Recipe::token_scale, Recipe::TokenScale::reciprocal)},
-      {"x*(Q/amax) in place of x/scale", with_recipe(&Recipe::token_codes, Recipe::TokenCodes::amax)},
-      {"a scale of 1 for a row of zeros", with_recipe(&Recipe::zero_row, Recipe::ZeroRow::scale_one)},
-      {"no guard for a row of zeros", with_recipe(&Recipe::zero_row, Recipe::ZeroRow::unguarded)},
-      {"the offset ignored", with_operand(kOffset, [](double) { return 0.0; })},
-      {"the offset applied with the wrong sign",
+      {"q_over_amax", "x*(Q/amax) in place of x/scale",
+       with_recipe(&Recipe::token_codes, Recipe::TokenCodes::amax)},
+      {"zero_row", "a scale of 1 for a row of zeros",
+       with_recipe(&Recipe::zero_row, Recipe::ZeroRow::scale_one)},
+      {"unguarded", "no guard for a row of zeros",
+       with_recipe(&Recipe::zero_row, Recipe::ZeroRow::unguarded)},
+      {"no_offset", "the offset ignored", with_operand(kOffset, [](double) { return 0.0; })},
+      {"offset_sign", "the offset applied with the wrong sign",
        with_operand(kOffset, [](double offset) { return -offset; })},
-      {"the offset read with the wrong signedness",
+      {"offset_type", "the offset read with the wrong signedness",
        with_operand(
            kOffset,
            [](double offset) { return offset < 0 ? offset + 256 : (offset > 127 ? offset - 256 : offset); })},
-      {"multiply and divide exchanged", with_flipped("scale_op")},
-      {"the other sqrt_mode", with_flipped("sqrt_mode")},
-      {"the other setting of saturate", with_flipped("saturate")},
-      {"the two nibbles of a byte exchanged", other_nibble, kOtherData},
-      {"the first scale used in place of its own",
+      {"scale_op", "multiply and divide exchanged", with_flipped("scale_op")},
+      {"sqrt_mode", "the other sqrt_mode", with_flipped("sqrt_mode")},
+      {"saturate", "the other setting of saturate", with_flipped("saturate")},
+      {"nibbles", "the two nibbles of a byte exchanged", other_nibble, kOtherData},
+      {"first_scale", "the first scale used in place of its own",
        with_scale_index([](std::int64_t) { return std::int64_t{0}; }), kOtherData},
-      {"the scale before its own", with_scale_index([](std::int64_t index) { return index - 1; }),
-       kOtherData},
-      {"the scale after its own", with_scale_index([](std::int64_t index) { return index + 1; }), kOtherData},
+      {"prior_scale", "the scale before its own",
+       with_scale_index([](std::int64_t index) { return index - 1; }), kOtherData},
+      {"next_scale", "the scale after its own",
+       with_scale_index([](std::int64_t index) { return index + 1; }), kOtherData},
   };
   return kBugs;
 }

@@ -12,7 +12,7 @@ namespace quantfuzz::harness {
 struct Element {
   const Call& call;
   const Recipe& recipe;
-  Output output;
+  const TensorSpec& output;
   Evaluator& evaluator;
   std::int64_t index;
   Operands operands;
@@ -27,6 +27,7 @@ using Prediction = std::optional<std::uint32_t>;
 using Predict = std::function<Prediction(const Element&)>;
 
 struct KnownBug {
+  std::string_view id;  // Shared by rows that are forms of one mistake.
   std::string_view words;
   Predict predict;
   bool takes_other_data = false;

@@ -4,6 +4,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
+#include <ranges>
 #include <set>
 
 #include "harness/base/file_io.h"
@@ -22,15 +24,14 @@ namespace fs = std::filesystem;
 
 constexpr std::int64_t kMaxExpectedElements = 4096;
 
-using InputWriter = std::function<Json(Input)>;
+using InputWriter = std::function<Json(std::size_t slot)>;
 
 void read_attrs(const JsonField& field, Case& input) {
   for (const auto& member : field.members()) {
     const JsonField& value = member.second;
     if (!input.op->has_attribute(member.first)) {
-      value.fail(fmt::format("unknown attribute; {} has y_dtype{}{}", input.op->name,
-                             input.op->attributes.empty() ? "" : ", ",
-                             fmt::join(input.op->attributes, ", ")));
+      value.fail("unknown attribute; {} has y_dtype{}{}", input.op->name,
+                 input.op->attributes.empty() ? "" : ", ", fmt::join(input.op->attributes, ", "));
     }
     const Attribute& attribute = *find_attribute(member.first);
     const std::string text = value.json().is_number() ? std::to_string(value.integer()) : value.word();
@@ -41,21 +42,18 @@ void read_attrs(const JsonField& field, Case& input) {
 
 void read_inputs(const JsonField& field, const FileContext& files, Case& input) {
   for (const auto& member : field.members()) {
-    const auto& specs = input.op->inputs;
-    const auto spec = std::find_if(specs.begin(), specs.end(),
-                                   [&](const InputSpec& each) { return name(each.input) == member.first; });
-    if (spec == specs.end()) member.second.fail(fmt::format("{} has no such input", input.op->name));
-    input.inputs[spec->input] = tensor_from_json(member.second, files);
-    if (spec->input == Input::group_index && input.inputs[spec->input]->count() > kMaxGroups)
-      member.second.fail(fmt::format("has more than the limit of {} groups", kMaxGroups));
+    const TensorSpec* spec = input.op->find_input(member.first);
+    if (spec == nullptr) member.second.fail("{} has no such input", input.op->name);
+    input.inputs[*spec] = tensor_from_json(member.second, files);
+    if (spec->kind == TensorKind::index && input.inputs[*spec]->count() > kMaxGroups)
+      member.second.fail("has more than the limit of {} groups", kMaxGroups);
   }
-  for (const InputSpec& spec : input.op->inputs) {
-    if (!spec.optional && !input.inputs[spec.input])
-      field.fail(fmt::format("\"{}\" is missing", name(spec.input)));
+  for (const TensorSpec& spec : input.op->inputs) {
+    if (!spec.optional && !input.inputs[spec]) field.fail("\"{}\" is missing", spec.name);
   }
 }
 
-Placement read_placement(const JsonField& field) {
+Placement read_placement(const JsonField& field, int version) {
   field.allow_only({"against", "gaps"});
   Placement placement;
   if (const auto against = field.find("against")) {
@@ -63,17 +61,20 @@ Placement read_placement(const JsonField& field) {
     placement.at_start = against->string() == "start";
   }
   if (const auto gaps = field.find("gaps")) {
+    std::map<std::string_view, std::size_t> slots;
+    for (const Slot& slot : all_slots()) {
+      if (slot.version <= version) slots[slot.name] = slot.index;
+    }
     for (const auto& [key, gap] : gaps->members()) {
-      const auto* slot = std::find(kSlotNames.begin(), kSlotNames.end(), key);
-      if (slot == kSlotNames.end())
-        gap.fail(fmt::format("unknown tensor; they are {}", fmt::join(kSlotNames, ", ")));
-      placement.gaps[slot - kSlotNames.begin()] = static_cast<std::uint8_t>(gap.integer(0, 255));
+      if (!slots.contains(key))
+        gap.fail("unknown tensor; they are {}", fmt::join(std::views::keys(slots), ", "));
+      placement.gaps[slots[key]] = static_cast<std::uint8_t>(gap.integer(0, 255));
     }
   }
   return placement;
 }
 
-Case read_call(const JsonField& field, const Operator& op, const FileContext& files) {
+Case read_call(const JsonField& field, const Operator& op, int format, const FileContext& files) {
   Case input;
   input.op = &op;
   read_attrs(field["attrs"], input);
@@ -81,7 +82,10 @@ Case read_call(const JsonField& field, const Operator& op, const FileContext& fi
   if (const auto cores = field.find("cores"))
     input.cores = static_cast<std::int32_t>(cores->integer(1, kMaxCores));
   if (const auto tile = field.find("tile_columns")) input.tile_columns = tile->integer(0);
-  if (const auto placement = field.find("placement")) input.placement = read_placement(*placement);
+  if (const auto placement = field.find("placement"))
+    input.placement = read_placement(*placement, op.version);
+  if (const int needed = version_needed(input); needed > format)
+    field.fail("is of format {}, and names something that came with format {}", format, needed);
   return input;
 }
 
@@ -96,27 +100,27 @@ void write_attribute(const Attribute& attribute, const Attrs& attrs, Json& call)
 
 void write_call(const Case& input, Json& json, const InputWriter& write_input) {
   for (const Attribute& attribute : attributes()) {
-    if (attribute.name == "y_dtype" || attribute.get(input.attrs) != attribute.get(Attrs{}))
+    if (attribute.name == "y_dtype" || !attribute.is_default(input.attrs))
       write_attribute(attribute, input.attrs, json);
   }
-  for (const Input role : kInputs) {
-    if (input.inputs[role]) json["inputs"][std::string(name(role))] = write_input(role);
+  for (std::size_t slot = 0; slot < kMaxInputs; ++slot) {
+    if (input.inputs.slots[slot]) json["inputs"][slot_name(slot)] = write_input(slot);
   }
   if (input.cores != 1) json["cores"] = input.cores;
   if (input.tile_columns != 0) json["tile_columns"] = input.tile_columns;
   if (input.placement.at_start) json["placement"]["against"] = "start";
   for (std::size_t slot = 0; slot < kSlotCount; ++slot) {
-    if (const int gap = input.placement.gaps[slot])
-      json["placement"]["gaps"][std::string(kSlotNames[slot])] = gap;
+    if (const int gap = input.placement.gaps[slot]) json["placement"]["gaps"][slot_name(slot)] = gap;
   }
 }
 
 InputWriter inline_inputs(const Case& input) {
-  return [&input](Input role) { return tensor_to_json(*input.inputs[role]); };
+  return [&input](std::size_t slot) { return tensor_to_json(*input.inputs.slots[slot]); };
 }
 
 Json case_file_json(const CaseFile& file, const InputWriter& write_input) {
-  Json json = {{"format", kCaseFormat}, {"op", file.input.op->name}};
+  Json json = {{"format", std::max(file.input.op->version, version_needed(file.input))},
+               {"op", file.input.op->name}};
   if (!file.note.empty()) json["note"] = file.note;
   if (file.sanitize) json["sanitize"] = true;
   if (file.recipe) json["recipe"] = recipe_to_json(*file.recipe);
@@ -124,8 +128,8 @@ Json case_file_json(const CaseFile& file, const InputWriter& write_input) {
   for (const Case& earlier : file.input.earlier)
     write_call(earlier, json["earlier"].emplace_back(), inline_inputs(earlier));
   write_call(file.input, json, write_input);
-  if (file.expect) json["expect"] = outcome_to_json(*file.expect);
-  if (file.outputs) json["outputs"] = outcome_to_json(*file.outputs);
+  if (file.expect) json["expect"] = outcome_to_json(*file.expect, *file.input.op);
+  if (file.outputs) json["outputs"] = outcome_to_json(*file.outputs, *file.input.op);
   return json;
 }
 
@@ -160,14 +164,15 @@ void collect_case_files(const fs::path& folder, std::vector<fs::path>& files) {
 Dump parse_dump(std::string_view text, const ReadOptions& options) {
   const Json json = parse_json(text);
   const JsonField root(json);
-  if (const std::int64_t format = root["format"].integer(1); format > kCaseFormat) {
-    root["format"].fail(
-        fmt::format("is {}; this release reads case files up to format {}", format, kCaseFormat));
+  const std::int64_t format = root["format"].integer(1);
+  if (format > latest_version()) {
+    root["format"].fail("is {}; this release reads case files up to format {}", format, latest_version());
   }
   root.allow_only({"format", "op", "note", "attrs", "inputs", "expect", "outputs", "recipe", "cores",
                    "tile_columns", "placement", "earlier", "sanitize", "impose_recipe"});
   const std::string op_name = root["op"].string();
-  const Operator& op = *root["op"].attempt([&] { return &parse_operator(op_name); });
+  const auto version = static_cast<int>(format);
+  const Operator& op = root["op"].attempt([&] { return &parse_operator(op_name); })->in_version(version);
 
   Dump dump;
   CaseFile& file = dump.file;
@@ -179,13 +184,13 @@ Dump parse_dump(std::string_view text, const ReadOptions& options) {
   const Recipe recipe = options.recipe.value_or(file.recipe.value_or(Recipe{}));
   const FileContext files{options.folder, recipe.nibbles == Recipe::Nibbles::high_first, options.on_progress};
 
-  file.input = read_call(root, op, files);
+  file.input = read_call(root, op, version, files);
   if (const auto earlier = root.find("earlier")) {
     if (earlier->json().size() > kMaxEarlierCalls)
-      earlier->fail(fmt::format("has more than the limit of {} calls", kMaxEarlierCalls));
+      earlier->fail("has more than the limit of {} calls", kMaxEarlierCalls);
     for (const JsonField& call : earlier->items()) {
       call.allow_only({"attrs", "inputs", "cores", "tile_columns", "placement"});
-      file.input.earlier.push_back(read_call(call, op, files));
+      file.input.earlier.push_back(read_call(call, op, version, files));
     }
   }
 
@@ -195,7 +200,7 @@ Dump parse_dump(std::string_view text, const ReadOptions& options) {
   const auto outputs = root.find("outputs");
   const Refusal refusal = validate(file.input);
   if (refusal.reason == Reason::invalid_argument && !says_invalid_argument(expect ? expect : outputs))
-    throw InputError(fmt::format("invalid_argument: {}", refusal.message));
+    throw InputError("invalid_argument: {}", refusal.message);
   if (expect) file.expect = read_expect(*expect, file.input, files);
   if (outputs) read_outputs(*outputs, files, dump);
   return dump;
@@ -210,7 +215,7 @@ Dump read_dump(const fs::path& path, ReadOptions options) {
   try {
     return parse_dump(text, options);
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", path.string(), error.what()));
+    throw InputError("{}: {}", path.string(), error.what());
   }
 }
 
@@ -228,17 +233,17 @@ std::string dump_file_text(const CaseFile& file, const DumpNames& names) {
   const auto in_file = [](DType dtype, const Shape& shape, const std::string& path) {
     return Json{{"dtype", name(dtype)}, {"shape", shape}, {"file", path}};
   };
-  Json json = case_file_json(file, [&](Input role) {
-    const Tensor& tensor = *file.input.inputs[role];
-    return in_file(tensor.dtype(), tensor.shape(), names.tensors[slot_of(role)]);
+  Json json = case_file_json(file, [&](std::size_t slot) {
+    const Tensor& tensor = *file.input.inputs.slots[slot];
+    return in_file(tensor.dtype(), tensor.shape(), names.tensors[slot]);
   });
   // A program that runs the case should not have to know the defaults.
   for (const std::string_view attribute : file.input.op->attributes)
     write_attribute(*find_attribute(attribute), file.input.attrs, json);
-  for (const Output output : kOutputs) {
-    if (const auto spec = output_spec(file.input, output))
-      json["outputs"][std::string(name(output))] =
-          in_file(spec->dtype, spec->shape, names.tensors[slot_of(output)]);
+  for (const TensorSpec& output : file.input.op->outputs) {
+    if (const auto spec = result_type(file.input, output))
+      json["outputs"][std::string(output.name)] =
+          in_file(spec->dtype, spec->shape, names.tensors[output.slot()]);
   }
   json["outputs"]["status_file"] = names.status;
   return format_json(json);
@@ -266,7 +271,7 @@ std::vector<fs::path> find_case_files(std::span<const fs::path> paths) {
     try {
       collect_case_files(path, files);
     } catch (const fs::filesystem_error& error) {
-      throw InputError(fmt::format("cannot read {}: {}", path.string(), error.code().message()));
+      throw InputError("cannot read {}: {}", path.string(), error.code().message());
     }
     std::sort(files.begin() + first, files.end());
   }

@@ -10,8 +10,6 @@
 
 namespace quantfuzz::harness {
 
-inline constexpr int kCaseFormat = 1;
-
 // What a call gave, or should give: outputs or a refusal.
 struct Outcome {
   Outputs outputs;

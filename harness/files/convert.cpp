@@ -20,7 +20,7 @@ class Pace {
     done_ += elements;
     if (before >> 20 == done_ >> 20) return;
     throw_if_interrupted();
-    if (on_progress_) on_progress_(static_cast<double>(done_) / static_cast<double>(total_));
+    if (on_progress_) on_progress_(ratio(done_, total_));
   }
 
  private:
@@ -60,7 +60,7 @@ void reorder(const StoredArray& array, char* to, Pace& pace) {
           for (std::int64_t row = top; row < bottom; ++row, from += kWidth) {
             std::array<char, kWidth> item;
             std::memcpy(item.data(), from, kWidth);
-            if (array.big_endian) std::reverse(item.begin(), item.end());
+            if (array.big_endian) std::ranges::reverse(item);
             std::memcpy(to + ((row * planes + plane) * columns + column) * kWidth, item.data(), kWidth);
           }
         }
@@ -72,15 +72,14 @@ void reorder(const StoredArray& array, char* to, Pace& pace) {
 
 [[noreturn]] void refuse_int4(std::string_view bytes) {
   const auto first = [&](const auto& is_wanted) {
-    const auto* found = std::find_if(bytes.begin(), bytes.end(),
-                                     [&](char c) { return is_wanted(static_cast<std::int8_t>(c)); });
+    const auto* found =
+        std::ranges::find_if(bytes, [&](char c) { return is_wanted(static_cast<std::int8_t>(c)); });
     return static_cast<std::size_t>(found - bytes.begin());
   };
   std::size_t index = first([](int value) { return value < -8 || value > 15; });
   if (index == bytes.size()) index = first([](int value) { return value > 7; });
-  throw InputError(
-      fmt::format("has a byte for each int4, and element {} is {}: they must all be -8 to 7, or all 0 to 15",
-                  index, static_cast<int>(static_cast<std::int8_t>(bytes[index]))));
+  throw InputError("has a byte for each int4, and element {} is {}: they must all be -8 to 7, or all 0 to 15",
+                   index, static_cast<int>(static_cast<std::int8_t>(bytes[index])));
 }
 
 }  // namespace

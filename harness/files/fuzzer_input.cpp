@@ -11,7 +11,7 @@ namespace {
 // is counted, so an addition gives meaning only to bytes that were rejected before.
 
 // Group ends are stored as differences, which take a byte each.
-bool stores_differences(Input role) { return role == Input::group_index; }
+bool stores_differences(const TensorSpec& spec) { return spec.kind == TensorKind::index; }
 
 // An int4 takes a whole byte.
 std::size_t stored_width(DType dtype) { return static_cast<std::size_t>(byte_size(dtype, 1)); }
@@ -39,13 +39,13 @@ class Writer {
     number(static_cast<std::uint64_t>(value) << 1 ^ static_cast<std::uint64_t>(value >> 63));
   }
 
-  void tensor(Input role, const Tensor& tensor) {
-    number(role);
+  void tensor(const TensorSpec& spec, const Tensor& tensor) {
+    number(spec.number);
     number(tensor.dtype());
     number(tensor.rank());
     for (const std::int64_t dim : tensor.shape()) number(dim);
     number(tensor.period());
-    if (stores_differences(role)) return differences(tensor);
+    if (stores_differences(spec)) return differences(tensor);
     runs(tensor.pattern(), stored_width(tensor.dtype()));
   }
 
@@ -116,20 +116,22 @@ class Reader {
   }
 
   void tensor(Call& call) {
-    const Input role = kInputs[number(kInputs.size() - 1)];
+    // A kernel is promised the inputs that its operator declares, and no others.
+    const TensorSpec* spec = call.op->in_slot(number(kMaxInputs - 1));
+    if (!require(spec != nullptr)) return;
     const DType dtype = static_cast<DType>(number(number_formats().size() - 1));
     Shape shape(number(kMaxRank));
     for (std::int64_t& dim : shape) dim = number(kMaxInputElements);
-    if (!require(within_limits(shape) && !call.inputs[role])) return;
+    if (!require(within_limits(shape) && !call.inputs[*spec])) return;
     const std::int64_t count = element_count(shape);
     Bits bits(number(count));
-    if (stores_differences(role)) {
+    if (stores_differences(*spec)) {
       differences(bits);
     } else {
       runs(bits, stored_width(dtype));
     }
     if (require(count == 0 || !bits.empty()))
-      call.inputs[role] = Tensor::from_bits(dtype, std::move(shape), bits);
+      call.inputs[*spec] = Tensor::from_bits(dtype, std::move(shape), bits);
   }
 
   bool require(bool condition) { return sound_ = sound_ && condition; }
@@ -176,27 +178,25 @@ class Reader {
 };
 
 std::optional<Case> read_input(Reader& reader) {
-  if (reader.number(kInputFormat) != kInputFormat) return std::nullopt;
+  const int format = reader.number(latest_version());
+  if (format == 0) return std::nullopt;
   Case input;
-  input.op = &operators()[reader.number(operators().size() - 1)];
+  input.op = &operators()[reader.number(operators().size() - 1)].in_version(format);
   for (std::size_t left = reader.number(attributes().size()); left > 0; --left) reader.attribute(input);
 
   input.cores = reader.number(kMaxCores);
   input.tile_columns = reader.number(kMaxInputElements);
   input.placement.at_start = reader.number(1) != 0;
   for (std::size_t left = reader.number(kSlotCount); left > 0; --left) {
-    const std::size_t code = reader.number(2 * kInputs.size() - 1);
-    const std::size_t slot = code / 2 + code % 2 * kInputs.size();
-    if (reader.require(slot < kSlotCount))
-      input.placement.gaps[slot] = reader.number(std::uint8_t{UINT8_MAX});
+    const std::size_t code = reader.number(2 * kMaxInputs - 1);
+    const Slot* slot = find_slot(code / 2 + code % 2 * kMaxInputs);
+    if (reader.require(slot != nullptr && slot->version <= format))
+      input.placement.gaps[slot->index] = reader.number(std::uint8_t{UINT8_MAX});
   }
 
-  for (std::size_t left = reader.number(kInputs.size()); left > 0; --left) reader.tensor(input);
-  // The plug-in ABI promises a kernel the inputs that its operator needs, and no others.
-  for (const Input role : kInputs) {
-    const InputSpec* spec = input.op->find_input(role);
-    reader.require(input.inputs[role] ? spec != nullptr : spec == nullptr || spec->optional);
-  }
+  for (std::size_t left = reader.number(kMaxInputs); left > 0; --left) reader.tensor(input);
+  for (const TensorSpec& spec : input.op->inputs) reader.require(spec.optional || input.inputs[spec]);
+  reader.require(version_needed(input) <= format);
   return reader.finished() && input.cores > 0 ? std::optional(std::move(input)) : std::nullopt;
 }
 
@@ -204,13 +204,11 @@ std::optional<Case> read_input(Reader& reader) {
 
 std::optional<std::string> encode_input(const Case& input) {
   Writer writer;
-  writer.number(kInputFormat);
-  writer.number(input.op - operators().data());
+  writer.number(std::max(input.op->version, version_needed(input)));
+  writer.number(input.op->number);
 
-  const auto is_set = [&](const Attribute& attribute) {
-    return attribute.get(input.attrs) != attribute.get({});
-  };
-  writer.number(std::count_if(attributes().begin(), attributes().end(), is_set));
+  const auto is_set = [&](const Attribute& attribute) { return !attribute.is_default(input.attrs); };
+  writer.number(std::ranges::count_if(attributes(), is_set));
   for (const Attribute& attribute : attributes()) {
     if (!is_set(attribute)) continue;
     writer.number(&attribute - attributes().data());
@@ -222,20 +220,20 @@ std::optional<std::string> encode_input(const Case& input) {
   writer.number(input.tile_columns);
   writer.number(input.placement.at_start);
   const auto& gaps = input.placement.gaps;
-  writer.number(std::count_if(gaps.begin(), gaps.end(), [](std::uint8_t gap) { return gap != 0; }));
+  writer.number(std::ranges::count_if(gaps, [](std::uint8_t gap) { return gap != 0; }));
   for (std::size_t slot = 0; slot < kSlotCount; ++slot) {
     if (gaps[slot] == 0) continue;
     // Inputs are even and outputs odd, so that either list may grow.
-    writer.number(is_input_slot(slot) ? 2 * slot : 2 * (slot - kInputs.size()) + 1);
+    writer.number(is_input_slot(slot) ? 2 * slot : 2 * (slot - kMaxInputs) + 1);
     writer.number(gaps[slot]);
   }
 
-  writer.number(std::count_if(kInputs.begin(), kInputs.end(),
-                              [&](Input role) { return input.inputs[role].has_value(); }));
-  for (const Input role : kInputs) {
-    if (!input.inputs[role]) continue;
-    if (!within_limits(input.inputs[role]->shape())) return std::nullopt;
-    writer.tensor(role, *input.inputs[role]);
+  const auto& tensors = input.inputs.slots;
+  writer.number(std::ranges::count_if(tensors, [](const auto& each) { return each.has_value(); }));
+  for (std::size_t slot = 0; slot < kMaxInputs; ++slot) {
+    if (!tensors[slot]) continue;
+    if (!within_limits(tensors[slot]->shape())) return std::nullopt;
+    writer.tensor(*input.op->in_slot(slot), *tensors[slot]);
   }
   std::string bytes = writer.take();
   return bytes.size() <= kMaxInputBytes ? std::optional(std::move(bytes)) : std::nullopt;

@@ -10,7 +10,6 @@
 
 namespace quantfuzz::harness {
 
-inline constexpr int kInputFormat = 1;
 inline constexpr std::size_t kMaxInputBytes = 4096;
 // Of each tensor, counting a dimension of 0 as 1.
 inline constexpr std::int64_t kMaxInputElements = 1 << 18;

@@ -14,7 +14,7 @@ namespace {
 std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 bool holds_objects(const Json& json) {
-  return json.is_structured() && std::any_of(json.begin(), json.end(), [](const Json& child) {
+  return json.is_structured() && std::ranges::any_of(json, [](const Json& child) {
            return child.is_object() || holds_objects(child);
          });
 }
@@ -50,7 +50,7 @@ void JsonField::fail(std::string_view problem) const {
 }
 
 void JsonField::require_object() const {
-  if (!json_->is_object()) fail(fmt::format("expected an object, found {}", json_->type_name()));
+  if (!json_->is_object()) fail("expected an object, found {}", json_->type_name());
 }
 
 std::optional<JsonField> JsonField::find(std::string_view key) const {
@@ -66,7 +66,7 @@ JsonField JsonField::member(std::string_view key, const Json& value) const {
 
 JsonField JsonField::operator[](std::string_view key) const {
   if (auto found = find(key)) return *found;
-  fail(fmt::format("\"{}\" is missing", key));
+  fail("\"{}\" is missing", key);
 }
 
 std::vector<std::pair<std::string, JsonField>> JsonField::members() const {
@@ -79,7 +79,7 @@ std::vector<std::pair<std::string, JsonField>> JsonField::members() const {
 }
 
 std::vector<JsonField> JsonField::items() const {
-  if (!json_->is_array()) fail(fmt::format("expected an array, found {}", json_->type_name()));
+  if (!json_->is_array()) fail("expected an array, found {}", json_->type_name());
   std::vector<JsonField> all;
   for (const Json& item : *json_) all.emplace_back(item, fmt::format("{}[{}]", path_, all.size()));
   return all;
@@ -87,43 +87,40 @@ std::vector<JsonField> JsonField::items() const {
 
 void JsonField::allow_only(std::initializer_list<std::string_view> keys) const {
   for (const auto& [key, field] : members()) {
-    if (std::find(keys.begin(), keys.end(), key) == keys.end()) {
-      field.fail(fmt::format("unknown key; the keys here are {}", fmt::join(keys, ", ")));
-    }
+    if (!contains(keys, key)) field.fail("unknown key; the keys here are {}", fmt::join(keys, ", "));
   }
 }
 
 std::string JsonField::string() const {
-  if (!json_->is_string()) fail(fmt::format("expected a string, found {}", json_->type_name()));
+  if (!json_->is_string()) fail("expected a string, found {}", json_->type_name());
   return json_->get<std::string>();
 }
 
 std::string JsonField::word() const {
-  if (json_->is_structured()) fail(fmt::format("expected one value, found {}", json_->type_name()));
+  if (json_->is_structured()) fail("expected one value, found {}", json_->type_name());
   return json_->is_string() ? string() : dump(*json_);
 }
 
 double JsonField::number() const {
-  if (!json_->is_number()) fail(fmt::format("expected a number, found {}", json_->type_name()));
+  if (!json_->is_number()) fail("expected a number, found {}", json_->type_name());
   return json_->get<double>();
 }
 
 std::int64_t JsonField::integer(std::int64_t lowest, std::int64_t highest) const {
   const double approximate = number();
-  if (!std::isfinite(approximate)) fail(fmt::format("{} is not an integer", approximate));
-  if (approximate != std::floor(approximate)) fail(fmt::format("{} is not an integer", dump(*json_)));
+  if (!std::isfinite(approximate)) fail("{} is not an integer", approximate);
+  if (approximate != std::floor(approximate)) fail("{} is not an integer", dump(*json_));
   const bool fits = json_->is_number_float()
                         ? std::fabs(approximate) < 0x1p63
                         : !json_->is_number_unsigned() || json_->get<std::uint64_t>() <= INT64_MAX;
   const std::int64_t value = fits ? json_->get<std::int64_t>() : 0;
   if (!fits || value < lowest || value > highest)
-    fail(fmt::format("{} is outside {} to {}", dump(*json_), lowest, highest));
+    fail("{} is outside {} to {}", dump(*json_), lowest, highest);
   return value;
 }
 
 Shape JsonField::shape() const {
-  if (json_->is_array() && json_->size() > kMaxRank)
-    fail(fmt::format("has more than {} dimensions", kMaxRank));
+  if (json_->is_array() && json_->size() > kMaxRank) fail("has more than {} dimensions", kMaxRank);
   Shape dims;
   for (const JsonField& dim : items()) dims.push_back(dim.integer(0));
   if (!checked_count(dims)) fail("has too many elements");

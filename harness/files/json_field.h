@@ -22,6 +22,10 @@ class JsonField {
   explicit JsonField(const Json& json, std::string path = "") : json_(&json), path_(std::move(path)) {}
 
   [[noreturn]] void fail(std::string_view problem) const;
+  template <class First, class... Rest>
+  [[noreturn]] void fail(fmt::format_string<First, Rest...> format, First&& first, Rest&&... rest) const {
+    fail(fmt::format(format, std::forward<First>(first), std::forward<Rest>(rest)...));
+  }
   // Runs `parse`, and names this field in any InputError.
   template <class Parse>
   auto attempt(const Parse& parse) const {

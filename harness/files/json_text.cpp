@@ -67,17 +67,15 @@ std::deque<SpecialNumber> screen(std::string& text) {
       }
       numbers += numeric || special ? 1 : 0;
     } else if (c == '[' || c == '{') {
-      if (++depth > kMaxJsonDepth)
-        throw InputError(fmt::format("is nested more than {} deep", kMaxJsonDepth));
+      if (++depth > kMaxJsonDepth) throw InputError("is nested more than {} deep", kMaxJsonDepth);
       ++values;
     } else if (c == ']' || c == '}') {
       --depth;
     } else if (c == ',' && ++values > kMaxJsonValues) {
-      throw InputError(
-          fmt::format("holds more than {} values; keep large tensors in a \"file\"", kMaxJsonValues));
+      throw InputError("holds more than {} values; keep large tensors in a \"file\"", kMaxJsonValues);
     } else if (c == '\0') {
       // The library would take it for the end of the text.
-      throw InputError(fmt::format("not valid JSON: byte {} is NUL", start));
+      throw InputError("not valid JSON: byte {} is NUL", start);
     }
   }
   return specials;
@@ -115,9 +113,9 @@ class Builder {
     Container members = std::move(open_.back());
     open_.pop_back();
     std::vector<std::string_view> sorted(members.keys.begin(), members.keys.end());
-    std::sort(sorted.begin(), sorted.end());
+    std::ranges::sort(sorted);
     if (const auto twice = std::adjacent_find(sorted.begin(), sorted.end()); twice != sorted.end())
-      JsonField(root_, path()).fail(fmt::format("\"{}\" is given twice", *twice));
+      JsonField(root_, path()).fail("\"{}\" is given twice", *twice);
     Json::object_t object;
     object.reserve(members.keys.size());
     for (std::size_t i = 0; i < members.keys.size(); ++i)
@@ -129,8 +127,8 @@ class Builder {
                                 const Json::exception& error) {
     const std::string_view what = error.what();
     const std::string near = path();
-    JsonField(root_).fail(fmt::format("not valid JSON{}{}: {}", near.empty() ? "" : " near ", near,
-                                      what.substr(what.find("] ") + 2)));
+    JsonField(root_).fail("not valid JSON{}{}: {}", near.empty() ? "" : " near ", near,
+                          what.substr(what.find("] ") + 2));
   }
 
   Json take() { return std::move(root_); }

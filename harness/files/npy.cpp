@@ -56,8 +56,7 @@ class HeaderReader {
     Shape dims;
     expect("(");
     each_until(")", [&] {
-      if (dims.size() == kMaxRank)
-        throw InputError(fmt::format("shape has more than {} dimensions", kMaxRank));
+      if (dims.size() == kMaxRank) throw InputError("shape has more than {} dimensions", kMaxRank);
       skip_space();
       const auto result = std::from_chars(rest_.data(), rest_.data() + rest_.size(), dims.emplace_back());
       if (result.ec != std::errc() || dims.back() < 0) fail("a dimension");
@@ -71,8 +70,7 @@ class HeaderReader {
   void skip_space() { rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size())); }
 
   [[noreturn]] void fail(std::string_view wanted) const {
-    throw InputError(
-        fmt::format("bad .npy header: expected {} at {}", wanted, in_quotes(rest_.substr(0, 20))));
+    throw InputError("bad .npy header: expected {} at {}", wanted, in_quotes(rest_.substr(0, 20)));
   }
 
   std::string_view rest_;
@@ -84,7 +82,7 @@ void read_descr(std::string_view descr, StoredArray& array) {
   if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
   if (code.size() != 2 || std::string_view("iufV").find(code[0]) == std::string_view::npos ||
       std::string_view("1248").find(code[1]) == std::string_view::npos) {
-    throw InputError(fmt::format("descr is {}, which is no integer or float type", in_quotes(descr)));
+    throw InputError("descr is {}, which is no integer or float type", in_quotes(descr));
   }
   array.item_bytes = code[1] - '0';
   using Kind = StoredArray::Kind;
@@ -109,8 +107,7 @@ void read_header(std::string_view text, StoredArray& array) {
   reader.each_until("}", [&] {
     const std::string_view key = reader.string();
     reader.expect(":");
-    if (std::find(keys.begin(), keys.end(), key) != keys.end())
-      throw InputError(fmt::format("bad .npy header: {} is given twice", in_quotes(key)));
+    if (contains(keys, key)) throw InputError("bad .npy header: {} is given twice", in_quotes(key));
     keys.push_back(key);
     if (key == "descr") {
       if (reader.take("[")) throw InputError("descr is a record type; save the field that you want");
@@ -120,7 +117,7 @@ void read_header(std::string_view text, StoredArray& array) {
     } else if (key == "shape") {
       array.shape = reader.shape();
     } else {
-      throw InputError(fmt::format("bad .npy header: unknown key {}", in_quotes(key)));
+      throw InputError("bad .npy header: unknown key {}", in_quotes(key));
     }
   });
   if (keys.size() != 3) throw InputError("bad .npy header: it needs descr, fortran_order and shape");
@@ -130,35 +127,34 @@ void read_header(std::string_view text, StoredArray& array) {
 
 StoredArray parse_npy(std::string_view file) {
   const auto require = [&](std::size_t bytes) {
-    if (file.size() < bytes)
-      throw InputError(fmt::format("is cut short in its header, at {} bytes", file.size()));
+    if (file.size() < bytes) throw InputError("is cut short in its header, at {} bytes", file.size());
   };
   if (!kNpyMagic.starts_with(file.substr(0, kNpyMagic.size())))
     throw InputError("is not a .npy file: it does not begin with \\x93NUMPY");
   require(10);
   const int version = static_cast<unsigned char>(file[6]);
   if (version < 1 || version > 3 || file[7] != 0) {
-    throw InputError(fmt::format("has .npy version {}.{}; this release reads 1.0 to 3.0", version,
-                                 static_cast<unsigned char>(file[7])));
+    throw InputError("has .npy version {}.{}; this release reads 1.0 to 3.0", version,
+                     static_cast<unsigned char>(file[7]));
   }
   const std::size_t start = version == 1 ? 10 : 12;
   require(start);
   std::uint32_t length = 0;
   std::memcpy(&length, file.data() + 8, start - 8);
   if (length > kMaxNpyHeaderBytes)
-    throw InputError(fmt::format("has a header of {} bytes; the limit is {}", length, kMaxNpyHeaderBytes));
+    throw InputError("has a header of {} bytes; the limit is {}", length, kMaxNpyHeaderBytes);
   require(start + length);
 
   StoredArray array;
   read_header(file.substr(start, length), array);
   const auto count = checked_count(array.shape);
-  if (!count) throw InputError(fmt::format("shape {} has too many elements", shape_text(array.shape)));
+  if (!count) throw InputError("shape {} has too many elements", shape_text(array.shape));
   array.bytes = file.substr(start + length);
   const auto wanted = static_cast<std::size_t>(*count * array.item_bytes);
   if (array.bytes.size() != wanted) {
-    throw InputError(fmt::format("{}: it has {} bytes of data, and {} {} needs {}",
-                                 array.bytes.size() < wanted ? "is cut short" : "is too long",
-                                 array.bytes.size(), array.type, shape_text(array.shape), wanted));
+    throw InputError("{}: it has {} bytes of data, and {} {} needs {}",
+                     array.bytes.size() < wanted ? "is cut short" : "is too long", array.bytes.size(),
+                     array.type, shape_text(array.shape), wanted);
   }
   return array;
 }

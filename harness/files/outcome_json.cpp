@@ -26,7 +26,7 @@ Outcome read_refusal(const JsonField& field) {
   field.allow_only({"trap", "position"});
   const JsonField trap = field["trap"];
   Outcome outcome{.trap = find_reason(trap.string()).value_or(Reason::ok)};
-  if (outcome.trap == Reason::ok) trap.fail(fmt::format("unknown reason '{}'", trap.string()));
+  if (outcome.trap == Reason::ok) trap.fail("unknown reason '{}'", trap.string());
   if (const auto position = field.find("position")) outcome.position = position->integer(-1);
   return outcome;
 }
@@ -34,13 +34,16 @@ Outcome read_refusal(const JsonField& field) {
 // With `missing`, a file that does not exist goes there and is no error.
 Outcome read_tensors(const JsonField& field, const Case& input, const FileContext& files,
                      std::vector<std::filesystem::path>* missing) {
+  for (const auto& [key, member] : field.members()) {
+    const auto has_it = [&](const TensorSpec& each) { return each.name == key && dtype_of(input, each); };
+    if (std::ranges::none_of(input.op->outputs, has_it) && (missing == nullptr || key != "status_file"))
+      member.fail("{} has no such output", input.op->name);
+  }
   Outcome outcome;
-  for (const Output output : kOutputs) {
-    const auto spec = output_spec(input, output);
-    if (!spec && field.find(name(output)))
-      field[name(output)].fail(fmt::format("{} has no such output", input.op->name));
+  for (const TensorSpec& output : input.op->outputs) {
+    const auto spec = result_type(input, output);
     if (!spec) continue;
-    const JsonField tensor_field = field[name(output)];
+    const JsonField tensor_field = field[output.name];
     if (const auto file = tensor_field.find("file");
         file && missing != nullptr && is_absent(files.locate(*file).path)) {
       missing->push_back(files.locate(*file).path);
@@ -48,8 +51,8 @@ Outcome read_tensors(const JsonField& field, const Case& input, const FileContex
     }
     const Tensor& tensor = outcome.outputs[output].emplace(tensor_from_json(tensor_field, files, spec));
     if (tensor.dtype() != spec->dtype || tensor.shape() != spec->shape) {
-      tensor_field.fail(fmt::format("is {} {}, and must be {} {}", name(tensor.dtype()),
-                                    shape_text(tensor.shape()), name(spec->dtype), shape_text(spec->shape)));
+      tensor_field.fail("is {} {}, and must be {} {}", name(tensor.dtype()), shape_text(tensor.shape()),
+                        name(spec->dtype), shape_text(spec->shape));
     }
   }
   return outcome;
@@ -59,7 +62,7 @@ Outcome read_tensors(const JsonField& field, const Case& input, const FileContex
 
 Outcome read_expect(const JsonField& field, const Case& input, const FileContext& files) {
   if (field.find("trap")) return read_refusal(field);
-  field.allow_only({"y", "scale"});
+
   return read_tensors(field, input, files, nullptr);
 }
 
@@ -78,9 +81,9 @@ void read_status(std::string_view text, Dump& dump) {
   } else if (status == "unsupported") {
     dump.unsupported = true;
   } else if (status != "ok") {
-    throw InputError(fmt::format(
+    throw InputError(
         "says {}, and must say ok, unsupported, refused, or a reason and perhaps a position",
-        in_quotes(status + (position.empty() ? "" : " " + position) + (more.empty() ? "" : " " + more))));
+        in_quotes(status + (position.empty() ? "" : " " + position) + (more.empty() ? "" : " " + more)));
   }
 }
 
@@ -93,7 +96,7 @@ void read_outputs(const JsonField& field, const FileContext& files, Dump& dump) 
     field.allow_only({"trap"});
     return refuse_without_reason(dump);
   }
-  field.allow_only({"y", "scale", "status_file"});
+
   if (const auto status = field.find("status_file"); status && !is_absent(files.locate(*status).path)) {
     const std::filesystem::path path = files.locate(*status).path;
     const SharedBytes text = status->attempt([&] { return map_file(path); });
@@ -104,12 +107,12 @@ void read_outputs(const JsonField& field, const FileContext& files, Dump& dump) 
   if (dump.missing.empty()) dump.file.outputs = std::move(outcome);
 }
 
-Json outcome_to_json(const Outcome& outcome) {
+Json outcome_to_json(const Outcome& outcome, const Operator& op) {
   Json json = Json::object();
   if (outcome.trap != Reason::ok) json["trap"] = name(outcome.trap);
   if (outcome.position) json["position"] = *outcome.position;
-  for (const Output output : kOutputs) {
-    if (outcome.outputs[output]) json[std::string(name(output))] = tensor_to_json(*outcome.outputs[output]);
+  for (const TensorSpec& output : op.outputs) {
+    if (outcome.outputs[output]) json[std::string(output.name)] = tensor_to_json(*outcome.outputs[output]);
   }
   return json;
 }

@@ -9,7 +9,7 @@ namespace quantfuzz::harness {
 Outcome read_expect(const JsonField& field, const Case& input, const FileContext& files);
 // Fills in the rest of a dump whose input has been read.
 void read_outputs(const JsonField& field, const FileContext& files, Dump& dump);
-Json outcome_to_json(const Outcome& outcome);
+Json outcome_to_json(const Outcome& outcome, const Operator& op);
 
 // The text of a status file: "ok", "unsupported", "refused", or a reason and perhaps a position.
 void read_status(std::string_view text, Dump& dump);

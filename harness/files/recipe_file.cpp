@@ -16,7 +16,7 @@ namespace {
 std::string preset_names() {
   std::vector<std::string_view> names;
   for (const Recipe& preset : recipe_presets()) names.push_back(preset.name);
-  return fmt::format("{}", fmt::join(names, ", "));
+  return joined(names, ", ");
 }
 
 std::string bare_word(std::string_view text) {
@@ -27,7 +27,7 @@ std::string bare_word(std::string_view text) {
 
 Recipe read_preset(const JsonField& field) {
   if (auto preset = find_preset(bare_word(field.string()))) return *preset;
-  field.fail(fmt::format("unknown recipe '{}'; the presets are {}", field.string(), preset_names()));
+  field.fail("unknown recipe '{}'; the presets are {}", field.string(), preset_names());
 }
 
 float read_number(const JsonField& field) {
@@ -42,10 +42,9 @@ void read_choice(const std::string& key, const JsonField& field, Recipe& recipe)
   for (const RecipeChoice& choice : recipe_choices()) {
     names.push_back(choice.name);
     if (choice.name != key) continue;
-    const auto found = std::find(choice.values.begin(), choice.values.end(), bare_word(field.word()));
-    if (found == choice.values.end()) {
-      field.fail(fmt::format("is '{}', and must be one of {}", field.word(), fmt::join(choice.values, ", ")));
-    }
+    const auto found = std::ranges::find(choice.values, bare_word(field.word()));
+    if (found == choice.values.end())
+      field.fail("is '{}', and must be one of {}", field.word(), fmt::join(choice.values, ", "));
     return choice.set(recipe, static_cast<int>(found - choice.values.begin()));
   }
   for (const RecipeNumber& number : recipe_numbers()) {
@@ -54,7 +53,7 @@ void read_choice(const std::string& key, const JsonField& field, Recipe& recipe)
     recipe.*number.field = read_number(field);
     return;
   }
-  field.fail(fmt::format("unknown choice; the choices are {}", fmt::join(names, ", ")));
+  field.fail("unknown choice; the choices are {}", fmt::join(names, ", "));
 }
 
 // Every choice that is not the default is spelled out, so the text does not depend on a preset.
@@ -79,8 +78,7 @@ Json spelled_out(const Recipe& recipe) {
 Recipe recipe_from_json(const JsonField& field) {
   if (field.json().is_string()) return read_preset(field);
   if (const auto format = field.find("format"); format && format->integer(1) > kRecipeFormat) {
-    format->fail(
-        fmt::format("is {}; this release reads recipes up to format {}", format->integer(), kRecipeFormat));
+    format->fail("is {}; this release reads recipes up to format {}", format->integer(), kRecipeFormat);
   }
   const auto base = field.find("base");
   Recipe recipe = base ? read_preset(*base) : Recipe{};
@@ -109,14 +107,13 @@ Recipe load_recipe(const std::string& name_text_or_path) {
                            name_text_or_path.find('{') == name_text_or_path.find_first_not_of(" \t\r\n");
   if (std::error_code ignored; !inline_text && !std::filesystem::exists(name_text_or_path, ignored)) {
     if (auto preset = find_preset(bare_word(name_text_or_path))) return *preset;
-    throw InputError(
-        fmt::format("recipe '{}' is neither a file nor one of {}", name_text_or_path, preset_names()));
+    throw InputError("recipe '{}' is neither a file nor one of {}", name_text_or_path, preset_names());
   }
   const std::string text = inline_text ? name_text_or_path : read_file(name_text_or_path);
   try {
     return recipe_from_json(JsonField(parse_json(text)));
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", inline_text ? "recipe" : name_text_or_path, error.what()));
+    throw InputError("{}: {}", inline_text ? "recipe" : name_text_or_path, error.what());
   }
 }
 

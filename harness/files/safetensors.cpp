@@ -50,24 +50,22 @@ JsonField find_tensor(const JsonField& header, std::string_view name) {
   if (tensors.empty()) throw InputError("holds no tensors");
   if (tensors.size() > listed.size())
     listed.push_back(fmt::format("and {} more", tensors.size() - listed.size()));
-  throw InputError(fmt::format(
-      "{}; it has {}", name.empty() ? "name a tensor, as FILE:NAME" : "has no tensor " + in_quotes(name),
-      fmt::join(listed, ", ")));
+  throw InputError("{}; it has {}",
+                   name.empty() ? "name a tensor, as FILE:NAME" : "has no tensor " + in_quotes(name),
+                   fmt::join(listed, ", "));
 }
 
 }  // namespace
 
 StoredArray parse_safetensors(std::string_view file, std::string_view name) {
   std::uint64_t length = 0;
-  if (file.size() <= sizeof length)
-    throw InputError(fmt::format("is cut short in its header, at {} bytes", file.size()));
+  if (file.size() <= sizeof length) throw InputError("is cut short in its header, at {} bytes", file.size());
   std::memcpy(&length, file.data(), sizeof length);
   file.remove_prefix(sizeof length);
   if (!file.starts_with('{')) throw InputError("is not a .safetensors file: no JSON header begins at byte 8");
   if (length > kMaxSafetensorsHeaderBytes)
-    throw InputError(
-        fmt::format("has a header of {} bytes; the limit is {}", length, kMaxSafetensorsHeaderBytes));
-  if (length > file.size()) throw InputError(fmt::format("is cut short in its header of {} bytes", length));
+    throw InputError("has a header of {} bytes; the limit is {}", length, kMaxSafetensorsHeaderBytes);
+  if (length > file.size()) throw InputError("is cut short in its header of {} bytes", length);
   const Json header = parse_json(file.substr(0, length));
   const std::string_view data = file.substr(length);
 
@@ -75,8 +73,7 @@ StoredArray parse_safetensors(std::string_view file, std::string_view name) {
   const std::string code = tensor["dtype"].string();
   const Type* type =
       std::find_if(std::begin(kTypes), std::end(kTypes), [&](const Type& each) { return each.code == code; });
-  if (type == std::end(kTypes))
-    tensor["dtype"].fail(fmt::format("{} is not a dtype of any operator", in_quotes(code)));
+  if (type == std::end(kTypes)) tensor["dtype"].fail("{} is not a dtype of any operator", in_quotes(code));
   StoredArray array{std::string(type->name), find_dtype(type->name), type->kind, type->bytes,
                     tensor["shape"].shape()};
 
@@ -86,11 +83,9 @@ StoredArray parse_safetensors(std::string_view file, std::string_view name) {
   const std::int64_t begin = offsets[0].integer(0);
   const std::int64_t end = offsets[1].integer(begin);
   if (const std::int64_t wanted = element_count(array.shape) * array.item_bytes; end - begin != wanted)
-    range.fail(fmt::format("span {} bytes, and {} {} needs {}", end - begin, array.type,
-                           shape_text(array.shape), wanted));
+    range.fail("span {} bytes, and {} {} needs {}", end - begin, array.type, shape_text(array.shape), wanted);
   if (static_cast<std::uint64_t>(end) > data.size())
-    range.fail(
-        fmt::format("end at {}, and the file is cut short: it has {} bytes of data", end, data.size()));
+    range.fail("end at {}, and the file is cut short: it has {} bytes of data", end, data.size());
   array.bytes = data.substr(begin, end - begin);
   return array;
 }

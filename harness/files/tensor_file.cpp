@@ -40,17 +40,16 @@ bool holds_bits_of(const StoredArray& array, DType dtype) {
 DType choose_dtype(const StoredArray& array, std::optional<DType> wanted) {
   if (!wanted && array.dtype) return *array.dtype;
   if (!wanted && array.kind != Kind::other && array.item_bytes <= 2) {
-    throw InputError(
-        fmt::format("holds {}, which may be the bits of {}; give its dtype", array.type,
-                    array.item_bytes == 1 ? "int4 or of any 8-bit float" : "float16 or bfloat16"));
+    throw InputError("holds {}, which may be the bits of {}; give its dtype", array.type,
+                     array.item_bytes == 1 ? "int4 or of any 8-bit float" : "float16 or bfloat16");
   }
   if (!wanted) {
-    throw InputError(fmt::format(
-        "holds {}, which no operator takes; save it in the dtype that the kernel had", array.type));
+    throw InputError("holds {}, which no operator takes; save it in the dtype that the kernel had",
+                     array.type);
   }
   const bool holds_int4 = is_packed(*wanted) && array.kind != Kind::other && array.dtype != DType::bfloat16;
   if (array.dtype == wanted || holds_int4 || holds_bits_of(array, *wanted)) return *wanted;
-  throw InputError(fmt::format("holds {}, and must hold {}", array.type, name(*wanted)));
+  throw InputError("holds {}, and must hold {}", array.type, name(*wanted));
 }
 
 // The shape of the int4 values, if each item is packed with them.
@@ -65,21 +64,20 @@ Shape choose_shape(const StoredArray& array, DType dtype, const std::optional<Sh
   if (!is_packed(dtype)) {
     if (!wanted || fits(array.shape, *wanted)) return wanted.value_or(array.shape);
     const bool may_be_int4 = array.kind != Kind::other && fits(unpacked_shape(array), *wanted);
-    throw InputError(fmt::format("has shape {}, and must have {}{}", shape_text(array.shape),
-                                 shape_text(*wanted),
-                                 may_be_int4 ? "; if it is packed int4, give that as its dtype" : ""));
+    throw InputError("has shape {}, and must have {}{}", shape_text(array.shape), shape_text(*wanted),
+                     may_be_int4 ? "; if it is packed int4, give that as its dtype" : "");
   }
   Shape unpacked = unpacked_shape(array);
   if (!wanted) {
     if (array.item_bytes > 1) return unpacked;
     if (array.kind == Kind::opaque) return array.shape;
-    throw InputError(fmt::format("may hold int4 one to a byte, {}, or packed, {}; give its shape",
-                                 shape_text(array.shape), shape_text(unpacked)));
+    throw InputError("may hold int4 one to a byte, {}, or packed, {}; give its shape",
+                     shape_text(array.shape), shape_text(unpacked));
   }
   if (fits(unpacked, *wanted) || (array.item_bytes == 1 && fits(array.shape, *wanted))) return *wanted;
-  throw InputError(fmt::format(
+  throw InputError(
       "holds {} {}, which is not int4 {}, either one to a byte or packed along the last dimension",
-      array.type, shape_text(array.shape), shape_text(*wanted)));
+      array.type, shape_text(array.shape), shape_text(*wanted));
 }
 
 Tensor from_packed_or_not(DType dtype, Shape shape, const SharedBytes& bytes, const TensorRequest& request) {
@@ -89,9 +87,9 @@ Tensor from_packed_or_not(DType dtype, Shape shape, const SharedBytes& bytes, co
   if (is_packed(dtype) && size == count)
     return share(dtype, std::move(shape),
                  packed_int4(bytes.view, request.high_nibble_first, request.on_progress));
-  throw InputError(fmt::format("has {} bytes, and {} {} needs {}{}", size, name(dtype), shape_text(shape),
-                               byte_size(dtype, count),
-                               is_packed(dtype) ? fmt::format(", or {} at one to a byte", count) : ""));
+  throw InputError("has {} bytes, and {} {} needs {}{}", size, name(dtype), shape_text(shape),
+                   byte_size(dtype, count),
+                   is_packed(dtype) ? fmt::format(", or {} at one to a byte", count) : "");
 }
 
 Tensor read_raw(const SharedBytes& bytes, const TensorRequest& request) {
@@ -99,8 +97,7 @@ Tensor read_raw(const SharedBytes& bytes, const TensorRequest& request) {
   if (request.shape) return from_packed_or_not(*request.dtype, *request.shape, bytes, request);
   const auto bits = 8 * static_cast<std::int64_t>(bytes.view.size());
   if (bits % info(*request.dtype).stored_bits != 0)
-    throw InputError(
-        fmt::format("has {} bytes, which is no whole number of {}", bits / 8, name(*request.dtype)));
+    throw InputError("has {} bytes, which is no whole number of {}", bits / 8, name(*request.dtype));
   return share(*request.dtype, {bits / info(*request.dtype).stored_bits}, bytes);
 }
 
@@ -111,8 +108,7 @@ std::optional<StoredArray> read_header(const TensorLocation& location, std::stri
   for (const std::string_view other :
        {".npz", ".pt", ".pth", ".pkl", ".onnx", ".gguf", ".h5", ".csv", ".txt", ".json"}) {
     if (extension == other)
-      throw InputError(
-          fmt::format("{} files are not read; save the tensor as .npy, .safetensors or raw .bin", other));
+      throw InputError("{} files are not read; save the tensor as .npy, .safetensors or raw .bin", other);
   }
   return std::nullopt;
 }
@@ -122,7 +118,7 @@ auto naming_file(const std::string& label, const Read& read) {
   try {
     return read();
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", label, error.what()));
+    throw InputError("{}: {}", label, error.what());
   }
 }
 
@@ -141,7 +137,7 @@ TensorLocation TensorLocation::parse(std::string_view text, const fs::path& fold
   if (std::error_code ignored;
       text.find('\\') != std::string_view::npos && !fs::exists(location.path, ignored)) {
     std::string from_windows(text);
-    std::replace(from_windows.begin(), from_windows.end(), '\\', '/');
+    std::ranges::replace(from_windows, '\\', '/');
     location.path = folder / from_windows;
   }
   return location;

@@ -29,13 +29,13 @@ std::uint64_t read_value(const JsonField& field, DType dtype) {
     const char* end = text.data() + text.size();
     const auto result = std::from_chars(text.data() + 2, end, bits, 16);
     if (result.ec == std::errc() && result.ptr == end && bits <= bit_mask(dtype)) return bits;
-    field.fail(fmt::format("{} is not a bit pattern of {}", in_quotes(text), name(dtype)));
+    field.fail("{} is not a bit pattern of {}", in_quotes(text), name(dtype));
   }
   if (const auto special = parse_non_finite(text); special && !is_integer(dtype))
     return encode_nearest(*special, dtype);
   // A number in quotes, as str() of a NumPy scalar gives.
   const bool decimal = text.find_first_not_of("0123456789+-.eE") == std::string::npos && Json::accept(text);
-  if (!decimal) field.fail(fmt::format("{} is not a value of {}", in_quotes(text), name(dtype)));
+  if (!decimal) field.fail("{} is not a value of {}", in_quotes(text), name(dtype));
   const Json number = parse_json(text);
   return read_number(JsonField(number), dtype);
 }
@@ -61,8 +61,7 @@ class ValueReader {
       std::int64_t covered = 1;
       while (covered < length && dim != shape.end()) covered *= *dim++;
       if (covered != length && !bits_.empty())
-        field_.fail(
-            fmt::format("is nested as {}, and the shape is {}", shape_text(nesting_), shape_text(shape)));
+        field_.fail("is nested as {}, and the shape is {}", shape_text(nesting_), shape_text(shape));
     }
   }
 
@@ -107,12 +106,12 @@ Tensor read_hex(const JsonField& field, DType dtype, const Shape& shape) {
   const std::size_t size = text.size() / 2;
   if (const std::int64_t wanted = byte_size(dtype, element_count(shape));
       static_cast<std::int64_t>(size) != wanted)
-    field.fail(fmt::format("has {} bytes, and {} {} needs {}", size, name(dtype), shape_text(shape), wanted));
+    field.fail("has {} bytes, and {} {} needs {}", size, name(dtype), shape_text(shape), wanted);
   std::vector<std::uint8_t> bytes(size);
   for (std::size_t i = 0; i < size; ++i) {
     const char* pair = text.data() + 2 * i;
     if (std::from_chars(pair, pair + 2, bytes[i], 16).ptr != pair + 2)
-      field.fail(fmt::format("byte {} is not hexadecimal", i));
+      field.fail("byte {} is not hexadecimal", i);
   }
   return Tensor::borrow(dtype, shape, bytes.data()).owned();
 }
@@ -123,7 +122,7 @@ DType read_dtype(const JsonField& field) {
 }
 
 Tensor read_from_file(const JsonField& field, const FileContext& files,
-                      const std::optional<OutputSpec>& implied) {
+                      const std::optional<TensorType>& implied) {
   TensorRequest request{.high_nibble_first = files.high_nibble_first, .on_progress = files.on_progress};
   if (implied) request.dtype = implied->dtype;
   if (implied) request.shape = implied->shape;
@@ -156,11 +155,10 @@ TensorLocation FileContext::locate(const JsonField& field) const {
 }
 
 Tensor tensor_from_json(const JsonField& field, const FileContext& files,
-                        const std::optional<OutputSpec>& implied) {
+                        const std::optional<TensorType>& implied) {
   field.allow_only({"dtype", "shape", "values", "repeat", "hex", "file"});
   constexpr std::array kForms = {"values", "repeat", "hex", "file"};
-  if (std::count_if(kForms.begin(), kForms.end(),
-                    [&](const char* form) { return field.find(form).has_value(); }) != 1)
+  if (std::ranges::count_if(kForms, [&](const char* form) { return field.find(form).has_value(); }) != 1)
     field.fail("needs exactly one of values, repeat, hex and file");
   if (field.find("file")) return read_from_file(field, files, implied);
 
@@ -170,13 +168,12 @@ Tensor tensor_from_json(const JsonField& field, const FileContext& files,
   const auto repeat = field.find("repeat");
   const std::int64_t count = element_count(shape);
   if (repeat && count > kMaxRepeatedElements)
-    field["shape"].fail(
-        fmt::format("has {} elements; the limit with \"repeat\" is {}", count, kMaxRepeatedElements));
+    field["shape"].fail("has {} elements; the limit with \"repeat\" is {}", count, kMaxRepeatedElements);
   const JsonField list = repeat ? *repeat : field["values"];
   const ValueReader values(list, dtype);
   const auto given = static_cast<std::int64_t>(values.bits().size());
   if (repeat ? given == 0 && count > 0 : given != count)
-    list.fail(fmt::format("has {} values, and shape {} needs {}", given, shape_text(shape), count));
+    list.fail("has {} values, and shape {} needs {}", given, shape_text(shape), count);
   if (!repeat) values.require_nesting_of(shape);
   return Tensor::from_bits(dtype, shape, values.bits());
 }

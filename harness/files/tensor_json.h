@@ -18,7 +18,7 @@ struct FileContext {
 // `implied` is the dtype and shape that the tensor has to have, if they are known: a "file" may then leave
 // them out.
 Tensor tensor_from_json(const JsonField& field, const FileContext& files,
-                        const std::optional<OutputSpec>& implied = {});
+                        const std::optional<TensorType>& implied = {});
 // With "values", or "repeat" if that is shorter, or "hex" for one too long to read.
 Json tensor_to_json(const Tensor& tensor);
 

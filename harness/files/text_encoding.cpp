@@ -30,7 +30,7 @@ void append_utf8(std::uint32_t code, std::string& out) {
 
 std::string transcode(std::string_view bytes, const Encoding& encoding) {
   const auto fail = [&](std::size_t at) {
-    throw InputError(fmt::format("begins as UTF-{} text, and is not at byte {}", 8 * encoding.width, at));
+    throw InputError("begins as UTF-{} text, and is not at byte {}", 8 * encoding.width, at);
   };
   if (bytes.size() % encoding.width != 0) fail(bytes.size() - 1);
   std::string out;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include "harness/base/input_error.h"
+#include "harness/base/interrupt.h"
 #include "harness/generate/space.h"
 
 namespace quantfuzz::harness {
@@ -32,8 +34,7 @@ std::set<std::int64_t> possible_values(const FilterKey& key, const Space& space)
 }
 
 bool judged_an_element_or_refusal(const Summary& summary) {
-  return summary.elements.checked > 0 ||
-         std::any_of(summary.reach.begin(), summary.reach.end(), [](const Reach::Row& row) {
+  return summary.elements.checked > 0 || std::ranges::any_of(summary.reach, [](const Reach::Row& row) {
            return row.cases > 0 && (row.group == "refusal" || row.group == "trap");
          });
 }
@@ -99,35 +100,58 @@ void CaseCounts::add(const Verdict& verdict) {
   ++(verdict.skipped ? skipped : (verdict.passed() ? passed : failed));
 }
 
+CaseCounts& CaseCounts::operator+=(const CaseCounts& other) {
+  return *this = {passed + other.passed, failed + other.failed, skipped + other.skipped};
+}
+
+Summary empty_summary(const Subject& subject) {
+  Summary summary{.op = std::string(subject.op->name), .recipe = subject.recipe.name};
+  for (const Subject::Variant& variant : subject.variants) summary.targets.push_back(variant.name);
+  return summary;
+}
+
 CaseCounts Report::totals() const {
   CaseCounts total;
-  for (const Summary& summary : summaries) {
-    total.passed += summary.cases.passed;
-    total.failed += summary.cases.failed;
-    total.skipped += summary.cases.skipped;
-  }
+  for (const Summary& summary : summaries) total += summary.cases;
   return total;
 }
 
+std::int64_t Report::findings_of(std::string_view op) const {
+  return std::ranges::count(findings, op, [](const Finding& each) { return each.input.op->name; });
+}
+
 Finding* Report::find(std::string_view key) {
-  const auto found =
-      std::find_if(findings.begin(), findings.end(), [&](const Finding& each) { return each.key == key; });
+  const auto found = std::ranges::find(findings, key, &Finding::key);
   return found == findings.end() ? nullptr : &*found;
 }
 
 void Report::mark_known(const std::set<std::string>& keys) {
   const auto is_known = [&](const std::string& key) { return keys.contains(key); };
   for (Finding& finding : findings)
-    finding.known =
-        is_known(finding.key) && std::all_of(finding.other_keys.begin(), finding.other_keys.end(), is_known);
+    finding.known = is_known(finding.key) && std::ranges::all_of(finding.other_keys, is_known);
 }
 
 int Report::exit_status() const {
   if (!errors.empty()) return 2;
-  if (std::any_of(findings.begin(), findings.end(), [](const Finding& each) { return !each.known; }))
-    return 1;
+  if (std::ranges::any_of(findings, [](const Finding& each) { return !each.known; })) return 1;
   if (interrupted) return 130;
   return totals().passed > 0 || !findings.empty() ? 0 : 2;
+}
+
+void for_each_file(std::span<const std::filesystem::path> files, Report& report,
+                   const std::function<void(std::size_t)>& action) {
+  for (std::size_t i = 0; i < files.size() && !report.interrupted; ++i) {
+    try {
+      throw_if_interrupted();
+      action(i);
+    } catch (const InputError& error) {
+      const std::string what = error.what();
+      report.errors.push_back(
+          what.find(files[i].string()) != std::string::npos ? what : files[i].string() + ": " + what);
+    } catch (const Interrupted&) {
+      report.interrupted = true;
+    }
+  }
 }
 
 void require_a_checked_file(Report& report) {
@@ -136,8 +160,7 @@ void require_a_checked_file(Report& report) {
   if (cases.passed == 0) {
     report.errors.emplace_back(cases.skipped == 0 ? "nothing was checked: found no case files"
                                                   : "nothing was checked: every case was skipped");
-  } else if (cases.skipped > 0 &&
-             std::none_of(report.summaries.begin(), report.summaries.end(), judged_an_element_or_refusal)) {
+  } else if (cases.skipped > 0 && std::ranges::none_of(report.summaries, judged_an_element_or_refusal)) {
     report.errors.emplace_back("nothing was checked: every case with elements was skipped");
   }
 }

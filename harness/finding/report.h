@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <set>
 
@@ -9,6 +10,14 @@
 #include "harness/subject/subject.h"
 
 namespace quantfuzz::harness {
+
+// A likely cause of a finding.
+struct Cause {
+  std::string_view id;
+  std::string text;
+  bool confirmed =
+      false;  // It predicted more than the one wrong element, so findings that share it are folded.
+};
 
 // One fault: all failures that share an operator and a kind.
 struct Finding {
@@ -20,7 +29,8 @@ struct Finding {
   ErrorMap original_map;
   std::int64_t count = 1;                          // Cases that failed in this way.
   std::vector<std::string> lines;                  // What went wrong, in words.
-  std::vector<std::string> fits;                   // Likely causes.
+  std::vector<Cause> causes;                       // The likeliest first.
+  std::string_view shrink_cut_short;               // As Reproducer::cut_short.
   std::filesystem::path file;                      // Where it was saved, or the file that it came from.
   std::vector<std::filesystem::path> other_files;  // Given files that fail in the same way.
   std::string replay_command;
@@ -58,6 +68,9 @@ struct CaseCounts {
   std::int64_t skipped = 0;
 
   void add(const Verdict& verdict);
+  CaseCounts& operator+=(const CaseCounts& other);
+  [[nodiscard]] std::int64_t judged() const { return passed + failed; }
+  [[nodiscard]] std::int64_t all() const { return judged() + skipped; }
 };
 
 // One subject's part of a run.
@@ -71,6 +84,8 @@ struct Summary {
   std::optional<double> directed_share;  // How much of the directed pass a check had time for.
   double seconds = 0;
 };
+
+Summary empty_summary(const Subject& subject);
 
 // How far one operator had come at one moment. Every count is a total so far, for that operator alone.
 struct TimelinePoint {
@@ -95,11 +110,17 @@ struct Report {
 
   [[nodiscard]] CaseCounts totals() const;
   [[nodiscard]] Finding* find(std::string_view key);
+  [[nodiscard]] std::int64_t findings_of(std::string_view op) const;
   // A finding is known only if all of its keys are.
   void mark_known(const std::set<std::string>& keys);
   // 0 all passed; 1 a finding; 2 an error, or nothing checked; 130 interrupted before any finding.
   [[nodiscard]] int exit_status() const;
 };
+
+// Calls `action` on each file until Ctrl-C. An InputError from it goes into the report, and the others still
+// run.
+void for_each_file(std::span<const std::filesystem::path> files, Report& report,
+                   const std::function<void(std::size_t index)>& action);
 
 // For a run over files. Adds an error if it would otherwise end without having proved anything.
 void require_a_checked_file(Report& report);

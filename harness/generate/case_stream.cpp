@@ -47,7 +47,7 @@ std::optional<Case> CaseStream::next_generated() {
 }
 
 double CaseStream::directed_share_done() const {
-  return directed_.empty() ? 1 : static_cast<double>(position_) / static_cast<double>(directed_.size());
+  return directed_.empty() ? 1 : ratio(position_, directed_.size());
 }
 
 }  // namespace quantfuzz::harness

@@ -22,8 +22,7 @@ void order_family(Family& family, Random& random) {
     const std::int64_t cost = cost_of(each);
     return cost < 8 * kCallCost ? 0 : cost < 100 * kCallCost ? 1 : 2;
   };
-  std::stable_sort(family.begin(), family.end(),
-                   [&](const auto& a, const auto& b) { return tier(a) < tier(b); });
+  std::ranges::stable_sort(family, [&](const auto& a, const auto& b) { return tier(a) < tier(b); });
 }
 
 }  // namespace
@@ -36,7 +35,7 @@ CaseSpec traceable_case(const Space& space, Shape shape, Random& random, std::sp
   // A trap would hide the shape, and without an offset there is one tensor fewer to misplace.
   for (int tries = 0; tries < 12; ++tries) {
     spec.signature = random.pick(among);
-    if (!spec.signature.attrs.device_asserts && (tries > 0 || spec.signature.has(Input::offset))) break;
+    if (!spec.signature.attrs.device_asserts && (tries > 0 || spec.signature.has(TensorKind::offset))) break;
   }
   return spec;
 }
@@ -92,8 +91,7 @@ std::vector<DirectedCase> directed_cases(const Space& space, Sizes sizes) {
     std::int64_t spent = 0;
     for (DirectedCase& each : family) turns.emplace_back(spent += cost_of(each), &each);
   }
-  std::stable_sort(turns.begin(), turns.end(),
-                   [](const auto& a, const auto& b) { return a.first < b.first; });
+  std::ranges::stable_sort(turns, [](const auto& a, const auto& b) { return a.first < b.first; });
 
   std::vector<DirectedCase> cases;
   cases.reserve(turns.size());

@@ -53,32 +53,32 @@ std::array<double, kEdgeCount> edges_of(const std::optional<Tensor>& tensor) {
 }
 
 // Each row holds one edge of x, and each column one edge of `crossed`; the other parameter is `fixed`.
-void cross_edges(Case& input, Input crossed, double fixed, const ValuePicker& picker) {
+void cross_edges(Case& input, TensorKind crossed, double fixed, const ValuePicker& picker) {
   const auto xs = edges_of(input.x().dtype());
   const std::int64_t width = input.x().shape().back();
-  set_pattern(input.inputs[Input::x], input.x().count(),
+  set_pattern(input.inputs.x(), input.x().count(),
               [&](std::int64_t i) { return picker.fit_x(xs[i / width % kEdgeCount]); });
-  for (const Input role : {Input::scale, Input::offset}) {
-    const auto edges = edges_of(input.inputs[role]);
-    set_pattern(input.inputs[role], width, [&](std::int64_t i) {
-      const double value = role == crossed ? edges[i % kEdgeCount] : fixed;
-      return role == Input::scale ? picker.fit_scale(value) : picker.fit_offset(value);
+  for (const TensorKind kind : {TensorKind::scale, TensorKind::offset}) {
+    const auto edges = edges_of(input.given(kind));
+    set_pattern(input.given(kind), width, [&](std::int64_t i) {
+      const double value = kind == crossed ? edges[i % kEdgeCount] : fixed;
+      return kind == TensorKind::scale ? picker.fit_scale(value) : picker.fit_offset(value);
     });
   }
 }
 
-// One edge for the whole of `role`, as a kernel's shortcut needs, against every edge of x.
-void hold_edge(Case& input, Input role, std::int64_t edge, const ValuePicker& picker) {
+// One edge for the whole of `kind`, as a kernel's shortcut needs, against every edge of x.
+void hold_edge(Case& input, TensorKind kind, std::int64_t edge, const ValuePicker& picker) {
   const auto xs = edges_of(input.x().dtype());
-  const double value = edges_of(input.inputs[role])[edge];
+  const double value = edges_of(input.given(kind))[edge];
   // The last of these cancels the offset, or makes a quotient of 1.
-  set_pattern(input.inputs[Input::x], kEdgeCount + 2, [&](std::int64_t i) {
+  set_pattern(input.inputs.x(), kEdgeCount + 2, [&](std::int64_t i) {
     return picker.fit_x(i < kEdgeCount ? xs[i] : i == kEdgeCount ? value : -value);
   });
-  set_pattern(input.inputs[Input::scale], 1,
-              [&](std::int64_t) { return picker.fit_scale(role == Input::scale ? value : 1); });
-  set_pattern(input.inputs[Input::offset], 1,
-              [&](std::int64_t) { return picker.fit_offset(role == Input::offset ? value : 0); });
+  set_pattern(input.given(TensorKind::scale), 1,
+              [&](std::int64_t) { return picker.fit_scale(kind == TensorKind::scale ? value : 1); });
+  set_pattern(input.given(TensorKind::offset), 1,
+              [&](std::int64_t) { return picker.fit_offset(kind == TensorKind::offset ? value : 0); });
 }
 
 // Row r is small and varied but for `peak` in column columns[r].
@@ -94,7 +94,7 @@ DirectedCase peaks_at(const Space& space, std::span<const Signature> among, std:
             // Encoding need not keep the sign of a NaN.
             const std::uint64_t sign = std::isnan(peak) ? (bit_mask(input.x().dtype()) >> 1) + 1 : 0;
             const bool negative = values.one_in(2);
-            set_pattern(input.inputs[Input::x], input.x().count(), [&](std::int64_t i) {
+            set_pattern(input.inputs.x(), input.x().count(), [&](std::int64_t i) {
               if (i % length != columns[i / length]) return low[i % std::ssize(low)];
               return (i / length % 2 == 1) != negative ? peaks[1] | sign : peaks[0] & ~sign;
             });
@@ -134,7 +134,7 @@ void degenerate_rows(Case& input, const ValuePicker& picker) {
   // The least maxima whose scale is normal, and whose reciprocal is finite.
   const double q = highest_value(input.attrs.y_dtype);
   const std::array limits = {q * 0x1p-126, q * 0x1.fep-127, q * 0x1p-128, q * 0x1p-149};
-  set_pattern(input.inputs[Input::x], ordinary.count(), [&](std::int64_t i) {
+  set_pattern(input.inputs.x(), ordinary.count(), [&](std::int64_t i) {
     const std::int64_t row = i / width;
     const std::int64_t edge = row / 3;
     if (row % 3 == 2) return ordinary.bits(i);
@@ -147,37 +147,36 @@ void degenerate_rows(Case& input, const ValuePicker& picker) {
 
 Family edge_operands(const Space& space, Random& random) {
   Family family;
-  if (space.op().find_input(Input::scale) == nullptr || space.domain().data == DataRange::ordinary)
-    return family;
+  if (space.op().computes_scale() || space.domain().data == DataRange::ordinary) return family;
   const auto add = [&](CaseSpec spec, auto place) {
     family.push_back({std::move(spec), [&space, place](Case& input, Random& values) {
                         place(input, ValuePicker(input, space.domain(), values));
                       }});
   };
-  const auto add_cross = [&](std::span<const Signature> among, Input crossed, double fixed) {
+  const auto add_cross = [&](std::span<const Signature> among, TensorKind crossed, double fixed) {
     CaseSpec spec = traceable_case(space, {kEdgeCount, kEdgeCount + 1}, random, among);
     use_finest_tiling(spec, space);
     add(spec, [=](Case& input, const ValuePicker& picker) { cross_edges(input, crossed, fixed, picker); });
   };
   const auto scalings = grouped_by(space, [](const Signature& each) {
-    return std::tuple(each.x_dtype(), each.dtypes[slot_of(Input::scale)], each.attrs.scale_op,
+    return std::tuple(each.x_dtype(), each.dtype(TensorKind::scale), each.attrs.scale_op,
                       each.attrs.sqrt_mode, each.attrs.y_dtype, each.attrs.round_mode == RoundMode::round);
   });
   for (const auto& [scaling, signatures] : scalings)
-    add_cross(signatures, Input::scale, random.pick({0.0, 0.0, 1.0}));
+    add_cross(signatures, TensorKind::scale, random.pick({0.0, 0.0, 1.0}));
 
   const auto offsets = grouped_by(space, [](const Signature& each) {
-    return std::pair(each.dtypes[slot_of(Input::offset)], each.attrs.y_dtype);
+    return std::pair(each.dtype(TensorKind::offset), each.attrs.y_dtype);
   });
   for (const auto& [path, signatures] : offsets) {
-    if (path.first) add_cross(signatures, Input::offset, random.pick({1.0, -1.0}));
-    const Input role = path.first ? Input::offset : Input::scale;
+    if (path.first) add_cross(signatures, TensorKind::offset, random.pick({1.0, -1.0}));
+    const TensorKind kind = path.first ? TensorKind::offset : TensorKind::scale;
     // Where there is one offset to a call, this is its only way to meet the edges.
-    const bool all_edges = role == Input::scale || space.has(Granularity::ragged) || offsets.size() < 16;
+    const bool all_edges = kind == TensorKind::scale || space.has(Granularity::ragged) || offsets.size() < 16;
     for (std::int64_t edge = 0; edge < (all_edges ? kEdgeCount : 3); ++edge) {
       CaseSpec spec = traceable_case(space, {2, 2 * kEdgeCount + 1}, random, signatures);
       if (space.has(Granularity::tensor)) spec.granularity = Granularity::tensor;
-      add(spec, [=](Case& input, const ValuePicker& picker) { hold_edge(input, role, edge, picker); });
+      add(spec, [=](Case& input, const ValuePicker& picker) { hold_edge(input, kind, edge, picker); });
     }
   }
   // A scale of 1 is the likeliest shortcut of all, and only a directed rounding shows what it skips.
@@ -185,7 +184,7 @@ Family edge_operands(const Space& space, Random& random) {
          return std::tuple(each.x_dtype(), each.attrs.round_mode, each.attrs.scale_op, each.attrs.sqrt_mode);
        })) {
     CaseSpec spec = traceable_case(space, {1, 2 * kEdgeCount + 1}, random, signatures);
-    add(spec, [](Case& input, const ValuePicker& picker) { hold_edge(input, Input::scale, 2, picker); });
+    add(spec, [](Case& input, const ValuePicker& picker) { hold_edge(input, TensorKind::scale, 2, picker); });
   }
   return family;
 }
@@ -201,7 +200,7 @@ Family scale_sizes(const Space& space, Random& random) {
           {traceable_case(space, {3, 46}, random, signatures),
            [&space, exponent](Case& input, Random& values) {
              const ValuePicker picker(input, space.domain(), values);
-             auto& scale = input.inputs[Input::scale];
+             auto& scale = input.given(TensorKind::scale);
              const double size = std::ldexp(1, exponent);
              if (scale) {
                set_pattern(scale, 5,
@@ -210,7 +209,7 @@ Family scale_sizes(const Space& space, Random& random) {
                return aim_x(input, points, space.domain(), values);
              }
              const double amax = size * highest_value(input.attrs.y_dtype);
-             set_pattern(input.inputs[Input::x], input.x().count(), [&](std::int64_t i) {
+             set_pattern(input.inputs.x(), input.x().count(), [&](std::int64_t i) {
                return picker.fit_x(amax * values.sign() * (values.unit() + (i % 2 == 0 ? 1 : 0)));
              });
            }});
@@ -221,7 +220,7 @@ Family scale_sizes(const Space& space, Random& random) {
 
 Family token_rows(const Space& space, Random& random) {
   Family family;
-  if (!space.has(Granularity::token)) return family;
+  if (!space.op().computes_scale()) return family;
   add_peaks(family, space, random);
   if (space.domain().data == DataRange::ordinary) return family;
   for (const Signature& signature : space.signatures()) {

@@ -6,12 +6,6 @@
 namespace quantfuzz::harness {
 namespace {
 
-int count_differences(const Signature& a, const Signature& b) {
-  int differences = 0;
-  for (const FilterKey& key : filter_keys()) differences += a.value_of(key) != b.value_of(key) ? 1 : 0;
-  return differences;
-}
-
 // A signature that differs from this one in the facet, and in as little else as a few tries find.
 std::optional<Signature> neighbour(const Space& space, const Signature& signature, const FilterKey& key,
                                    Random& random) {
@@ -21,8 +15,8 @@ std::optional<Signature> neighbour(const Space& space, const Signature& signatur
   for (std::int64_t i = 0; i < std::ssize(all); ++i) {
     const Signature& each = all[(start + i) % std::ssize(all)];
     if (each.value_of(key) == signature.value_of(key)) continue;
-    if (!best || count_differences(each, signature) < count_differences(*best, signature)) best = each;
-    if (count_differences(*best, signature) == 1) break;
+    if (!best || each.distance_to(signature) < best->distance_to(signature)) best = each;
+    if (best->distance_to(signature) == 1) break;
   }
   return best;
 }
@@ -90,15 +84,15 @@ Family alignments(const Space& space, Random& random) {
   // One tensor out of line at a time, since a kernel may look at the alignment of only some; then all of
   // them.
   for (std::size_t slot = 0; slot <= kSlotCount; ++slot) {
-    if (is_input_slot(slot) && space.op().find_input(kInputs[slot]) == nullptr) continue;
-    if (slot == slot_of(Output::scale) && space.op().scale_formula == nullptr) continue;
+    if (slot < kSlotCount && space.op().in_slot(slot) == nullptr) continue;
     for (const int gap : {1, 2, 4, 8, 16}) {
       for (const std::int64_t width : {64, 134, gap == 1 ? 4096 : 256}) {
         for (CaseSpec& spec : each_tiling(space, {2, width}, random)) {
           spec.placement.at_start = true;
-          for (std::size_t each = 0; each < kSlotCount; ++each)
-            spec.placement.gaps[each] =
-                static_cast<std::uint8_t>(each == slot || slot == kSlotCount ? gap : 0);
+          for (const Slot& each : all_slots()) {
+            if (each.index == slot || (slot == kSlotCount && each.version <= space.op().version))
+              spec.placement.gaps[each.index] = static_cast<std::uint8_t>(gap);
+          }
           family.push_back({spec});
         }
       }

@@ -18,10 +18,10 @@ Ends ends_of(std::int64_t count, const RowsOf& rows_of) {
 
 // Once for each dtype of group_index, since they are loaded in different batches.
 void add_ragged(Family& family, const Space& space, const Ends& ends, std::int64_t width, Random& random) {
-  for (const DType dtype : space.op().find_input(Input::group_index)->dtypes) {
+  for (const DType dtype : space.op().given(TensorKind::index)->dtypes) {
     CaseSpec spec = traceable_case(space, {ends.back(), width}, random);
     spec.granularity = Granularity::ragged;
-    spec.signature.dtypes[slot_of(Input::group_index)] = dtype;
+    spec.signature.dtype(TensorKind::index) = dtype;
     spec.group_ends = ends;
     if (random.one_in(2)) vary_execution(spec, random);
     family.push_back({spec});
@@ -116,7 +116,7 @@ Family large_groups(const Space& space, Random& random) {
   add_block(family, space, 65568, 66000, random);
   // A 16-bit index may belong to one dtype's path alone.
   const auto paths = grouped_by(space, [](const Signature& each) {
-    return std::pair(each.has_packed_dtype(), each.dtypes[slot_of(Input::scale)]);
+    return std::pair(each.has_packed_dtype(), each.dtype(TensorKind::scale));
   });
   for (const auto& [path, signatures] : paths) {
     CaseSpec spec = traceable_case(space, {1, 66000}, random, signatures);

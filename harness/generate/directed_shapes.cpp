@@ -108,8 +108,8 @@ Family huge_shapes(const Space& space, Random& random) {
   for (const Granularity granularity : space.granularities()) {
     // The narrowest dtypes, to fit in memory, and rows that fit any local buffer.
     CaseSpec spec = traceable_case(space, {(1 << 18) + 3, 8194}, random);
-    spec.signature = *std::min_element(signatures.begin(), signatures.end(),
-                                       [&](const auto& a, const auto& b) { return width(a) < width(b); });
+    spec.signature = *std::ranges::min_element(
+        signatures, [&](const auto& a, const auto& b) { return width(a) < width(b); });
     spec.granularity = granularity;
     spec.group_size = 128;
     family.push_back({spec});

@@ -10,10 +10,10 @@ using Injection = std::pair<GroupFault, std::int64_t>;
 // Once for each dtype of group_index. Its entries rise strictly, so an injected fault is the only one.
 void add_group_faults(Family& family, const Space& space, std::int64_t groups,
                       const std::vector<Injection>& injections, Random& random, std::int64_t width = 2) {
-  for (const DType dtype : space.op().find_input(Input::group_index)->dtypes) {
+  for (const DType dtype : space.op().given(TensorKind::index)->dtypes) {
     CaseSpec spec = space.draw({groups + 1, width}, random);
     spec.granularity = Granularity::ragged;
-    spec.signature.dtypes[slot_of(Input::group_index)] = dtype;
+    spec.signature.dtype(TensorKind::index) = dtype;
     for (std::int64_t i = 0; i < groups; ++i) spec.group_ends.push_back(i + 2);
     spec.cores = random.pick({1, 1, 3});
     family.push_back({spec, [injections](Case& input, Random& values) {
@@ -57,7 +57,7 @@ void add_group_traps(Family& family, const Space& space, Random& random) {
 
 // Both sides of each limit that the device asserts.
 void add_device_asserts(Family& family, const Space& space, Random& random) {
-  for (const DType x_dtype : space.op().find_input(Input::x)->dtypes) {
+  for (const DType x_dtype : space.op().given(TensorKind::data)->dtypes) {
     std::vector<Signature> signatures = space.signatures();
     std::erase_if(signatures, [&](const Signature& each) {
       return each.x_dtype() != x_dtype || !each.attrs.device_asserts;

@@ -45,17 +45,23 @@ std::vector<AimPoint> critical_points(DType dtype) {
   return points;
 }
 
-// Starts each row with the largest code's value, so that a scale taken from the row is 1.
-void pin_token_scales(Case& input) {
-  if (input.inputs[Input::scale]) return;
-  const double largest = highest_value(input.attrs.y_dtype);
+// Starts each tile with the largest code's value, and then the lowest if the minimum counts too, so that a
+// scale computed from the tile is 1.
+void pin_computed_scales(Case& input) {
+  if (!input.op->computes_scale()) return;
+  const double highest = highest_value(input.attrs.y_dtype);
+  const bool has_minimum = input.op->reduces(Reduce::kMin);
+  const double lowest = has_minimum ? lowest_value(input.attrs.y_dtype) : -highest;
   const DType dtype = input.x().dtype();
+  const TileIndexer tiles(input, tiling_of(input));
   Bits bits = input.x().pattern();
-  for (std::size_t i = 0; i < bits.size(); ++i) {
-    if (i % input.x().shape().back() == 0 || std::fabs(decode(dtype, bits[i])) > largest)
-      bits[i] = encode_nearest(largest, dtype);
+  for (std::int64_t i = 0; i < std::ssize(bits); ++i) {
+    const std::int64_t place = i - tiles.first_element(tiles.tile_of(i));
+    const double value = decode(dtype, bits[i]);
+    if (place == 0 || value > highest || value < lowest) bits[i] = encode_nearest(highest, dtype);
+    if (place == 1 && has_minimum) bits[i] = encode_nearest(lowest, dtype);
   }
-  input.inputs[Input::x] = input.x().with_pattern(bits);
+  input.inputs.x() = input.x().with_pattern(bits);
 }
 
 }  // namespace
@@ -95,7 +101,7 @@ Family every_boundary(const Space& space, Random& random) {
                                 std::isfinite(decode(input.x().dtype(), code)))
                               codes.push_back(code);
                           }
-                          input.inputs[Input::x] = input.x().with_pattern(codes);
+                          input.inputs.x() = input.x().with_pattern(codes);
                         }});
       continue;
     }
@@ -103,7 +109,7 @@ Family every_boundary(const Space& space, Random& random) {
     spec.style = {Aim::ordinary, ScaleStyle::one, OffsetStyle::zero};
     family.push_back({spec, [&space](Case& input, Random& values) {
                         aim_x(input, all_boundaries(input.attrs.y_dtype), space.domain(), values);
-                        pin_token_scales(input);
+                        pin_computed_scales(input);
                       }});
   }
   return family;
@@ -114,7 +120,7 @@ Family every_boundary(const Space& space, Random& random) {
 Family near_ties(const Space& space, Random& random) {
   constexpr std::size_t kMinCases = 300;
   const auto paths = grouped_by(space, [](const Signature& each) {
-    return std::tuple(each.x_dtype(), each.dtypes[slot_of(Input::scale)], each.has(Input::offset),
+    return std::tuple(each.x_dtype(), each.dtype(TensorKind::scale), each.has(TensorKind::offset),
                       each.attrs.y_dtype, each.attrs.scale_op, each.attrs.sqrt_mode);
   });
   Family family;
@@ -124,7 +130,7 @@ Family near_ties(const Space& space, Random& random) {
       CaseSpec spec = traceable_case(space, {by_rows ? 16 : 1, by_rows ? random.pick({30, 62}) : 254}, random,
                                      signatures);
       use_finest_tiling(spec, space);
-      const bool can_aim_scale = spec.signature.dtypes[slot_of(Input::scale)] == DType::float32 ||
+      const bool can_aim_scale = spec.signature.dtype(TensorKind::scale) == DType::float32 ||
                                  spec.signature.x_dtype() == DType::float32;
       spec.style = {Aim::boundary,
                     can_aim_scale && !random.one_in(4) ? ScaleStyle::fine : ScaleStyle::round_number,
@@ -138,8 +144,9 @@ Family near_ties(const Space& space, Random& random) {
 // One value fills a whole tensor, so it meets the body, the tail and the last nibble of any vector width.
 Family critical_values_everywhere(const Space& space, Random& random) {
   Family family;
-  const auto paths = grouped_by(
-      space, [](const Signature& each) { return std::pair(each.attrs.y_dtype, each.has(Input::offset)); });
+  const auto paths = grouped_by(space, [](const Signature& each) {
+    return std::pair(each.attrs.y_dtype, each.has(TensorKind::offset));
+  });
   for (const auto& [path, signatures] : paths) {
     for (const AimPoint& point : critical_points(path.first)) {
       if (space.domain().data == DataRange::ordinary && !(std::fabs(point.target) < 1000)) continue;
@@ -151,7 +158,7 @@ Family critical_values_everywhere(const Space& space, Random& random) {
         spec.style = {Aim::ordinary, ScaleStyle::power_of_two, sign};
         family.push_back({spec, [&space, point](Case& input, Random& values) {
                             aim_x(input, {&point, 1}, space.domain(), values);
-                            if (std::isfinite(point.target)) pin_token_scales(input);
+                            if (std::isfinite(point.target)) pin_computed_scales(input);
                           }});
       }
     }

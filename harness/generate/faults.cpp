@@ -8,13 +8,14 @@ namespace quantfuzz::harness {
 namespace {
 
 void break_parameter_shape(Call& call, Random& random) {
-  auto& tensor = call.inputs[random.pick({Input::scale, Input::scale, Input::offset, Input::group_index})];
+  auto& tensor =
+      call.given(random.pick({TensorKind::scale, TensorKind::scale, TensorKind::offset, TensorKind::index}));
   if (!tensor) return;
   Shape shape = tensor->shape();
   if (shape.empty() || random.one_in(4)) {
     shape.insert(random.one_in(2) ? shape.begin() : shape.end(), random.between(1, 2));
   } else if (random.one_in(4)) {
-    std::reverse(shape.begin(), shape.end());
+    std::ranges::reverse(shape);
   } else {
     std::int64_t& dim = shape[random.below(static_cast<std::int64_t>(shape.size()))];
     dim += dim == 0 || random.one_in(2) ? 1 : -1;
@@ -26,9 +27,10 @@ void break_parameter_shape(Call& call, Random& random) {
 // fault.
 void set_row_length(Call& call, std::int64_t length) {
   const std::int64_t old_length = call.x().shape().back();
-  for (const Input role : {Input::x, Input::scale, Input::offset}) {
-    auto& tensor = call.inputs[role];
-    if (!tensor || tensor->rank() == 0 || tensor->shape().back() != old_length) continue;
+  for (const TensorSpec& spec : call.op->inputs) {
+    auto& tensor = call.inputs[spec];
+    if (spec.tiling == nullptr || !tensor || tensor->rank() == 0 || tensor->shape().back() != old_length)
+      continue;
     Shape shape = tensor->shape();
     shape.back() = length;
     tensor = reshaped(*tensor, shape);
@@ -38,16 +40,16 @@ void set_row_length(Call& call, std::int64_t length) {
 void set_rank(Call& call, int rank) {
   Shape shape(rank, 1);
   std::copy_n(call.x().shape().rbegin(), std::min(rank, call.x().rank()), shape.rbegin());
-  call.inputs[Input::x] = reshaped(call.x(), shape);
+  call.inputs.x() = reshaped(call.x(), shape);
 }
 
 void add_dtype_edits(std::vector<ArgumentEdit>& edits, const Operator& op) {
-  for (const NumberFormat& each : number_formats()) {
+  for (const NumberFormat& each : number_formats(op.version)) {
     const DType dtype = each.dtype;
     edits.emplace_back([=](Call& call) { call.attrs.y_dtype = dtype; });
-    for (const InputSpec& spec : op.inputs) {
-      edits.emplace_back([dtype, role = spec.input](Call& call) {
-        if (auto& tensor = call.inputs[role]) tensor = converted(*tensor, dtype);
+    for (const TensorSpec& spec : op.inputs) {
+      edits.emplace_back([dtype, &spec](Call& call) {
+        if (auto& tensor = call.inputs[spec]) tensor = converted(*tensor, dtype);
       });
     }
   }
@@ -64,8 +66,8 @@ void add_attribute_edits(std::vector<ArgumentEdit>& edits, const Operator& op) {
     }
     // A mode may be legal for some outputs only.
     for (std::int64_t word = 1;
-         attribute->kind == Attribute::Kind::word && word < std::ssize(attribute->words); ++word) {
-      for (const DType y_dtype : op.y_dtypes) {
+         attribute->kind == Attribute::Kind::word && word < attribute->word_count(op.version); ++word) {
+      for (const DType y_dtype : op.y().dtypes) {
         edits.emplace_back([=](Call& call) {
           call.attrs.y_dtype = y_dtype;
           attribute->set(call.attrs, word);
@@ -86,20 +88,21 @@ void add_shape_edits(std::vector<ArgumentEdit>& edits, const Operator& op) {
       [](Shape& shape) { shape.front() = 1; },
       [](Shape& shape) { shape.insert(shape.begin(), 1); },
       [](Shape& shape) { shape.push_back(1); },
-      [](Shape& shape) { std::reverse(shape.begin(), shape.end()); },
+      [](Shape& shape) { std::ranges::reverse(shape); },
       [](Shape& shape) { shape = {element_count(shape)}; },
       [](Shape& shape) { shape.clear(); },
   };
   // Scale and offset also change together, so that they still agree with each other.
-  std::vector<std::vector<Input>> targets;
+  std::vector<std::vector<const TensorSpec*>> targets;
   targets.reserve(op.inputs.size() + 1);
-  for (const InputSpec& spec : op.inputs) targets.push_back({spec.input});
-  if (op.find_input(Input::offset) != nullptr) targets.push_back({Input::scale, Input::offset});
-  for (const std::vector<Input>& roles : targets) {
+  for (const TensorSpec& spec : op.inputs) targets.push_back({&spec});
+  if (!op.computes_scale() && op.given(TensorKind::offset) != nullptr)
+    targets.push_back({op.given(TensorKind::scale), op.given(TensorKind::offset)});
+  for (const auto& specs : targets) {
     for (const Reshape reshape : kReshapes) {
       edits.emplace_back([=](Call& call) {
-        for (const Input role : roles) {
-          auto& tensor = call.inputs[role];
+        for (const TensorSpec* spec : specs) {
+          auto& tensor = call.inputs[*spec];
           if (!tensor) continue;
           Shape shape = tensor->rank() == 0 ? Shape{1} : tensor->shape();
           reshape(shape);
@@ -112,10 +115,16 @@ void add_shape_edits(std::vector<ArgumentEdit>& edits, const Operator& op) {
     edits.emplace_back([=](Call& call) { set_rank(call, rank); });
   for (const std::int64_t rows : {2, 3}) {
     edits.emplace_back([=](Call& call) {
-      // Odd rows of int4, with an even and an odd number of elements in all.
-      const bool packs_y = std::count(call.op->y_dtypes.begin(), call.op->y_dtypes.end(), DType::int4) > 0;
-      if (packs_y) call.attrs.y_dtype = DType::int4;
-      if (!packs_y) call.inputs[Input::x] = converted(call.x(), DType::int4);
+      // Odd rows of a packed dtype, with an even and an odd number of elements in all.
+      const auto first_packed = [](const TensorSpec& spec) {
+        const auto found = std::ranges::find_if(spec.dtypes, is_packed);
+        return found != spec.dtypes.end() ? std::optional(*found) : std::nullopt;
+      };
+      if (const auto y_dtype = first_packed(call.op->y())) {
+        call.attrs.y_dtype = *y_dtype;
+      } else if (const auto x_dtype = first_packed(call.op->inputs.front())) {
+        call.inputs.x() = converted(call.x(), *x_dtype);
+      }
       if (auto fewer = without_slices(call, 0, rows, call.x().shape()[0])) call.inputs = std::move(*fewer);
       set_row_length(call, call.x().shape().back() | 1);
     });
@@ -128,15 +137,15 @@ void break_once(Call& call, ArgumentFault fault, Random& random) {
   const std::int64_t rank = call.x().rank();
   switch (fault) {
     case ArgumentFault::input_dtype:
-      if (auto& tensor = call.inputs[random.pick(op.inputs).input])
-        tensor = converted(*tensor, random.pick(number_formats()).dtype);
+      if (auto& tensor = call.inputs[random.pick(op.inputs)])
+        tensor = converted(*tensor, random.pick(number_formats(op.version)).dtype);
       break;
-    case ArgumentFault::y_dtype: call.attrs.y_dtype = random.pick(number_formats()).dtype; break;
+    case ArgumentFault::y_dtype: call.attrs.y_dtype = random.pick(number_formats(op.version)).dtype; break;
     case ArgumentFault::mode:
       if (const Attribute* mode =
               op.attributes.empty() ? nullptr : find_attribute(random.pick(op.attributes));
           mode && !mode->words.empty()) {
-        mode->set(call.attrs, random.below(static_cast<std::int64_t>(mode->words.size())));
+        mode->set(call.attrs, random.below(mode->word_count(op.version)));
       }
       break;
     case ArgumentFault::axis:
@@ -160,7 +169,7 @@ void break_once(Call& call, ArgumentFault fault, Random& random) {
 }  // namespace
 
 void inject_group_fault(Call& call, GroupFault fault, std::int64_t position, Random& random) {
-  auto& index = call.inputs[Input::group_index];
+  auto& index = call.given(TensorKind::index);
   if (!index || index->count() == 0 || call.x().rank() == 0) return;
   if (fault == GroupFault::no_groups) {
     if (auto edited = without_groups(call, 0, index->count())) call.inputs = std::move(*edited);

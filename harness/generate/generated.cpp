@@ -44,8 +44,11 @@ void vary_execution(CaseSpec& spec, Random& random) {
   }
   spec.placement.at_start = random.one_in(2);
   if (!random.one_in(2)) return;
-  for (std::uint8_t& gap : spec.placement.gaps)
-    gap = random.one_in(2) ? 0 : static_cast<std::uint8_t>(random.pick({1, 1, 2, 3, 4, 8, 15, 16, 33}));
+  // Every slot of the version, whether or not this operator has it, so that a seed keeps its meaning.
+  for (const Slot& slot : all_slots()) {
+    if (slot.version > spec.signature.op->version || random.one_in(2)) continue;
+    spec.placement.gaps[slot.index] = static_cast<std::uint8_t>(random.pick({1, 1, 2, 3, 4, 8, 15, 16, 33}));
+  }
 }
 
 Case generated_case(const Space& space, std::int64_t max_elements, Random& random) {

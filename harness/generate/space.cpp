@@ -9,8 +9,8 @@
 namespace quantfuzz::harness {
 namespace {
 
-// `wish` if the filter allows it and it is usable, else a usable value that the filter does allow, if there
-// is one.
+// `request` if the filter allows it and it is usable, else a usable value that the filter does allow, if
+// there is one.
 template <class Usable>
 std::int64_t allowed_value(const Filter& filter, std::string_view key, std::int64_t request, Random& random,
                            const Usable& usable) {
@@ -38,7 +38,7 @@ std::vector<std::int64_t> random_group_ends(std::int64_t rows, std::int64_t grou
                   ? random.pick<std::int64_t>({0, rows, ends[random.below(i + 1)]})
                   : random.between(0, rows);
   }
-  std::sort(ends.begin(), ends.end());
+  std::ranges::sort(ends);
   return ends;
 }
 
@@ -48,7 +48,7 @@ Space::Space(const Subject& subject)
       domain_{subject.recipe, subject.supports.data()},
       takes_invalid_(subject.validation != Validation::none) {
   for (const Signature& signature : legal_signatures(*op_)) {
-    if (signature.allowed_by(filter_, *op_)) signatures_.push_back(signature);
+    if (signature.allowed_by(filter_)) signatures_.push_back(signature);
   }
   for (const Granularity granularity : op_->granularities) {
     if (allows_granularity(filter_, *op_, granularity)) granularities_.push_back(granularity);
@@ -58,9 +58,7 @@ Space::Space(const Subject& subject)
   }
 }
 
-bool Space::has(Granularity granularity) const {
-  return std::find(granularities_.begin(), granularities_.end(), granularity) != granularities_.end();
-}
+bool Space::has(Granularity granularity) const { return contains(granularities_, granularity); }
 
 CaseSpec Space::draw(Shape shape, Random& random) const {
   const auto rank = static_cast<std::int64_t>(shape.size());
@@ -97,7 +95,7 @@ void Space::fit_shape(CaseSpec& spec) const {
   spec.axis = spec.axis < 0 ? axis - rank : axis;
 
   const std::int64_t multiple = std::lcm(filter_.row_multiple(), spec.signature.has_packed_dtype() ? 2 : 1);
-  if (spec.granularity == Granularity::token) shape.back() = std::max<std::int64_t>(shape.back(), 1);
+  if (op_->computes_scale()) shape.back() = std::max<std::int64_t>(shape.back(), 1);
   shape.back() = (shape.back() + multiple - 1) / multiple * multiple;
 }
 
@@ -122,12 +120,12 @@ Case Space::build(const CaseSpec& requested, Random& random) const {
   }
 
   Case input =
-      blank_case(*op_, spec.signature, spec.shape, spec.granularity, static_cast<std::int64_t>(ends.size()));
-  if (auto& index = input.inputs[Input::group_index])
+      blank_case(spec.signature, spec.shape, spec.granularity, static_cast<std::int64_t>(ends.size()));
+  if (auto& index = input.given(TensorKind::index))
     index = index->with_pattern(Bits(ends.begin(), ends.end()));
   if (spec.granularity == Granularity::tensor && random.one_in(4)) {
-    for (const Input role : {Input::scale, Input::offset}) {
-      if (auto& tensor = input.inputs[role]) tensor = Tensor::from_bits(tensor->dtype(), {}, Bits{0});
+    for (const TensorKind kind : {TensorKind::scale, TensorKind::offset}) {
+      if (auto& tensor = input.given(kind)) tensor = Tensor::from_bits(tensor->dtype(), {}, Bits{0});
     }
   }
   fill_values(input, spec.style, domain_, random);

@@ -13,8 +13,8 @@ Enum draw_below(Enum limit, Random& random) {
   return static_cast<Enum>(random.below(static_cast<std::int64_t>(limit)));
 }
 
-DType dtype_or_float32(const Call& call, Input input) {
-  return call.inputs[input] ? call.inputs[input]->dtype() : DType::float32;
+DType dtype_or_float32(const Call& call, TensorKind kind) {
+  return call.given(kind) ? call.given(kind)->dtype() : DType::float32;
 }
 
 std::uint64_t stepped(DType dtype, std::uint64_t bits, std::int64_t ulps) {
@@ -62,10 +62,10 @@ Style Style::draw(Random& random) {
 ValuePicker::ValuePicker(const Call& call, const ValueDomain& domain, Random& random)
     : domain_(domain),
       random_(random),
-      geometry_(geometry_of(call)),
+      inverse_(inverse_of(call)),
       x_dtype_(call.x().dtype()),
-      scale_dtype_(dtype_or_float32(call, Input::scale)),
-      offset_dtype_(dtype_or_float32(call, Input::offset)),
+      scale_dtype_(dtype_or_float32(call, TensorKind::scale)),
+      offset_dtype_(dtype_or_float32(call, TensorKind::offset)),
       y_dtype_(call.attrs.y_dtype),
       base_exponent_(static_cast<int>(random.between(-4, 2))) {}
 
@@ -146,7 +146,7 @@ double ValuePicker::offset_value(OffsetStyle style) {
   if (style == OffsetStyle::mixed)
     style = draw_below(random_.one_in(4) ? OffsetStyle::mixed : OffsetStyle::large, random_);
   if (domain_.data == DataRange::ordinary && style > OffsetStyle::fraction) style = OffsetStyle::positive;
-  const auto reach = static_cast<std::int64_t>(std::min(highest_value(geometry_.quantized), 255.0));
+  const auto reach = static_cast<std::int64_t>(std::min(highest_value(inverse_.quantized), 255.0));
   // Mostly odd, since only an odd offset moves a tie to the other side.
   const auto whole =
       static_cast<double>(random_.one_in(3) ? random_.between(1, reach) : random_.pick({1, 1, 3, 5}));
@@ -168,13 +168,20 @@ std::uint64_t ValuePicker::offset(OffsetStyle style) { return fit_offset(offset_
 std::uint64_t ValuePicker::fit_offset(double value) const {
   if (domain_.recipe.offsets == Recipe::Offsets::any)
     return admissible(bits_of(value, offset_dtype_), offset_dtype_);
-  const double lowest = lowest_zero_point(geometry_.quantized);
-  const double highest = highest_zero_point(geometry_.quantized);
+  const double lowest = lowest_zero_point(inverse_.quantized);
+  const double highest = highest_zero_point(inverse_.quantized);
   // An unsigned dtype has no negative zero point, so that becomes one in its upper half.
   const double code = value < 0 && lowest == 0 ? std::max(value + highest + 1, (highest + 1) / 2) : value;
   return admissible(
       bits_of(std::isnan(code) ? 0 : std::clamp(std::round(code), lowest, highest) + 0.0, offset_dtype_),
       offset_dtype_);
+}
+
+std::uint64_t ValuePicker::parameter(TensorKind kind, DType dtype, const Style& style) {
+  const bool is_offset = kind == TensorKind::offset;
+  const std::uint64_t bits = is_offset ? offset(style.offsets) : scale(style.scales);
+  const DType drawn = is_offset ? offset_dtype_ : scale_dtype_;
+  return dtype == drawn ? bits : admissible(bits_of(value_of(drawn, bits), dtype), dtype);
 }
 
 double ValuePicker::ordinary_target() {
@@ -208,8 +215,8 @@ double ValuePicker::special_target() {
 }
 
 std::uint64_t ValuePicker::x_for(double target, double scale, double offset, std::int64_t ulps) const {
-  const double slope = power(scale, geometry_.scale_power);
-  const double solved = geometry_.offset_first ? target / slope - offset : (target - offset) / slope;
+  const double slope = power(scale, inverse_.scale_power);
+  const double solved = inverse_.offset_first ? target / slope - offset : (target - offset) / slope;
   // With a degenerate scale or offset there is no solution, and any x will do.
   return admissible(
       stepped(x_dtype_, bits_of(std::isnan(solved) && !std::isnan(target) ? target : solved, x_dtype_), ulps),
@@ -233,12 +240,11 @@ std::uint64_t ValuePicker::x(Aim aim, double scale, double offset) {
 }
 
 std::uint64_t ValuePicker::scale_for_boundary(double x, double offset, double near) {
-  const bool first = geometry_.offset_first;
+  const bool first = inverse_.offset_first;
   const double base =
       first ? x + (domain_.recipe.antiquant_offset == Recipe::AntiquantOffset::add ? offset : -offset) : x;
   const double added = first ? 0 : offset;
-  std::int64_t place =
-      ordinal(y_dtype_, bits_of(base * power(near, geometry_.scale_power) + added, y_dtype_));
+  std::int64_t place = ordinal(y_dtype_, bits_of(base * power(near, inverse_.scale_power) + added, y_dtype_));
   if (domain_.data != DataRange::ordinary && random_.one_in(8)) {
     place = random_.pick<std::int64_t>({1, highest_ordinal(y_dtype_)}) * (base * near < 0 ? -1 : 1) -
             random_.below(2);
@@ -246,7 +252,7 @@ std::uint64_t ValuePicker::scale_for_boundary(double x, double offset, double ne
   const double target =
       random_.one_in(4) ? value_of(y_dtype_, from_ordinal(y_dtype_, place)) : midpoint_above(y_dtype_, place);
   const double slope = (target - added) / base;
-  const double size = std::pow(std::fabs(slope), 1.0 / geometry_.scale_power);
+  const double size = std::pow(std::fabs(slope), 1.0 / inverse_.scale_power);
   const bool usable = size > 0x1p-126 && size < 0x1p127 &&
                       (domain_.data != DataRange::ordinary || (size > 0x1p-20 && size < 0x1p20));
   return usable ? stepped(scale_dtype_, bits_of(std::copysign(size, near), scale_dtype_), few_ulps(random_))

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "harness/case/filter.h"
-#include "harness/case/geometry.h"
 #include "harness/generate/random.h"
 
 namespace quantfuzz::harness {
@@ -49,13 +48,15 @@ class ValuePicker {
 
   std::uint64_t scale(ScaleStyle style);
   std::uint64_t offset(OffsetStyle style);
+  // For any input but x and the index, by its kind.
+  std::uint64_t parameter(TensorKind kind, DType dtype, const Style& style);
   std::uint64_t x(Aim aim, double scale, double offset);
   // The x that comes nearest to giving `target` before the cast, moved by `ulps`.
   [[nodiscard]] std::uint64_t x_for(double target, double scale, double offset, std::int64_t ulps = 0) const;
   // A narrow x cannot come within a float32 ULP of a boundary, but a float32 scale can take it there.
   // Returns a scale of about the size of `near`.
   std::uint64_t scale_for_boundary(double x, double offset, double near);
-  // The largest magnitude of a token, in x's dtype.
+  // The largest magnitude of a tile, in x's dtype.
   std::uint64_t amax(ScaleStyle style);
 
   // The nearest value that the input's dtype holds and the domain admits.
@@ -63,7 +64,7 @@ class ValuePicker {
   [[nodiscard]] std::uint64_t fit_scale(double value) const;
   [[nodiscard]] std::uint64_t fit_offset(double value) const;
 
-  [[nodiscard]] const Geometry& geometry() const { return geometry_; }
+  [[nodiscard]] const Inverse& inverse() const { return inverse_; }
 
  private:
   double boundary_target();
@@ -76,7 +77,7 @@ class ValuePicker {
 
   const ValueDomain& domain_;
   Random& random_;
-  Geometry geometry_;
+  Inverse inverse_;
   DType x_dtype_;
   DType scale_dtype_;
   DType offset_dtype_;

@@ -4,8 +4,8 @@
 
 namespace quantfuzz::harness {
 
-// Gives x, scale and offset new values. The call is not invalid_argument, and its group_index, if any, is
-// sound. A tensor of more than `max_stored` elements repeats a pattern; make that a prime, so no stride
+// Gives every input but the index new values. The call is not invalid_argument, and its group_index, if any,
+// is sound. A tensor of more than `max_stored` elements repeats a pattern; make that a prime, so no stride
 // hides in it.
 void fill_values(Call& call, const Style& style, const ValueDomain& domain, Random& random,
                  std::int64_t max_stored = 1021);

@@ -114,8 +114,8 @@ std::string common_to_failures(const Evidence& evidence, const Recipe& recipe) {
   for (const FilterKey& key : filter_keys()) {
     std::set<std::int64_t> values;
     for (const Case* input : failing) values.insert(key.of(*input));
-    const std::ptrdiff_t also_passing = std::count_if(
-        passing.begin(), passing.end(), [&](const Case* input) { return values.contains(key.of(*input)); });
+    const std::ptrdiff_t also_passing =
+        std::ranges::count_if(passing, [&](const Case* input) { return values.contains(key.of(*input)); });
     if (values.size() > 2 || 2 * also_passing >= fewest_passing) continue;
     fewest_passing = 2 * also_passing;
     text = std::string(key.name);

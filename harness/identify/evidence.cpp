@@ -21,17 +21,17 @@ struct StripCounts {
 // Counts with the fast tier alone: what it says only ranks recipes, and the judge has the last word.
 class StripCounter {
  public:
-  StripCounter(const Observed& observed, const Recipe& recipe, Output output)
-      : got_(*observed.outputs[output]),
-        evaluator_(observed.input, recipe, output,
-                   observed.outputs[Output::scale] ? &*observed.outputs[Output::scale] : nullptr) {}
+  StripCounter(const Observed& observed, const Recipe& recipe, const TensorSpec& output)
+      : recipe_(recipe),
+        got_(*observed.outputs[output]),
+        evaluator_(observed.input, recipe, output, observed.outputs, Tier::fast) {}
 
   StripCounts count(std::int64_t begin) {
-    StripCounts counts{static_cast<int>(std::min<std::int64_t>(kStrip, got_.count() - begin))};
+    StripCounts counts{evaluator_.strip_length(begin)};
     Evaluator::Answers answers;
     std::array<std::uint32_t, kStrip> codes;
-    evaluator_.evaluate(begin, counts.elements, Tier::fast, answers);
-    evaluator_.read_codes(got_, begin, {codes.data(), static_cast<std::size_t>(counts.elements)});
+    evaluator_.evaluate(begin, counts.elements, answers);
+    read_codes(recipe_, got_, begin, {codes.data(), static_cast<std::size_t>(counts.elements)});
     for (int i = 0; i < counts.elements; ++i) {
       if (answers.unspecified[i]) {
         ++counts.unspecified;
@@ -44,6 +44,7 @@ class StripCounter {
   }
 
  private:
+  const Recipe& recipe_;
   const Tensor& got_;
   Evaluator evaluator_;
 };
@@ -52,16 +53,16 @@ Score score_of(const Evidence::Sample& sample, const Recipe& recipe) {
   const bool ordinary = sample.value_class == ValueClass::ordinary;
   Score score;
   int wrong = 0;
-  for (const Output output : kOutputs) {
+  for (const TensorSpec& output : sample.observed.input.op->outputs) {
     if (!sample.observed.outputs[output]) continue;
     StripCounter counter(sample.observed, recipe, output);
     for (const OutputStrip& strip : sample.strips) {
-      if (strip.output != output) continue;
+      if (strip.output->number != output.number) continue;
       const StripCounts counts = counter.count(strip.begin);
       wrong += counts.wrong;
       score.checked += counts.elements - counts.unspecified;
       score.unspecified += counts.unspecified;
-      if (ordinary && output == Output::scale) score.unspecified_ordinary_scales += counts.unspecified;
+      if (ordinary && !output.is_y()) score.unspecified_ordinary_scales += counts.unspecified;
     }
   }
   score.cost[static_cast<std::size_t>(sample.value_class)] =
@@ -112,12 +113,13 @@ Score& Score::operator+=(const Score& other) {
 
 std::vector<OutputStrip> wrong_strips(const Observed& observed, const Recipe& recipe, std::size_t most) {
   std::vector<OutputStrip> strips;
-  for (const Output output : {Output::scale, Output::y}) {
-    if (!observed.outputs[output]) continue;
+  for (const Stage& stage : observed.input.op->stages) {
+    const TensorSpec& output = stage.result;
+    if (output.role != TensorSpec::kOutput || !observed.outputs[output]) continue;
     StripCounter counter(observed, recipe, output);
     for (std::int64_t begin = 0; begin < observed.outputs[output]->count() && strips.size() < most;
          begin += kStrip) {
-      if (counter.count(begin).wrong > 0) strips.push_back({output, begin});
+      if (counter.count(begin).wrong > 0) strips.push_back({&output, begin});
       if (begin > 0 && begin % (1 << 20) == 0) throw_if_interrupted();
     }
   }
@@ -126,15 +128,15 @@ std::vector<OutputStrip> wrong_strips(const Observed& observed, const Recipe& re
 
 std::string fingerprint(const Call& call, const Recipe& recipe) {
   std::string text;
-  for (const Output output : kOutputs) {
-    if (output == Output::scale && call.op->scale_formula == nullptr) continue;
-    const Reference reference = Reference::make(call, recipe, output);
+  for (const Stage& stage : call.op->stages) {
+    if (std::holds_alternative<Reduce>(stage.step)) append_bytes(text, recipe.amax_nan);
+    if (std::holds_alternative<Reduce>(stage.step) || !dtype_of(call, stage.result)) continue;
+    const Reference reference = Reference::make(call, recipe, stage.result);
     append_formula(text, reference.formula);
     for (const auto* others : {&reference.alternatives, &reference.tolerated}) {
       append_bytes(text, others->size());
       for (const Formula& formula : *others) append_formula(text, formula);
     }
-    if (output == Output::scale) append_bytes(text, recipe.amax_nan);
   }
   if (is_packed(call.x().dtype()) || is_packed(call.attrs.y_dtype)) append_bytes(text, recipe.nibbles);
   return text;
@@ -143,10 +145,10 @@ std::string fingerprint(const Call& call, const Recipe& recipe) {
 void Evidence::add(Observed observed, ValueClass value_class, std::vector<OutputStrip> failing_strips) {
   constexpr std::int64_t kFirstElements = 4 * kStrip;
   std::erase_if(failing_strips, [&](const OutputStrip& strip) { return strip.begin < kFirstElements; });
-  for (const Output output : kOutputs) {
+  for (const TensorSpec& output : observed.input.op->outputs) {
     const std::int64_t count = observed.outputs[output] ? observed.outputs[output]->count() : 0;
     for (std::int64_t begin = 0; begin < std::min(count, kFirstElements); begin += kStrip)
-      failing_strips.push_back({output, begin});
+      failing_strips.push_back({&output, begin});
   }
   groups_[dtypes_and_modes(observed.input)].samples.push_back(samples_.size());
   samples_.push_back({std::move(observed), value_class, std::move(failing_strips)});
@@ -175,7 +177,7 @@ Score Evidence::score(const Recipe& recipe, std::int64_t limit) {
 }
 
 bool Evidence::means_the_same(const Recipe& a, const Recipe& b) const {
-  return std::all_of(groups_.begin(), groups_.end(), [&](const auto& entry) {
+  return std::ranges::all_of(groups_, [&](const auto& entry) {
     const Call& call = samples_[entry.second.samples[0]].observed.input;
     return fingerprint(call, a) == fingerprint(call, b);
   });

@@ -42,7 +42,7 @@ struct Score {
 
 // Up to Evaluator::kStripSize elements of an output.
 struct OutputStrip {
-  Output output;
+  const TensorSpec* output;
   std::int64_t begin;
 };
 // The first `most` strips that hold an element which the recipe rejects.
@@ -59,7 +59,7 @@ class Evidence {
     std::vector<OutputStrip> strips;
   };
 
-  // Of a large output, only the first strips and those in `telling` count.
+  // Of a large output, only the first strips and those in `failing_strips` count.
   void add(Observed observed, ValueClass value_class, std::vector<OutputStrip> failing_strips = {});
   // A call that gave no result. It counts against the recipes that could have left it out of their domain.
   void add_breakdown(ValueClass value_class);

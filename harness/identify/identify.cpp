@@ -22,7 +22,7 @@ using Fit = Identification::Fit;
 constexpr std::array<int, kValueClasses.size()> kProbeCounts = {96, 96, 16, 16};
 
 int probe_count(const Operator& op, ValueClass value_class) {
-  const bool lacks_input = value_class > ValueClass::extreme && op.find_input(Input::scale) == nullptr;
+  const bool lacks_input = value_class > ValueClass::extreme && op.computes_scale();
   return lacks_input ? 0 : kProbeCounts[static_cast<std::size_t>(value_class)];
 }
 
@@ -47,7 +47,7 @@ class RecipeSearch {
       choice = choose_recipe(evidence_);
       if (round > 0 && choice.recipe == before) break;
     }
-    runner_.restart();
+    runner_.executor().restart();
     Identification result = describe(choice);
     confirm(result, report);
     return result;
@@ -115,7 +115,7 @@ class RecipeSearch {
     variants.reserve(subject.variants.size());
     for (const Subject::Variant& variant : subject.variants) variants.emplace_back(variant.name);
     Identification result{.op = std::string(subject.op->name),
-                          .kernel = fmt::format("{}", fmt::join(variants, " ")),
+                          .kernel = joined(variants, " "),
                           .recipe = choice.recipe,
                           .base = choice.base,
                           .probes = probes_answered_};
@@ -187,7 +187,7 @@ class RecipeSearch {
         return answer;
       });
     }
-    report.summaries.push_back(loop.summary());
+    loop.finish();
     result.fit = loop.cases().failed == 0 ? Fit::exact : (ordinary_values_fit ? Fit::ordinary : Fit::none);
   }
 
@@ -195,7 +195,7 @@ class RecipeSearch {
   void explain_silence(Report& report) {
     CaseLoop loop(runner_.subject(), options_.run, report);
     for (const Witness& witness : witnesses({})) loop.submit(witness.input);
-    report.summaries.push_back(loop.summary());
+    loop.finish();
     if (loop.cases().failed > 0) return;
     report.errors.push_back(
         fmt::format("{}: nothing was identified: the kernel took no case that was asked for",
@@ -218,7 +218,7 @@ void require_replaceable(const std::filesystem::path& file) {
   try {
     load_recipe(file.string());
   } catch (const InputError&) {
-    throw InputError(fmt::format("{} exists and is no recipe, so nothing was saved", file.string()));
+    throw InputError("{} exists and is no recipe, so nothing was saved", file.string());
   }
 }
 

@@ -72,20 +72,17 @@ std::optional<OtherRecipe> settle(Evidence& evidence, const Recipe& held,
     }
     // The evidence may be a sample, so this goes by what the recipe could leave out, not by what it did.
     const std::vector<const RecipeField*> changed = differences(*recipe, held);
-    const bool says_less = std::any_of(changed.begin(), changed.end(), [&](const RecipeField* field) {
+    const bool says_less = std::ranges::any_of(changed, [&](const RecipeField* field) {
       return field->is_loose(field->of(*recipe)) && field->name() != "quotient";
     });
     return OtherRecipe{
         *recipe,
-        fmt::format("recipe {} explains every element{}: the kernel {}",
-                    recipe_argument(*recipe, nearest_preset(*recipe)), says_less ? " that it specifies" : "",
-                    choices_text(needed_differences(evidence, *recipe, held), *recipe))};
+        {"other_recipe",
+         fmt::format("recipe {} explains every element{}: the kernel {}",
+                     recipe_argument(*recipe, nearest_preset(*recipe)), says_less ? " that it specifies" : "",
+                     choices_text(needed_differences(evidence, *recipe, held), *recipe))}};
   }
   return std::nullopt;
-}
-
-bool is_wrong_value(const Finding& finding) {
-  return finding.failure.mismatch && finding.failure.kind <= FailureKind::scale;
 }
 
 }  // namespace
@@ -113,7 +110,7 @@ void note_other_recipe(Runner& runner, std::span<Finding> findings, std::uint64_
                        const std::function<CaseSource()>& rewind) {
   constexpr int kFirstProbes = 24;
   constexpr int kFreshProbes = 64;
-  if (findings.empty() || !std::all_of(findings.begin(), findings.end(), is_wrong_value)) return;
+  if (findings.empty() || !std::ranges::all_of(findings, &Failure::is_wrong_value, &Finding::failure)) return;
   const Recipe& held = runner.subject().recipe;
   Evidence evidence;
   bool broke_down = false;
@@ -150,7 +147,7 @@ void note_other_recipe(Runner& runner, std::span<Finding> findings, std::uint64_
     return still_holds();
   });
   if (!other) return;
-  for (Finding& finding : findings) finding.fits.insert(finding.fits.begin(), other->sentence);
+  for (Finding& finding : findings) finding.causes.insert(finding.causes.begin(), other->cause);
 }
 
 }  // namespace quantfuzz::harness

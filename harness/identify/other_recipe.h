@@ -12,8 +12,8 @@ namespace quantfuzz::harness {
 
 struct OtherRecipe {
   Recipe recipe;
-  // For Finding::fits: "recipe onnx explains every element: the kernel adds the offset after rounding".
-  std::string sentence;
+  // Such as "recipe onnx explains every element: the kernel adds the offset after rounding".
+  Cause cause;
 };
 
 // `observed` is everything that the kernel did, the calls that pass under `held` too. Gives nothing unless

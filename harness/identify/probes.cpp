@@ -25,12 +25,12 @@ Space space_of(Subject subject, ValueClass value_class, const std::optional<Reci
 // How far from float32 inputs and default modes, which most kernels take and which reach every boundary.
 int distance_from_defaults(const Signature& signature) {
   int count = 0;
-  for (const Input input : {Input::x, Input::scale}) {
-    const auto dtype = signature.dtypes[slot_of(input)];
+  for (const TensorKind input : {TensorKind::data, TensorKind::scale}) {
+    const auto dtype = signature.dtype(input);
     count += dtype && *dtype != DType::float32 && *dtype != DType::int8 ? 1 : 0;
   }
   for (const Attribute& attribute : attributes())
-    count += attribute.name != "y_dtype" && attribute.get(signature.attrs) != attribute.get({}) ? 1 : 0;
+    count += attribute.name != "y_dtype" && !attribute.is_default(signature.attrs) ? 1 : 0;
   return count;
 }
 
@@ -48,7 +48,7 @@ void degrade_rows(Case& input, DataRange data, Random& random) {
     if (data == DataRange::any && random.one_in(6))
       bits[first + random.below(width)] = bits_of(std::numeric_limits<double>::quiet_NaN(), x.dtype());
   }
-  input.inputs[Input::x] = x.with_pattern(bits);
+  input.inputs.x() = x.with_pattern(bits);
 }
 
 }  // namespace
@@ -68,13 +68,7 @@ Answer ask(Runner& runner, const Case& input, const std::function<void(const Obs
   return answer;
 }
 
-Observed owned(const Observed& observed) {
-  Observed copy = observed;
-  for (auto& output : copy.outputs.slots) {
-    if (output) output = output->owned();
-  }
-  return copy;
-}
+Observed owned(const Observed& observed) { return {observed.input, observed.outputs.owned()}; }
 
 Probes::Probes(const Subject& subject, std::uint64_t seed, const std::optional<Recipe>& domain)
     : random_(seed) {
@@ -82,10 +76,9 @@ Probes::Probes(const Subject& subject, std::uint64_t seed, const std::optional<R
     spaces_.push_back(space_of(subject, value_class, domain));
   plainest_first_ = spaces_[0].signatures();
   random_.shuffle(plainest_first_);
-  std::stable_sort(plainest_first_.begin(), plainest_first_.end(),
-                   [](const Signature& a, const Signature& b) {
-                     return distance_from_defaults(a) < distance_from_defaults(b);
-                   });
+  std::ranges::stable_sort(plainest_first_, [](const Signature& a, const Signature& b) {
+    return distance_from_defaults(a) < distance_from_defaults(b);
+  });
 }
 
 Shape Probes::draw_shape(const Space& space) {
@@ -128,7 +121,7 @@ std::optional<Case> Probes::draw(ValueClass value_class, bool explore) {
     last_ = distance_from_defaults(one.signature) <= distance_from_defaults(other.signature) ? one : other;
   }
   const bool degrades =
-      last_.granularity == Granularity::token && value_class == ValueClass::extreme && random_.one_in(2);
+      space.op().computes_scale() && value_class == ValueClass::extreme && random_.one_in(2);
   last_.style = draw_style(degrades ? ValueClass::ordinary : value_class);
   Case input = space.build(last_, random_);
   if (degrades) degrade_rows(input, space.filter().data(), random_);

@@ -16,8 +16,8 @@ struct Candidates {
 using Block = std::vector<Candidates>;
 
 const RecipeField& field_named(std::string_view name) {
-  return *std::find_if(recipe_fields().begin(), recipe_fields().end(),
-                       [&](const RecipeField& field) { return field.name() == name; });
+  return *std::ranges::find_if(recipe_fields(),
+                               [&](const RecipeField& field) { return field.name() == name; });
 }
 
 std::size_t digits(float value) {
@@ -29,19 +29,20 @@ std::size_t digits(float value) {
 Candidates number_candidates(std::string_view name, std::vector<float> values) {
   std::erase_if(values, [](float value) { return !(value > 0) || std::isinf(value); });
   // Several neighbours may give the same scale. The one that a person wrote has the fewest digits.
-  std::sort(values.begin(), values.end(),
-            [](float a, float b) { return std::pair(digits(a), a) < std::pair(digits(b), b); });
+  std::ranges::sort(values,
+                    [](float a, float b) { return std::pair(digits(a), a) < std::pair(digits(b), b); });
   values.erase(std::unique(values.begin(), values.end()), values.end());
   values.push_back(0);
   return {&field_named(name), std::move(values)};
 }
 
-bool is_zero_row(const Tensor& x, std::int64_t row) {
-  const std::int64_t width = x.shape().back();
-  for (std::int64_t i = row * width; i < (row + 1) * width; ++i) {
-    if ((x.bits(i) & bit_mask(x.dtype()) >> 1) != 0) return false;
-  }
-  return true;
+bool is_zero_tile(const Call& call, const TensorSpec& scale, std::int64_t tile) {
+  bool zero = true;
+  TileIndexer(call, tiling_of(call, scale)).for_each_part(tile, [&](std::int64_t first, std::int64_t length) {
+    for (std::int64_t i = first; zero && i < first + length; ++i)
+      zero = decode(call.x().dtype(), call.x().bits(i)) == 0;
+  });
+  return zero;
 }
 
 // A floor shows as the smallest scale that the kernel ever returns.
@@ -51,14 +52,14 @@ std::vector<Block> number_blocks(const Evidence& evidence) {
   for (const Evidence::Sample& sample : evidence.samples()) {
     const Case& input = sample.observed.input;
     for (const OutputStrip& strip : sample.strips) {
-      if (strip.output != Output::scale) continue;
-      const Tensor& scales = *sample.observed.outputs[Output::scale];
+      if (strip.output->kind != TensorKind::scale) continue;
+      const Tensor& scales = *sample.observed.outputs[*strip.output];
       for (std::int64_t row = strip.begin; row < std::min(strip.begin + 256, scales.count()); ++row) {
-        const auto scale = static_cast<float>(decode(DType::float32, scales.bits(row)));
+        const auto scale = static_cast<float>(decode(scales.dtype(), scales.bits(row)));
         if (!(scale > 0)) continue;
         float& least = smallest.try_emplace(input.attrs.y_dtype, scale).first->second;
         least = std::min(least, scale);
-        if (of_zero_row.empty() && is_zero_row(input.x(), row)) of_zero_row.push_back(scale);
+        if (of_zero_row.empty() && is_zero_tile(input, *strip.output, row)) of_zero_row.push_back(scale);
       }
     }
   }

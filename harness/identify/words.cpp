@@ -104,7 +104,7 @@ std::string recipe_argument(const Recipe& recipe, const Recipe& base) {
 
 const Recipe& nearest_preset(const Recipe& recipe) {
   const auto presets = recipe_presets();
-  return *std::min_element(presets.begin(), presets.end(), [&](const Recipe& a, const Recipe& b) {
+  return *std::ranges::min_element(presets, [&](const Recipe& a, const Recipe& b) {
     return differences(a, recipe).size() < differences(b, recipe).size();
   });
 }

@@ -14,12 +14,12 @@ namespace {
 using Ending = Reply::Ending;
 
 std::int64_t slot_bytes(const Case& input, const Observation& observation, std::size_t slot) {
-  return (is_input_slot(slot) ? input.inputs.slots[slot] : observation.outputs.slots[slot - kInputs.size()])
+  return (is_input_slot(slot) ? input.inputs.slots[slot] : observation.outputs.slots[slot - kMaxInputs])
       ->byte_size();
 }
 
 Failure access_failure(const Access& access, std::int64_t size) {
-  const std::string_view tensor = kSlotNames[access.slot];
+  const std::string_view tensor = slot_name(access.slot);
   const bool input = is_input_slot(access.slot);
   if (access.byte >= 0 && access.byte < size) {
     if (input)
@@ -37,12 +37,20 @@ bool is_deliberate_trap(const Reply& reply) {
          (reply.code == SIGILL || reply.code == SIGTRAP || reply.code == SIGABRT);
 }
 
+// A kind goes into keys and file names, so any other character than these becomes an underscore.
+FailureKind own_kind(std::string word) {
+  std::ranges::replace_if(
+      word, [](char c) { return kKindCharacters.find(c) == std::string_view::npos; }, '_');
+  return kind_named(std::string(kKernelKind) + word);
+}
+
 // A call that neither succeeded nor refused.
 std::optional<Failure> breakdown(const Reply& reply) {
   switch (reply.ending) {
     case Ending::hung: return Failure{FailureKind::hang, "", "did not return in time"};
+    case Ending::sanitizer:
+      return Failure{.kind = FailureKind::crash, .detail = reply.details.message, .from_sanitizer = true};
     case Ending::exited:
-      if (reply.message[0] != '\0') return Failure{FailureKind::crash, "", reply.message.data()};
       return Failure{FailureKind::crash, "", fmt::format("ended the process with status {}", reply.code)};
     case Ending::signalled:
       return Failure{FailureKind::crash, "",
@@ -50,8 +58,11 @@ std::optional<Failure> breakdown(const Reply& reply) {
     case Ending::returned: break;
   }
   if (reply.code >= 0) return std::nullopt;
-  const std::string message =
-      reply.message[0] != '\0' ? reply.message.data() : fmt::format("returned {}", reply.code);
+  const qf2_details& details = reply.details;
+  std::string message = details.message[0] != '\0' ? details.message : fmt::format("returned {}", reply.code);
+  if (details.fault_file[0] != '\0')
+    message += fmt::format(" ({}:{})", details.fault_file, details.fault_line);
+  if (details.fault_kind[0] != '\0') return Failure{own_kind(details.fault_kind), "", message};
   return Failure{reply.code == kStatusInputModified ? FailureKind::input_modified : FailureKind::error, "",
                  message};
 }
@@ -63,26 +74,27 @@ std::vector<Failure> check_behaviour(const Case& input, const Refusal& expected,
   const Reply& reply = observation.reply;
   if (const auto access = reply.fault ? reply.fault : observation.stray_write) {
     Failure failure = access_failure(*access, slot_bytes(input, observation, access->slot));
-    if (reply.fault && reply.ending == Ending::exited)
-      failure.detail += fmt::format(" ({})", kSanitizerReport);
+    failure.from_sanitizer = reply.fault && reply.ending == Ending::sanitizer;
+    if (failure.from_sanitizer) failure.detail += fmt::format(" ({})", kSanitizerReport);
     return {std::move(failure)};
   }
   std::vector<Failure> failures;
   // A real trap has no reason to judge.
   if (!expected || !is_deliberate_trap(reply)) {
     if (auto failure = breakdown(reply)) return {std::move(*failure)};
-    const auto position = reply.position == Reply::kNoPosition ? std::nullopt : std::optional(reply.position);
+    const std::int64_t said = reply.details.trap_position;
+    const auto position = said == Reply::kNoPosition ? std::nullopt : std::optional(said);
     if (auto failure = compare_refusal(expected, static_cast<Reason>(reply.code), position,
                                        validation == Validation::reasons)) {
-      if (reply.code != QF_OK && reply.message[0] != '\0')
-        failure->detail += fmt::format(" ({})", reply.message.data());
+      if (reply.code != QF_OK && reply.details.message[0] != '\0')
+        failure->detail += fmt::format(" ({})", reply.details.message);
       failures.push_back(std::move(*failure));
     }
   }
   if (const auto& write = observation.early_write; write && expected) {
     failures.push_back({FailureKind::write_before_trap, "",
                         fmt::format("wrote byte {} of {}, then refused the call ({})", write->byte,
-                                    kSlotNames[write->slot], name(expected.reason))});
+                                    slot_name(write->slot), name(expected.reason))});
   }
   if (reply.float_control_after != reply.float_control_before) {
     failures.push_back({FailureKind::float_state, "",

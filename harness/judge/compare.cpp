@@ -15,7 +15,7 @@ constexpr std::int64_t kMaxKeptElements = 1 << 16;
 // Past this many, wrong elements are counted but not examined: a wholly wrong gigabyte must not take all day.
 constexpr std::int64_t kMaxExamined = 2048;
 
-// The strips whose meaning is noted: all of a small case, and a sample of a large one with its end.
+// The strips whose features are noted: all of a small case, and a sample of a large one with its end.
 bool is_noted(std::int64_t begin, std::int64_t total) {
   const std::int64_t strip = begin / kStrip;
   return strip < 16 || strip % 61 == 0 || begin + kStrip >= total;
@@ -23,12 +23,14 @@ bool is_noted(std::int64_t begin, std::int64_t total) {
 
 class OutputComparer {
  public:
-  OutputComparer(const Call& call, const Recipe& recipe, Output output, const Outputs& outputs,
-                 Comparison& result)
+  OutputComparer(const Call& call, const Recipe& recipe, const TensorSpec& output, const Outputs& outputs,
+                 Tier tier, Comparison& result)
       : call_(call),
+        recipe_(recipe),
         output_(output),
+        outputs_(outputs),
         got_(*outputs[output]),
-        evaluator_(call, recipe, output, outputs[Output::scale] ? &*outputs[Output::scale] : nullptr),
+        evaluator_(call, recipe, output, outputs, tier),
         result_(result),
         map_{got_.shape()} {}
 
@@ -39,10 +41,10 @@ class OutputComparer {
     Evaluator::Answers answers;
     std::array<std::uint32_t, kStrip> codes;
     for (std::int64_t begin = 0; begin < total; begin += kStrip) {
-      const auto count = static_cast<int>(std::min<std::int64_t>(kStrip, total - begin));
-      evaluator_.evaluate(begin, count, options.tier, answers);
-      evaluator_.read_codes(got_, begin, {codes.data(), static_cast<std::size_t>(count)});
-      if (options.features != nullptr && output_ == Output::y && is_noted(begin, total)) {
+      const int count = evaluator_.strip_length(begin);
+      evaluator_.evaluate(begin, count, answers);
+      read_codes(recipe_, got_, begin, {codes.data(), static_cast<std::size_t>(count)});
+      if (options.features != nullptr && output_.is_y() && is_noted(begin, total)) {
         options.features->note_strip(call_, evaluator_, begin, count, answers);
       }
       int unspecified = 0;
@@ -56,12 +58,12 @@ class OutputComparer {
       if (!std::equal(codes.begin(), codes.begin() + count, answers.codes.begin())) {
         for (int i = 0; i < count; ++i) {
           if (answers.unspecified[i] || same_value(got_.dtype(), codes[i], answers.codes[i])) continue;
-          examine({output_, begin + i, answers.codes[i], codes[i], evaluator_.strip().operands(i)});
+          examine({&output_, begin + i, answers.codes[i], codes[i], evaluator_.strip().operands(i)});
         }
       }
       if (begin > 0 && begin % (1 << 20) == 0) {
         throw_if_interrupted();
-        if (options.progress && output_ == Output::y) options.progress(begin);
+        if (options.progress && output_.is_y()) options.progress(begin);
       }
     }
     if (map_.total > 0) result_.map = std::move(map_);
@@ -76,22 +78,24 @@ class OutputComparer {
     }
     map_.add(mismatch.index);
     if (map_.total > kMaxExamined) return;
-    const Trace trace = reference.evaluate_exactly(mismatch.operands);
-    if (trace.unspecified || !same_value(got_.dtype(), trace.code, mismatch.expected)) {
+    mismatch.kind = symptom_of(reference.formula, reference.evaluate_exactly(mismatch.operands), mismatch);
+    auto& seen = result_.mismatches;
+    if (std::ranges::any_of(seen, [&](const Mismatch& each) { return each.kind == mismatch.kind; })) return;
+    // The exact tier confirms whatever is reported, from the inputs on.
+    Evaluator::Answers exact;
+    Evaluator(call_, recipe_, output_, outputs_).evaluate(mismatch.index, 1, exact);
+    if (exact.unspecified[0] || !same_value(got_.dtype(), exact.codes[0], mismatch.expected)) {
       throw std::logic_error(
           fmt::format("a bug in quantfuzz: the oracle's tiers disagree on element {} of a {} case",
                       mismatch.index, call_.op->name));
     }
-    mismatch.kind = symptom_of(reference.formula, trace, mismatch);
-    auto& seen = result_.mismatches;
-    if (std::none_of(seen.begin(), seen.end(),
-                     [&](const Mismatch& each) { return each.kind == mismatch.kind; })) {
-      seen.push_back(mismatch);
-    }
+    seen.push_back(mismatch);
   }
 
   const Call& call_;
-  Output output_;
+  const Recipe& recipe_;
+  const TensorSpec& output_;
+  const Outputs& outputs_;
   const Tensor& got_;
   Evaluator evaluator_;
   Comparison& result_;
@@ -109,8 +113,9 @@ std::string refusal_text(Reason reason, std::optional<std::int64_t> position) {
 Comparison compare(const Call& call, const Recipe& recipe, const Outputs& outputs,
                    const CompareOptions& options) {
   Comparison result;
-  for (const Output output : {Output::scale, Output::y}) {
-    if (outputs[output]) OutputComparer(call, recipe, output, outputs, result).run(options);
+  for (const Stage& stage : call.op->stages) {
+    if (stage.result.role == TensorSpec::kOutput && outputs[stage.result])
+      OutputComparer(call, recipe, stage.result, outputs, options.tier, result).run(options);
   }
   return result;
 }
@@ -118,10 +123,7 @@ Comparison compare(const Call& call, const Recipe& recipe, const Outputs& output
 Failure failure_of(const Mismatch& mismatch, const Comparison& comparison, const Outputs& outputs,
                    std::string subject) {
   Failure failure{mismatch.kind, std::move(subject), "", mismatch, comparison.map};
-  for (const Output output : kOutputs) {
-    if (outputs[output] && outputs[Output::y]->count() <= kMaxKeptElements)
-      failure.outputs[output] = outputs[output]->owned();
-  }
+  if (outputs.y().count() <= kMaxKeptElements) failure.outputs = outputs.owned();
   return failure;
 }
 

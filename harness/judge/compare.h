@@ -20,8 +20,8 @@ struct CompareOptions {
   std::function<void(std::int64_t done)> progress;  // Called every million elements or so.
 };
 
-// `call` is not refused, and `outputs` have the right dtypes and shapes. A scale that the kernel computes is
-// judged first, and then the codes given that scale.
+// `call` is not refused, and `outputs` have the right dtypes and shapes. Each output is judged from the
+// earlier ones that the kernel returned, so that one wrong scale is one wrong element.
 Comparison compare(const Call& call, const Recipe& recipe, const Outputs& outputs,
                    const CompareOptions& options = {});
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "harness/case/geometry.h"
+#include "harness/case/edit.h"
 #include "harness/judge/symptom.h"
 
 namespace quantfuzz::harness {
@@ -14,8 +14,8 @@ using Kind = FailureKind;
 // A result that needs no rounding in any dtype. With an offset of 1 beside it, neither does the sum.
 constexpr double kPlain = 4;
 
-Case with_values(Case input, Input role, std::initializer_list<double> values) {
-  if (auto& tensor = input.inputs[role]) {
+Case with_values(Case input, TensorKind kind, std::initializer_list<double> values) {
+  if (auto& tensor = input.given(kind)) {
     Bits bits;
     for (const double value : values) bits.push_back(encode_nearest(value, tensor->dtype()));
     tensor = tensor->with_pattern(bits);
@@ -34,24 +34,24 @@ class Diagnosis {
         recipe_(recipe),
         setup_(setup),
         mismatch_(mismatch),
-        geometry_(geometry_of(input)) {}
+        inverse_(inverse_of(input)) {}
 
   // Each question is plainer than the next, so the first that goes wrong is the nearest to the cause.
   Kind kind() {
-    if (const auto kind = blame_memory_setup()) return *kind;
-    if (mismatch_.output == Output::scale) return Kind::scale;
-    if (!input_.inputs[Input::scale]) return kind_in_token();
+    if (const auto blamed = blame_memory_setup()) return *blamed;
+    if (!mismatch_.output->is_y()) return mismatch_.kind;
+    if (input_.op->computes_scale()) return kind_in_tile();
 
     if (is_plainly_wrong(kPlain) || is_plainly_wrong(-kPlain)) return Kind::value;
     if (!ask(all_like(input_, recipe_, mismatch_)).wrong()) return Kind::indexing;
-    const Formula formula = Reference::make(input_, recipe_, Output::y).formula;
+    const Formula formula = Reference::make(input_, recipe_, *mismatch_.output).formula;
     const Trace trace = evaluate_exactly(formula, mismatch_.operands);
     // A narrow x may miss the others by a code, and not the last.
     for (const double value : {trace.value, trace.registers[formula.rounded_early.value_or(formula.result)],
                                decode(input_.attrs.y_dtype, mismatch_.expected)}) {
       if (const Answer alone = ask_cast(value); alone.wrong()) return kind_in_cast(alone);
     }
-    if (const auto kind = blame_an_operand()) return *kind;
+    if (const auto blamed = blame_an_operand()) return *blamed;
     return mismatch_.kind == Kind::subnormal ? subnormal_unless_by_chance() : mismatch_.kind;
   }
 
@@ -71,11 +71,10 @@ class Diagnosis {
   Answer ask(const Case& input, const MemorySetup& setup) {
     const Observation observation = runner_.run(variant_, input, setup);
     if (observation.reply.ending != Reply::Ending::returned || observation.reply.code != QF_OK) return {};
-    const auto& scale = observation.outputs[Output::scale];
-    Evaluator evaluator(input, recipe_, mismatch_.output, scale ? &*scale : nullptr);
-    const Tensor& output = *observation.outputs[mismatch_.output];
+    Evaluator evaluator(input, recipe_, *mismatch_.output, observation.outputs);
+    const Tensor& output = *observation.outputs[*mismatch_.output];
     std::uint32_t code = 0;
-    evaluator.read_codes(output, mismatch_.index, {&code, 1});
+    read_codes(recipe_, output, mismatch_.index, {&code, 1});
     const Operands operands = evaluator.operands(mismatch_.index);
     const Reference& reference = evaluator.reference();
     const Trace trace = reference.evaluate_exactly(operands);
@@ -89,16 +88,16 @@ class Diagnosis {
 
   // The same call, with these operands for every element.
   [[nodiscard]] Case uniform(double x, double scale, double offset) const {
-    return with_values(with_values(with_values(input_, Input::x, {x}), Input::scale, {scale}), Input::offset,
-                       {offset});
+    return with_values(with_values(with_values(input_, TensorKind::data, {x}), TensorKind::scale, {scale}),
+                       TensorKind::offset, {offset});
   }
 
   // A product or quotient as large as `term`, by a scale of the wrong element's sign, and an offset of 1
   // unless that element's is 0.
   bool is_plainly_wrong(double term) {
     const bool offset_is_code =
-        recipe_.offsets == Recipe::Offsets::codes && is_narrow_float(geometry_.quantized);
-    const double x = geometry_.offset_first ? term : std::ldexp(term, -geometry_.scale_power);
+        recipe_.offsets == Recipe::Offsets::codes && is_narrow_float(inverse_.quantized);
+    const double x = inverse_.offset_first ? term : std::ldexp(term, -inverse_.scale_power);
     const Answer answer = ask(uniform(x, std::signbit(mismatch_.operands[kScale]) ? -2 : 2,
                                       offset_is_code || mismatch_.operands[kOffset] == 0 ? 0 : 1));
     return answer.wrong() && !is_extreme(input_.attrs.y_dtype, answer.expected);
@@ -107,17 +106,17 @@ class Diagnosis {
   // A power of two that multiplies by about `factor`, as far as the scale's dtype reaches.
   [[nodiscard]] double scale_for(double factor) const {
     if (!std::isnormal(factor)) return 1;
-    const Format format = info(input_.inputs[Input::scale]->dtype()).format;
+    const Format format = info(input_.given(TensorKind::scale)->dtype()).format;
     return std::ldexp(
-        1, std::clamp(std::ilogb(factor) / geometry_.scale_power, format.min_exponent, format.max_exponent));
+        1, std::clamp(std::ilogb(factor) / inverse_.scale_power, format.min_exponent, format.max_exponent));
   }
 
   // Puts about this value into the cast, by arithmetic that is exact.
   Answer ask_cast(double value) {
-    if (geometry_.offset_first) return ask(uniform(std::copysign(1, value), std::fabs(value), 0));
+    if (inverse_.offset_first) return ask(uniform(std::copysign(1, value), std::fabs(value), 0));
     const bool short_range = info(input_.x().dtype()).format.max_exponent < kFloat32.max_exponent;
     const double scale = short_range ? scale_for(value) : 1;
-    return ask(uniform(value / std::pow(scale, geometry_.scale_power), scale, -0.0));
+    return ask(uniform(value / std::pow(scale, inverse_.scale_power), scale, -0.0));
   }
 
   std::optional<Kind> blame_memory_setup() {
@@ -130,12 +129,13 @@ class Diagnosis {
     return changes(true, false) ? Kind::unwritten : Kind::out_of_bounds_read;
   }
 
-  // A row shares its maximum, so its elements cannot all be made like the wrong one.
-  Kind kind_in_token() {
-    if (ask(with_values(input_, Input::x, {1})).far_off()) return Kind::value;
-    const bool takes_other_data = !ask(all_like(input_, recipe_, mismatch_)).wrong() ||
-                                  ask(with_values(input_, Input::x, {1, -6, 3, -4, 5, -2, 7})).far_off() ||
-                                  ask(with_values(input_, Input::x, {-1, 6, -3, 4, -5, 2, -7})).far_off();
+  // A tile shares its scale, so its elements cannot all be made like the wrong one.
+  Kind kind_in_tile() {
+    if (ask(with_values(input_, TensorKind::data, {1})).far_off()) return Kind::value;
+    const bool takes_other_data =
+        !ask(all_like(input_, recipe_, mismatch_)).wrong() ||
+        ask(with_values(input_, TensorKind::data, {1, -6, 3, -4, 5, -2, 7})).far_off() ||
+        ask(with_values(input_, TensorKind::data, {-1, 6, -3, 4, -5, 2, -7})).far_off();
     return takes_other_data ? Kind::indexing : mismatch_.kind;
   }
 
@@ -181,20 +181,22 @@ class Diagnosis {
           info(dtype).bits <= 8 && is_extreme(dtype, answer.expected) && !is_extreme(dtype, answer.value / 2);
       return !alone.wrong() && (alone.value == answer.value || !near_the_end);
     };
-    const auto kind_of = [&](Input role, double operand) {
+    const auto kind_of = [&](TensorKind kind, double operand) {
       if (std::isnan(operand)) return Kind::nan;
-      if (operand != 0 && std::fabs(operand) < smallest_normal(input_.inputs[role]->dtype()))
+      if (operand != 0 && std::fabs(operand) < smallest_normal(input_.given(kind)->dtype()))
         return Kind::subnormal;
-      return role == Input::x && std::isinf(operand) ? Kind::saturation : Kind::value;
+      return kind == TensorKind::data && std::isinf(operand) ? Kind::saturation : Kind::value;
     };
-    const auto [x, scale, offset, amax] = mismatch_.operands;
+    const double x = mismatch_.operands[kX];
+    const double scale = mismatch_.operands[kScale];
+    const double offset = mismatch_.operands[kOffset];
     if (misread(x, scale_for(kPlain / std::min(std::fabs(x), highest_value(input_.x().dtype()))), 0))
-      return kind_of(Input::x, x);
-    const bool aimable = !geometry_.offset_first && std::isnormal(scale);
-    if (misread(aimable ? kPlain / std::pow(std::fabs(scale), geometry_.scale_power) : 1, scale, 0))
-      return kind_of(Input::scale, scale);
+      return kind_of(TensorKind::data, x);
+    const bool aimable = !inverse_.offset_first && std::isnormal(scale);
+    if (misread(aimable ? kPlain / std::pow(std::fabs(scale), inverse_.scale_power) : 1, scale, 0))
+      return kind_of(TensorKind::scale, scale);
     for (const double plain_x : {kPlain, -kPlain, kPlain - offset}) {
-      if (offset != 0 && misread(plain_x, 1, offset)) return kind_of(Input::offset, offset);
+      if (offset != 0 && misread(plain_x, 1, offset)) return kind_of(TensorKind::offset, offset);
     }
     return std::nullopt;
   }
@@ -205,29 +207,31 @@ class Diagnosis {
   const Recipe& recipe_;
   const MemorySetup& setup_;
   const Mismatch& mismatch_;
-  Geometry geometry_;
+  Inverse inverse_;
 };
 
 }  // namespace
 
 Case all_like(Case input, const Recipe& recipe, const Mismatch& mismatch) {
-  const Tensor x = input.x();
-  const Evaluator evaluator(input, recipe, Output::y);
-  if (!input.inputs[Input::scale]) {
-    Bits row(x.shape().back());
-    const std::int64_t first = evaluator.scale_index(mismatch.index) * x.shape().back();
-    for (std::size_t i = 0; i < row.size(); ++i) row[i] = x.bits(first + static_cast<std::int64_t>(i));
-    input.inputs[Input::x] = x.with_pattern(row);
-    return input;
+  const Call original = input;
+  for (const TensorSpec& spec : input.op->inputs) {
+    auto& tensor = input.inputs[spec];
+    if (!tensor || spec.tiling == nullptr) continue;
+    const std::int64_t index = TileIndexer(original, tiling_of(original, spec)).tile_of(mismatch.index);
+    tensor = tensor->with_pattern(Bits{tensor->bits(stored_index(recipe, tensor->dtype(), index))});
   }
-  const std::int64_t scale_index = evaluator.scale_index(mismatch.index);
-  for (const Input role : {Input::x, Input::scale, Input::offset}) {
-    auto& tensor = input.inputs[role];
-    if (!tensor) continue;
-    const std::int64_t index =
-        role == Input::x ? evaluator.stored_index(x.dtype(), mismatch.index) : scale_index % tensor->count();
-    tensor = tensor->with_pattern(Bits{tensor->bits(index)});
-  }
+  if (!input.op->computes_scale()) return input;
+
+  const TileIndexer tiles(original, tiling_of(original));
+  input.inputs.x() = x_by_tiles(original, tiles, 1, [&](std::span<std::uint64_t> tile) {
+    auto next = tile.begin();
+    while (next != tile.end()) {
+      tiles.for_each_part(tiles.tile_of(mismatch.index), [&](std::int64_t first, std::int64_t length) {
+        for (std::int64_t i = first; i < first + length && next != tile.end(); ++i)
+          *next++ = original.x().bits(i);
+      });
+    }
+  });
   return input;
 }
 

@@ -11,8 +11,8 @@ namespace quantfuzz::harness {
 FailureKind diagnose(Runner& runner, std::size_t variant, const Case& input, const Recipe& recipe,
                      const MemorySetup& setup, const Mismatch& mismatch);
 
-// The same call, with every element like the wrong one; or, where a row shares a maximum, every row like its
-// row.
+// The same call, with every element like the wrong one; or, where the scale is computed, every tile like its
+// tile.
 Case all_like(Case input, const Recipe& recipe, const Mismatch& mismatch);
 
 }  // namespace quantfuzz::harness

@@ -58,9 +58,8 @@ std::string_view name(ShapeFeature shape_feature) {
 }
 
 bool can_happen(ValueFeature value_feature, const Operator& op) {
-  if (value_feature == ValueFeature::subnormal_y)
-    return !std::all_of(op.y_dtypes.begin(), op.y_dtypes.end(), is_integer);
-  return value_feature != ValueFeature::negative_scale || op.find_input(Input::scale) != nullptr;
+  if (value_feature == ValueFeature::subnormal_y) return !std::ranges::all_of(op.y().dtypes, is_integer);
+  return value_feature != ValueFeature::negative_scale || op.given(TensorKind::scale) != nullptr;
 }
 
 bool can_happen(ShapeFeature shape_feature, const Operator& op) {
@@ -95,7 +94,7 @@ void Features::note_case(const Case& input, const Refusal& oracle_refusal) {
       bit(ShapeFeature::misaligned, input.placement.gaps != Placement{}.gaps) |
       bit(ShapeFeature::partial_block,
           block > 0 && x.shape()[normalized_axis(input.attrs.axis, x.rank())] % block != 0);
-  if (const auto& ends = input.inputs[Input::group_index]) shapes |= group_features(*ends);
+  if (const auto& ends = input.given(TensorKind::index)) shapes |= group_features(*ends);
 }
 
 void Features::note_strip(const Call& call, const Evaluator& evaluator, std::int64_t begin, int count,

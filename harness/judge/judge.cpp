@@ -17,10 +17,9 @@ constexpr std::int64_t kMaxKeptBytes = std::int64_t{16} << 20;
 constexpr std::int64_t kMaxElementsDiagnosedInFull = std::int64_t{1} << 24;
 
 bool same_bytes(const Outputs& a, const Outputs& b) {
-  return std::all_of(kOutputs.begin(), kOutputs.end(), [&](Output output) {
-    return !a[output] || a[output]->count() == 0 ||
-           std::memcmp(a[output]->stored_bytes().data(), b[output]->stored_bytes().data(),
-                       a[output]->byte_size()) == 0;
+  return std::equal(a.slots.begin(), a.slots.end(), b.slots.begin(), [](const auto& one, const auto& other) {
+    return !one || one->count() == 0 ||
+           std::memcmp(one->stored_bytes().data(), other->stored_bytes().data(), one->byte_size()) == 0;
   });
 }
 
@@ -72,12 +71,7 @@ class Judge::CaseRun {
     const Comparison comparison =
         compare(input_, recipe_, outputs, {tier, compared_ ? nullptr : &verdict_.features});
     if (!std::exchange(compared_, true)) verdict_.tally = comparison.tally;
-    if (comparison.mismatches.empty() && outputs[Output::y]->byte_size() <= kMaxKeptBytes) {
-      passing_.emplace();
-      for (const Output output : kOutputs) {
-        if (outputs[output]) (*passing_)[output] = outputs[output]->owned();
-      }
-    }
+    if (comparison.mismatches.empty() && outputs.y().byte_size() <= kMaxKeptBytes) passing_ = outputs.owned();
     std::vector<Failure> failures;
     failures.reserve(comparison.mismatches.size());
     for (const Mismatch& mismatch : comparison.mismatches)
@@ -105,9 +99,9 @@ Verdict Judge::judge(const Case& input, const Recipe& recipe) {
   if (input.earlier.empty()) return CaseRun(*this, input, recipe).run();
 
   // A failure is laid to the earlier calls only if the case passes without them.
-  runner_.restart();
+  runner_.executor().restart();
   if (Verdict alone = CaseRun(*this, input, recipe).run(); !alone.passed()) return alone;
-  runner_.restart();
+  runner_.executor().restart();
   for (const Case& earlier : input.earlier) CaseRun(*this, earlier, recipe).run();
   Verdict verdict = CaseRun(*this, input, recipe).run();
   if (!verdict.failures.empty()) {

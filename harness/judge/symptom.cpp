@@ -34,7 +34,7 @@ bool is_extreme(DType dtype, double value) {
 }
 
 FailureKind symptom_of(const Formula& formula, const Trace& trace, const Mismatch& mismatch) {
-  if (mismatch.output == Output::scale) return FailureKind::scale;
+  if (!mismatch.output->is_y()) return kind_named(mismatch.output->name);
   if (fits_other_flushing(formula, mismatch)) return FailureKind::subnormal;
   if (std::isnan(trace.value)) return FailureKind::nan;
   if (std::isinf(trace.value)) return FailureKind::saturation;

@@ -1,34 +1,56 @@
 #include "harness/judge/verdict.h"
 
 #include <algorithm>
+#include <deque>
+#include <mutex>
 
 namespace quantfuzz::harness {
 
+namespace {
+
+std::mutex kinds_mutex;
+
+// A deque, since views of its names outlive an addition.
+std::deque<std::string>& kind_names() {
+  static std::deque<std::string> names = {"rounding",
+                                          "saturation",
+                                          "nan",
+                                          "subnormal",
+                                          "value",
+                                          "indexing",
+                                          "scale",
+                                          "unwritten",
+                                          "out_of_bounds_read",
+                                          "out_of_bounds_write",
+                                          "input_modified",
+                                          "missing_trap",
+                                          "wrong_trap",
+                                          "false_trap",
+                                          "write_before_trap",
+                                          "float_state",
+                                          "nondeterministic",
+                                          "history",
+                                          "crash",
+                                          "hang",
+                                          "error",
+                                          "expect"};
+  return names;
+}
+
+}  // namespace
+
 std::string_view name(FailureKind kind) {
-  constexpr std::string_view kNames[] = {"rounding",
-                                         "saturation",
-                                         "nan",
-                                         "subnormal",
-                                         "value",
-                                         "indexing",
-                                         "scale",
-                                         "unwritten",
-                                         "out_of_bounds_read",
-                                         "out_of_bounds_write",
-                                         "input_modified",
-                                         "missing_trap",
-                                         "wrong_trap",
-                                         "false_trap",
-                                         "write_before_trap",
-                                         "float_state",
-                                         "nondeterministic",
-                                         "history",
-                                         "crash",
-                                         "hang",
-                                         "error",
-                                         "expect"};
-  static_assert(std::size(kNames) == static_cast<std::size_t>(FailureKind::expect) + 1);
-  return kNames[static_cast<std::size_t>(kind)];
+  const std::scoped_lock lock(kinds_mutex);
+  return kind_names().at(static_cast<std::size_t>(kind));
+}
+
+FailureKind kind_named(std::string_view kind_name) {
+  const std::scoped_lock lock(kinds_mutex);
+  auto& names = kind_names();
+  const std::size_t number = std::ranges::find(names, kind_name) - names.begin();
+  if (number == kMaxKinds) return FailureKind::error;
+  if (number == names.size()) names.emplace_back(kind_name);
+  return static_cast<FailureKind>(number);
 }
 
 void ErrorMap::add(std::int64_t index) {
@@ -54,8 +76,7 @@ Tally& Tally::operator+=(const Tally& other) {
 }
 
 const Failure* Verdict::find(FailureKind kind) const {
-  const auto found =
-      std::find_if(failures.begin(), failures.end(), [&](const Failure& each) { return each.kind == kind; });
+  const auto found = std::ranges::find_if(failures, [&](const Failure& each) { return each.kind == kind; });
   return found == failures.end() ? nullptr : &*found;
 }
 

@@ -39,11 +39,21 @@ enum class FailureKind : std::uint8_t {
   error,
   // The oracle disagrees with a file's `expect`.
   expect,
+  // Later numbers are given out by kind_named().
 };
 
 inline constexpr std::size_t kFailureKindCount = static_cast<std::size_t>(FailureKind::expect) + 1;
+// Each kind is shrunk, so a kernel that makes its kinds from the data must not get a finding for every case.
+inline constexpr std::size_t kMaxKinds = 64;
 
 std::string_view name(FailureKind kind);
+
+// The kind of that name. One that is not listed above is an output's name, or a kernel's own kind after
+// kKernelKind, and has its number only in this process. Past kMaxKinds, the rest are `error`.
+FailureKind kind_named(std::string_view kind_name);
+inline constexpr std::string_view kKernelKind = "kernel.";
+inline constexpr std::string_view kKindCharacters =
+    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
 
 // Where in an output the wrong elements lie. Its rows are all dimensions but the last.
 struct ErrorMap {
@@ -57,7 +67,7 @@ struct ErrorMap {
 };
 
 struct Mismatch {
-  Output output = Output::y;
+  const TensorSpec* output = nullptr;
   std::int64_t index = 0;
   std::uint32_t expected = 0;
   std::uint32_t got = 0;
@@ -72,6 +82,12 @@ struct Failure {
   std::optional<Mismatch> mismatch;
   ErrorMap map;
   Outputs outputs;  // What the kernel returned, unless that is large.
+  bool from_sanitizer = false;
+
+  // Whether arithmetic or indexing made an element wrong, and not memory, an earlier call or chance.
+  [[nodiscard]] bool is_wrong_value() const {
+    return mismatch && (kind < FailureKind::unwritten || kind > FailureKind::expect);
+  }
 };
 
 // Counts of elements, taken once however many variants ran.

@@ -60,20 +60,18 @@ std::string header(const Report& report) {
 std::string case_html(const Finding& finding) {
   constexpr std::int64_t kMaxStored = 512;
   const auto is_short = [](const Case& input) {
-    return std::all_of(input.inputs.slots.begin(), input.inputs.slots.end(),
-                       [](const auto& tensor) { return !tensor || tensor->period() <= kMaxStored; });
+    return std::ranges::all_of(input.inputs.slots,
+                               [](const auto& tensor) { return !tensor || tensor->period() <= kMaxStored; });
   };
   const Case& input = finding.input;
-  if (finding.file.empty() || !is_short(input) ||
-      !std::all_of(input.earlier.begin(), input.earlier.end(), is_short))
-    return "";
+  if (finding.file.empty() || !is_short(input) || !std::ranges::all_of(input.earlier, is_short)) return "";
   return folded("the case, as a file", case_file_text({.input = input, .recipe = finding.recipe}));
 }
 
 std::string finding_html(const Finding& finding, std::optional<std::uint64_t> seed) {
-  std::string words = preformatted(fmt::format("{}", fmt::join(finding.lines, "\n")));
-  for (const std::string& fit : finding.fits)
-    words += fmt::format(R"(<p><span class="soft">fits</span> <b>{}</b></p>)", markup_text(fit));
+  std::string words = preformatted(joined(finding.lines, "\n"));
+  for (const Cause& cause : finding.causes)
+    words += fmt::format(R"(<p><span class="soft">fits</span> <b>{}</b></p>)", markup_text(cause.text));
   std::string history = counted(finding.count, "case") + " failed in this way";
   if (const Shape& shape = finding.input.x().shape(); shape != finding.original_shape)
     history += fmt::format("; shrunk from {} to {}", shape_text(finding.original_shape), shape_text(shape));

@@ -35,7 +35,9 @@ Json finding_json(const Finding& finding) {
                {"shape", finding.input.x().shape()},
                {"original_shape", finding.original_shape},
                {"lines", finding.lines},
-               {"fits", finding.fits}};
+               {"fits", Json::array()}};
+  for (const Cause& cause : finding.causes) json["fits"].push_back(cause.text);
+  if (!finding.shrink_cut_short.empty()) json["shrink_cut_short"] = finding.shrink_cut_short;
   if (const ErrorMap& map = finding.original_map; map.total > 0) {
     json["map"] = {{"shape", map.shape},
                    {"wrong", map.total},

@@ -24,7 +24,7 @@ Test operator_test(const Summary& summary) {
   const CaseCounts& cases = summary.cases;
   Test test{
       .group = summary.op,
-      .name = summary.targets.empty() ? "cases" : fmt::format("{}", fmt::join(summary.targets, " ")),
+      .name = summary.targets.empty() ? "cases" : joined(summary.targets, " "),
       .outcome = cases.passed == 0 ? "skipped" : "",
       .message = fmt::format("{} passed, {} failed, {} skipped", cases.passed, cases.failed, cases.skipped),
       .seconds = summary.seconds};
@@ -73,8 +73,7 @@ std::string test_xml(const Test& test) {
 std::string report_junit(const Report& report) {
   const std::vector<Test> tests = tests_of(report);
   const auto with = [&](std::string_view outcome) {
-    return std::count_if(tests.begin(), tests.end(),
-                         [&](const Test& each) { return each.outcome == outcome; });
+    return std::ranges::count_if(tests, [&](const Test& each) { return each.outcome == outcome; });
   };
   double seconds = 0;
   for (const Test& test : tests) seconds += test.seconds;

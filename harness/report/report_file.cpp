@@ -16,7 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 
 [[noreturn]] void refuse(const fs::path& path, int error) {
-  throw InputError(fmt::format("cannot write the report '{}': {}", path.string(), std::strerror(error)));
+  throw InputError("cannot write the report '{}': {}", path.string(), std::strerror(error));
 }
 
 // Renaming over a device or a pipe would replace it. /dev/stdout may lead to a plain file, which is open.

@@ -4,8 +4,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <fstream>
 
+#include "harness/base/file_io.h"
 #include "harness/case/spelling.h"
 #include "harness/report/escape.h"
 #include "harness/report/wording.h"
@@ -13,15 +13,6 @@
 
 namespace quantfuzz::harness {
 namespace {
-
-std::string cpu_name() {
-  std::ifstream cpuinfo("/proc/cpuinfo");
-  for (std::string line; std::getline(cpuinfo, line);) {
-    if (line.starts_with("model name") && line.find(": ") != std::string::npos)
-      return line.substr(line.find(": ") + 2);
-  }
-  return "this CPU";
-}
 
 // A kernel's message may have several lines.
 std::string indented(std::string_view lines) {
@@ -54,8 +45,9 @@ std::string reach_table(const Summary& summary) {
 std::string machine_text() {
   std::array<std::vector<std::string_view>, 2> names;
   for (const Target& target : targets()) names[target.runnable ? 1 : 0].push_back(target.name);
-  return fmt::format("{} runs {}{}{}", cpu_name(), fmt::join(names[1], " "), names[0].empty() ? "" : ", not ",
-                     fmt::join(names[0], " "));
+  const std::string cpu = cpu_info("model name");
+  return fmt::format("{} runs {}{}{}", cpu.empty() ? "this CPU" : cpu, fmt::join(names[1], " "),
+                     names[0].empty() ? "" : ", not ", fmt::join(names[0], " "));
 }
 
 std::string table_text(const std::vector<std::vector<std::string>>& rows) {
@@ -86,7 +78,7 @@ std::string finding_text(const Finding& finding, std::optional<std::uint64_t> se
   std::string text = fmt::format("{} {}   {}\n", finding.known ? "KNOWN" : "FAIL", finding.key,
                                  visible(finding_context(finding, seed)));
   for (const std::string& line : finding.lines) text += indented(line);
-  for (const std::string& fit : finding.fits) text += indented("fits: " + fit);
+  for (const Cause& cause : finding.causes) text += indented("fits: " + cause.text);
   std::vector<std::string> closing;
   if (finding.original_shape != finding.input.x().shape())
     closing.push_back("shrunk from " + shape_text(finding.original_shape));

@@ -21,8 +21,7 @@ std::string traps_reached(const Summary& summary) {
 }  // namespace
 
 std::string verdict_words(const Report& report) {
-  const auto known = std::count_if(report.findings.begin(), report.findings.end(),
-                                   [](const Finding& each) { return each.known; });
+  const auto known = std::ranges::count_if(report.findings, &Finding::known);
   const auto open = std::ssize(report.findings) - known;
   std::vector<std::string> words;
   if (report.exit_status() == 0) words.emplace_back("passed");
@@ -31,7 +30,7 @@ std::string verdict_words(const Report& report) {
   if (open > 0) words.push_back(counted(open, "finding"));
   if (known > 0) words.push_back(counted(known, "known finding"));
   if (report.interrupted) words.emplace_back("interrupted");
-  return fmt::format("{}", fmt::join(words, ", "));
+  return joined(words, ", ");
 }
 
 std::string counted(std::int64_t count, std::string_view noun) {
@@ -50,13 +49,8 @@ Table summary_table(const Report& report) {
   Table rows = {{"operator", "targets", "cases", "skipped", "elements", "traps reached", "findings"}};
   for (const Summary& summary : report.summaries) {
     // Several kernels of one operator share their keys.
-    const auto findings =
-        summary.cases.failed == 0
-            ? 0
-            : std::count_if(report.findings.begin(), report.findings.end(),
-                            [&](const Finding& each) { return each.input.op->name == summary.op; });
-    rows.push_back({summary.op, fmt::format("{}", fmt::join(summary.targets, " ")),
-                    std::to_string(summary.cases.passed + summary.cases.failed),
+    const auto findings = summary.cases.failed == 0 ? 0 : report.findings_of(summary.op);
+    rows.push_back({summary.op, joined(summary.targets, " "), std::to_string(summary.cases.judged()),
                     std::to_string(summary.cases.skipped), std::to_string(summary.elements.checked),
                     traps_reached(summary), std::to_string(findings)});
   }

@@ -1,5 +1,8 @@
-// The state that the shrinker's passes share.
+// The state that the shrinker's passes share. A pass proposes edits; only Search decides which to keep.
 #pragma once
+
+#include <functional>
+#include <set>
 
 #include "harness/shrink/shrinker.h"
 
@@ -9,31 +12,33 @@ class Search {
  public:
   // Changes a case in place, and says whether it applied.
   using Edit = std::function<bool(Case&)>;
-  // Which call the passes work on: an index into `earlier`, or one of these.
+  // The failure, if the case still has the one of interest.
+  using StillFails = std::function<std::optional<Failure>(const Case&)>;
+
+  // Which call the passes work on: an index into `earlier`, or one of these. They work on all calls at once
+  // because a fault that needs an earlier call often needs it to have the same shape.
   static constexpr int kLastCall = -1;
-  static constexpr int kAllCalls =
-      -2;  // A fault that needs an earlier call often needs it to be the same shape.
+  static constexpr int kAllCalls = -2;
 
-  Search(Reproducer start, const StillFails& still_fails, std::chrono::duration<double> time_limit);
+  Search(Reproducer start, StillFails still_fails)
+      : best_(std::move(start)), still_fails_(std::move(still_fails)) {}
 
-  // Keeps the edit if the case still fails. Never turns a valid case invalid, or the reverse.
+  // Keeps the edit if the case is then simpler and still fails. Never turns a valid case invalid, or the
+  // reverse.
   bool attempt(const Edit& edit);
+  // Runs all passes until none makes the case simpler.
+  void run();
 
-  void focus_on(int call) { focus_ = call; }
   [[nodiscard]] const Case& focus() const { return focus_ < 0 ? best_.input : best_.input.earlier[focus_]; }
   // The wrong element of y in the focused call, if there is one.
   [[nodiscard]] const Mismatch* wrong_element() const;
   [[nodiscard]] const Reproducer& best() const { return best_; }
-  [[nodiscard]] std::int64_t improvements() const { return improvements_; }
-  [[nodiscard]] bool out_of_time() const;
 
  private:
   Reproducer best_;
-  const StillFails& still_fails_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  std::chrono::duration<double> time_limit_;
+  StillFails still_fails_;
+  std::set<std::vector<std::int64_t>> tried_;  // By identity_of().
   int focus_ = kLastCall;
-  std::int64_t improvements_ = 0;
 };
 
 void shrink_structure(Search& search);  // Rows, columns, groups, ranks.

@@ -41,19 +41,20 @@ void shrink_attributes(Search& search) {
       return true;
     });
   }
-  try_simpler(search, [](Case& input) -> auto& { return input.attrs.y_dtype; }, search.focus().op->y_dtypes);
+  try_simpler(
+      search, [](Case& input) -> auto& { return input.attrs.y_dtype; }, search.focus().op->y().dtypes);
 }
 
-void shrink_dtypes(Search& search, const InputSpec& spec) {
+void shrink_dtypes(Search& search, const TensorSpec& spec) {
   for (const DType simpler : spec.dtypes) {
-    if (!search.focus().inputs[spec.input] || search.focus().inputs[spec.input]->dtype() == simpler) return;
-    const DType dtype = search.focus().inputs[spec.input]->dtype();
+    if (!search.focus().inputs[spec] || search.focus().inputs[spec]->dtype() == simpler) return;
+    const DType dtype = search.focus().inputs[spec]->dtype();
     // Alone, or with the inputs that may have to share its dtype.
     for (const bool together : {false, true}) {
       const bool kept = search.attempt([&](Case& input) {
-        for (const Input role : kInputs) {
-          auto& tensor = input.inputs[role];
-          if (tensor && (role == spec.input || (together && tensor->dtype() == dtype)))
+        for (const TensorSpec& each : input.op->inputs) {
+          auto& tensor = input.inputs[each];
+          if (tensor && (&each == &spec || (together && tensor->dtype() == dtype)))
             tensor = converted(*tensor, simpler);
         }
         return true;
@@ -67,10 +68,10 @@ void shrink_dtypes(Search& search, const InputSpec& spec) {
 
 void shrink_settings(Search& search) {
   shrink_execution(search);
-  for (const InputSpec& spec : search.focus().op->inputs) {
+  for (const TensorSpec& spec : search.focus().op->inputs) {
     if (spec.optional) {
       search.attempt([&](Case& input) {
-        input.inputs[spec.input].reset();
+        input.inputs[spec].reset();
         return true;
       });
     }

@@ -1,43 +1,17 @@
 #include "harness/shrink/shrinker.h"
 
 #include "harness/base/interrupt.h"
+#include "harness/shrink/order.h"
 #include "harness/shrink/search.h"
 
 namespace quantfuzz::harness {
-namespace {
-
-void drop_earlier_calls(Search& search) {
-  search.focus_on(Search::kLastCall);
-  for (auto i = static_cast<std::ptrdiff_t>(search.focus().earlier.size()) - 1; i >= 0; --i) {
-    search.attempt([&](Case& input) {
-      input.earlier.erase(input.earlier.begin() + i);
-      return true;
-    });
-  }
-}
-
-void run_passes(Search& search, int call) {
-  search.focus_on(call);
-  shrink_structure(search);
-  shrink_settings(search);
-  shrink_structure(search);
-  shrink_values(search);
-}
-
-}  // namespace
-
-Search::Search(Reproducer start, const StillFails& still_fails, std::chrono::duration<double> time_limit)
-    : best_(std::move(start)), still_fails_(still_fails), time_limit_(time_limit) {}
-
-bool Search::out_of_time() const { return std::chrono::steady_clock::now() - start_ > time_limit_; }
 
 const Mismatch* Search::wrong_element() const {
   const auto& mismatch = best_.failure.mismatch;
-  return focus_ < 0 && mismatch && mismatch->output == Output::y ? &*mismatch : nullptr;
+  return focus_ < 0 && mismatch && mismatch->output->is_y() ? &*mismatch : nullptr;
 }
 
 bool Search::attempt(const Edit& edit) {
-  if (out_of_time()) return false;
   const bool was_invalid = is_invalid(focus());
   const auto apply = [&](Case& call) {
     return is_invalid(call) == was_invalid && edit(call) && is_invalid(call) == was_invalid;
@@ -47,30 +21,68 @@ bool Search::attempt(const Edit& edit) {
   for (std::size_t i = 0; focus_ == kAllCalls && i < candidate.earlier.size(); ++i) {
     if (!apply(candidate.earlier[i])) return false;
   }
-  if (candidate == best_.input) return false;
+  if (!is_simpler(candidate, best_.input) || !tried_.insert(identity_of(candidate)).second) return false;
   auto failure = still_fails_(candidate);
-  if (!failure) return false;
-  best_ = {std::move(candidate), std::move(*failure)};
-  ++improvements_;
-  return true;
+  if (failure) best_ = {std::move(candidate), std::move(*failure)};
+  return failure.has_value();
 }
 
-Reproducer shrink(Reproducer start, const StillFails& still_fails, std::chrono::duration<double> time_limit) {
-  constexpr int kMaxRounds = 8;
-  Search search(std::move(start), still_fails, time_limit);
-  try {
-    for (int round = 0; round < kMaxRounds; ++round) {
-      const std::int64_t before = search.improvements();
-      drop_earlier_calls(search);
-      const auto earlier = static_cast<int>(search.best().input.earlier.size());
-      for (int call = earlier > 0 ? Search::kAllCalls : Search::kLastCall; call < earlier; ++call)
-        run_passes(search, call);
-      if (search.improvements() == before) break;
+void Search::run() {
+  Case before;
+  do {
+    before = best_.input;
+    focus_ = kLastCall;
+    for (auto i = std::ssize(before.earlier) - 1; i >= 0; --i) {
+      attempt([&](Case& input) {
+        input.earlier.erase(input.earlier.begin() + i);
+        return true;
+      });
     }
-  } catch (const Interrupted&) {
-    return search.best();
+    const auto earlier = std::ssize(best_.input.earlier);
+    for (focus_ = earlier > 0 ? kAllCalls : kLastCall; focus_ < earlier; ++focus_) {
+      for (const auto pass : {shrink_structure, shrink_settings, shrink_structure, shrink_values})
+        pass(*this);
+    }
+  } while (is_simpler(best_.input, before));
+}
+
+Reproducer shrink(Judge& judge, const Reproducer& start, const Recipe& recipe, const ShrinkBudget& budget) {
+  struct OutOf {
+    std::string_view what;
+  };
+  constexpr int kMaxSearches = 3;
+  const FailureKind kind = start.failure.kind;
+  Runner& runner = judge.runner();
+  for (int searches = 0; searches < kMaxSearches; ++searches) {
+    const auto last_call = runner.calls() + budget.calls;
+    const auto deadline = std::chrono::steady_clock::now() + budget.time;
+    // The first search keeps its worker. If its result then fails only after the candidates before it, the
+    // next search confirms each step in a new process.
+    Search search(start, [&](const Case& candidate) {
+      if (runner.calls() >= last_call) throw OutOf{"calls"};
+      if (std::chrono::steady_clock::now() > deadline) throw OutOf{"time"};
+      const std::optional<Failure> failure = fails_as(judge, candidate, recipe, kind);
+      return failure && searches > 0 ? fails_fresh(judge, candidate, recipe, kind) : failure;
+    });
+    std::string_view cut_short;
+    try {
+      try {
+        search.run();
+      } catch (const OutOf& out_of) {
+        cut_short = out_of.what;
+      }
+      // After a hang, candidates get little time. One that was only slow passes here, which teaches the
+      // runner how slow.
+      runner.wait_in_full();
+      const bool confirmed =
+          search.best().input == start.input || (searches > 0 && kind != FailureKind::hang);
+      if (!confirmed && !fails_fresh(judge, search.best().input, recipe, kind)) continue;
+    } catch (const Interrupted&) {
+      cut_short = "interrupt";
+    }
+    return {search.best().input, search.best().failure, cut_short};
   }
-  return search.best();
+  return {start.input, start.failure, "time"};
 }
 
 }  // namespace quantfuzz::harness

@@ -2,17 +2,18 @@
 #pragma once
 
 #include <chrono>
-#include <functional>
 
 #include "harness/judge/reproducer.h"
 
 namespace quantfuzz::harness {
 
-// The failure, if the case still has the one of interest.
-using StillFails = std::function<std::optional<Failure>(const Case&)>;
+struct ShrinkBudget {
+  std::int64_t calls = 10'000;  // Of the kernel. Unlike time, this gives the same result on every machine.
+  std::chrono::duration<double> time{30};  // A backstop for a slow kernel.
+};
 
-// Stops with the best so far when the time is up, or on Ctrl-C.
-Reproducer shrink(Reproducer start, const StillFails& still_fails,
-                  std::chrono::duration<double> time_limit = std::chrono::seconds(5));
+// The result fails in a new process too. If the budget runs out, or on Ctrl-C, it is the simplest so far.
+Reproducer shrink(Judge& judge, const Reproducer& start, const Recipe& recipe,
+                  const ShrinkBudget& budget = {});
 
 }  // namespace quantfuzz::harness

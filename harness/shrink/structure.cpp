@@ -25,8 +25,8 @@ void remove_ranges(Search& search, const Length& length, const Remove& remove) {
     return begin >= 0 && begin + size <= length() &&
            search.attempt([&](Case& input) { return remove(input, begin, begin + size); });
   };
-  for (auto size = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(length())));
-       size > 0 && !search.out_of_time(); size /= 2) {
+  for (auto size = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(length()))); size > 0;
+       size /= 2) {
     // The last element stays: an empty case is rarely the plainest one.
     while (size < length() && (attempt(length() - size, size) || attempt(0, size))) {
     }
@@ -36,9 +36,13 @@ void remove_ranges(Search& search, const Length& length, const Remove& remove) {
   }
 }
 
-// The long jump: only the wrong element's own slice, or its pair of nibbles.
+// Tries to keep only the wrong element's own slice, its pair of nibbles, or its tile.
 void keep_wrong_slice(Search& search, int axis) {
-  for (const std::int64_t size : {1, 2}) {
+  std::vector<std::int64_t> sizes = {1, 2};
+  for (const TileDim& dim : tiling_of(search.focus()).dims) {
+    if (dim.axis == axis && dim.extent > 2) sizes.push_back(dim.extent);
+  }
+  for (const std::int64_t size : sizes) {
     const Shape shape = search.focus().x().shape();
     const std::int64_t stride =
         std::max<std::int64_t>(element_count({shape.begin() + axis + 1, shape.end()}), 1);
@@ -69,13 +73,13 @@ void try_round_lengths(Search& search, int axis) {
 // One row can lose single elements, where a matrix loses only whole rows and columns.
 void join_rows(Search& search) {
   search.attempt([&](Case& input) {
-    const auto& scale = input.inputs[Input::scale];
+    const auto& scale = input.given(TensorKind::scale);
     if (!scale || !scale->is_one_element() || input.x().count() == 0) return false;
     Shape shape(input.op->min_rank, 1);
     shape.back() = input.x().count();
     if (input.op->has_attribute("axis")) input.attrs.axis = -1;
-    input.inputs[Input::x] = reshaped(input.x(), shape);
-    return !input.inputs[Input::group_index];
+    input.inputs.x() = reshaped(input.x(), shape);
+    return !input.given(TensorKind::index);
   });
 }
 
@@ -92,12 +96,12 @@ void shrink_equal_dimensions(Search& search) {
           for (auto& tensor : input.inputs.slots) {
             if (!tensor) continue;
             Shape shape = tensor->shape();
-            std::replace(shape.begin(), shape.end(), old_length, length);
+            std::ranges::replace(shape, old_length, length);
             tensor = reshaped(*tensor, shape);
           }
           return true;
         });
-      } else if (std::count(x_shape.begin(), x_shape.end(), old_length) > 1) {
+      } else if (std::ranges::count(x_shape, old_length) > 1) {
         search.attempt([&](Case& input) {
           for (int each = 0; each < static_cast<int>(x_shape.size()); ++each) {
             if (x_shape[each] == old_length && !cut(input, each, length, old_length)) return false;
@@ -119,7 +123,7 @@ void drop_unit_dimensions(Search& search) {
       if (input.op->has_attribute("axis"))
         input.attrs.axis = axis == dim || axis == rank - 1 ? -1 : axis - (dim < axis ? 1 : 0);
       shape.erase(shape.begin() + dim);
-      input.inputs[Input::x] = reshaped(input.x(), shape);
+      input.inputs.x() = reshaped(input.x(), shape);
       return true;
     });
   }
@@ -128,15 +132,14 @@ void drop_unit_dimensions(Search& search) {
 // Only the wrong element's scale and offset, for the whole tensor.
 void make_per_tensor(Search& search) {
   const Mismatch* wrong = search.wrong_element();
-  const Operands operands = wrong != nullptr ? wrong->operands : Operands{0, 1, 1, 0};
+  const Operands operands = wrong != nullptr ? wrong->operands : Operands{0, 1, 1};
   search.attempt([&](Case& input) {
-    if (!input.inputs[Input::scale] || input.inputs[Input::scale]->is_one_element()) return false;
+    if (!input.given(TensorKind::scale) || input.given(TensorKind::scale)->is_one_element()) return false;
     input.attrs.group_size = 0;
-    for (const auto& [role, source] : {std::pair{Input::scale, kScale}, {Input::offset, kOffset}}) {
-      if (auto& tensor = input.inputs[role])
-        tensor =
-            Tensor::from_bits(tensor->dtype(), {1}, Bits{encode_nearest(operands[source], tensor->dtype())});
+    for (const TensorKind kind : {TensorKind::scale, TensorKind::offset}) {
+      if (auto& tensor = input.given(kind)) tensor = filled(*tensor, operands[register_for(kind)]);
     }
+    fit_parameters(input, Granularity::tensor);
     return true;
   });
 }
@@ -147,10 +150,7 @@ void shrink_blocks(Search& search) {
     search.attempt([&](Case& input) {
       if (input.attrs.group_size <= size) return false;
       input.attrs.group_size = size;
-      const Shape shape = tiling_of(input).scale_shape(input.x().shape());
-      for (const Input role : {Input::scale, Input::offset}) {
-        if (auto& tensor = input.inputs[role]) tensor = reshaped(*tensor, shape);
-      }
+      fit_parameters(input, granularity_of(input));
       return true;
     });
   }
@@ -165,9 +165,9 @@ void shrink_structure(Search& search) {
   join_rows(search);
   shrink_blocks(search);
   shrink_equal_dimensions(search);
-  if (search.focus().inputs[Input::group_index]) {
+  if (search.focus().given(TensorKind::index)) {
     remove_ranges(
-        search, [&] { return search.focus().inputs[Input::group_index]->count(); },
+        search, [&] { return search.focus().given(TensorKind::index)->count(); },
         [](Case& input, std::int64_t begin, std::int64_t end) {
           return replace_inputs(input, without_groups(input, begin, end));
         });

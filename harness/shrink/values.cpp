@@ -1,7 +1,8 @@
 #include <algorithm>
-#include <cmath>
+#include <ranges>
 
-#include "harness/case/geometry.h"
+#include "harness/case/edit.h"
+#include "harness/shrink/order.h"
 #include "harness/shrink/search.h"
 
 namespace quantfuzz::harness {
@@ -9,33 +10,10 @@ namespace {
 
 constexpr std::int64_t kMaxSingleElements = 40;
 
-// Values that are plainer than this one, the plainest first.
-Bits plainer(DType dtype, std::uint64_t bits, Input role) {
-  std::vector<double> values =
-      role == Input::scale ? std::vector<double>{1, 2, 0.5} : std::vector<double>{0, 1, -1, 2};
-  const double value = decode(dtype, bits);
-  if (std::isnan(value)) values.push_back(value);
-  if (std::isfinite(value) && value != 0) {
-    for (const double small : {0.5, 1.5, 0.75, 3.0}) values.push_back(std::copysign(small, value));
-    for (const int kept_bits : {1, 2, 4, 8, 12}) {
-      const int shift = kept_bits - 1 - std::ilogb(value);
-      values.push_back(std::ldexp(std::round(std::ldexp(value, shift)), -shift));
-    }
-  }
-  Bits candidates;
-  for (const double each : values) {
-    const std::uint64_t candidate = encode_nearest(each, dtype);
-    if (candidate == bits) break;
-    if (std::find(candidates.begin(), candidates.end(), candidate) == candidates.end())
-      candidates.push_back(candidate);
-  }
-  return candidates;
-}
-
-bool try_pattern(Search& search, Input role, const Bits& pattern) {
-  const DType dtype = search.focus().inputs[role]->dtype();
+bool try_pattern(Search& search, const TensorSpec& spec, const Bits& pattern) {
+  const DType dtype = search.focus().inputs[spec]->dtype();
   return search.attempt([&](Case& input) {
-    auto& tensor = input.inputs[role];
+    auto& tensor = input.inputs[spec];
     if (!tensor || tensor->dtype() != dtype) return false;
     tensor = tensor->with_pattern(pattern);
     return true;
@@ -45,23 +23,19 @@ bool try_pattern(Search& search, Input role, const Bits& pattern) {
 // Moves the scale and the offset into x: the cast sees the same value, and the reader sees it too.
 void fold_parameters(Search& search) {
   const Mismatch* wrong = search.wrong_element();
-  if (wrong == nullptr || !search.focus().inputs[Input::scale] || geometry_of(search.focus()).offset_first)
+  if (wrong == nullptr || !search.focus().given(TensorKind::scale) || inverse_of(search.focus()).offset_first)
     return;
   const Operands operands = wrong->operands;
-  const Formula formula = search.focus().op->y_formula(search.focus(), Recipe{});
+  const Formula formula = formula_of(search.focus(), Recipe{}, search.focus().op->y());
   for (const bool with_offset : {true, false}) {
     const double value =
         evaluate_exactly(formula, {operands[kX], operands[kScale], with_offset ? operands[kOffset] : 0})
             .value;
     const bool kept = search.attempt([&](Case& input) {
-      const auto fill = [&](Input role, double with) {
-        input.inputs[role] =
-            input.inputs[role]->with_pattern(Bits{encode_nearest(with, input.inputs[role]->dtype())});
-      };
-      if (operands[kScale] == 1 && !(with_offset && input.inputs[Input::offset])) return false;
-      fill(Input::x, value);
-      fill(Input::scale, 1);
-      if (with_offset) input.inputs[Input::offset].reset();
+      if (operands[kScale] == 1 && !(with_offset && input.given(TensorKind::offset))) return false;
+      input.inputs.x() = filled(input.x(), value);
+      input.given(TensorKind::scale) = filled(*input.given(TensorKind::scale), 1);
+      if (with_offset) input.given(TensorKind::offset).reset();
       return true;
     });
     if (kept) return;
@@ -69,13 +43,14 @@ void fold_parameters(Search& search) {
 }
 
 // A short pattern for the whole tensor.
-void shorten_pattern(Search& search, Input role) {
-  const Tensor tensor = *search.focus().inputs[role];
+void shorten_pattern(Search& search, const TensorSpec& spec) {
+  const Tensor tensor = *search.focus().inputs[spec];
   if (tensor.period() <= 1) return;
-  std::vector<Bits> patterns = {{encode_nearest(role == Input::scale ? 1 : 0, tensor.dtype())},
+  std::vector<Bits> patterns = {{encode_nearest(spec.kind == TensorKind::scale ? 1 : 0, tensor.dtype())},
                                 {encode_nearest(1, tensor.dtype())}};
-  if (const Mismatch* wrong = search.wrong_element(); wrong != nullptr && tensor.period() > 4) {
-    patterns.push_back({encode_nearest(wrong->operands[slot_of(role)], tensor.dtype())});
+  if (const Mismatch* wrong = search.wrong_element();
+      wrong != nullptr && tensor.period() > 4 && &spec == search.focus().op->given(spec.kind)) {
+    patterns.push_back({encode_nearest(wrong->operands[register_for(spec.kind)], tensor.dtype())});
   }
   for (const int period : {2, 3, 7}) {
     if (tensor.period() <= std::max(period, 4)) break;
@@ -88,39 +63,37 @@ void shorten_pattern(Search& search, Input role) {
     for (int i = 0; i < period; ++i) first_few.push_back(tensor.bits(i));
   }
   for (const Bits& pattern : patterns) {
-    if (try_pattern(search, role, pattern)) return;
+    if (try_pattern(search, spec, pattern)) return;
   }
 }
 
 // Halves, quarters and so on of a long pattern become plain, until only the elements that matter stand out.
-void blank_ranges(Search& search, Input role) {
-  const std::int64_t period = search.focus().inputs[role]->period();
+void blank_ranges(Search& search, const TensorSpec& spec) {
+  const std::int64_t period = search.focus().inputs[spec]->period();
   const std::uint64_t plain =
-      encode_nearest(role == Input::scale ? 1 : 0, search.focus().inputs[role]->dtype());
+      encode_nearest(spec.kind == TensorKind::scale ? 1 : 0, search.focus().inputs[spec]->dtype());
   int misses = 0;
-  for (std::int64_t size = (period + 1) / 2; size > 1 && misses < 32 && !search.out_of_time();
-       size = (size + 1) / 2) {
+  for (std::int64_t size = (period + 1) / 2; size > 1 && misses < 32; size = (size + 1) / 2) {
     for (std::int64_t begin = 0; begin < period && misses < 32; begin += size) {
-      Bits pattern = search.focus().inputs[role]->pattern();
+      Bits pattern = search.focus().inputs[spec]->pattern();
       const std::span range = std::span(pattern).subspan(begin, std::min(size, period - begin));
-      if (std::all_of(range.begin(), range.end(), [&](std::uint64_t bits) { return bits == plain; }))
-        continue;
-      std::fill(range.begin(), range.end(), plain);
-      misses += try_pattern(search, role, pattern) ? 0 : 1;
+      if (std::ranges::all_of(range, [&](std::uint64_t bits) { return bits == plain; })) continue;
+      std::ranges::fill(range, plain);
+      misses += try_pattern(search, spec, pattern) ? 0 : 1;
     }
   }
 }
 
-void simplify_elements(Search& search, Input role) {
-  const DType dtype = search.focus().inputs[role]->dtype();
+void simplify_elements(Search& search, const TensorSpec& spec) {
+  const DType dtype = search.focus().inputs[spec]->dtype();
   std::int64_t budget = kMaxSingleElements;
-  for (std::int64_t i = 0; i < search.focus().inputs[role]->period() && budget > 0; ++i) {
-    const Bits candidates = plainer(dtype, search.focus().inputs[role]->bits(i), role);
+  for (std::int64_t i = 0; i < search.focus().inputs[spec]->period() && budget > 0; ++i) {
+    const Bits candidates = simpler_codes(dtype, search.focus().inputs[spec]->bits(i), spec.kind);
     budget -= candidates.empty() ? 0 : 1;
     for (const std::uint64_t candidate : candidates) {
-      Bits pattern = search.focus().inputs[role]->pattern();
+      Bits pattern = search.focus().inputs[spec]->pattern();
       pattern[i] = candidate;
-      if (try_pattern(search, role, pattern)) break;
+      if (try_pattern(search, spec, pattern)) break;
     }
   }
 }
@@ -130,13 +103,14 @@ void simplify_elements(Search& search, Input role) {
 void shrink_values(Search& search) {
   constexpr std::int64_t kMaxEditedPattern = 1 << 18;
   fold_parameters(search);
-  for (const Input role : {Input::offset, Input::scale, Input::x, Input::group_index}) {
-    if (!search.focus().inputs[role]) continue;
-    if (role != Input::group_index) shorten_pattern(search, role);
-    const std::int64_t period = search.focus().inputs[role]->period();
+  // x comes last: what it must be depends on the others.
+  for (const TensorSpec& spec : std::views::reverse(search.focus().op->inputs)) {
+    if (!search.focus().inputs[spec]) continue;
+    if (spec.kind != TensorKind::index) shorten_pattern(search, spec);
+    const std::int64_t period = search.focus().inputs[spec]->period();
     if (period > kMaxEditedPattern) continue;
-    if (role != Input::group_index && period > 8) blank_ranges(search, role);
-    simplify_elements(search, role);
+    if (spec.kind != TensorKind::index && period > 8) blank_ranges(search, spec);
+    simplify_elements(search, spec);
   }
 }
 

@@ -1,24 +1,17 @@
 #include "harness/subject/child.h"
 
 #include <fmt/format.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <csignal>
-#include <cstdio>
 #include <cstring>
 #include <memory>
 #include <optional>
-#include <system_error>
 #include <thread>
 
 #include "harness/base/input_error.h"
 #include "harness/base/interrupt.h"
+#include "harness/base/mapped_bytes.h"
+#include "harness/base/subprocess.h"
 
 namespace quantfuzz::harness {
 namespace {
@@ -36,11 +29,7 @@ struct Mailbox {
   }
 };
 
-[[noreturn]] void be_child(Mailbox& mailbox, const std::function<std::string()>& work) noexcept {
-  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-  const rlimit no_core{0, 0};
-  ::setrlimit(RLIMIT_CORE, &no_core);
-  ::dup2(STDERR_FILENO, STDOUT_FILENO);
+void answer_into(Mailbox& mailbox, const std::function<std::string()>& work) {
   try {
     mailbox.post(Mailbox::Holds::answer, work());
   } catch (const std::exception& error) {
@@ -48,46 +37,29 @@ struct Mailbox {
   } catch (...) {
     mailbox.post(Mailbox::Holds::error, "threw an exception");
   }
-  std::fflush(stdout);
-  ::_exit(0);
-}
-
-// The wait status, or nothing if the child had to be killed. Time is counted in slices, so that being
-// suspended does not look like a hang.
-std::optional<int> reap(pid_t child, std::chrono::duration<double> timeout) {
-  constexpr std::chrono::milliseconds kSlice{2};
-  int status = 0;
-  for (; timeout.count() > 0 && !interrupted(); timeout -= kSlice) {
-    if (::waitpid(child, &status, WNOHANG) != 0) return status;
-    std::this_thread::sleep_for(kSlice);
-  }
-  ::kill(child, SIGKILL);
-  while (::waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
-  return std::nullopt;
 }
 
 }  // namespace
 
 std::string run_in_child(std::string_view when, std::chrono::duration<double> timeout,
                          const std::function<std::string()>& work) {
-  void* memory = ::mmap(nullptr, sizeof(Mailbox), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "cannot map memory");
-  const auto unmap = [](Mailbox* mapped) { ::munmap(mapped, sizeof(Mailbox)); };
-  const std::unique_ptr<Mailbox, decltype(unmap)> mailbox(static_cast<Mailbox*>(memory), unmap);
+  const std::shared_ptr<char> memory = shared_memory(sizeof(Mailbox));
+  auto* mailbox = reinterpret_cast<Mailbox*>(memory.get());
+  const Subprocess child([&] {
+    answer_into(*mailbox, work);
+    return 0;
+  });
+  // Time is counted in slices, so that being suspended does not look like a hang.
+  constexpr std::chrono::milliseconds kSlice{2};
+  for (auto left = timeout; left.count() > 0 && !child.poll() && !interrupted(); left -= kSlice)
+    std::this_thread::sleep_for(kSlice);
 
-  std::fflush(nullptr);
-  const pid_t child = ::fork();
-  if (child < 0) throw std::system_error(errno, std::generic_category(), "cannot start a process");
-  if (child == 0) be_child(*mailbox, work);
-
-  const std::optional<int> status = reap(child, timeout);
   throw_if_interrupted();
-  if (!status) throw InputError(fmt::format("hung {}: gave up after {:g} s", when, timeout.count()));
-  if (WIFSIGNALED(*status))
-    throw InputError(fmt::format("crashed {}: {}", when, ::strsignal(WTERMSIG(*status))));
+  const std::optional<ProcessExit> exit = child.poll();
+  if (!exit) throw InputError("hung {}: gave up after {:g} s", when, timeout.count());
+  if (exit->signal != 0) throw InputError("crashed {}: {}", when, ::strsignal(exit->signal));
   if (mailbox->holds == Mailbox::Holds::nothing)
-    throw InputError(fmt::format("exited with status {} {}", WEXITSTATUS(*status), when));
+    throw InputError("exited with status {} {}", exit->status, when);
   std::string text(mailbox->text.data(), std::min(mailbox->size, mailbox->text.size()));
   if (mailbox->holds == Mailbox::Holds::error) throw InputError(text);
   return text;

@@ -4,6 +4,8 @@
 
 #if defined(__x86_64__)
 #include <xmmintrin.h>
+
+#include "harness/subject/executor.h"
 #endif
 
 // Present only in a program linked with AddressSanitizer. The harness itself is not instrumented.
@@ -59,7 +61,7 @@ class AsanPadding {
     for (std::size_t slot = 0; marker != nullptr && slot < kSlotCount; ++slot) {
       const PlacedTensor& tensor = request_.tensors[slot];
       if (!tensor.present) continue;
-      const std::byte* base = regions_.slots[slot].kernel_view();
+      const std::byte* base = regions_[slot]->kernel_view();
       const std::int64_t overread = is_input_slot(slot) ? subject_.overread_bytes : 0;
       // Shadow memory works in eights of bytes, and can bar only the end of one.
       const std::int64_t first = (tensor.start - tensor.padding_before()) & ~std::int64_t{7};
@@ -76,45 +78,79 @@ class AsanPadding {
 
 }  // namespace
 
+// NOLINTBEGIN(bugprone-suspicious-stringview-data-usage): the oracle's names are string literals.
 Reply invoke(const Subject& subject, const Request& request, const Regions& regions) {
-  std::array<qf_tensor, kSlotCount> tensors{};
-  const auto tensor = [&](auto role) -> const qf_tensor* {
-    const std::size_t slot = slot_of(role);
-    const PlacedTensor& placed = request.tensors[slot];
-    if (!placed.present) return nullptr;
-    tensors[slot] = {regions.slots[slot].kernel_view() + placed.start, placed.shape.data(), placed.count,
-                     placed.rank, static_cast<std::int32_t>(placed.dtype)};
-    return &tensors[slot];
+  std::array<qf2_tensor, kSlotCount> tensors;
+  std::array<std::array<std::int64_t, kMaxRank>, kSlotCount> strides;
+  const auto list = [&](const std::vector<TensorSpec>& specs) {
+    std::array<const qf2_tensor*, kSlotCount> listed{};
+    auto* next = listed.begin();
+    for (const TensorSpec& spec : specs) {
+      const std::size_t slot = spec.slot();
+      const PlacedTensor& placed = request.tensors[slot];
+      if (!placed.present) continue;
+      for (std::int64_t axis = placed.rank - 1, stride = 1; axis >= 0;
+           stride *= std::max<std::int64_t>(placed.shape[axis--], 1))
+        strides[slot][axis] = stride;
+      tensors[slot] = {sizeof(qf2_tensor),
+                       spec.name.data(),
+                       regions[slot]->kernel_view() + placed.start,
+                       static_cast<std::int32_t>(placed.dtype),
+                       placed.rank,
+                       placed.shape.data(),
+                       strides[slot].data(),
+                       placed.count,
+                       placed.bytes(),
+                       "dense"};
+      *next++ = &tensors[slot];
+    }
+    return listed;
   };
-  Reply reply;
-  const Attrs& attrs = request.attrs;
-  const qf_call call = {
-      .op = subject.op->name.data(),  // NOLINT(bugprone-suspicious-stringview-data-usage): a literal
-      .x = tensor(Input::x),
-      .scale = tensor(Input::scale),
-      .offset = tensor(Input::offset),
-      .group_index = tensor(Input::group_index),
-      .y = tensor(Output::y),
-      .y_scale = tensor(Output::scale),
-      .axis = attrs.axis,
-      .group_size = attrs.group_size,
-      .scale_op = static_cast<std::int32_t>(attrs.scale_op),
-      .round_mode = static_cast<std::int32_t>(attrs.round_mode),
-      .sqrt_mode = attrs.sqrt_mode,
-      .saturate = attrs.saturate,
-      .device_asserts = attrs.device_asserts,
-      .cores = request.cores,
-      .tile_columns = request.tile_columns,
-      .trap_position = &reply.position,
-      .message = reply.message.data()};
+  const auto inputs = list(subject.op->inputs);
+  const auto outputs = list(subject.op->outputs);
 
+  constexpr std::size_t kMaxAttributes = 32;
+  std::array<qf2_attr, kMaxAttributes> attrs;
+  std::array<const qf2_attr*, kMaxAttributes + 1> listed_attrs{};
+  std::size_t count = 0;
+  for (const Attribute* attribute : subject.op->all_attributes) {
+    const std::int64_t value = attribute->get(request.attrs);
+    attrs.at(count) = {sizeof(qf2_attr), attribute->name.data(), value,
+                       attribute->words.empty() ? nullptr : attribute->words[value].data()};
+    listed_attrs[count] = &attrs[count];
+    ++count;
+  }
+
+  Reply reply;
+  const qf2_call call = {sizeof call,         subject.op->name.data(), inputs.data(), outputs.data(),
+                         listed_attrs.data(), &reply.details,          request.cores, request.tile_columns};
   const AsanPadding padding(subject, request, regions);
   reply.float_control_before = float_control();
   reply.code = subject.variants[request.variant].run(call);
   reply.float_control_after = float_control();
   if (reply.float_control_after != reply.float_control_before) set_float_control(reply.float_control_before);
-  reply.message.back() = '\0';
+  // A kernel may have filled a text to its very end.
+  for (const std::span<char> text :
+       {std::span<char>(reply.details.message), {reply.details.fault_kind}, {reply.details.fault_file}})
+    text.back() = '\0';
   return reply;
+}
+// NOLINTEND(bugprone-suspicious-stringview-data-usage)
+
+std::unique_ptr<Executor> in_this_process(const Subject& subject, Regions& regions) {
+  struct InProcess : Executor {
+    InProcess(const Subject& kernel, const Regions& memory) : subject(kernel), regions(memory) {}
+    Reply call(const Request& request, std::chrono::duration<double> /*timeout*/) override {
+      return invoke(subject, request, regions);
+    }
+    [[nodiscard]] std::string_view not_checked() const override {
+      return "crashes, hangs, and whether a failure needs an earlier call: the kernel ran in this process";
+    }
+
+    const Subject& subject;
+    const Regions& regions;
+  };
+  return std::make_unique<InProcess>(subject, regions);
 }
 
 }  // namespace quantfuzz::harness

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 
 #include "harness/subject/region.h"
 #include "harness/subject/subject.h"
@@ -12,10 +13,8 @@ namespace quantfuzz::harness {
 // How much on either side of a tensor is poisoned before a call, and checked after it.
 inline constexpr std::int64_t kPaddingBytes = 512;
 
-struct Regions {
-  std::array<Region, kSlotCount> slots{Region(false), Region(false), Region(false),
-                                       Region(false), Region(true),  Region(true)};
-};
+// By slot. Only the slots of the subject's operator have one.
+using Regions = std::array<std::optional<Region>, kSlotCount>;
 
 struct PlacedTensor {
   bool present = false;
@@ -50,15 +49,19 @@ struct Access {
 
 struct Reply {
   static constexpr std::int64_t kNoPosition = INT64_MIN;
-  enum class Ending : std::uint8_t { returned, signalled, exited, hung };
+  enum class Ending : std::uint8_t { returned, signalled, exited, sanitizer, hung };
 
   Ending ending = Ending::returned;
   int code = 0;  // The status, the signal or the exit status.
-  std::int64_t position = kNoPosition;
+
   std::optional<Access> fault;  // Where a signal struck, if near a tensor.
   std::uint64_t float_control_before = 0;
   std::uint64_t float_control_after = 0;
-  std::array<char, QF_MESSAGE_SIZE> message{};
+  qf2_details details{sizeof(qf2_details), kNoPosition};
+
+  void set_message(std::string_view text) {
+    details.message[text.copy(details.message, QF_MESSAGE_SIZE - 1)] = '\0';
+  }
 };
 
 // Calls the kernel in this process, and restores the floating-point control state after it.

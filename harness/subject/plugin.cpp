@@ -16,6 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::uint32_t kMaxKernels = 4096;
+constexpr std::size_t kMaxStructBytes = 4096;
 
 // dlopen never looks in the current folder, where a user expects a bare name to be found first.
 fs::path resolve(const fs::path& library) {
@@ -27,45 +28,89 @@ fs::path resolve(const fs::path& library) {
   return library;
 }
 
-const qf_plugin* open_library(const fs::path& library) {
+EntryPoints open_library(const fs::path& library) {
   void* handle = ::dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (handle == nullptr) {
     std::string_view cause = ::dlerror();
     if (const std::string prefix = library.string() + ": "; cause.starts_with(prefix))
       cause.remove_prefix(prefix.size());
-    throw InputError(fmt::format("cannot be loaded as a shared library: {}", cause));
+    throw InputError("cannot be loaded as a shared library: {}", cause);
   }
-  const auto entry = reinterpret_cast<decltype(&quantfuzz_plugin)>(::dlsym(handle, "quantfuzz_plugin"));
-  if (entry == nullptr)
-    throw InputError("does not export quantfuzz_plugin; define it with QF_PLUGIN from <quantfuzz/plugin.h>");
-  return entry();
+  const EntryPoints entries = {
+      reinterpret_cast<decltype(&quantfuzz_plugin)>(::dlsym(handle, "quantfuzz_plugin")),
+      reinterpret_cast<decltype(&quantfuzz_plugin2)>(::dlsym(handle, "quantfuzz_plugin2"))};
+  if (entries.abi1 == nullptr && entries.abi2 == nullptr)
+    throw InputError(
+        "does not export quantfuzz_plugin2 or quantfuzz_plugin; define one with QF2_PLUGIN from "
+        "<quantfuzz/plugin2.h>");
+  return entries;
 }
 
-std::span<const qf_kernel> kernels_of(const qf_plugin* plugin) {
+template <class Plugin>
+void require_kernels(const Plugin& plugin) {
+  if (plugin.kernel_count == 0 || plugin.kernels == nullptr) throw InputError("declares no kernels");
+  if (plugin.kernel_count > kMaxKernels)
+    throw InputError("declares {} kernels; the limit is {}", plugin.kernel_count, kMaxKernels);
+}
+
+std::vector<Declaration> kernels_of(const qf_plugin* plugin) {
   if (plugin == nullptr) throw InputError("quantfuzz_plugin returned NULL");
   if (plugin->abi_version == 0) throw InputError("abi_version is 0; set it to QF_ABI_VERSION");
   if (plugin->abi_version > QF_ABI_VERSION) {
-    throw InputError(fmt::format("was built for ABI version {}; this release loads up to version {}",
-                                 plugin->abi_version, QF_ABI_VERSION));
+    throw InputError(
+        "was built for ABI version {}; through quantfuzz_plugin this release loads up to version {}",
+        plugin->abi_version, QF_ABI_VERSION);
   }
-  if (plugin->kernel_count == 0 || plugin->kernels == nullptr) throw InputError("declares no kernels");
-  if (plugin->kernel_count > kMaxKernels)
-    throw InputError(fmt::format("declares {} kernels; the limit is {}", plugin->kernel_count, kMaxKernels));
-  return {plugin->kernels, plugin->kernel_count};
+  require_kernels(*plugin);
+  return {plugin->kernels, plugin->kernels + plugin->kernel_count};
 }
 
-Subject named_subject(qf_kernel kernel, const std::string& default_name) {
-  if (kernel.name == nullptr) kernel.name = default_name.c_str();
-  return subject_from_kernel(kernel);
+// A struct as another release laid it out. Fields that it lacks are zero, which is their default. Fields that
+// this release lacks must be zero too, or the plug-in would run without something that it asked for.
+template <class Struct>
+Struct read_sized(const void* address, std::size_t size, std::string_view what) {
+  if (size < 2 * sizeof(void*) || size > kMaxStructBytes || size % alignof(Struct) != 0)
+    throw InputError("gives {} bytes as the size of {}; declare it with QF2_PLUGIN", size, what);
+  const std::string_view bytes(static_cast<const char*>(address), size);
+  if (bytes.find_first_not_of('\0', sizeof(Struct)) != std::string_view::npos)
+    throw InputError("was built for a later release, and sets a field of {} that this one lacks", what);
+  Struct known{};
+  bytes.copy(reinterpret_cast<char*>(&known), sizeof known);
+  return known;
+}
+
+// A library may export both entry points, and then has the kernels of both.
+std::vector<Declaration> kernels_of(const EntryPoints& entries) {
+  std::vector<Declaration> kernels;
+  if (entries.abi1 != nullptr) kernels = kernels_of(entries.abi1());
+  if (entries.abi2 == nullptr) return kernels;
+  const qf2_plugin* given = entries.abi2();
+  if (given == nullptr) throw InputError("quantfuzz_plugin2 returned NULL");
+  const auto plugin = read_sized<qf2_plugin>(given, given->size, "qf2_plugin");
+  require_kernels(plugin);
+  for (std::size_t i = 0; i < plugin.kernel_count; ++i)
+    kernels.emplace_back(
+        read_sized<qf2_kernel>(reinterpret_cast<const char*>(plugin.kernels) + i * plugin.kernel_size,
+                               plugin.kernel_size, "qf2_kernel"));
+  return kernels;
+}
+
+std::vector<Subject> named_subjects(std::vector<Declaration> kernels, const std::string& default_name) {
+  std::vector<Subject> subjects;
+  for (Declaration& kernel : kernels) {
+    if (kernel.name == nullptr) kernel.name = default_name.c_str();
+    subjects.push_back(subject_from_kernel(kernel));
+  }
+  return subjects;
 }
 
 // Declarations cross from the child as each struct's bytes, followed by the strings that it points to.
-constexpr std::array kTextFields = {&qf_kernel::op, &qf_kernel::name, &qf_kernel::supports,
-                                    &qf_kernel::recipe};
+constexpr std::array kTextFields = {&qf2_kernel::op, &qf2_kernel::name, &qf2_kernel::supports,
+                                    &qf2_kernel::recipe, &qf2_kernel::cpu_features};
 
-std::string pack(std::span<const qf_kernel> kernels) {
+std::string pack(const std::vector<Declaration>& kernels) {
   std::string packed;
-  for (const qf_kernel& kernel : kernels) {
+  for (const Declaration& kernel : kernels) {
     packed.append(reinterpret_cast<const char*>(&kernel), sizeof kernel);
     for (const auto field : kTextFields) {
       if (kernel.*field != nullptr) packed.append(kernel.*field).push_back('\0');
@@ -75,10 +120,10 @@ std::string pack(std::span<const qf_kernel> kernels) {
 }
 
 // The strings point into `packed`. `run` is an address in the child, good only for comparing with null.
-std::vector<qf_kernel> unpack(const std::string& packed) {
-  std::vector<qf_kernel> kernels;
+std::vector<Declaration> unpack(const std::string& packed) {
+  std::vector<Declaration> kernels;
   for (const char* at = packed.data(); at < packed.data() + packed.size();) {
-    qf_kernel& kernel = kernels.emplace_back();
+    Declaration& kernel = kernels.emplace_back();
     std::memcpy(&kernel, at, sizeof kernel);
     at += sizeof kernel;
     for (const auto field : kTextFields) {
@@ -95,7 +140,7 @@ auto naming_library(const fs::path& library, const Load& load) {
   try {
     return load();
   } catch (const InputError& error) {
-    throw InputError(fmt::format("plug-in {}: {}", library.string(), error.what()));
+    throw InputError("plug-in {}: {}", library.string(), error.what());
   }
 }
 
@@ -108,24 +153,23 @@ class LateKernel {
   void load() {
     if (run_ != nullptr) return;
     run_ = naming_library(library_, [&] {
-      const std::span<const qf_kernel> kernels = kernels_of(open_library(library_));
-      const qf_kernel kernel = index_ < kernels.size() ? kernels[index_] : qf_kernel{};
-      if (kernel.run == nullptr || kernel.op == nullptr || kernel.op != op_)
+      const std::vector<Declaration> kernels = kernels_of(open_library(library_));
+      if (index_ >= kernels.size() || kernels[index_].op == nullptr || kernels[index_].op != op_)
         throw InputError("its kernels changed during the run");
-      return kernel.run;
+      return kernels[index_].function();
     });
   }
 
-  int run(const qf_call& call) {
+  int run(const qf2_call& call) {
     load();
-    return run_(&call);
+    return run_(call);
   }
 
  private:
   fs::path library_;
   std::size_t index_;
   std::string op_;
-  int (*run_)(const qf_call*) = nullptr;
+  KernelFunction run_;
 };
 
 femode_t float_mode() {
@@ -137,10 +181,8 @@ femode_t float_mode() {
 
 }  // namespace
 
-std::vector<Subject> subjects_from_plugin(const qf_plugin* plugin, const std::string& name) {
-  std::vector<Subject> subjects;
-  for (const qf_kernel& kernel : kernels_of(plugin)) subjects.push_back(named_subject(kernel, name));
-  return subjects;
+std::vector<Subject> subjects_from_plugin(const EntryPoints& plugin, const std::string& name) {
+  return named_subjects(kernels_of(plugin), name);
 }
 
 std::vector<Subject> load_plugin(const fs::path& library, std::chrono::duration<double> timeout) {
@@ -148,13 +190,12 @@ std::vector<Subject> load_plugin(const fs::path& library, std::chrono::duration<
     const fs::path path = resolve(library);
     const std::string packed =
         run_in_child("while loading", timeout, [&] { return pack(kernels_of(open_library(path))); });
-    std::vector<Subject> subjects;
-    for (const qf_kernel& kernel : unpack(packed)) {
-      Subject subject = named_subject(kernel, library.filename().string());
-      const auto late = std::make_shared<LateKernel>(path, subjects.size(), kernel.op);
-      subject.prepare = [late] { late->load(); };
-      subject.variants.front().run = [late](const qf_call& call) { return late->run(call); };
-      subjects.push_back(std::move(subject));
+    const std::vector<Declaration> kernels = unpack(packed);
+    std::vector<Subject> subjects = named_subjects(kernels, library.filename().string());
+    for (std::size_t i = 0; i < subjects.size(); ++i) {
+      const auto late = std::make_shared<LateKernel>(path, i, kernels[i].op);
+      subjects[i].prepare = [late] { late->load(); };
+      subjects[i].variants.front().run = [late](const qf2_call& call) { return late->run(call); };
     }
     return subjects;
   });
@@ -163,16 +204,17 @@ std::vector<Subject> load_plugin(const fs::path& library, std::chrono::duration<
 std::vector<Subject> load_plugin_in_process(const fs::path& library) {
   return naming_library(library, [&] {
     const femode_t ours = float_mode();
-    const qf_plugin* plugin = open_library(resolve(library));
+    const EntryPoints plugin = open_library(resolve(library));
+    const std::vector<Declaration> kernels = kernels_of(plugin);
     const femode_t theirs = float_mode();
     ::fesetmode(&ours);
-    std::vector<Subject> subjects = subjects_from_plugin(plugin, library.filename().string());
+    std::vector<Subject> subjects = named_subjects(kernels, library.filename().string());
     if (std::memcmp(&ours, &theirs, sizeof ours) == 0) return subjects;
     // A library linked with -ffast-math turns flushing on as it loads. Its kernels get that; the oracle must
     // not.
     for (Subject& subject : subjects) {
       auto& run = subject.variants.front().run;
-      run = [ours, theirs, inner = run](const qf_call& call) {
+      run = [ours, theirs, inner = run](const qf2_call& call) {
         ::fesetmode(&theirs);
         const int status = inner(call);
         ::fesetmode(&ours);

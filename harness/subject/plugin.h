@@ -1,4 +1,4 @@
-// The kernels of a shared library that was built against quantfuzz/plugin.h. Failures throw InputError.
+// The kernels of a shared library that was built against plugin.h or plugin2.h. Failures throw InputError.
 #pragma once
 
 #include <chrono>
@@ -18,7 +18,13 @@ std::vector<Subject> load_plugin(const std::filesystem::path& library,
 // For a fuzzer, which needs the library's coverage. The library stays loaded.
 std::vector<Subject> load_plugin_in_process(const std::filesystem::path& library);
 
+// Null where a plug-in lacks one.
+struct EntryPoints {
+  decltype(&quantfuzz_plugin) abi1;
+  decltype(&quantfuzz_plugin2) abi2;
+};
+
 // For a plug-in that is linked into the program. `name` is for the kernels that have none.
-std::vector<Subject> subjects_from_plugin(const qf_plugin* plugin, const std::string& name);
+std::vector<Subject> subjects_from_plugin(const EntryPoints& plugin, const std::string& name);
 
 }  // namespace quantfuzz::harness

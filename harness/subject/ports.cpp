@@ -1,4 +1,6 @@
-// The ports as subjects: the one place where the harness names the kernel library's operators.
+// The one place where the harness names the kernel library's operators.
+#include "harness/subject/ports.h"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <strings.h>
@@ -6,52 +8,69 @@
 #include <algorithm>
 #include <cstring>
 
-#include "harness/subject/subject.h"
 #include "quantfuzz/kernels.h"
 
 namespace quantfuzz::harness {
 namespace {
 
-template <class View = TensorView>
-View view(const qf_tensor* tensor) {
+template <class View>
+View view_of(const qf2_tensor* tensor) {
   return {tensor->data,
           static_cast<DType>(tensor->dtype),
           {tensor->shape, static_cast<std::size_t>(tensor->rank)}};
 }
 
-MutableTensorView output(const qf_tensor* tensor) { return view<MutableTensorView>(tensor); }
+// A call, in the types of kernels.h.
+struct Arguments {
+  const qf2_call& call;
+  Execution execution;
 
-std::optional<TensorView> offset(const qf_call& call) {
-  return call.offset != nullptr ? std::optional(view(call.offset)) : std::nullopt;
-}
+  TensorView in(const char* input) const { return view_of<TensorView>(qf2_input(&call, input)); }
+  std::optional<TensorView> maybe(const char* input) const {
+    return qf2_input(&call, input) != nullptr ? std::optional(in(input)) : std::nullopt;
+  }
+  MutableTensorView out(const char* output) const {
+    return view_of<MutableTensorView>(qf2_output(&call, output));
+  }
+  template <class Value = std::int64_t>
+  Value get(const char* attribute) const {
+    return static_cast<Value>(qf2_attribute(&call, attribute, 0));
+  }
+};
 
-using Port = Status (*)(const qf_call&, const Execution&);
+struct Port {
+  std::string_view op;
+  Status (*run)(const Arguments&);
+  std::string_view supports;  // As a plug-in's. Without it, all that the operator's first definition has.
+};
 
-constexpr std::pair<std::string_view, Port> kPorts[] = {
+constexpr Port kPorts[] = {
     {"group_quant",
-     [](const qf_call& c, const Execution& execution) {
-       return group_quant(view(c.x), view(c.scale), view(c.group_index), offset(c), output(c.y), execution);
+     [](const Arguments& a) {
+       return group_quant(a.in("x"), a.in("scale"), a.in("group_index"), a.maybe("offset"), a.out("y"),
+                          a.execution);
      }},
     {"quantize",
-     [](const qf_call& c, const Execution& execution) {
-       return quantize(
-           view(c.x), view(c.scale), offset(c), output(c.y),
-           {c.axis, static_cast<ScaleOp>(c.scale_op), c.sqrt_mode != 0, static_cast<RoundMode>(c.round_mode)},
-           execution);
+     [](const Arguments& a) {
+       return quantize(a.in("x"), a.in("scale"), a.maybe("offset"), a.out("y"),
+                       {a.get("axis"), a.get<ScaleOp>("scale_op"), a.get<bool>("sqrt_mode"),
+                        a.get<RoundMode>("round_mode")},
+                       a.execution);
      }},
     {"ascend_quant",
-     [](const qf_call& c, const Execution& execution) {
-       return ascend_quant(view(c.x), view(c.scale), offset(c), output(c.y),
-                           {c.axis, c.sqrt_mode != 0, static_cast<RoundMode>(c.round_mode)}, execution);
+     [](const Arguments& a) {
+       return ascend_quant(a.in("x"), a.in("scale"), a.maybe("offset"), a.out("y"),
+                           {a.get("axis"), a.get<bool>("sqrt_mode"), a.get<RoundMode>("round_mode")},
+                           a.execution);
      }},
     {"per_token_quant",
-     [](const qf_call& c, const Execution& execution) {
-       return per_token_quant(view(c.x), output(c.y), output(c.y_scale), {c.saturate != 0}, execution);
+     [](const Arguments& a) {
+       return per_token_quant(a.in("x"), a.out("y"), a.out("scale"), {a.get<bool>("saturate")}, a.execution);
      }},
     {"antiquant",
-     [](const qf_call& c, const Execution& execution) {
-       return antiquant(view(c.x), view(c.scale), offset(c), output(c.y),
-                        {c.axis, c.group_size, c.device_asserts != 0}, execution);
+     [](const Arguments& a) {
+       return antiquant(a.in("x"), a.in("scale"), a.maybe("offset"), a.out("y"),
+                        {a.get("axis"), a.get("group_size"), a.get<bool>("device_asserts")}, a.execution);
      }},
 };
 
@@ -62,13 +81,11 @@ std::vector<std::string_view> chosen_targets(const std::vector<std::string>& wan
   }
   std::vector<std::string_view> chosen;
   for (const std::string& word : wanted) {
-    const auto found = std::find_if(runnable.begin(), runnable.end(), [&](std::string_view target) {
+    const auto found = std::ranges::find_if(runnable, [&](std::string_view target) {
       return ::strcasecmp(std::string(target).c_str(), word.c_str()) == 0;
     });
-    if (found == runnable.end()) {
-      throw InputError(
-          fmt::format("this CPU runs no target '{}'; it runs {}", word, fmt::join(runnable, ", ")));
-    }
+    if (found == runnable.end())
+      throw InputError("this CPU runs no target '{}'; it runs {}", word, fmt::join(runnable, ", "));
     chosen.push_back(*found);
   }
   return wanted.empty() ? runnable : chosen;
@@ -76,21 +93,31 @@ std::vector<std::string_view> chosen_targets(const std::vector<std::string>& wan
 
 }  // namespace
 
-Subject port_subject(const Operator& op, const std::vector<std::string>& target_names) {
-  const auto* entry = std::find_if(std::begin(kPorts), std::end(kPorts),
-                                   [&](const auto& each) { return each.first == op.name; });
-  if (entry == std::end(kPorts)) throw std::logic_error(fmt::format("{} has no port", op.name));
-  Subject subject{.op = &op, .validation = Validation::reasons};
-  for (const std::string_view target : chosen_targets(target_names)) {
-    subject.variants.push_back({std::string(target), [port = entry->second, target](const qf_call& call) {
-                                  const Status status = port(call, {target, call.cores, call.tile_columns});
-                                  *call.trap_position = status.position;
-                                  if (!status.ok())
-                                    std::strncpy(call.message, status.message, QF_MESSAGE_SIZE - 1);
-                                  return static_cast<int>(status.reason);
-                                }});
+std::vector<Subject> port_subjects(const std::vector<std::string>& target_names) {
+  std::vector<Subject> subjects;
+  for (const Port& port : kPorts) {
+    Subject& subject =
+        subjects.emplace_back(Subject{.supports = Filter(port.supports), .validation = Validation::reasons});
+    subject.op = &find_operator(port.op)->in_version(subject.supports.version());
+    for (const std::string_view target : chosen_targets(target_names)) {
+      const auto run = [&port, target](const qf2_call& call) {
+        const Status status =
+            port.run({call, {target, static_cast<std::int32_t>(call.cores), call.tile_columns}});
+        call.details->trap_position = status.position;
+        if (!status.ok()) std::strncpy(call.details->message, status.message, QF_MESSAGE_SIZE - 1);
+        return static_cast<int>(status.reason);
+      };
+      subject.variants.push_back({std::string(target), run});
+    }
   }
-  return subject;
+  return subjects;
+}
+
+Subject port_subject(const Operator& op) {
+  for (Subject& subject : port_subjects()) {
+    if (subject.op->number == op.number) return std::move(subject);
+  }
+  throw InputError("{} has no port", op.name);
 }
 
 }  // namespace quantfuzz::harness

@@ -38,9 +38,8 @@ Region::~Region() {
 void Region::reserve(std::int64_t bytes) {
   if (bytes <= capacity_) return;
   const std::int64_t memory = std::int64_t{::sysconf(_SC_PHYS_PAGES)} * ::sysconf(_SC_PAGESIZE);
-  if (bytes > memory / 2) {
-    throw InputError(fmt::format("a tensor of {} bytes is more than half of this machine's memory", bytes));
-  }
+  if (bytes > memory / 2)
+    throw InputError("a tensor of {} bytes is more than half of this machine's memory", bytes);
   const std::int64_t capacity = (bytes + kGranule - 1) / kGranule * kGranule;
   if (::ftruncate(fd_, capacity) != 0)
     throw std::system_error(errno, std::generic_category(), "cannot grow shared memory");

@@ -17,16 +17,26 @@ std::optional<std::int64_t> first_change(const std::byte* bytes, std::int64_t si
 
 }  // namespace
 
+Runner::Runner(Subject subject, const RunnerOptions& options)
+    : subject_(std::move(subject)),
+      options_(options),
+      executor_((options.isolated ? in_forked_worker : in_this_process)(subject_, regions_)) {
+  for (std::size_t slot = 0; slot < kSlotCount; ++slot) {
+    if (subject_.op->in_slot(slot) != nullptr)
+      regions_[slot].emplace(/*kernel_may_write=*/!is_input_slot(slot));
+  }
+}
+
 PlacedTensor Runner::place(std::size_t slot, DType dtype, const Shape& shape, const Case& input,
                            bool mirrored) {
   if (shape.size() > kMaxRank) throw InputError("a tensor has too many dimensions");
   PlacedTensor tensor{true, dtype, static_cast<std::int32_t>(shape.size()), element_count(shape)};
-  std::copy(shape.begin(), shape.end(), tensor.shape.begin());
+  std::ranges::copy(shape, tensor.shape.begin());
 
   const std::int64_t alignment = std::max<std::int64_t>(subject_.alignment, byte_size(dtype, 1));
   const std::int64_t gap = mirrored ? 0 : input.placement.gaps[slot] * alignment;
   const std::int64_t needed = gap + tensor.bytes() + (is_input_slot(slot) ? subject_.overread_bytes : 0);
-  Region& region = regions_.slots[slot];
+  Region& region = *regions_[slot];
   region.reserve(needed + alignment + kPaddingBytes);
   tensor.capacity = region.capacity();
   tensor.start =
@@ -40,9 +50,10 @@ Seconds Runner::time_limit() const {
   return in_full ? options_.timeout : std::min(options_.timeout, std::max(Seconds(0.05), 4 * slowest_call_));
 }
 
-Reply Runner::call_worker(const Request& request, std::int64_t elements) {
+Reply Runner::timed_call(const Request& request, std::int64_t elements) {
   const auto start = std::chrono::steady_clock::now();
-  const Reply reply = worker_.call(request, time_limit() + std::chrono::microseconds(elements));
+  ++calls_;
+  const Reply reply = executor_->call(request, time_limit() + std::chrono::microseconds(elements));
   if (reply.ending == Reply::Ending::hung) {
     ++hangs_;
   } else {
@@ -58,41 +69,39 @@ Observation Runner::run(std::size_t variant, const Case& input, const MemorySetu
 
   Request request{variant, input.attrs, input.cores, input.tile_columns};
   Observation observation;
-  for (const Input role : kInputs) {
-    if (!input.inputs[role]) continue;
-    const Tensor& values = *input.inputs[role];
-    const std::size_t slot = slot_of(role);
+  for (const TensorSpec& spec : subject_.op->inputs) {
+    if (!input.inputs[spec]) continue;
+    const Tensor& values = *input.inputs[spec];
+    const std::size_t slot = spec.slot();
     const PlacedTensor& tensor = request.tensors[slot] =
         place(slot, values.dtype(), values.shape(), input, setup.mirrored);
-    std::byte* data = regions_.slots[slot].harness_view() + tensor.start;
+    std::byte* data = regions_[slot]->harness_view() + tensor.start;
     std::memset(data - tensor.padding_before(), poison, tensor.padding_before());
     values.copy_to(data);
     std::memset(data + tensor.bytes(), poison, tensor.padding_after(subject_.overread_bytes));
   }
-  for (const Output role : kOutputs) {
-    auto spec = output_spec(input, role);
-    if (!spec) continue;
-    const std::size_t slot = slot_of(role);
+  for (const TensorSpec& spec : subject_.op->outputs) {
+    auto type = result_type(input, spec);
+    if (!type) continue;
+    const std::size_t slot = spec.slot();
     const PlacedTensor& tensor = request.tensors[slot] =
-        place(slot, spec->dtype, spec->shape, input, setup.mirrored);
-    std::byte* data = regions_.slots[slot].harness_view() + tensor.start;
+        place(slot, type->dtype, type->shape, input, setup.mirrored);
+    std::byte* data = regions_[slot]->harness_view() + tensor.start;
     std::memset(data - tensor.padding_before(), std::to_integer<int>(fill),
                 tensor.padding_before() + tensor.bytes() + tensor.padding_after());
-    observation.outputs[role] = Tensor::borrow(spec->dtype, std::move(spec->shape), data);
+    observation.outputs[spec] = Tensor::borrow(type->dtype, std::move(type->shape), data);
   }
 
-  observation.reply =
-      options_.isolated ? call_worker(request, input.x().count()) : invoke(subject_, request, regions_);
+  observation.reply = timed_call(request, input.x().count());
 
   const bool succeeded =
       observation.reply.ending == Reply::Ending::returned && observation.reply.code == QF_OK;
-  for (const Output role : kOutputs) {
-    const std::size_t slot = slot_of(role);
+  for (const TensorSpec& spec : subject_.op->outputs) {
+    const std::size_t slot = spec.slot();
     const PlacedTensor& tensor = request.tensors[slot];
     if (!tensor.present) continue;
     const auto look = [&](std::int64_t first, std::int64_t size, std::optional<Access>& found) {
-      const auto change =
-          first_change(regions_.slots[slot].harness_view() + tensor.start + first, size, fill);
+      const auto change = first_change(regions_[slot]->harness_view() + tensor.start + first, size, fill);
       if (change && !found) found = Access{slot, first + *change};
     };
     look(tensor.bytes(), tensor.padding_after(), observation.stray_write);

@@ -3,7 +3,7 @@
 
 #include <chrono>
 
-#include "harness/subject/worker.h"
+#include "harness/subject/executor.h"
 
 namespace quantfuzz::harness {
 
@@ -30,13 +30,11 @@ struct RunnerOptions {
 
 class Runner {
  public:
-  Runner(Subject subject, const RunnerOptions& options) : subject_(std::move(subject)), options_(options) {}
+  Runner(Subject subject, const RunnerOptions& options);
 
   Observation run(std::size_t variant, const Case& input, const MemorySetup& setup);
-  // Forgets earlier calls, if the subject is isolated.
-  void restart() { worker_.stop(); }
-  // Whether the next call is the first that its process makes.
-  [[nodiscard]] bool fresh() const { return options_.isolated && !worker_.running(); }
+  [[nodiscard]] Executor& executor() const { return *executor_; }
+  [[nodiscard]] std::int64_t calls() const { return calls_; }
 
   // A kernel that has hung will hang again, and a run must not spend its time waiting. So later calls get
   // only a few times as long as the slowest so far. After this, they get the whole time until one of them
@@ -49,14 +47,15 @@ class Runner {
   PlacedTensor place(std::size_t slot, DType dtype, const Shape& shape, const Case& input, bool mirrored);
 
   [[nodiscard]] std::chrono::duration<double> time_limit() const;
-  Reply call_worker(const Request& request, std::int64_t elements);
+  Reply timed_call(const Request& request, std::int64_t elements);
 
   Subject subject_;
   RunnerOptions options_;
   std::chrono::duration<double> slowest_call_{0};
   std::uint64_t hangs_ = 0;
+  std::int64_t calls_ = 0;
   Regions regions_;
-  Worker worker_{subject_, regions_};
+  std::unique_ptr<Executor> executor_;
 };
 
 }  // namespace quantfuzz::harness

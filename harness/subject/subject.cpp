@@ -1,36 +1,119 @@
 #include "harness/subject/subject.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <bit>
 
+#include "harness/base/file_io.h"
 #include "harness/case/spelling.h"
 #include "harness/files/recipe_file.h"
 
 namespace quantfuzz::harness {
 
-Subject subject_from_kernel(const qf_kernel& kernel) {
+namespace {
+
+std::vector<std::string> lacked_by_this_cpu(const char* features) {
+  // x86 lists them under the first name, and Arm under the second.
+  const std::string present = fmt::format(" {} {} ", cpu_info("flags"), cpu_info("Features"));
+  std::vector<std::string> lacked;
+  const std::string wanted = lower_case(features);
+  for (const std::string_view feature : split(wanted, " ,")) {
+    if (present.find(fmt::format(" {} ", feature)) == std::string::npos) lacked.emplace_back(feature);
+  }
+  return lacked;
+}
+
+}  // namespace
+
+Declaration::Declaration(const qf_kernel& kernel)
+    : qf2_kernel{.op = kernel.op,
+                 .name = kernel.name,
+                 .supports = kernel.supports,
+                 .recipe = kernel.recipe,
+                 .validation = kernel.validation,
+                 .overread_bytes = kernel.overread_bytes,
+                 .alignment = kernel.alignment},
+      run1(kernel.run) {}
+
+KernelFunction through_abi1(std::function<int(const qf_call*)> run) {
+  return [run = std::move(run)](const qf2_call& call) {
+    std::array<qf_tensor, 6> tensors;
+    qf_tensor* next = tensors.data();
+    const auto old = [&](const qf2_tensor* tensor) -> const qf_tensor* {
+      if (tensor == nullptr) return nullptr;
+      *next = {tensor->data, tensor->shape, tensor->count, tensor->rank, tensor->dtype};
+      return next++;
+    };
+    const auto mode = [&](const char* attribute) {
+      return static_cast<std::int32_t>(qf2_attribute(&call, attribute, 0));
+    };
+    const qf_call fixed = {.op = call.op,
+                           .x = old(qf2_input(&call, "x")),
+                           .scale = old(qf2_input(&call, "scale")),
+                           .offset = old(qf2_input(&call, "offset")),
+                           .group_index = old(qf2_input(&call, "group_index")),
+                           .y = old(qf2_output(&call, "y")),
+                           .y_scale = old(qf2_output(&call, "scale")),
+                           .axis = qf2_attribute(&call, "axis", -1),
+                           .group_size = qf2_attribute(&call, "group_size", 0),
+                           .scale_op = mode("scale_op"),
+                           .round_mode = mode("round_mode"),
+                           .sqrt_mode = mode("sqrt_mode"),
+                           .saturate = mode("saturate"),
+                           .device_asserts = mode("device_asserts"),
+                           .cores = static_cast<std::int32_t>(call.cores),
+                           .tile_columns = call.tile_columns,
+                           .trap_position = &call.details->trap_position,
+                           .message = call.details->message};
+    return run(&fixed);
+  };
+}
+
+KernelFunction Declaration::function() const {
+  if (op == nullptr || (run == nullptr && run1 == nullptr)) throw InputError("op and run are required");
+  if (run1 != nullptr) return through_abi1(run1);
+  return [run2 = run](const qf2_call& call) { return run2(&call); };
+}
+
+Subject silenced(Subject subject) {
+  subject.prepare = [inner = subject.prepare] {
+    const int null = ::open("/dev/null", O_WRONLY | O_CLOEXEC);
+    ::dup2(null, STDOUT_FILENO);
+    ::dup2(null, STDERR_FILENO);
+    if (inner) inner();
+  };
+  return subject;
+}
+
+Subject subject_from_kernel(const Declaration& kernel) {
   constexpr std::uint32_t kMaxBytes = 4096;
   const std::string kernel_name = kernel.name != nullptr ? kernel.name : "plug-in";
   try {
-    if (kernel.op == nullptr || kernel.run == nullptr) throw InputError("op and run are required");
-    if (kernel.validation < QF_VALIDATES_NONE || kernel.validation > QF_VALIDATES_REASONS) {
-      throw InputError(fmt::format("validation is {}, which is no qf_validation", kernel.validation));
-    }
-    if (kernel.alignment > kMaxBytes || std::popcount(kernel.alignment) > 1) {
-      throw InputError(fmt::format("alignment must be a power of two, at most {}", kMaxBytes));
-    }
-    if (kernel.overread_bytes > kMaxBytes)
-      throw InputError(fmt::format("overread_bytes must be at most {}", kMaxBytes));
-    return {.op = &parse_operator(kernel.op),
-            .variants = {{kernel_name, [run = kernel.run](const qf_call& call) { return run(&call); }}},
-            .supports = Filter(kernel.supports != nullptr ? kernel.supports : ""),
+    const KernelFunction run = kernel.function();
+    if (kernel.validation < QF_VALIDATES_NONE || kernel.validation > QF_VALIDATES_REASONS)
+      throw InputError("validation is {}, which is no qf_validation", kernel.validation);
+    if (kernel.alignment > kMaxBytes || std::popcount(kernel.alignment) > 1)
+      throw InputError("alignment must be a power of two, at most {}", kMaxBytes);
+    if (kernel.overread_bytes > kMaxBytes) throw InputError("overread_bytes must be at most {}", kMaxBytes);
+    const Filter supports(kernel.supports != nullptr ? kernel.supports : "");
+    const Operator& op = parse_operator(kernel.op).in_version(supports.version());
+    if (kernel.run1 != nullptr && std::max(op.version, supports.version()) > 1)
+      throw InputError(
+          "names something that ABI 1 lacks; declare it with QF2_PLUGIN from <quantfuzz/plugin2.h>");
+
+    return {.op = &op,
+            .variants = {{kernel_name, run}},
+            .supports = supports,
             .recipe = kernel.recipe != nullptr ? load_recipe(kernel.recipe) : Recipe{},
             .validation = static_cast<Validation>(kernel.validation),
             .overread_bytes = kernel.overread_bytes,
-            .alignment = kernel.alignment};
+            .alignment = kernel.alignment,
+            .missing_cpu_features = kernel.cpu_features != nullptr ? lacked_by_this_cpu(kernel.cpu_features)
+                                                                   : std::vector<std::string>{}};
   } catch (const InputError& error) {
-    throw InputError(fmt::format("kernel '{}': {}", kernel_name, error.what()));
+    throw InputError("kernel '{}': {}", kernel_name, error.what());
   }
 }
 

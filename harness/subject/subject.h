@@ -1,4 +1,5 @@
-// A kernel under test. The ports, plug-ins, mutants and Python functions are all Subjects.
+// A kernel under test. The ports, plug-ins, mutants and Python functions are all Subjects, and all are called
+// through plug-in ABI 2.
 #pragma once
 
 #include <functional>
@@ -6,7 +7,7 @@
 #include <vector>
 
 #include "harness/case/filter.h"
-#include "quantfuzz/plugin.h"
+#include "quantfuzz/plugin2.h"
 
 namespace quantfuzz::harness {
 
@@ -15,14 +16,16 @@ enum class Validation : std::uint8_t { none, refuses, reasons };
 // A status beyond the ABI's, for an adaptor that hands its kernel copies of the inputs and finds one changed.
 inline constexpr int kStatusInputModified = -1000;
 
+using KernelFunction = std::function<int(const qf2_call&)>;
+
 struct Subject {
   // One build of the kernel. Every variant runs every case, against one answer of the oracle.
   struct Variant {
     std::string name;
-    std::function<int(const qf_call&)> run;
+    KernelFunction run;
   };
 
-  const Operator* op = nullptr;
+  const Operator* op = nullptr;  // In the version of the contract that the kernel asked for.
   std::vector<Variant> variants;
   Filter supports;
   Recipe recipe;
@@ -31,6 +34,8 @@ struct Subject {
   std::uint32_t alignment = 0;
   // Optional. Each worker runs it first, outside any call: a failure is an InputError, and no finding.
   std::function<void()> prepare;
+  // Those that the kernel needs and this CPU lacks. A subject that has any must not be called.
+  std::vector<std::string> missing_cpu_features;
 
   // Whether the case is one to send to it.
   [[nodiscard]] bool takes(const Case& input) const {
@@ -38,10 +43,25 @@ struct Subject {
   }
 };
 
-// Throws InputError if the declaration is wrong.
-Subject subject_from_kernel(const qf_kernel& kernel);
+// A kernel as a plug-in declares it. If it is of ABI 1, `run1` takes the place of `run`.
+struct Declaration : qf2_kernel {
+  Declaration(const qf2_kernel& kernel = {}) : qf2_kernel(kernel) {}
+  Declaration(const qf_kernel& kernel);
 
-// The port of `op` on every SIMD target that this CPU runs, or on those named.
-Subject port_subject(const Operator& op, const std::vector<std::string>& target_names = {});
+  // Throws InputError if there is none.
+  [[nodiscard]] KernelFunction function() const;
+
+  int (*run1)(const qf_call*) = nullptr;
+};
+
+// Throws InputError if the declaration is wrong.
+Subject subject_from_kernel(const Declaration& kernel);
+
+// ABI 1 as an adaptor: the call in its fixed fields.
+KernelFunction through_abi1(std::function<int(const qf_call*)> run);
+
+// For a kernel that may crash a thousand times a second, with a sanitizer's report each time: its workers
+// print nothing.
+Subject silenced(Subject subject);
 
 }  // namespace quantfuzz::harness

@@ -1,10 +1,7 @@
-#include "harness/subject/worker.h"
-
+// The executor that calls a kernel in a forked worker.
+#include <fmt/format.h>
 #include <poll.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,9 +10,11 @@
 #include <cstdio>
 #include <cstring>
 #include <system_error>
+#include <utility>
 
-#include "harness/base/fork_hooks.h"
 #include "harness/base/interrupt.h"
+#include "harness/base/subprocess.h"
+#include "harness/subject/executor.h"
 #include "harness/subject/sanitizer.h"
 
 namespace quantfuzz::harness {
@@ -32,26 +31,21 @@ struct {
 
 template <class Message>
 bool send_message(int socket, const Message& message) {
-  ssize_t sent = 0;
-  do sent = ::send(socket, &message, sizeof message, MSG_NOSIGNAL);
-  while (sent < 0 && errno == EINTR);
-  return sent == sizeof message;
+  return TEMP_FAILURE_RETRY(::send(socket, &message, sizeof message, MSG_NOSIGNAL)) == sizeof message;
 }
 
 template <class Message>
 bool receive_message(int socket, Message& message) {
-  ssize_t received = 0;
-  do received = ::recv(socket, &message, sizeof message, 0);
-  while (received < 0 && errno == EINTR);
-  return received == sizeof message;
+  return TEMP_FAILURE_RETRY(::recv(socket, &message, sizeof message, 0)) == sizeof message;
 }
 
 std::optional<Access> locate(const void* address) {
   for (std::size_t slot = 0; slot < kSlotCount; ++slot) {
     const PlacedTensor& tensor = serving.request->tensors[slot];
+    if (!tensor.present) continue;
     const std::int64_t at = reinterpret_cast<std::intptr_t>(address) -
-                            reinterpret_cast<std::intptr_t>(serving.regions->slots[slot].kernel_view());
-    if (tensor.present && at >= -Region::kGuardBytes && at < tensor.capacity + Region::kGuardBytes) {
+                            reinterpret_cast<std::intptr_t>((*serving.regions)[slot]->kernel_view());
+    if (at >= -Region::kGuardBytes && at < tensor.capacity + Region::kGuardBytes) {
       return Access{slot, at - tensor.start};
     }
   }
@@ -66,24 +60,18 @@ void report_signal(int signal, siginfo_t* details, void* /*context*/) {
 }
 
 void report_sanitizer() {
-  Reply reply{.ending = Reply::Ending::exited};
+  Reply reply{.ending = Reply::Ending::sanitizer};
   const SanitizerReport report = sanitizer_report();
-  std::snprintf(reply.message.data(), reply.message.size(), "%s: %s", kSanitizerReport, report.what);
+  std::snprintf(reply.details.message, QF_MESSAGE_SIZE, "%s: %s", kSanitizerReport, report.what);
   if (serving.request != nullptr) reply.fault = locate(report.address);
   send_message(serving.socket, reply);
   ::_exit(0);
 }
 
-void prepare_worker(pid_t parent) {
-  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (::getppid() != parent) ::_exit(0);
-  const rlimit no_core{0, 0};
-  ::setrlimit(RLIMIT_CORE, &no_core);
+void catch_signals() {
   // Ctrl-C reaches the whole process group. The harness answers it; here it would look like a crash.
   std::signal(SIGINT, SIG_IGN);
   std::signal(SIGTERM, SIG_IGN);
-  // Whatever the kernel prints must stay out of a JSON report.
-  ::dup2(STDERR_FILENO, STDOUT_FILENO);
 
   static std::array<char, 1 << 17> handler_stack;  // The kernel may have overflowed its own.
   const stack_t stack{.ss_sp = handler_stack.data(), .ss_flags = 0, .ss_size = handler_stack.size()};
@@ -101,9 +89,9 @@ Reply invoke_catching(const Subject& subject, const Request& request, const Regi
   try {
     return invoke(subject, request, regions);
   } catch (const std::exception& error) {
-    std::snprintf(failure.message.data(), failure.message.size(), "uncaught exception: %s", error.what());
+    failure.set_message(fmt::format("uncaught exception: {}", error.what()));
   } catch (...) {
-    std::snprintf(failure.message.data(), failure.message.size(), "uncaught exception");
+    failure.set_message("uncaught exception");
   }
   return failure;
 }
@@ -114,25 +102,25 @@ Reply prepare_subject(const Subject& subject) {
     subject.prepare();
   } catch (const std::exception& error) {
     reply.code = QF_FAILED;
-    std::snprintf(reply.message.data(), reply.message.size(), "%s", error.what());
+    reply.set_message(error.what());
   }
   return reply;
 }
 
-// noexcept: nothing may unwind into this process's copy of the harness.
-[[noreturn]] void serve(int socket, const Subject& subject, Regions& regions) noexcept {
+int serve(int socket, const Subject& subject, Regions& regions) {
+  catch_signals();
   Request request;
   serving = {socket, &request, &regions};
   if (subject.prepare) send_message(socket, prepare_subject(subject));
   while (receive_message(socket, request)) {
     for (std::size_t slot = 0; slot < kSlotCount; ++slot) {
-      if (request.tensors[slot].present) regions.slots[slot].map(request.tensors[slot].capacity);
+      if (request.tensors[slot].present) regions[slot]->map(request.tensors[slot].capacity);
     }
     const Reply reply = invoke_catching(subject, request, regions);
     std::fflush(stdout);
     if (!send_message(socket, reply)) break;
   }
-  ::_exit(0);
+  return 0;
 }
 
 // False if the time ran out. It is counted in slices, so that being suspended or starved does not look like a
@@ -156,66 +144,68 @@ void await_preparation(int socket, const Subject& subject) {
     throw InputError("kernel '" + subject.variants.front().name + (hung ? "' hung" : "' crashed") +
                      " while loading in a worker");
   }
-  if (reply.code != QF_OK) throw InputError(reply.message.data());
+  if (reply.code != QF_OK) throw InputError(reply.details.message);
 }
+
+class ForkedWorker : public Executor {
+ public:
+  ForkedWorker(const Subject& subject, Regions& regions) : subject_(subject), regions_(regions) {}
+  ~ForkedWorker() override { ::close(socket_); }
+  ForkedWorker(const ForkedWorker&) = delete;
+  ForkedWorker& operator=(const ForkedWorker&) = delete;
+
+  Reply call(const Request& request, std::chrono::duration<double> timeout) override {
+    try {
+      if (fresh()) start();
+      const Reply reply = exchange(request, timeout);
+      if (reply.ending != Reply::Ending::returned) restart();
+      return reply;
+    } catch (...) {
+      restart();
+      throw;
+    }
+  }
+
+  void restart() override {
+    ::close(std::exchange(socket_, -1));
+    process_.reset();
+  }
+
+  [[nodiscard]] bool fresh() const override { return !process_; }
+
+ private:
+  void start() {
+    std::array<int, 2> ends{};
+    if (::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0)
+      throw std::system_error(errno, std::generic_category(), "cannot connect to a worker");
+    socket_ = ends[0];
+    process_.emplace([&] {
+      ::close(ends[0]);
+      return serve(ends[1], subject_, regions_);
+    });
+    ::close(ends[1]);
+    if (subject_.prepare) await_preparation(socket_, subject_);
+  }
+
+  Reply exchange(const Request& request, std::chrono::duration<double> timeout) {
+    if (send_message(socket_, request) && !wait_for_reply(socket_, timeout))
+      return {.ending = Reply::Ending::hung};
+    if (Reply reply; receive_message(socket_, reply)) return reply;
+    const ProcessExit exit = process_->kill();
+    if (exit.signal != 0) return {.ending = Reply::Ending::signalled, .code = exit.signal};
+    return {.ending = Reply::Ending::exited, .code = exit.status};
+  }
+
+  const Subject& subject_;
+  Regions& regions_;
+  std::optional<Subprocess> process_;
+  int socket_ = -1;
+};
 
 }  // namespace
 
-void Worker::start() {
-  std::array<int, 2> ends{};
-  if (::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot connect to a worker");
-  }
-  std::fflush(nullptr);
-  const pid_t parent = ::getpid();
-  fork_hooks.before();
-  pid_ = ::fork();
-  const int error = errno;
-  (pid_ == 0 ? fork_hooks.after_in_child : fork_hooks.after_in_parent)();
-  if (pid_ == 0) {
-    ::close(ends[0]);
-    prepare_worker(parent);
-    serve(ends[1], subject_, regions_);
-  }
-  ::close(ends[1]);
-  socket_ = ends[0];
-  if (pid_ > 0) return;
-  ::close(socket_);
-  throw std::system_error(error, std::generic_category(), "cannot start a worker");
-}
-
-int Worker::stop() {
-  if (!running()) return 0;
-  ::close(socket_);
-  ::kill(pid_, SIGKILL);
-  int status = 0;
-  while (::waitpid(pid_, &status, 0) < 0 && errno == EINTR) {
-  }
-  pid_ = -1;
-  return status;
-}
-
-Reply Worker::call(const Request& request, std::chrono::duration<double> timeout) {
-  const bool starting = !running();
-  if (starting) start();
-  Reply reply;
-  try {
-    if (starting && subject_.prepare) await_preparation(socket_, subject_);
-    if (send_message(socket_, request) && !wait_for_reply(socket_, timeout)) {
-      stop();
-      return {.ending = Reply::Ending::hung};
-    }
-  } catch (...) {
-    stop();
-    throw;
-  }
-  if (receive_message(socket_, reply)) {
-    if (reply.ending != Reply::Ending::returned) stop();
-    return reply;
-  }
-  const int status = stop();
-  if (WIFSIGNALED(status)) return {.ending = Reply::Ending::signalled, .code = WTERMSIG(status)};
-  return {.ending = Reply::Ending::exited, .code = WEXITSTATUS(status)};
+std::unique_ptr<Executor> in_forked_worker(const Subject& subject, Regions& regions) {
+  return std::make_unique<ForkedWorker>(subject, regions);
 }
 
 }  // namespace quantfuzz::harness

@@ -11,7 +11,7 @@ namespace quantfuzz::harness {
 namespace {
 
 bool ends_in(const Call& call, const Cast& cast) {
-  Cast own = call.op->y_formula(call, Recipe{}).cast;
+  Cast own = formula_of(call, Recipe{}, call.op->y()).cast;
   if (is_integer(own.dtype)) own.nan = cast.nan;  // Zero either way.
   return own == cast;
 }
@@ -20,15 +20,14 @@ bool ends_in(const Call& call, const Cast& cast) {
 // scale. Where the scale is computed, a Q beside the value makes it about 1.
 std::optional<Case> call_with(const Operator& op, const Signature& signature, std::uint32_t value) {
   constexpr std::int64_t kColumns = 256;  // Long enough for a kernel's main loop.
-  Case input = blank_case(op, signature, {1, kColumns}, op.granularities.front());
-  const Input carrier = signature.x_dtype() == DType::float32 ? Input::x : Input::scale;
-  if (signature.dtypes[slot_of(carrier)] != DType::float32 || signature.has(Input::offset))
-    return std::nullopt;
-  for (const Input role : kInputs) {
-    auto& tensor = input.inputs[role];
+  Case input = blank_case(signature, {1, kColumns}, op.granularities.front());
+  const TensorKind carrier = signature.x_dtype() == DType::float32 ? TensorKind::data : TensorKind::scale;
+  if (signature.dtype(carrier) != DType::float32 || signature.has(TensorKind::offset)) return std::nullopt;
+  for (const TensorSpec& spec : op.inputs) {
+    auto& tensor = input.inputs[spec];
     if (!tensor) continue;
-    Bits pattern = {role == carrier ? value : encode_nearest(1, tensor->dtype())};
-    if (!signature.has(Input::scale))
+    Bits pattern = {spec.kind == carrier ? value : encode_nearest(1, tensor->dtype())};
+    if (!signature.has(TensorKind::scale))
       pattern.push_back(encode_nearest(highest_value(signature.attrs.y_dtype), DType::float32));
     tensor = tensor->with_pattern(pattern);
   }
@@ -37,15 +36,14 @@ std::optional<Case> call_with(const Operator& op, const Signature& signature, st
 
 Finding* express(const Cast& cast, std::uint32_t value, const Subject& witness, const RunOptions& options,
                  Report& report) {
-  CaseLoop loop(witness, options, report);
+  Judge judge(witness, options.judge);
   for (const Signature& signature : legal_signatures(*witness.op)) {
     if (signature.attrs.y_dtype != cast.dtype) continue;
     const std::optional<Case> input = call_with(*witness.op, signature, value);
     if (!input || !ends_in(*input, cast)) continue;
-    const Verdict verdict = loop.submit(*input);
-    if (verdict.failures.empty()) continue;
-    Finding* finding = report.find(finding_key(*witness.op, verdict.failures.front().kind));
-    return finding != nullptr ? finding : &report.findings.back();
+    const Verdict verdict = judge.judge(*input);
+    if (!verdict.failures.empty())
+      return &Triage(options, report).add({*input, verdict.failures.front(), witness.recipe, &judge});
   }
   return nullptr;
 }
@@ -64,7 +62,7 @@ Finding bare_finding(const SweptCast& swept, const CastMismatch& mismatch) {
                   .original_shape = {1}};
   finding.input.op = &stand_in(cast_label(swept));
   finding.input.attrs.y_dtype = swept.cast.dtype;
-  finding.input.inputs[Input::x] = Tensor::from_bits(DType::float32, {1}, {&bits, 1});
+  finding.input.inputs.x() = Tensor::from_bits(DType::float32, {1}, {&bits, 1});
   finding.key = finding_key(*finding.input.op, finding.failure.kind);
   finding.lines = {"no call of an operator showed it, so no case was saved"};
   return finding;

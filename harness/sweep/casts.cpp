@@ -35,8 +35,7 @@ bool is_one_step(const Cast& cast, std::uint32_t first, std::uint32_t last) {
 
 void fill_steps(const Cast& cast, std::uint32_t first, std::span<std::uint32_t> codes) {
   const auto count = static_cast<std::uint32_t>(codes.size());
-  if (is_one_step(cast, first, first + count - 1))
-    return std::fill(codes.begin(), codes.end(), exact_code(cast, first));
+  if (is_one_step(cast, first, first + count - 1)) return std::fill(codes.begin(), codes.end(), exact_code(cast, first));
   fill_steps(cast, first, codes.first(count / 2));
   fill_steps(cast, first + count / 2, codes.subspan(count / 2));
 }
@@ -50,7 +49,7 @@ class Packed {
     if (bits_ == 4) {
       for (std::size_t i = 0; i < kCastBlock / 2; ++i) bytes_[i] = codes[2 * i] | codes[2 * i + 1] << 4;
     } else if (bits_ == 8) {
-      std::copy(codes.begin(), codes.end(), bytes_.begin());
+      std::ranges::copy(codes, bytes_.begin());
     } else if (bits_ == 16) {
       for (std::size_t i = 0; i < kCastBlock; ++i) std::memcpy(&bytes_[2 * i], &codes[i], 2);
     } else {

@@ -4,6 +4,8 @@
 #include <limits>
 #include <numeric>
 
+#include "harness/case/edit.h"
+
 namespace quantfuzz::harness {
 namespace {
 
@@ -41,11 +43,6 @@ constexpr Setting kSettings[] = {
 // sharing one with finite values of float16 or bfloat16.
 constexpr std::int64_t kRowLength = 128;
 
-Tensor filled(const Tensor& like, double value) {
-  const std::uint64_t bits = encode_nearest(value, like.dtype());
-  return like.with_pattern({&bits, 1});
-}
-
 Tensor every_code(DType dtype) {
   constexpr std::int64_t kColumns = 256;  // A whole block of the widest vectors.
   Bits codes(bit_mask(dtype) + 1);
@@ -66,24 +63,24 @@ Tensor every_code_beside(DType dtype, double largest) {
 }
 
 bool share_arithmetic(const Signature& a, const Signature& b) {
-  return a.x_dtype() == b.x_dtype() && a.attrs == b.attrs && a.has(Input::offset) == b.has(Input::offset);
+  return a.x_dtype() == b.x_dtype() && a.attrs == b.attrs &&
+         a.has(TensorKind::offset) == b.has(TensorKind::offset);
 }
 
 }  // namespace
 
-Case NarrowInputsCase::build(const Operator& op) const {
+Case NarrowInputsCase::build() const {
   const DType x_dtype = signature.x_dtype();
-  const Tensor x = signature.has(Input::scale)
+  const Tensor x = signature.has(TensorKind::scale)
                        ? every_code(x_dtype)
                        : every_code_beside(x_dtype, scale * highest_value(signature.attrs.y_dtype));
-  Signature blocked = signature;
-  if (granularity == Granularity::block) blocked.attrs.group_size = 128;
-  Case input = blank_case(op, blocked, x.shape(), granularity);
-  input.inputs[Input::x] = x;
-  for (const auto& [role, value] : {std::pair{Input::scale, scale},
-                                    {Input::offset, offset},
-                                    {Input::group_index, static_cast<double>(x.shape().front())}}) {
-    if (auto& tensor = input.inputs[role]) tensor = filled(*tensor, value);
+
+  Case input = blank_case(signature, x.shape(), granularity);
+  input.inputs.x() = x;
+  for (const auto& [kind, value] : {std::pair{TensorKind::scale, scale},
+                                    {TensorKind::offset, offset},
+                                    {TensorKind::index, static_cast<double>(x.shape().front())}}) {
+    if (auto& tensor = input.given(kind)) tensor = filled(*tensor, value);
   }
   return input;
 }
@@ -93,9 +90,8 @@ std::vector<NarrowInputsCase> narrow_inputs_cases(const Operator& op) {
   for (const Signature& signature : legal_signatures(op)) {
     const int bits = info(signature.x_dtype()).bits;
     if (bits > 16) continue;
-    const auto family = std::find_if(families.begin(), families.end(), [&](const auto& each) {
-      return bits == 16 && share_arithmetic(each.front(), signature);
-    });
+    const auto family = std::ranges::find_if(
+        families, [&](const auto& each) { return bits == 16 && share_arithmetic(each.front(), signature); });
     (family == families.end() ? families.emplace_back() : *family).push_back(signature);
   }
   std::vector<NarrowInputsCase> cases;

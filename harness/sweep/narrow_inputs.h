@@ -11,7 +11,7 @@ struct NarrowInputsCase {
   double scale;  // Where the scale is an output, the largest value of a row is about this many times Q.
   double offset;
 
-  [[nodiscard]] Case build(const Operator& op) const;
+  [[nodiscard]] Case build() const;
 };
 
 // Every signature with such an x. Each meets every scale and offset, except that for a 16-bit x the dtypes of

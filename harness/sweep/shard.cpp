@@ -18,7 +18,7 @@ Shard Shard::parse(std::string_view text) {
   if (slash == std::string_view::npos || !read(text.substr(0, slash), shard.index) ||
       !read(text.substr(slash + 1), shard.count) || shard.count < 1 || shard.index < 0 ||
       shard.index > shard.count) {
-    throw InputError(fmt::format("--shard is '{}', and must be I/N with I from 1 to N, such as 3/8", text));
+    throw InputError("--shard is '{}', and must be I/N with I from 1 to N, such as 3/8", text);
   }
   return shard;
 }

@@ -7,7 +7,6 @@
 #include "harness/base/interrupt.h"
 #include "harness/sweep/cast_finding.h"
 #include "harness/sweep/narrow_inputs.h"
-#include "harness/triage/triage.h"
 
 namespace quantfuzz::harness {
 namespace {
@@ -47,25 +46,22 @@ class Sweeper {
     in_threads(queue, [&] {
       Judge judge(subject, options_.run.judge);
       while (const auto piece = queue.take()) {
-        const Case input = cases[*piece].build(*subject.op);
+        const Case input = cases[*piece].build();
         const Verdict verdict = judge.judge(input);
         const std::scoped_lock lock(mutex_);
-        if (verdict.failures.empty()) {
-          loop.count(input, verdict);
-        } else {
-          triage(loop, input, verdict);
-        }
+        loop.count(input, verdict);
+        for (const Failure& failure : verdict.failures)
+          loop.triage().add({input, failure, subject.recipe, &loop.judge()});
         show_progress(subject.op->name, loop.cases(), queue);
       }
     });
-    Summary& summary = report_.summaries.emplace_back(loop.summary());
-    summary.reach.clear();  // A sweep varies values only; the shapes that it leaves out are no news.
+    loop.finish().reach.clear();  // A sweep varies values only; the shapes that it leaves out are no news.
   }
 
   void sweep(const SweptCast& swept) {
     Queue queue(own_pieces(kSlices));
     if (queue.size() == 0) return;
-    const auto start = std::chrono::steady_clock::now();
+    const Stopwatch stopwatch;
     Summary summary{.op = cast_label(swept), .recipe = Recipe{}.name};
     for (const SweptCast::Kernel& kernel : swept.kernels) summary.targets.push_back(kernel.name);
     CastResult result;
@@ -79,7 +75,7 @@ class Sweeper {
         show_progress(summary.op, summary.cases, queue);
       }
     });
-    summary.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    summary.seconds = stopwatch.seconds();
     report_.summaries.push_back(std::move(summary));
     if (result.first) report_cast(swept, result, plan_.witnesses, options_.run, report_);
   }
@@ -115,24 +111,9 @@ class Sweeper {
     }
   }
 
-  // The session judges the case again. A failure that does not come back is a finding all the same.
-  void triage(CaseLoop& loop, const Case& input, const Verdict& verdict) {
-    loop.judge().runner().restart();
-    const Verdict again = loop.submit(input);
-    // A worker dies with the thread that started it, which would look like a crash to the next one.
-    loop.judge().runner().restart();
-    Failure failure = verdict.failures.front();
-    failure.kind = FailureKind::nondeterministic;
-    if (!again.failures.empty() || report_.find(finding_key(*input.op, failure.kind)) != nullptr) return;
-    report_.findings.push_back(plain_finding(input, failure, loop.judge().subject().recipe));
-    if (!options_.run.findings_folder.empty())
-      save_finding(report_.findings.back(), options_.run.findings_folder, options_.run.replay);
-  }
-
   void show_progress(std::string_view part, const CaseCounts& done, const Queue& queue) const {
     if (!options_.on_progress) return;
-    options_.on_progress(part, static_cast<double>(done.passed + done.failed + done.skipped) /
-                                   static_cast<double>(queue.size()));
+    options_.on_progress(part, ratio(done.all(), queue.size()));
   }
 
   const SweepPlan& plan_;

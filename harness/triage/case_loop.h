@@ -1,51 +1,36 @@
+// Sends cases to one subject, counts them, and hands their failures to triage.
 #pragma once
 
-#include <chrono>
-#include <deque>
+#include <vector>
 
+#include "harness/base/stopwatch.h"
 #include "harness/triage/triage.h"
 
 namespace quantfuzz::harness {
 
-struct RunOptions {
-  JudgeOptions judge;
-  std::filesystem::path findings_folder;  // If empty, findings are not saved.
-  ReplayTerms replay;
-  bool shrink = true;
-  std::function<void(const Finding&)> on_finding;  // Once for each key, as soon as it is shrunk.
-};
-
-// Sends cases to one subject, counts them, and folds their failures into a report's findings.
 class CaseLoop {
  public:
-  CaseLoop(Subject subject, RunOptions options, Report& report);
+  CaseLoop(Subject subject, const RunOptions& options, Report& report);
 
   Verdict submit(const Case& input);
-  // Counts a verdict that was reached some other way. Its failures are the caller's to report.
+  // Counts a verdict that was reached some other way. The caller hands its failures to triage().
   void count(const Case& input, const Verdict& verdict);
+  // Folds the findings, and adds this subject's summary to the report.
+  Summary& finish();
 
   Judge& judge() { return judge_; }
+  Triage& triage() { return triage_; }
   [[nodiscard]] const CaseCounts& cases() const { return summary_.cases; }
-  [[nodiscard]] Summary summary() const;
   [[nodiscard]] TimelinePoint now() const;
 
  private:
-  void record(const Case& input, const Failure& failure);
-  void remember(const Case& input);
-
-  RunOptions options_;
   Judge judge_;
+  Triage triage_;
   Report& report_;
   Summary summary_;
   Reach reach_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  std::deque<Case> history_;  // The first call that the subject's process made, then the latest few.
-  // Failures that turned out to be of another kind when they were reproduced.
-  struct Alias {
-    std::string key;
-    std::int64_t count = 0;
-  };
-  std::map<FailureKind, Alias> aliases_;
+  Stopwatch stopwatch_;
+  std::vector<Case> history_;  // The first call that the subject's process made, then the latest few.
 };
 
 }  // namespace quantfuzz::harness

@@ -3,140 +3,182 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
+#include <bit>
 
 #include "harness/base/file_io.h"
-#include "harness/base/interrupt.h"
+#include "harness/base/input_error.h"
+#include "harness/base/subprocess.h"
+#include "harness/case/spelling.h"
 #include "harness/explain/explain.h"
 #include "harness/files/case_file.h"
+#include "harness/shrink/cut.h"
 #include "harness/shrink/shrinker.h"
-#include "harness/subject/sanitizer.h"
 
 namespace quantfuzz::harness {
 namespace {
 
-std::optional<Failure> fails_as(Judge& judge, const Case& input, const Recipe& recipe, FailureKind kind) {
-  if (kind == FailureKind::nondeterministic) {
-    constexpr int kTries = 6;
-    for (int attempt = 0; attempt < kTries; ++attempt) {
-      if (const Verdict verdict = judge.judge(input, recipe); const Failure* failure = verdict.find(kind))
-        return *failure;
-    }
-    return std::nullopt;
+// The case with as few of the calls before it as make it fail in a new process.
+std::optional<Reproducer> after_history(const FailingCase& failing, Case input,
+                                        std::span<const Case> history) {
+  for (const std::size_t wanted : {std::size_t{1}, std::size_t{4}, history.size()}) {
+    if (wanted == 0 || wanted > history.size()) continue;
+    input.earlier.assign(history.last(wanted).begin(), history.end());
+    if (auto again = fails_fresh(*failing.judge, input, failing.recipe, FailureKind::history, 3))
+      return Reproducer{input, std::move(*again)};
   }
-  const Verdict verdict = judge.judge(input, recipe);
-  const Failure* failure = verdict.find(kind);
-  return failure != nullptr ? std::optional(*failure) : std::nullopt;
+  return std::nullopt;
 }
 
-std::optional<Failure> always_fails_fresh(Judge& judge, const Case& input, const Recipe& recipe,
-                                          FailureKind kind, int times) {
-  std::optional<Failure> failure;
-  for (int attempt = 0; attempt < times; ++attempt) {
-    judge.runner().restart();
-    failure = fails_as(judge, input, recipe, kind);
-    if (!failure) break;
+Reproducer reproduce(const FailingCase& failing) {
+  Case input = failing.input;
+  if (failing.failure.kind != FailureKind::nondeterministic) {
+    if (auto again = fails_fresh(*failing.judge, input, failing.recipe, failing.failure.kind, 2))
+      return {input, std::move(*again)};
   }
-  return failure;
+  if (auto found = after_history(failing, input, failing.history)) return *found;
+  // A fuzzer calls the kernel once for each case, and the judge calls it again at the other guard page. If
+  // that hides the fault, these placements put the second call of each earlier case where the fuzzer's call
+  // was.
+  std::vector<Case> mirrored(failing.history.begin(), failing.history.end());
+  for (Case& earlier : mirrored) earlier.placement = {.at_start = !earlier.placement.at_start};
+  input.placement.gaps = {};
+  if (auto found = after_history(failing, input, mirrored)) return *found;
+  Reproducer flaky{failing.input, failing.failure};
+  flaky.failure.kind = FailureKind::nondeterministic;
+  return flaky;
 }
 
-Reproducer shrink_alike(Judge& judge, const Reproducer& start, const Recipe& recipe) {
-  constexpr int kMaxTries = 3;
-  const FailureKind kind = start.failure.kind;
-  for (int attempt = 0; attempt < kMaxTries; ++attempt) {
-    Reproducer shrunk = shrink(start, [&](const Case& candidate) {
-      // What is saved must fail in a new process too, not only after the candidates before it.
-      return fails_as(judge, candidate, recipe, kind) ? always_fails_fresh(judge, candidate, recipe, kind, 1)
-                                                      : std::nullopt;
-    });
-    if (kind != FailureKind::hang || shrunk.input == start.input) return shrunk;
-    // The candidates had little time. If this one was only slow, the runner learns how slow.
-    judge.runner().wait_in_full();
-    try {
-      if (always_fails_fresh(judge, shrunk.input, recipe, kind, 1)) return shrunk;
-    } catch (const Interrupted&) {
-      break;
-    }
-  }
-  return start;
-}
-
-std::uint32_t fnv1a(std::string_view text) {
+// FNV-1a, since a file's name must be the same on every machine and std::hash need not be.
+std::uint32_t stable_hash(std::string_view text) {
   std::uint32_t hash = 2166136261;
   for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 16777619;
   return hash;
 }
 
+std::string command_text(std::string_view command, const std::string& flags,
+                         const std::filesystem::path& file) {
+  return fmt::format("quantfuzz {} {}{}{}", command, flags, flags.empty() ? "" : " ",
+                     shell_quoted(file.string()));
+}
+
+bool share_a_cause(const Finding& a, const Finding& b) {
+  return a.input.op == b.input.op && a.recipe == b.recipe && !a.causes.empty() && !b.causes.empty() &&
+         a.causes.front().id == b.causes.front().id && a.causes.front().confirmed &&
+         b.causes.front().confirmed;
+}
+
 }  // namespace
 
-Reproducer reproduce(Judge& judge, const Case& input, const Failure& failure, const Recipe& recipe,
-                     std::span<const Case> history) {
-  if (failure.kind != FailureKind::nondeterministic) {
-    if (auto again = always_fails_fresh(judge, input, recipe, failure.kind, 2))
-      return {input, std::move(*again)};
-  }
-  for (const std::size_t wanted : {std::size_t{1}, std::size_t{4}, history.size()}) {
-    if (wanted == 0 || wanted > history.size()) continue;
-    Case with_history = input;
-    with_history.earlier.assign(history.end() - static_cast<std::ptrdiff_t>(wanted), history.end());
-    if (auto again = always_fails_fresh(judge, with_history, recipe, FailureKind::history, 3))
-      return {with_history, std::move(*again)};
-  }
-  Reproducer flaky{input, failure};
-  flaky.failure.kind = FailureKind::nondeterministic;
-  return flaky;
+Finding* Triage::seen_before(const FailingCase& failing) {
+  const std::string key = finding_key(*failing.input.op, failing.failure.kind);
+  if (Finding* finding = report_.find(key)) return finding;
+  // Reproducing is slow, so for an alias redo it only on the 2nd, 4th, 8th... hit: often enough to notice a
+  // second bug with the same symptom.
+  Alias& alias = aliases_[key];
+  return std::has_single_bit(++alias.hits) || !failing.file.empty() ? nullptr : report_.find(alias.key);
 }
 
-Finding plain_finding(const Case& input, const Failure& failure, const Recipe& recipe) {
-  Finding finding{
-      finding_key(*input.op, failure.kind), input, failure, recipe, input.x().shape(), failure.map};
-  explain(finding, {input, failure}, nullptr);
+Finding& Triage::add(const FailingCase& failing) {
+  const Operator& op = *failing.input.op;
+  Finding* finding = seen_before(failing);
+  if (finding == nullptr) {
+    const bool live = failing.judge != nullptr && failing.file.empty();
+    const Reproducer original = live ? reproduce(failing) : Reproducer{failing.input, failing.failure};
+    // If the kernel is known to depend on earlier calls, a failure that does not come back needs one that was
+    // not kept.
+    if (original.failure.kind != failing.failure.kind)
+      finding = report_.find(finding_key(op, FailureKind::history));
+    if (finding == nullptr) finding = report_.find(finding_key(op, original.failure.kind));
+    if (finding == nullptr) finding = &create(failing, original);
+    aliases_[finding_key(op, failing.failure.kind)].key = finding->key;
+    // The caller's history lacks the calls that were made here.
+    if (failing.judge != nullptr) failing.judge->runner().executor().restart();
+  }
+  const bool is_other_file = !failing.file.empty() && failing.file != finding->file;
+  if (is_other_file && (finding->count > 0 || failing.dumped == nullptr))
+    finding->other_files.push_back(failing.file);
+  finding->count += failing.count;
+  return *finding;
+}
+
+Finding& Triage::create(const FailingCase& failing, const Reproducer& original) {
+  const bool live = failing.judge != nullptr && failing.file.empty();
+  const Reproducer small =
+      live && options_.shrink ? shrink(*failing.judge, original, failing.recipe) : original;
+  Finding& finding =
+      report_.findings.emplace_back(Finding{.key = finding_key(*small.input.op, small.failure.kind),
+                                            .input = small.input,
+                                            .failure = small.failure,
+                                            .recipe = failing.recipe,
+                                            .original_shape = original.input.x().shape(),
+                                            .original_map = original.failure.map,
+                                            .count = 0,
+                                            .shrink_cut_short = small.cut_short,
+                                            .file = failing.file});
+  // Explaining makes dozens of calls, which would take minutes on a large case that is not shrunk.
+  constexpr std::int64_t kMaxAskedElements = 1 << 16;
+  const bool asks = options_.shrink && (live || small.input.x().count() <= kMaxAskedElements);
+  explain(finding, original, asks ? failing.judge : nullptr);
+
+  const std::string& subject = finding.failure.subject;
+  if (live) {
+    CaseFile file =
+        with_expectation(finding.input, finding.recipe, fmt::format("{} in {}", finding.key, subject));
+    file.impose_recipe = options_.impose_recipe;
+    file.sanitize = finding.failure.from_sanitizer;
+    save(finding, std::move(file), "replay");
+    if (options_.on_finding) options_.on_finding(finding);
+  } else if (failing.dumped == nullptr) {
+    if (!finding.file.empty())
+      finding.replay_command = command_text("replay", options_.replay_flags, finding.file);
+  } else if (finding.failure.mismatch) {
+    std::optional<CaseFile> cut =
+        cut_down(finding.input, *failing.dumped, finding.recipe, *finding.failure.mismatch);
+    if (!cut || (!finding.file.empty() && cut->input.x().count() >= finding.input.x().count()))
+      return finding;
+    cut->note =
+        fmt::format("{}, cut from shape {} of {}", finding.key, shape_text(finding.original_shape), subject);
+    save(finding, std::move(*cut), "verify");
+  }
   return finding;
 }
 
-Finding shrunk_finding(Judge& judge, const Reproducer& reproducer, const Recipe& recipe) {
-  Reproducer shrunk = shrink_alike(judge, reproducer, recipe);
-  Finding finding{finding_key(*reproducer.input.op, reproducer.failure.kind),
-                  std::move(shrunk.input),
-                  std::move(shrunk.failure),
-                  recipe,
-                  reproducer.input.x().shape(),
-                  reproducer.failure.map};
-  explain(finding, reproducer, &judge);
-  return finding;
-}
-
-std::string shell_quoted(const std::string& word) {
-  const auto plain = [](char c) {
-    return std::isalnum(static_cast<unsigned char>(c)) != 0 ||
-           std::string_view("_-./=,:+@").find(c) != std::string_view::npos;
-  };
-  if (!word.empty() && std::all_of(word.begin(), word.end(), plain)) return word;
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return quoted + "'";
-}
-
-std::string replay_command(const std::filesystem::path& file, const std::string& flags) {
-  return fmt::format("quantfuzz replay {}{}{}", flags, flags.empty() ? "" : " ", shell_quoted(file.string()));
-}
-
-std::filesystem::path save_case_file(const CaseFile& file, FailureKind kind,
-                                     const std::filesystem::path& folder) {
+void Triage::save(Finding& finding, CaseFile file, std::string_view command) {
+  if (options_.findings_folder.empty()) return;
+  file.note += ": " + finding.lines.front();
   const std::string text = case_file_text(file);
-  auto path = folder / fmt::format("{}-{}-{:04x}.json", file.input.op->name, name(kind), fnv1a(text) >> 16);
-  write_file_atomically(path, text);
-  return path;
+  const auto path =
+      options_.findings_folder / fmt::format("{}-{}-{:04x}.json", file.input.op->name,
+                                             name(finding.failure.kind), stable_hash(text) >> 16);
+  try {
+    write_file_atomically(path, text);
+    finding.file = path;
+    finding.replay_command = command_text(command, options_.replay_flags, path);
+  } catch (const InputError& error) {
+    report_.errors.emplace_back(error.what());
+  }
 }
 
-void save_finding(Finding& finding, const std::filesystem::path& folder, const ReplayTerms& terms) {
-  const std::string note =
-      fmt::format("{} in {}: {}", finding.key, finding.failure.subject, finding.lines.front());
-  CaseFile file = with_expectation(finding.input, finding.recipe, note);
-  file.impose_recipe = terms.impose_recipe;
-  file.sanitize = finding.failure.detail.find(kSanitizerReport) != std::string::npos;
-  finding.file = save_case_file(file, finding.failure.kind, folder);
-  finding.replay_command = replay_command(finding.file, terms.flags);
+void Triage::fold() {
+  std::vector<Finding>& findings = report_.findings;
+  for (std::size_t place = first_; place < findings.size(); ++place) {
+    Finding& kept = findings[place];
+    const auto has_its_cause = [&](const Finding& each) { return share_a_cause(each, kept); };
+    const std::span later = std::span(findings).subspan(place + 1);
+    for (Finding& other : later) {
+      if (has_its_cause(other) && other.count > kept.count) std::swap(kept, other);
+    }
+    for (const Finding& other : later) {
+      if (!has_its_cause(other)) continue;
+      kept.count += other.count;
+      kept.other_keys.push_back(other.key);
+      kept.lines.push_back(fmt::format("the same cause shows as {}: {}", other.key, other.lines.front()));
+      if (!other.file.empty() && other.file != kept.file) kept.other_files.push_back(other.file);
+      kept.other_files.insert(kept.other_files.end(), other.other_files.begin(), other.other_files.end());
+    }
+    findings.erase(std::remove_if(findings.end() - std::ssize(later), findings.end(), has_its_cause),
+                   findings.end());
+  }
 }
 
 }  // namespace quantfuzz::harness

@@ -1,38 +1,66 @@
-// From a failure to a finding: make it reproducible, shrink it, explain it, save it.
+// The one way from a failure to a finding, for every command: key, count, reproduce, shrink, explain, save,
+// fold.
 #pragma once
 
+#include <filesystem>
+#include <functional>
+#include <map>
 #include <span>
 
 #include "harness/finding/report.h"
-#include "harness/judge/judge.h"
 #include "harness/judge/reproducer.h"
 
 namespace quantfuzz::harness {
 
 struct CaseFile;
 
-// What `replay` needs to judge a finding as the run that saved it did.
-struct ReplayTerms {
-  std::string flags;           // Such as "--kernel lib.so".
+struct RunOptions {
+  JudgeOptions judge;
+  std::filesystem::path findings_folder;  // If empty, findings are not saved.
+  // What `replay` needs to judge a finding as this run did.
+  std::string replay_flags;    // Such as "--kernel lib.so".
   bool impose_recipe = false;  // The kernel was held to another recipe than its own.
+  bool shrink = true;
+  std::function<void(const Finding&)> on_finding;  // Once for each key, as soon as it is shrunk.
 };
 
-// Tries the case in a fresh process. If it passes there, finds which of `history` (the calls before it,
-// oldest first) it needs, and the kind becomes `history`. If it fails only now and then, the kind becomes
-// `nondeterministic`.
-Reproducer reproduce(Judge& judge, const Case& input, const Failure& failure, const Recipe& recipe,
-                     std::span<const Case> history = {});
+struct FailingCase {
+  const Case& input;
+  const Failure& failure;
+  const Recipe& recipe;
+  Judge* judge = nullptr;         // Null if the kernel cannot be asked again.
+  std::span<const Case> history;  // The calls that its process made before, oldest first.
+  std::filesystem::path file;  // Where it is stored. A stored case is reported as it is, unless it is a dump.
+  const Outputs* dumped = nullptr;  // A dump's outputs, which are cut down to the wrong element.
+  std::int64_t count = 1;           // 0 if the caller counts failures itself.
+};
 
-// A finding that is not shrunk: for a case that came from a file, or where there is no kernel to ask.
-Finding plain_finding(const Case& input, const Failure& failure, const Recipe& recipe);
-Finding shrunk_finding(Judge& judge, const Reproducer& reproducer, const Recipe& recipe);
+class Triage {
+ public:
+  Triage(RunOptions options, Report& report)
+      : options_(std::move(options)), report_(report), first_(report.findings.size()) {}
 
-// Writes the case file into `folder`, under a name made of its key and contents, and sets `file` and
-// `replay_command`.
-void save_finding(Finding& finding, const std::filesystem::path& folder, const ReplayTerms& terms);
-std::filesystem::path save_case_file(const CaseFile& file, FailureKind kind,
-                                     const std::filesystem::path& folder);
-std::string replay_command(const std::filesystem::path& file, const std::string& flags);
-std::string shell_quoted(const std::string& word);
+  // The finding that the failure belongs to, new or not; valid until the next. Its kind may differ: `history`
+  // if the case fails only after other calls, and `nondeterministic` if it fails only now and then.
+  Finding& add(const FailingCase& failing);
+  // Findings since this was made that share a confirmed cause become one, the commonest. Call it last.
+  void fold();
+
+ private:
+  Finding* seen_before(const FailingCase& failing);
+  Finding& create(const FailingCase& failing, const Reproducer& original);
+  void save(Finding& finding, CaseFile file, std::string_view command);
+
+  // A kind of failure that reproduced as another kind.
+  struct Alias {
+    std::string key;
+    std::uint64_t hits = 0;
+  };
+
+  RunOptions options_;
+  Report& report_;
+  std::size_t first_;
+  std::map<std::string, Alias> aliases_;
+};
 
 }  // namespace quantfuzz::harness

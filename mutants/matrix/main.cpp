@@ -27,7 +27,7 @@ Selection select(const Flags& flags) {
     bool named = flags.only.empty();
     for (const std::string_view label : labels) {
       std::erase(unmatched, label);
-      named = named || std::find(flags.only.begin(), flags.only.end(), label) != flags.only.end();
+      named = named || std::ranges::find(flags.only, label) != flags.only.end();
     }
     return named;
   };
@@ -41,11 +41,10 @@ Selection select(const Flags& flags) {
     if (wanted({control.kernel.name, control.kernel.op, "controls"})) selection.controls.push_back(&control);
   }
   if (unmatched.empty()) return selection;
-  throw harness::InputError(
-      fmt::format(find_kernel(unmatched.front()) != nullptr
-                      ? fmt::runtime("'{}' needs --huge")
-                      : fmt::runtime("'{}' is no mutant, control, class or operator: see --list"),
-                  unmatched.front()));
+  throw harness::InputError(find_kernel(unmatched.front()) != nullptr
+                                ? fmt::runtime("'{}' needs --huge")
+                                : fmt::runtime("'{}' is no mutant, control, class or operator: see --list"),
+                            unmatched.front());
 }
 
 void list(const Selection& selection) {
@@ -63,7 +62,7 @@ int measure(Flags flags, const Selection& selection) {
   std::optional<Race> race;
   if (flags.full) {
     for (const Method& method : all_methods()) {
-      if (flags.methods.empty() || std::count(flags.methods.begin(), flags.methods.end(), method.name) > 0)
+      if (flags.methods.empty() || std::ranges::count(flags.methods, method.name) > 0)
         flags.race.methods.push_back(&method);
     }
     flags.race.first_seed = flags.matrix.seed;

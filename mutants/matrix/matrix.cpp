@@ -8,7 +8,7 @@
 #include "harness/base/file_io.h"
 #include "harness/check/check.h"
 #include "harness/files/case_file.h"
-#include "harness/triage/triage.h"
+#include "harness/shrink/shrinker.h"
 #include "mutants/matrix/processes.h"
 
 namespace quantfuzz::mutants {
@@ -50,7 +50,7 @@ MutantResult run_mutant(const Mutant& mutant, const MatrixOptions& options) {
     if (finding.failure.kind == FailureKind::hang)
       settings.run.judge.runner.timeout = std::chrono::milliseconds(40);
     Judge judge(subject, settings.run.judge);
-    finding = shrunk_finding(judge, {finding.input, finding.failure}, subject.recipe);
+    finding.input = shrink(judge, {finding.input, finding.failure}, subject.recipe).input;
   }
   if (saves) save_case(mutant, finding, options.save);
   result.kind = finding.failure.kind;
@@ -75,14 +75,13 @@ ControlResult watch(const Control& control, const MatrixOptions& options) {
 }  // namespace
 
 bool Matrix::perfect() const {
-  return std::all_of(mutants.begin(), mutants.end(), [](const auto& each) { return each.killed; }) &&
-         std::all_of(controls.begin(), controls.end(), [](const auto& each) { return each.alarms == 0; });
+  return std::ranges::all_of(mutants, [](const auto& each) { return each.killed; }) &&
+         std::ranges::all_of(controls, [](const auto& each) { return each.alarms == 0; });
 }
 
 Matrix run_matrix(const Selection& selection, const MatrixOptions& options) {
   // Two huge cases at once may not fit in memory.
-  const bool huge = std::any_of(selection.mutants.begin(), selection.mutants.end(),
-                                [](const Mutant* each) { return each->huge(); });
+  const bool huge = std::ranges::any_of(selection.mutants, [](const Mutant* each) { return each->huge(); });
   return {parallel_map(selection.mutants.size(), huge ? 1 : options.jobs,
                        [&](std::size_t i) { return run_mutant(*selection.mutants[i], options); }),
           parallel_map(selection.controls.size(), options.jobs,

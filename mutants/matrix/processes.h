@@ -7,6 +7,8 @@
 #include <type_traits>
 #include <vector>
 
+#include "harness/base/subprocess.h"
+
 namespace quantfuzz::mutants {
 
 // Processor time of this process and of the children that it has waited for.
@@ -29,13 +31,8 @@ auto parallel_map(std::size_t count, int jobs, const Task& task) {
   return results;
 }
 
-struct Ending {
-  int signal = 0;  // SIGPROF if the time ran out; 0 if it exited.
-  int exit_status = 0;
-  double seconds = 0;
-};
-
 // Runs `body`, which may exec, in a child that prints nothing and has this much processor time.
-Ending run_with_cpu_limit(double seconds, const std::function<int()>& body);
+// The signal is SIGPROF if the time ran out.
+harness::ProcessExit run_with_cpu_limit(double seconds, const std::function<int()>& body);
 
 }  // namespace quantfuzz::mutants

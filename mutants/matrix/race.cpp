@@ -65,20 +65,20 @@ int run_check(const qf_kernel& kernel, std::uint64_t seed) {
 }
 
 Attempt run_attempt(Attempt attempt, double seconds) {
-  const Ending ending = run_with_cpu_limit(seconds, [&] {
+  const ProcessExit ending = run_with_cpu_limit(seconds, [&] {
     try {
       return attempt.method->run(*attempt.kernel, attempt.seed);
     } catch (const std::exception&) {
       return 2;
     }
   });
-  attempt.killed = ending.exit_status == kFound || ending.signal == SIGSEGV || ending.signal == SIGBUS ||
+  attempt.killed = ending.status == kFound || ending.signal == SIGSEGV || ending.signal == SIGBUS ||
                    ending.signal == SIGFPE || ending.signal == SIGILL || ending.signal == SIGABRT;
-  attempt.seconds = ending.seconds;
+  attempt.seconds = ending.cpu_seconds;
   if (attempt.killed || ending.signal == SIGPROF) return attempt;
   throw std::runtime_error(
       fmt::format("the method {} broke down on {} (status {}, signal {}); is everything built?",
-                  attempt.method->name, attempt.kernel->name, ending.exit_status, ending.signal));
+                  attempt.method->name, attempt.kernel->name, ending.status, ending.signal));
 }
 
 }  // namespace

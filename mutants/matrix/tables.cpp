@@ -14,7 +14,7 @@ constexpr std::string_view kAllClasses = "all";
 
 // The upper one of two middle values; 0 if there are none.
 double median(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
+  std::ranges::sort(values);
   return values.empty() ? 0 : values[values.size() / 2];
 }
 
@@ -24,7 +24,7 @@ std::vector<std::string_view> rows_of(const std::vector<Result>& results, bool b
   std::vector<std::string_view> rows;
   for (const Result& result : results) {
     const std::string_view row = by_name ? result.mutant->name() : result.mutant->fault_class;
-    if (std::find(rows.begin(), rows.end(), row) == rows.end()) rows.push_back(row);
+    if (std::ranges::find(rows, row) == rows.end()) rows.push_back(row);
   }
   if (!by_name && !rows.empty()) rows.push_back(kAllClasses);
   return rows;
@@ -70,8 +70,8 @@ std::vector<int> kills_by_seed(const Race& race, const Method* method, std::stri
 }
 
 std::int64_t false_alarms(const Race& race, const Method* method) {
-  return std::count_if(race.controls.begin(), race.controls.end(),
-                       [&](const Attempt& attempt) { return attempt.method == method && attempt.killed; });
+  return std::ranges::count_if(
+      race.controls, [&](const Attempt& attempt) { return attempt.method == method && attempt.killed; });
 }
 
 Json json_of(const Race& race) {

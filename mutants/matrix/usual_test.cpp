@@ -31,22 +31,22 @@ Case usual_case(const Space& space, Random& random) {
   if (space.op().has_attribute("axis")) signature.attrs.axis = random.pick({-1, 0});
   if (granularity == Granularity::block) signature.attrs.group_size = random.pick({32, 128});
   const std::int64_t groups = std::min<std::int64_t>(shape[0], random.pick({1, 2, 4}));
-  Case input = blank_case(space.op(), signature, shape, granularity, groups);
+  Case input = blank_case(signature, shape, granularity, groups);
   input.cores = random.pick({1, 4});
 
   // As if calibrated: three or four standard deviations fill the range of the codes.
-  const Geometry geometry = geometry_of(input);
-  const double range = std::min(highest_value(geometry.quantized), 32768.0);
-  const double gain = geometry.offset_first ? 4 / range : range / 4;
-  fill(input.inputs[Input::x], [&] {
-    return geometry.offset_first ? std::clamp(normal(random) * range / 4, -range, range) : normal(random);
+  const Inverse inverse = inverse_of(input);
+  const double range = std::min(highest_value(inverse.quantized), 32768.0);
+  const double gain = inverse.offset_first ? 4 / range : range / 4;
+  fill(input.inputs.x(), [&] {
+    return inverse.offset_first ? std::clamp(normal(random) * range / 4, -range, range) : normal(random);
   });
-  fill(input.inputs[Input::scale],
-       [&] { return std::pow(gain * (1 + random.unit() / 3), 1.0 / geometry.scale_power); });
-  fill(input.inputs[Input::offset], [&] { return static_cast<double>(random.between(-4, 4)); });
+  fill(input.given(TensorKind::scale),
+       [&] { return std::pow(gain * (1 + random.unit() / 3), 1.0 / inverse.scale_power); });
+  fill(input.given(TensorKind::offset), [&] { return static_cast<double>(random.between(-4, 4)); });
   std::int64_t end = 0;
   const std::int64_t rows_each = shape[0] / groups;
-  fill(input.inputs[Input::group_index], [&] { return static_cast<double>(end += rows_each); });
+  fill(input.given(TensorKind::index), [&] { return static_cast<double>(end += rows_each); });
   return input;
 }
 
@@ -88,15 +88,15 @@ bool close_enough(DType dtype, std::uint64_t expected, std::uint64_t got, Tolera
 bool passes(const qf_kernel& kernel, const Case& input, Tolerance tolerance,
             std::array<Buffer, kSlotCount>& buffers) {
   std::array<const qf_tensor*, kSlotCount> tensors{};
-  for (const Input role : kInputs) {
-    const auto& tensor = input.inputs[role];
+  for (const TensorSpec& spec : input.op->inputs) {
+    const auto& tensor = input.inputs[spec];
     if (!tensor) continue;
-    tensors[slot_of(role)] = buffers[slot_of(role)].hold(tensor->dtype(), tensor->shape());
-    tensor->copy_to(static_cast<std::byte*>(tensors[slot_of(role)]->data));
+    tensors[spec.slot()] = buffers[spec.slot()].hold(tensor->dtype(), tensor->shape());
+    tensor->copy_to(static_cast<std::byte*>(tensors[spec.slot()]->data));
   }
-  for (const Output role : kOutputs) {
-    if (const auto spec = output_spec(input, role))
-      tensors[slot_of(role)] = buffers[slot_of(role)].hold(spec->dtype, spec->shape);
+  for (const TensorSpec& spec : input.op->outputs) {
+    if (const auto type = result_type(input, spec))
+      tensors[spec.slot()] = buffers[spec.slot()].hold(type->dtype, type->shape);
   }
   const Attrs& attrs = input.attrs;
   const qf_call call = {kernel.op,
@@ -104,8 +104,8 @@ bool passes(const qf_kernel& kernel, const Case& input, Tolerance tolerance,
                         tensors[1],
                         tensors[2],
                         tensors[3],
-                        tensors[4],
-                        tensors[5],
+                        tensors[kMaxInputs],
+                        tensors[kMaxInputs + 1],
                         attrs.axis,
                         attrs.group_size,
                         static_cast<std::int32_t>(attrs.scale_op),
@@ -117,11 +117,11 @@ bool passes(const qf_kernel& kernel, const Case& input, Tolerance tolerance,
   if (kernel.run(&call) != QF_OK) return false;
 
   const Outputs expected = expected_outputs(input, Recipe{}, Tier::fast);
-  for (const Output role : kOutputs) {
-    if (!expected[role]) continue;
-    const Tensor got = buffers[slot_of(role)].view();
+  for (const TensorSpec& spec : input.op->outputs) {
+    if (!expected[spec]) continue;
+    const Tensor got = buffers[spec.slot()].view();
     for (std::int64_t i = 0; i < got.count(); ++i) {
-      if (!close_enough(got.dtype(), expected[role]->bits(i), got.bits(i), tolerance)) return false;
+      if (!close_enough(got.dtype(), expected[spec]->bits(i), got.bits(i), tolerance)) return false;
     }
   }
   return true;

@@ -7,7 +7,7 @@ namespace quantfuzz::oracle {
 namespace {
 
 std::string check_arguments(const Call& call) {
-  const DType scale_dtype = call.inputs[Input::scale]->dtype();
+  const DType scale_dtype = call.given(TensorKind::scale)->dtype();
   if (scale_dtype != DType::float32 && call.attrs.y_dtype != scale_dtype) {
     return fmt::format("a {0} scale needs y_dtype {0}", name(scale_dtype));
   }
@@ -37,7 +37,7 @@ Refusal check_traps(const Call& call) {
 }
 
 Format intermediate(const Call& call, const Recipe& recipe) {
-  const DType scale_dtype = call.inputs[Input::scale]->dtype();
+  const DType scale_dtype = call.given(TensorKind::scale)->dtype();
   const DType x_dtype = call.x().dtype();
   switch (recipe.antiquant_intermediate) {
     case Recipe::AntiquantIntermediate::ascend:
@@ -46,15 +46,17 @@ Format intermediate(const Call& call, const Recipe& recipe) {
     case Recipe::AntiquantIntermediate::float64: return kFloat64;
     case Recipe::AntiquantIntermediate::scale_dtype: return info(scale_dtype).format;
     case Recipe::AntiquantIntermediate::y_dtype: return info(call.attrs.y_dtype).format;
-    default: return kFloat32;
+    case Recipe::AntiquantIntermediate::float32:
+    case Recipe::AntiquantIntermediate::unspecified: break;
   }
+  return kFloat32;
 }
 
-Formula y_formula(const Call& call, const Recipe& recipe) {
+Formula y_formula(FormulaWriter& writer, const Call& call, const Recipe& recipe) {
   const Format format = intermediate(call, recipe);
-  FormulaWriter writer(call, recipe, format);
+  writer.round_to(format);
   Register value = writer.x();
-  if (call.inputs[Input::offset]) {
+  if (call.given(TensorKind::offset)) {
     const Register offset = writer.offset(call.x().dtype());
     value = recipe.antiquant_offset == Recipe::AntiquantOffset::add
                 ? writer.add(value, offset, "x+offset")
@@ -69,15 +71,18 @@ Formula y_formula(const Call& call, const Recipe& recipe) {
                        narrows ? writer.float_cast(y_dtype, recipe.float16_overflow, value) : Cast{y_dtype});
 }
 
+Inverse inverse(const Call& call) {
+  return {.offset_first = true, .scale_power = 1, .quantized = call.x().dtype()};
+}
+
 }  // namespace
 
 Operator define_antiquant() {
   return {.name = "antiquant",
-          .inputs = {{Input::x,
-                      {DType::int8, DType::int4, DType::float8_e4m3fn, DType::float8_e5m2, DType::hifloat8}},
-                     {Input::scale, float_dtypes()},
-                     {Input::offset, float_dtypes(), /*optional=*/true}},
-          .y_dtypes = float_dtypes(),
+          .inputs = {x_input({DType::int8, DType::int4, DType::float8_e4m3fn, DType::float8_e5m2,
+                              DType::hifloat8}),
+                     scale_input(float_dtypes()), offset_input(float_dtypes())},
+          .stages = {{y_output(float_dtypes()), Map{{"x", "scale", "offset"}, y_formula, inverse}}},
           .attributes = {"axis", "group_size", "device_asserts"},
           .min_rank = 2,
           .max_rank = 2,
@@ -85,8 +90,7 @@ Operator define_antiquant() {
           .traps = {Reason::group_size_not_multiple_of_32, Reason::narrow_int4, Reason::narrow_odd_rows},
           .check_arguments = check_arguments,
           .check_traps = check_traps,
-          .granularity = granularity,
-          .y_formula = y_formula};
+          .granularity = granularity};
 }
 
 }  // namespace quantfuzz::oracle

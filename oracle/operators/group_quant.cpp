@@ -11,18 +11,16 @@ namespace {
 constexpr std::int64_t kInt32Batch = 256;
 
 std::string check_arguments(const Call& call) {
-  if (call.inputs[Input::group_index]->rank() != 1) return "group_index must have rank 1";
+  if (call.given(TensorKind::index)->rank() != 1) return "group_index must have rank 1";
   return check_offset_has_scale_dtype(call);
 }
 
 Refusal check_traps(const Call& call) {
-  const Tensor& index = *call.inputs[Input::group_index];
+  const Tensor& index = *call.given(TensorKind::index);
   const std::int64_t rows = call.x().shape()[0];
   const std::int64_t groups = index.count();
-  const Bits stored = index.pattern();
-  const auto entry = [&](std::int64_t i) {
-    return i < 0 ? 0 : ordinal(index.dtype(), stored[i < index.period() ? i : i % index.period()]);
-  };
+  const std::vector<std::int64_t> ends = integer_values(index);
+  const auto entry = [&](std::int64_t i) { return i < 0 ? 0 : ends[i]; };
   const auto trap = [&](Reason reason, std::int64_t i) {
     return Refusal{
         reason, i,
@@ -47,8 +45,7 @@ Refusal check_traps(const Call& call) {
   return entry(groups - 1) == rows ? Refusal{} : trap(Reason::group_index_last_mismatch, groups - 1);
 }
 
-Formula y_formula(const Call& call, const Recipe& recipe) {
-  FormulaWriter writer(call, recipe);
+Formula y_formula(FormulaWriter& writer, const Call& /*call*/, const Recipe& /*recipe*/) {
   return writer.quantized({writer.x(), writer.scale(), "x*scale"});
 }
 
@@ -56,11 +53,10 @@ Formula y_formula(const Call& call, const Recipe& recipe) {
 
 Operator define_group_quant() {
   return {.name = "group_quant",
-          .inputs = {{Input::x, float_dtypes()},
-                     {Input::scale, float_dtypes()},
-                     {Input::group_index, {DType::int32, DType::int64}},
-                     {Input::offset, float_dtypes(), /*optional=*/true}},
-          .y_dtypes = {DType::int8, DType::int4},
+          .inputs = {x_input(float_dtypes()), scale_input(float_dtypes()), group_index_input(),
+                     offset_input(float_dtypes(), per_tensor)},
+          .stages = {{y_output({DType::int8, DType::int4}),
+                      Map{{"x", "scale", "offset"}, y_formula, quantizes_with_power<1>}}},
           .min_rank = 2,
           .max_rank = 2,
           .granularities = {Granularity::ragged},
@@ -68,8 +64,7 @@ Operator define_group_quant() {
                     Reason::group_index_decreasing, Reason::group_index_last_mismatch},
           .source_tiles = {4096, 8192},
           .check_arguments = check_arguments,
-          .check_traps = check_traps,
-          .y_formula = y_formula};
+          .check_traps = check_traps};
 }
 
 }  // namespace quantfuzz::oracle

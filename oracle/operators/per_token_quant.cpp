@@ -18,14 +18,16 @@ Register at_least(FormulaWriter& writer, Register value, float floor, std::strin
 
 // The row's maximum as the recipe uses it.
 Register amax(FormulaWriter& writer, const Recipe& recipe) {
+  const Register largest = writer.operand("amax");
   if (recipe.zero_row == Recipe::ZeroRow::unspecified && recipe.zero_row_scale == 0)
-    writer.unspecified_if({Guard::Test::zero, kAmax});
-  if (recipe.amax_nan == Recipe::AmaxNan::unspecified) writer.unspecified_if({Guard::Test::nan, kAmax});
-  return at_least(writer, kAmax, recipe.amax_floor, "floored amax");
+    writer.unspecified_if({Guard::Test::zero, largest});
+  if (recipe.amax_nan == Recipe::AmaxNan::unspecified) writer.unspecified_if({Guard::Test::nan, largest});
+  return at_least(writer, largest, recipe.amax_floor, "floored amax");
 }
 
 Register unless_zero_row(FormulaWriter& writer, Register value, double instead) {
-  return writer.append({.op = Op::if_zero, .a = kAmax, .b = writer.constant(instead), .c = value});
+  return writer.append(
+      {.op = Op::if_zero, .a = writer.operand("amax"), .b = writer.constant(instead), .c = value});
 }
 
 // 0 if a row of zeros is like any other.
@@ -34,8 +36,8 @@ float zero_row_scale(const Recipe& recipe) {
                                                                                      : recipe.zero_row_scale;
 }
 
-Formula scale_formula(const Call& call, const Recipe& recipe) {
-  FormulaWriter writer(call, recipe, kFloat32);
+Formula scale_formula(FormulaWriter& writer, const Call& call, const Recipe& recipe) {
+  writer.round_to(kFloat32);
   const double q = highest_value(call.attrs.y_dtype);
   const Register largest = amax(writer, recipe);
   Register scale =
@@ -47,8 +49,7 @@ Formula scale_formula(const Call& call, const Recipe& recipe) {
   return writer.finish(scale, {DType::float32});
 }
 
-Formula y_formula(const Call& call, const Recipe& recipe) {
-  FormulaWriter writer(call, recipe);
+Formula y_formula(FormulaWriter& writer, const Call& call, const Recipe& recipe) {
   const Register x = writer.x();
   const Register largest = amax(writer, recipe);
   Register value = 0;
@@ -58,7 +59,7 @@ Formula y_formula(const Call& call, const Recipe& recipe) {
     if (zero_row_scale(recipe) > 0) multiplier = unless_zero_row(writer, multiplier, 1);
     value = writer.multiply(x, multiplier, "x*(Q/amax)");
   } else {
-    value = writer.settle(writer.over_scale(x, writer.scale()));
+    value = writer.rounded(writer.over_scale(x, writer.scale()));
   }
   if (recipe.zero_row == Recipe::ZeroRow::codes_zero) value = unless_zero_row(writer, value, 0);
   return writer.quantized({value}, call.attrs.saturate);
@@ -68,16 +69,18 @@ Formula y_formula(const Call& call, const Recipe& recipe) {
 
 Operator define_per_token_quant() {
   return {.name = "per_token_quant",
-          .inputs = {{Input::x, float_dtypes()}},
-          .y_dtypes = {DType::int8, DType::int4, DType::float8_e4m3fn, DType::float8_e5m2, DType::hifloat8},
+          .inputs = {x_input(float_dtypes())},
+          .stages = {{internal("amax"), Reduce{Reduce::kAmax, "x"}},
+                     {scale_output(), Map{{"amax"}, scale_formula}},
+                     {y_output({DType::int8, DType::int4, DType::float8_e4m3fn, DType::float8_e5m2,
+                                DType::hifloat8}),
+                      Map{{"x", "amax", "scale"}, y_formula, quantizes_with_power<-1>}}},
           .attributes = {"saturate"},
           .min_rank = 2,
           .max_rank = 8,
           .granularities = {Granularity::token},
           .source_tiles = {9216, 18064},
-          .check_arguments = check_arguments,
-          .y_formula = y_formula,
-          .scale_formula = scale_formula};
+          .check_arguments = check_arguments};
 }
 
 }  // namespace quantfuzz::oracle

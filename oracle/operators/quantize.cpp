@@ -17,8 +17,7 @@ std::string check_arguments(const Call& call) {
                      find_attribute("round_mode")->text(call.attrs));
 }
 
-Formula y_formula(const Call& call, const Recipe& recipe) {
-  FormulaWriter writer(call, recipe);
+Formula y_formula(FormulaWriter& writer, const Call& call, const Recipe& /*recipe*/) {
   const Register x = writer.x();
   Register scale = writer.scale();
   if (call.attrs.sqrt_mode) scale = writer.multiply(scale, scale, "scale squared");
@@ -26,26 +25,28 @@ Formula y_formula(const Call& call, const Recipe& recipe) {
   return writer.quantized(writer.over_scale(x, scale));
 }
 
+Inverse inverse(const Call& call) {
+  const int power = call.attrs.sqrt_mode ? 2 : 1;
+  return {false, call.attrs.scale_op == ScaleOp::multiply ? power : -power, call.attrs.y_dtype};
+}
+
 }  // namespace
 
 Operator define_quantize() {
-  return {
-      .name = "quantize",
-      .inputs = {{Input::x, float_dtypes()},
-                 {Input::scale, float_dtypes()},
-                 {Input::offset,
-                  {DType::float32, DType::float16, DType::bfloat16, DType::int8, DType::uint8, DType::int32},
-                  /*optional=*/true}},
-      .y_dtypes = {DType::int8, DType::uint8, DType::int4, DType::int32, DType::float8_e4m3fn,
-                   DType::float8_e5m2, DType::hifloat8},
-      .attributes = {"axis", "scale_op", "sqrt_mode", "round_mode"},
-      .min_rank = 1,
-      .max_rank = 8,
-      .granularities = {Granularity::tensor, Granularity::channel},
-      .source_tiles = {9664, 17984},
-      .check_arguments = check_arguments,
-      .granularity = tensor_or_channel,
-      .y_formula = y_formula};
+  return {.name = "quantize",
+          .inputs = {x_input(float_dtypes()), scale_input(float_dtypes()),
+                     offset_input({DType::float32, DType::float16, DType::bfloat16, DType::int8, DType::uint8,
+                                   DType::int32})},
+          .stages = {{y_output({DType::int8, DType::uint8, DType::int4, DType::int32, DType::float8_e4m3fn,
+                                DType::float8_e5m2, DType::hifloat8}),
+                      Map{{"x", "scale", "offset"}, y_formula, inverse}}},
+          .attributes = {"axis", "scale_op", "sqrt_mode", "round_mode"},
+          .min_rank = 1,
+          .max_rank = 8,
+          .granularities = {Granularity::tensor, Granularity::channel},
+          .source_tiles = {9664, 17984},
+          .check_arguments = check_arguments,
+          .granularity = tensor_or_channel};
 }
 
 }  // namespace quantfuzz::oracle

@@ -10,55 +10,37 @@
 #include <cstdio>
 #include <cstring>
 
-#include "harness/base/fork_hooks.h"
 #include "harness/base/interrupt.h"
+#include "harness/base/subprocess.h"
+#include "harness/case/edit.h"
 #include "harness/case/spelling.h"
 
 namespace quantfuzz::python {
 namespace {
 
-Call call_from(const Operator& op, const qf_call& given) {
-  Call call{&op,
-            {.y_dtype = static_cast<DType>(given.y->dtype),
-             .axis = given.axis,
-             .scale_op = static_cast<ScaleOp>(given.scale_op),
-             .sqrt_mode = given.sqrt_mode != 0,
-             .round_mode = static_cast<RoundMode>(given.round_mode),
-             .group_size = given.group_size,
-             .saturate = given.saturate != 0,
-             .device_asserts = given.device_asserts != 0}};
-  const auto take = [&](Input role, const qf_tensor* tensor) {
-    if (tensor == nullptr) return;
-    call.inputs[role] = Tensor::borrow(static_cast<DType>(tensor->dtype),
-                                       Shape(tensor->shape, tensor->shape + tensor->rank), tensor->data);
-  };
-  take(Input::x, given.x);
-  take(Input::scale, given.scale);
-  take(Input::offset, given.offset);
-  take(Input::group_index, given.group_index);
-  return call;
-}
+Shape shape_of(const qf2_tensor& tensor) { return {tensor.shape, tensor.shape + tensor.rank}; }
 
-int call_adaptor(const Operator& op, nb::handle adaptor, const qf_call& given) {
-  const Call call = call_from(op, given);
+int call_adaptor(const Operator& op, nb::handle adaptor, const qf2_call& given) {
+  Call call{&op};
+  for (const qf2_attr* const* each = given.attributes; *each != nullptr; ++each)
+    find_attribute((*each)->name)->set(call.attrs, (*each)->value);
   nb::dict addresses;
-  for (const Input role : kInputs) {
-    if (call.inputs[role])
-      addresses[to_python(name(role))] =
-          reinterpret_cast<std::uintptr_t>(call.inputs[role]->stored_bytes().data());
+  for (const qf2_tensor* const* each = given.inputs; *each != nullptr; ++each) {
+    const qf2_tensor& tensor = **each;
+    call.inputs[*op.find_input(tensor.name)] =
+        Tensor::borrow(static_cast<DType>(tensor.dtype), shape_of(tensor), tensor.data);
+    addresses[tensor.name] = reinterpret_cast<std::uintptr_t>(tensor.data);
   }
-  const nb::object reply =
-      adaptor(to_python(call.inputs), addresses, to_python(op, call.attrs), !validate(call));
-  std::snprintf(given.message, QF_MESSAGE_SIZE, "%s", nb::cast<std::string>(reply[1]).c_str());
-  const std::array<const qf_tensor*, 2> outputs = {given.y, given.y_scale};
-  const auto returned = nb::cast<nb::list>(reply[2]);
-  for (std::size_t i = 0; i < returned.size(); ++i) {
-    const Tensor tensor = tensor_from(returned[i]);
-    const qf_tensor* target = outputs.at(i);
-    if (target == nullptr ||
-        tensor.byte_size() != byte_size(static_cast<DType>(target->dtype), target->count))
+  const nb::object reply = adaptor(inputs_to_python(call), addresses, to_python(op, call.attrs),
+                                   validate(call) ? nb::object(nb::none()) : output_types(call));
+  std::snprintf(given.details->message, QF_MESSAGE_SIZE, "%s", nb::cast<std::string>(reply[1]).c_str());
+
+  const qf2_tensor* const* target = given.outputs;
+  for (const nb::handle returned : nb::cast<nb::list>(reply[2])) {
+    const Tensor tensor = tensor_from(returned);
+    if (*target == nullptr || tensor.byte_size() != (*target)->bytes)
       throw std::logic_error("a bug in quantfuzz: an output of the wrong size was let through");
-    tensor.copy_to(static_cast<std::byte*>(target->data));
+    tensor.copy_to(static_cast<std::byte*>((*target++)->data));
   }
   return nb::cast<int>(reply[0]);
 }
@@ -79,10 +61,20 @@ nb::tuple to_python(const Tensor& tensor) {
                         nb::bytes(bytes.data(), bytes.size()));
 }
 
-nb::dict to_python(const Inputs& inputs) {
+nb::dict inputs_to_python(const Call& call) {
   nb::dict all;
-  for (const Input role : kInputs) {
-    if (inputs[role]) all[to_python(name(role))] = to_python(*inputs[role]);
+  for (std::size_t slot = 0; slot < kMaxInputs; ++slot) {
+    if (const auto& tensor = call.inputs.slots[slot]) all[to_python(slot_name(slot))] = to_python(*tensor);
+  }
+  return all;
+}
+
+nb::dict output_types(const Call& call) {
+  nb::dict all;
+  for (const TensorSpec& output : call.op->outputs) {
+    if (const auto type = result_type(call, output))
+      all[to_python(output.name)] =
+          nb::make_tuple(to_python(name(type->dtype)), nb::tuple(nb::cast(type->shape)));
   }
   return all;
 }
@@ -119,15 +111,16 @@ Tensor tensor_from(nb::handle packed) {
   return Tensor::borrow(dtype, std::move(shape), bytes.data());
 }
 
-Case case_from(const Operator& op, const nb::dict& inputs, const nb::dict& attrs) {
+Case case_from(const std::string& op_name, const nb::dict& inputs, const nb::dict& attrs) {
+  const Operator& op = parse_operator(op_name).in_version(latest_version());
   Case input;
   input.op = &op;
-  for (const InputSpec& spec : op.inputs) {
-    const nb::str key = to_python(name(spec.input));
+  for (const TensorSpec& spec : op.inputs) {
+    const nb::str key = to_python(spec.name);
     if (inputs.contains(key)) {
-      input.inputs[spec.input] = tensor_from(inputs[key]);
+      input.inputs[spec] = tensor_from(inputs[key]);
     } else if (!spec.optional) {
-      throw InputError(fmt::format("{} needs the input {}", op.name, name(spec.input)));
+      throw InputError("{} needs the input {}", op.name, spec.name);
     }
   }
   for (const auto& [key, value] : attrs) {
@@ -135,20 +128,20 @@ Case case_from(const Operator& op, const nb::dict& inputs, const nb::dict& attrs
     if (attribute_name != "y_dtype" && !op.has_attribute(attribute_name)) {
       std::vector<std::string_view> names;
       names.reserve(op.inputs.size());
-      for (const InputSpec& spec : op.inputs) names.push_back(name(spec.input));
+      for (const TensorSpec& spec : op.inputs) names.push_back(spec.name);
       names.emplace_back("y_dtype");
       names.insert(names.end(), op.attributes.begin(), op.attributes.end());
-      throw InputError(
-          fmt::format("{} has no '{}'; it takes {}", op.name, attribute_name, fmt::join(names, ", ")));
+      throw InputError("{} has no '{}'; it takes {}", op.name, attribute_name, fmt::join(names, ", "));
     }
     const Attribute& attribute = *find_attribute(attribute_name);
     attribute.set(input.attrs, parse_attribute(attribute, nb::cast<std::string>(value)));
   }
+  use_oldest_contract(input);
   return input;
 }
 
-std::function<int(const qf_call&)> Host::kernel(const Operator& op, nb::handle adaptor) {
-  return [this, &op, adaptor](const qf_call& call) {
+KernelFunction Host::kernel(const Operator& op, nb::handle adaptor) {
+  return [this, &op, adaptor](const qf2_call& call) {
     const nb::gil_scoped_acquire gil;
     try {
       return call_adaptor(op, adaptor, call);

@@ -15,14 +15,16 @@ using namespace harness;
 nb::str to_python(std::string_view text);
 // (dtype, shape, stored elements, their packed bytes)
 nb::tuple to_python(const Tensor& tensor);
-nb::dict to_python(const Inputs& inputs);
+nb::dict inputs_to_python(const Call& call);
+// {name: (dtype, shape)}, in the order in which a kernel returns them.
+nb::dict output_types(const Call& call);
 nb::dict to_python(const Operator& op, const Attrs& attrs);
 nb::list to_python(const Outputs& outputs);
 
 // From (dtype, shape, packed bytes as a NumPy array). It borrows them.
 Tensor tensor_from(nb::handle packed);
 // The attributes' values are words. Throws InputError for a name that the operator lacks.
-Case case_from(const Operator& op, const nb::dict& inputs, const nb::dict& attrs);
+Case case_from(const std::string& op_name, const nb::dict& inputs, const nb::dict& attrs);
 
 // One run of the engine on behalf of Python.
 class Host {
@@ -31,7 +33,7 @@ class Host {
   explicit Host(nb::handle should_stop) : should_stop_(should_stop) {}
 
   // `adaptor` is a KernelAdaptor, and outlives the run.
-  std::function<int(const qf_call&)> kernel(const Operator& op, nb::handle adaptor);
+  KernelFunction kernel(const Operator& op, nb::handle adaptor);
   // Without the GIL.
   void run(const std::function<void()>& work);
 

@@ -30,7 +30,8 @@ Recipe recipe_from(const std::string& text) {
 }
 
 Subject subject_from(Host& host, nb::handle adaptor) {
-  const Operator& op = parse_operator(nb::cast<std::string>(adaptor.attr("op")));
+  const Operator& op = parse_operator(nb::cast<std::string>(adaptor.attr("op")))
+                           .in_version(nb::cast<int>(adaptor.attr("version")));
   return {.op = &op,
           .variants = {{nb::cast<std::string>(adaptor.attr("name")), host.kernel(op, adaptor)}},
           .supports = Filter(nb::cast<std::string>(adaptor.attr("filter"))),
@@ -49,7 +50,7 @@ nb::dict finding_details(const Finding& finding, const Report& report, bool with
   details["recipe"] = recipe_argument(finding.recipe, nearest_preset(finding.recipe));
   nb::list calls;
   const auto add = [&](const Case& input) {
-    if (with_calls) calls.append(nb::make_tuple(to_python(input.inputs), to_python(*input.op, input.attrs)));
+    if (with_calls) calls.append(nb::make_tuple(inputs_to_python(input), to_python(*input.op, input.attrs)));
   };
   std::for_each(finding.input.earlier.begin(), finding.input.earlier.end(), add);
   add(finding.input);
@@ -105,9 +106,12 @@ nb::dict run_identify(nb::handle adaptor, nb::handle should_stop, std::uint64_t 
 
 nb::dict run_verify(const std::string& op, const nb::dict& inputs, const nb::dict& attrs,
                     const nb::list& outputs, const std::string& recipe, nb::handle should_stop) {
-  const Case input = case_from(parse_operator(op), inputs, attrs);
+  const Case input = case_from(op, inputs, attrs);
   Outcome outcome;
-  for (std::size_t i = 0; i < outputs.size(); ++i) outcome.outputs.slots.at(i) = tensor_from(outputs[i]);
+  std::size_t next = 0;
+  for (const TensorSpec& output : input.op->outputs) {
+    if (dtype_of(input, output)) outcome.outputs[output] = tensor_from(outputs[next++]);
+  }
   const VerifyOptions options{.recipe = recipe_from(recipe)};
   Report report{.command = "verify"};
   Host host(should_stop);
@@ -117,10 +121,10 @@ nb::dict run_verify(const std::string& op, const nb::dict& inputs, const nb::dic
 
 nb::list run_reference(const std::string& op, const nb::dict& inputs, const nb::dict& attrs,
                        const std::string& recipe_text) {
-  const Case input = case_from(parse_operator(op), inputs, attrs);
+  const Case input = case_from(op, inputs, attrs);
   const Recipe recipe = recipe_from(recipe_text);
   if (const Refusal refusal = validate(input))
-    throw InputError(fmt::format("{}: {}", name(refusal.reason), refusal.message));
+    throw InputError("{}: {}", name(refusal.reason), refusal.message);
   Outputs outputs;
   {
     const nb::gil_scoped_release released;
@@ -130,11 +134,13 @@ nb::list run_reference(const std::string& op, const nb::dict& inputs, const nb::
   return to_python(outputs);
 }
 
-nb::tuple describe_operator(const std::string& op_name) {
-  const Operator& op = parse_operator(op_name);
+// In the version of the contract that the filter asks for, or without one in the latest.
+nb::tuple describe_operator(const std::string& op_name, const std::optional<std::string>& filter) {
+  const Operator& op =
+      parse_operator(op_name).in_version(filter ? Filter(*filter).version() : latest_version());
   nb::dict optional;
-  for (const InputSpec& spec : op.inputs) optional[to_python(name(spec.input))] = spec.optional;
-  return nb::make_tuple(to_python(op.name), optional, to_python(op, {}), op.scale_formula != nullptr);
+  for (const TensorSpec& spec : op.inputs) optional[to_python(spec.name)] = spec.optional;
+  return nb::make_tuple(to_python(op.name), optional, to_python(op, {}), op.version);
 }
 
 }  // namespace
@@ -156,7 +162,10 @@ NB_MODULE(_engine, module) {  // NOLINT(performance-unnecessary-value-param): na
   module.attr("REFUSED") = static_cast<int>(QF_INVALID_ARGUMENT);
   module.attr("FAILED") = static_cast<int>(QF_FAILED);
   module.attr("INPUT_MODIFIED") = kStatusInputModified;
-  module.def("describe_operator", describe_operator);
+  module.def("describe_operator", describe_operator, nb::arg(), nb::arg().none());
+  module.def("output_types", [](const std::string& op, const nb::dict& inputs, const nb::dict& attrs) {
+    return output_types(case_from(op, inputs, attrs));
+  });
   module.def("dtype_name", [](const std::string& text) { return to_python(name(parse_dtype(text))); });
   module.def("check", run_check, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
              nb::arg(), nb::arg());

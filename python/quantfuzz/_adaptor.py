@@ -11,11 +11,11 @@ import numpy as np
 
 from quantfuzz import _engine
 from quantfuzz._arguments import Attrs, Only, Operator, filter_clauses, meaning_of_uint8, word
-from quantfuzz._arrays import Array, Packed, Stored, WrongOutput, pack_outputs, stored_elements, unpack
+from quantfuzz._arrays import Array, OutputTypes, Packed, Stored, WrongOutput, pack_outputs, stored_elements, unpack
 
 Kernel: TypeAlias = Callable[..., Any]
 _Reply: TypeAlias = tuple[int, str, list[Packed]]
-_MOST_MESSAGE_CHARACTERS = 400
+_MAX_MESSAGE_CHARACTERS = 400
 
 
 class Unsupported(Exception):
@@ -34,7 +34,7 @@ def _parameters(kernel: Kernel) -> tuple[set[str] | None, set[str]]:
 
 
 def _describe(error: BaseException) -> str:
-    text = " ".join("".join(traceback.format_exception_only(error)).split())[:_MOST_MESSAGE_CHARACTERS]
+    text = " ".join("".join(traceback.format_exception_only(error)).split())[:_MAX_MESSAGE_CHARACTERS]
     frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename != __file__]
     # A kernel may raise one object again and again, and its traceback would grow each time.
     error.__traceback__ = None
@@ -54,14 +54,16 @@ class KernelAdaptor:
             raise TypeError(f"the kernel must be callable, not {type(kernel).__name__}")
         if validation not in ("none", "refuses"):
             raise ValueError(f"validation is {validation!r}, and must be 'none' or 'refuses'")
-        self._operator = Operator.named(op)
+        clauses = filter_clauses(only)
+        self._operator = Operator.named(op, " ".join(clauses))
         self._kernel = kernel
         self._takes, self._needs = _parameters(kernel)
         self._check_signature()
         name = str(getattr(kernel, "__name__", ""))
         self.name = name if name.isidentifier() else "kernel"
         self.op = self._operator.name
-        self.filter = " ".join(self._narrowed(filter_clauses(only)))
+        self.version = self._operator.version
+        self.filter = " ".join(self._narrowed(clauses))
         self.refuses = validation == "refuses"
         self.isolated = isolated
 
@@ -101,14 +103,15 @@ class KernelAdaptor:
         return {name: value for name, value in call.items() if self._accepts(name)} | absent
 
     def __call__(
-        self, inputs: dict[str, Stored], addresses: dict[str, int], attrs: Attrs, valid: bool
+        self, inputs: dict[str, Stored], addresses: dict[str, int], attrs: Attrs, outputs: OutputTypes | None
     ) -> _Reply:
+        """`outputs` is None for a call that the kernel must refuse."""
         # uint8 and hifloat8 look alike here, so no kernel could refuse the one in place of the other.
         for name, (dtype, *_) in inputs.items():
             if dtype in ("uint8", "hifloat8") and dtype != meaning_of_uint8(self._operator, name):
                 return _engine.UNSUPPORTED, "", []
         arrays = {name: unpack(stored, addresses[name]) for name, stored in inputs.items()}
-        reply = self._run(arrays, attrs, valid)
+        reply = self._run(arrays, attrs, outputs)
         if self.isolated:  # The worker is killed when it is done, and would take its buffers with it.
             sys.stdout.flush()
         for name, stored in inputs.items():
@@ -116,8 +119,7 @@ class KernelAdaptor:
                 return _engine.INPUT_MODIFIED, f"changed its input {name}", []
         return reply
 
-    def _run(self, arrays: dict[str, Array], attrs: Attrs, valid: bool) -> _Reply:
-        shape = arrays["x"].shape
+    def _run(self, arrays: dict[str, Array], attrs: Attrs, outputs: OutputTypes | None) -> _Reply:
         try:
             # Overflow and NaN are the point of many cases, and pytest may turn NumPy's warnings into errors.
             with np.errstate(all="ignore"):
@@ -129,14 +131,10 @@ class KernelAdaptor:
                 raise  # Ctrl-C, or the test runner's own business.
             refused = self.refuses and isinstance(error, ValueError | RuntimeError)
             return _engine.REFUSED if refused else _engine.FAILED, _describe(error), []
-        if not valid:
+        if outputs is None:
             return _engine.OK, "", []
         try:
-            return (
-                _engine.OK,
-                "",
-                pack_outputs(result, str(attrs["y_dtype"]), shape, self._operator.returns_scale),
-            )
+            return _engine.OK, "", pack_outputs(result, outputs)
         except WrongOutput as error:
             return _engine.FAILED, str(error), []
         except Exception as error:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from quantfuzz._engine import Result
 
 _SIZES = ("small", "large")
-_MOST_SECONDS = 1e9
+_MAX_SECONDS = 1e9
 
 
 def _never() -> bool:
@@ -44,7 +44,7 @@ def _run(engine: Callable[[Callable[[], bool]], "Result"], isolate: bool) -> "Re
 
 
 def _checked_seconds(name: str, seconds: float) -> float:
-    if not (math.isfinite(seconds) and 0 < seconds <= _MOST_SECONDS):
+    if not (math.isfinite(seconds) and 0 < seconds <= _MAX_SECONDS):
         raise ValueError(f"{name} is {seconds}, and must be a positive number of seconds")
     return float(seconds)
 
@@ -120,13 +120,8 @@ def identify(
 
 def verify(op: str, outputs: Any, *, recipe: Recipe = "ascend", **call: Any) -> Report:
     """Judges the `y`, or `(y, scale)`, that a kernel gave for the inputs and attributes in `call`."""
-    described = Operator.named(op)
-    inputs, attrs = split_call(described, call)
-    if "x" not in inputs:
-        raise ValueError(f"{described.name} needs the input x")
-    packed = pack_outputs(
-        outputs, _engine.dtype_name(attrs["y_dtype"]), inputs["x"][1], described.returns_scale
-    )
+    inputs, attrs = split_call(Operator.named(op), call)
+    packed = pack_outputs(outputs, _engine.output_types(op, inputs, attrs))
     return make_report(_engine.verify(op, inputs, attrs, packed, recipe_text(recipe), _never))
 
 

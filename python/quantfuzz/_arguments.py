@@ -21,11 +21,12 @@ class Operator:
     name: str
     inputs: dict[str, bool]  # Whether each is optional.
     defaults: Attrs
-    returns_scale: bool
+    version: int  # Of the contract.
 
     @staticmethod
-    def named(name: str) -> "Operator":
-        return Operator(*_engine.describe_operator(name))
+    def named(name: str, only: str | None = None) -> "Operator":
+        """As a kernel with this filter sees it, which is release 1 unless the filter names something newer."""
+        return Operator(*_engine.describe_operator(name, only))
 
 
 def word(value: object) -> str:

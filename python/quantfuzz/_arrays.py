@@ -14,6 +14,7 @@ Shape: TypeAlias = tuple[int, ...]
 Stored: TypeAlias = tuple[str, Shape, int, bytes]
 # To the engine: dtype, shape, bytes.
 Packed: TypeAlias = tuple[str, Shape, npt.NDArray[np.uint8]]
+OutputTypes: TypeAlias = dict[str, tuple[str, Shape]]  # The dtype and shape of each, by name.
 
 NARROW_DTYPES = ("bfloat16", "int4", "float8_e4m3fn", "float8_e5m2")
 _VECTOR_BYTES = 64
@@ -92,13 +93,15 @@ def _pack_output(label: str, value: object, name: str, shape: Shape) -> Packed:
     return pack(array, name)
 
 
-def pack_outputs(result: object, y_dtype: str, shape: Shape, with_scale: bool) -> list[Packed]:
-    """Checks what a kernel returned for an `x` of this shape. Raises WrongOutput."""
-    if not with_scale:
-        return [_pack_output("y", result, y_dtype, shape)]
-    if not isinstance(result, tuple | list) or len(result) != 2:
-        raise WrongOutput(f"the result is {type(result).__name__}, and must be the pair (y, scale)")
-    y, scale = result
-    if is_array(scale) and as_array(scale).shape == (*shape[:-1], 1):  # As keepdims leaves it.
-        scale = as_array(scale)[..., 0]
-    return [_pack_output("y", y, y_dtype, shape), _pack_output("scale", scale, "float32", shape[:-1])]
+def pack_outputs(result: object, types: OutputTypes) -> list[Packed]:
+    """Checks what a kernel returned. Raises WrongOutput."""
+    if len(types) == 1:
+        result = [result]
+    if not isinstance(result, tuple | list) or len(result) != len(types):
+        noun = "pair" if len(types) == 2 else "tuple"
+        raise WrongOutput(f"the result is {type(result).__name__}, and must be the {noun} ({', '.join(types)})")
+    packed = []
+    for value, (label, (dtype, shape)) in zip(result, types.items(), strict=True):
+        kept_dimension = label != "y" and is_array(value) and as_array(value).shape == (*shape, 1)
+        packed.append(_pack_output(label, as_array(value)[..., 0] if kept_dimension else value, dtype, shape))
+    return packed

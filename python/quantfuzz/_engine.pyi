@@ -2,7 +2,7 @@ from collections.abc import Callable
 from typing import TypeAlias, TypedDict
 
 from quantfuzz._adaptor import KernelAdaptor
-from quantfuzz._arrays import Packed, Stored
+from quantfuzz._arrays import OutputTypes, Packed, Stored
 
 _Attrs: TypeAlias = dict[str, str | int | bool]
 
@@ -26,7 +26,8 @@ REFUSED: int
 FAILED: int
 INPUT_MODIFIED: int
 
-def describe_operator(op: str, /) -> tuple[str, dict[str, bool], _Attrs, bool]: ...
+def describe_operator(op: str, only: str | None, /) -> tuple[str, dict[str, bool], _Attrs, int]: ...
+def output_types(op: str, inputs: dict[str, Packed], attrs: dict[str, str], /) -> OutputTypes: ...
 def dtype_name(spelling: str, /) -> str: ...
 def check(
     adaptor: KernelAdaptor,

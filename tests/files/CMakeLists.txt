@@ -1,4 +1,5 @@
-set(separate --ignore-glob=*test_install.py --ignore-glob=*test_parser_fuzzers.py)
+set(separate --ignore=${CMAKE_CURRENT_SOURCE_DIR}/test_install.py
+             --ignore=${CMAKE_CURRENT_SOURCE_DIR}/test_parser_fuzzers.py)
 quantfuzz_add_pytest(files.commands ${separate})
 quantfuzz_add_pytest(files.install -o python_files=test_install.py)
 set(tests files.commands files.install)

@@ -12,6 +12,15 @@ import numpy as np
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ["QUANTFUZZ_BIN"])
 NUMPY_TYPES = {"bfloat16": ml_dtypes.bfloat16}
+WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+QUICK = ["--only", "max_elements=64", "--sizes", "small", "--seconds", "0.3"]
+
+
+def build(source, *flags, name="lib my.so"):
+    """A plug-in from C source."""
+    options = ["-shared", "-fPIC", f"-I{ROOT}/include", "-xc", "-", "-o", name, "-lm"]
+    subprocess.run([os.environ["CC"], *options, *flags], input=source, text=True, check=True)
+    return name
 
 
 def run(*arguments, program=BIN / "quantfuzz", **options):

@@ -1,4 +1,4 @@
-"""Plug-ins that load, and ones that cannot."""
+"""Plug-ins of ABI 1 that load, and ones that cannot."""
 
 import json
 import os
@@ -7,11 +7,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from file_tools import ROOT, passes, refusal, run
+from file_tools import QUICK, ROOT, WARNINGS, build, passes, refusal, run
 
-EXAMPLE = (ROOT / "examples/plugin/my_quantize.c").read_text()
-WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
-QUICK = ["--only", "max_elements=64", "--sizes", "small", "--seconds", "0.3"]
+EXAMPLE = (ROOT / "tests/files/abi1_plugin.c").read_text()
+
 AT_LOAD = (
     "#include <stdlib.h>\n#include <unistd.h>\n__attribute__((constructor)) static void load(void) {{ {} }}\n"
 )
@@ -19,25 +18,7 @@ BY_HAND = """#include <quantfuzz/plugin.h>
 const qf_plugin* quantfuzz_plugin(void) {{ static qf_plugin plugin = {{{}}}; return &plugin; }}"""
 
 
-def build(source, *flags, name="lib my.so"):
-    command = [
-        os.environ["CC"],
-        "-shared",
-        "-fPIC",
-        f"-I{ROOT}/include",
-        "-xc",
-        "-",
-        "-o",
-        name,
-        "-lm",
-        *flags,
-    ]
-    subprocess.run(command, input=source, text=True, check=True)
-    return name
-
-
-def test_the_example_is_short_c99_and_passes():
-    assert len(EXAMPLE.splitlines()) < 40
+def test_the_header_is_c99():
     passes("check", "--kernel", build(EXAMPLE, "-std=c99", *WARNINGS), *QUICK)
 
 

@@ -4,6 +4,8 @@
 
 #include "harness/files/case_file.h"
 #include "harness/generate/generated.h"
+#include "harness/subject/ports.h"
+#include "oracle/registry.h"
 
 namespace quantfuzz::harness {
 namespace {
@@ -77,7 +79,7 @@ void expect_starts_with(const Range& range, const Name& name_of,
 
 TEST(InputLayout, TheListsThatItNumbersOnlyGrowAtTheEnd) {
   const auto field = [](const auto& item) { return item.name; };
-  const auto role = [](auto item) { return name(item); };
+
   expect_starts_with(operators(), field,
                      {"group_quant", "quantize", "ascend_quant", "per_token_quant", "antiquant"});
   expect_starts_with(number_formats(), field,
@@ -88,17 +90,18 @@ TEST(InputLayout, TheListsThatItNumbersOnlyGrowAtTheEnd) {
       {"y_dtype", "axis", "scale_op", "sqrt_mode", "round_mode", "group_size", "saturate", "device_asserts"});
   expect_starts_with(find_attribute("round_mode")->words, std::identity(),
                      {"round", "floor", "ceil", "trunc", "hybrid"});
-  expect_starts_with(kInputs, role, {"x", "scale", "offset", "group_index"});
-  expect_starts_with(kOutputs, role, {"y", "scale"});
+  expect_starts_with(all_slots(), field, {"x", "scale", "offset", "group_index"});
+  EXPECT_EQ(slot_name(kMaxInputs), "y");
+  EXPECT_EQ(slot_name(kMaxInputs + 1), "y_scale");
 }
 
 TEST(Input, ANumberWithNoMeaningYetIsRejectedAndNotWrapped) {
   const std::string good = from_hex("01 03  00  01 00 00 00  01  00 01 02 01 01 01 01 003c 00");
   ASSERT_TRUE(decode_input(good));
-  for (const auto& [at, value] : {std::pair<int, std::size_t>{0, kInputFormat + 1},
+  for (const auto& [at, value] : {std::pair<int, std::size_t>{0, latest_version() + 1},
                                   {1, operators().size()},
                                   {3, 0},
-                                  {8, kInputs.size()},
+                                  {8, 4},
                                   {9, number_formats().size()}}) {
     std::string bytes = good;
     bytes[at] = static_cast<char>(value);

@@ -6,6 +6,7 @@
 
 #include "fuzz/feedback.h"
 #include "harness/files/fuzzer_input.h"
+#include "harness/subject/ports.h"
 
 namespace quantfuzz::fuzz {
 namespace {

@@ -140,7 +140,7 @@ def test_the_programs_are_found_beside_the_command(tmp_path: Path) -> None:
     installed.mkdir(parents=True)
     fuzz = [str(installed / "quantfuzz"), "fuzz", "--op", "antiquant", "--seconds", "0.1", "--jobs", "1"]
     shutil.copy(BIN / "quantfuzz", installed)
-    for program in ["quantfuzz-sanitized", "quantfuzz-fuzz-antiquant"]:
+    for program in ["quantfuzz-sanitized", "quantfuzz-fuzz"]:
         result = run(tmp_path, *fuzz)
         assert result.returncode == 2
         assert str(installed / program) in result.stderr

@@ -55,7 +55,7 @@ TEST_F(Findings, Truncation) {
   const Finding finding = only_finding(Planted::truncates);
   EXPECT_EQ(finding.key, "group_quant/rounding");
   EXPECT_EQ(finding.input.x().count(), 1);
-  EXPECT_THAT(finding.fits, testing::ElementsAre(HasSubstr("truncation")));
+  EXPECT_THAT(finding.causes, testing::ElementsAre(testing::Field(&Cause::id, "trunc")));
   EXPECT_GT(finding.count, 100);
 }
 
@@ -88,7 +88,7 @@ TEST_F(Findings, FaultThatNeedsAnEarlierCallIsSavedWithIt) {
   const Finding finding = only_finding(Planted::remembers_offset);
   EXPECT_EQ(finding.key, "group_quant/history");
   ASSERT_EQ(finding.input.earlier.size(), 1);
-  EXPECT_TRUE(finding.input.earlier[0].inputs[Input::offset]);
+  EXPECT_TRUE(finding.input.earlier[0].given(TensorKind::offset));
 }
 
 TEST_F(Findings, HangIsShrunk) {

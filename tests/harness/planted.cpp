@@ -68,7 +68,7 @@ int run(const qf_call& call, Planted fault) {
 
 Subject planted_subject(Planted fault) {
   return {.op = find_operator("group_quant"),
-          .variants = {{"planted", [fault](const qf_call& call) { return run(call, fault); }}},
+          .variants = {{"planted", through_abi1([fault](const qf_call* call) { return run(*call, fault); })}},
           .supports = Filter("x=float32 scale=float32 offset=float32,none group_index=int32 y_dtype=int8"),
           .validation = Validation::refuses};
 }

@@ -5,6 +5,7 @@
 #include "harness/files/case_file.h"
 #include "harness/generate/space.h"
 #include "harness/judge/judge.h"
+#include "harness/subject/ports.h"
 
 namespace quantfuzz::harness {
 namespace {
@@ -20,8 +21,9 @@ TEST(Ports, PassEveryCombinationOfDtypesAndModesOnEveryTarget) {
       {"antiquant", 5 * (3 + 1 + 1) * 2 * 2}};  // x, scale with y, offset, asserts
   Random random(5);
   std::size_t total = 0;
-  for (const Operator& op : operators()) {
-    Judge judge(port_subject(op), {.runner = {.isolated = false}, .exact_elements = 1 << 16});
+  for (const Subject& port : port_subjects()) {
+    const Operator& op = *port.op;
+    Judge judge(port, {.runner = {.isolated = false}, .exact_elements = 1 << 16});
     const Space space(judge.subject());
     EXPECT_EQ(space.signatures().size(), combinations.at(op.name));
     for (const Signature& signature : space.signatures()) {

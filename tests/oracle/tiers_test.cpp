@@ -21,16 +21,16 @@ Recipe random_recipe(Random& random) {
   return recipe;
 }
 
-void expect_tiers_agree(const Case& input, const Recipe& recipe, Output output) {
+void expect_tiers_agree(const Case& input, const Recipe& recipe, const TensorSpec& output) {
   Evaluator evaluator(input, recipe, output);
   Evaluator::Answers exact;
   Evaluator::Answers fast;
   const auto count = static_cast<int>(std::min<std::int64_t>(evaluator.count(), Evaluator::kStripSize));
   if (count == 0) return;
-  evaluator.evaluate(0, count, Tier::exact, exact);
-  evaluator.evaluate(0, count, Tier::fast, fast);
+  evaluator.evaluate(0, count, exact);
+  Evaluator(input, recipe, output, {}, Tier::fast).evaluate(0, count, fast);
   for (int i = 0; i < count; ++i) {
-    ASSERT_TRUE(same_value(output_spec(input, output)->dtype, exact.codes[i], fast.codes[i]) &&
+    ASSERT_TRUE(same_value(result_type(input, output)->dtype, exact.codes[i], fast.codes[i]) &&
                 exact.unspecified[i] == fast.unspecified[i])
         << "element " << i << " of " << case_file_text({input, "", recipe});
   }
@@ -44,8 +44,8 @@ TEST(Tiers, AgreeOnGeneratedCases) {
       const Case input = generated_case(space, 256, random);
       if (validate(input)) continue;
       const Recipe recipe = random.one_in(3) ? Recipe{} : random_recipe(random);
-      for (const Output output : kOutputs) {
-        if (output_spec(input, output)) expect_tiers_agree(input, recipe, output);
+      for (const TensorSpec& output : op.outputs) {
+        if (result_type(input, output)) expect_tiers_agree(input, recipe, output);
       }
     }
   }

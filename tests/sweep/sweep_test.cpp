@@ -8,6 +8,7 @@
 #include <set>
 
 #include "harness/files/case_file.h"
+#include "harness/subject/ports.h"
 #include "harness/sweep/narrow_inputs.h"
 #include "quantfuzz/kernels.h"
 
@@ -43,14 +44,16 @@ SweptCast with_fault(SweptCast swept, std::uint32_t input) {
 
 // A quantize to int8 that gives 3 wherever x holds these bits.
 Subject quantize_with_fault(DType dtype, std::uint32_t bits) {
-  Subject subject = port_subject(*find_operator("quantize"), best_target());
-  subject.variants.front().run = [=, right = subject.variants.front().run](const qf_call& call) {
+  Subject subject = port_subject(*find_operator("quantize"));
+  subject.variants.resize(1);
+  subject.variants.front().run = [=, right = subject.variants.front().run](const qf2_call& call) {
     const int status = right(call);
-    if (status != QF_OK || call.x->dtype != static_cast<int>(dtype) || call.y->dtype != QF_INT8)
-      return status;
-    const Tensor x = Tensor::borrow(dtype, {call.x->count}, call.x->data);
+    const qf2_tensor& in = *qf2_input(&call, "x");
+    const qf2_tensor& out = *qf2_output(&call, "y");
+    if (status != QF_OK || in.dtype != static_cast<int>(dtype) || out.dtype != QF_INT8) return status;
+    const Tensor x = Tensor::borrow(dtype, {in.count}, in.data);
     for (std::int64_t i = 0; i < x.count(); ++i) {
-      if (x.bits(i) == bits) static_cast<std::int8_t*>(call.y->data)[i] = 3;
+      if (x.bits(i) == bits) static_cast<std::int8_t*>(out.data)[i] = 3;
     }
     return status;
   };
@@ -177,7 +180,7 @@ TEST(Sweep, EveryNarrowSignatureMeetsEveryCode) {
       });
       ASSERT_NE(found, cases.end()) << op.name;
       if (!examined.insert(dtype).second) continue;
-      const Case input = found->build(op);
+      const Case input = found->build();
       EXPECT_FALSE(validate(input));
       const Bits codes = input.x().pattern();
       EXPECT_EQ(std::set(codes.begin(), codes.end()).size(), bit_mask(dtype) + 1) << op.name;

@@ -1,0 +1,88 @@
+#include "harness/shrink/cut.h"
+
+#include <cmath>
+
+#include "harness/judge/compare.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+// The elements of a tile that decide its reductions: the extremes that the operator takes, and a NaN.
+std::vector<std::int64_t> deciding_elements(const Call& call, std::int64_t element) {
+  const TileIndexer tiles(call, tiling_of(call));
+  // By Reduce::Kind, then for NaN: the highest score so far, and where it is.
+  std::array<std::pair<double, std::int64_t>, 4> best;
+  best.fill({kNan, -1});
+  tiles.for_each_part(tiles.tile_of(element), [&](std::int64_t first, std::int64_t length) {
+    for (std::int64_t i = first; i < first + length; ++i) {
+      const double value = decode(call.x().dtype(), call.x().bits(i));
+      const std::array scores = {-value, value, std::fabs(value), std::isnan(value) ? 0 : kNan};
+      for (std::size_t kind = 0; kind < best.size(); ++kind) {
+        if (!std::isnan(scores[kind]) && !(scores[kind] <= best[kind].first)) best[kind] = {scores[kind], i};
+      }
+    }
+  });
+  std::vector<std::int64_t> elements;
+  for (std::size_t kind = 0; kind < best.size(); ++kind) {
+    const bool counts = kind + 1 == best.size() || call.op->reduces(static_cast<Reduce::Kind>(kind));
+    if (counts && best[kind].second >= 0) elements.push_back(best[kind].second);
+  }
+  return elements;
+}
+
+}  // namespace
+
+std::optional<CaseFile> cut_down(const Case& input, const Outputs& outputs, const Recipe& recipe,
+                                 const Mismatch& mismatch) {
+  const std::int64_t element =
+      TileIndexer(input, tiling_of(input, *mismatch.output)).first_element(mismatch.index);
+  std::vector<std::int64_t> kept;
+  if (input.op->computes_scale()) kept = deciding_elements(input, element);
+  if (mismatch.output->tiling == per_element && (kept.empty() || kept.front() != element))
+    kept.insert(kept.begin(), element);
+  const bool in_pairs = is_packed(input.x().dtype()) || is_packed(input.attrs.y_dtype);
+  if (in_pairs && kept.size() % 2 == 1) kept.push_back(kept.back());
+
+  Shape shape(input.x().rank(), 1);
+  shape.back() = static_cast<std::int64_t>(kept.size());
+
+  Case cut;
+  cut.op = input.op;
+  cut.attrs = input.attrs;
+  cut.attrs.device_asserts = false;  // They would refuse so narrow a tensor.
+  if (input.op->computes_scale() && cut.attrs.group_size > 0) {
+    // The kept elements must share one tile.
+    cut.attrs.axis = -1;
+    cut.attrs.group_size = std::max(cut.attrs.group_size, shape.back());
+  }
+  if (const auto& ends = input.given(TensorKind::index))
+    cut.given(TensorKind::index) = Tensor::from_bits(ends->dtype(), {1}, Bits{1});
+  const auto cut_tensor = [&](const TensorSpec& spec, const Tensor& tensor) {
+    const TileIndexer tiles(input, tiling_of(input, spec));
+    Bits bits(kept.size());
+    for (std::int64_t i = 0; i < shape.back(); ++i)
+      bits[stored_index(recipe, tensor.dtype(), i)] =
+          tensor.bits(stored_index(recipe, tensor.dtype(), tiles.tile_of(kept[i])));
+    return Tensor::from_bits(
+        tensor.dtype(),
+        spec.tiling == per_element ? shape : spec.tiling(cut, granularity_of(input)).shape(cut), bits);
+  };
+  for (const TensorSpec& spec : input.op->inputs) {
+    if (input.inputs[spec] && spec.tiling != nullptr)
+      cut.inputs[spec] = cut_tensor(spec, *input.inputs[spec]);
+  }
+  if (validate(cut)) return std::nullopt;
+  Outcome outcome;
+  for (const TensorSpec& spec : input.op->outputs) {
+    if (outputs[spec]) outcome.outputs[spec] = cut_tensor(spec, *outputs[spec]);
+  }
+  const Verdict verdict = judge_outcome(cut, recipe, outcome, "", {Tier::exact});
+  const Failure* again = verdict.find(mismatch.kind);
+  if (again == nullptr || again->mismatch->got != mismatch.got) return std::nullopt;
+
+  CaseFile file = with_expectation(cut, recipe, "");
+  file.outputs = std::move(outcome);
+  return file;
+}
+
+}  // namespace quantfuzz::harness

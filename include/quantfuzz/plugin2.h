@@ -1,0 +1,153 @@
+/* Plug-in ABI 2: how a kernel in a shared library offers itself to quantfuzz. C99 or C++.
+ *
+ * Tensors and attributes go by name, and every struct carries its size and grows only at its end. So a
+ * plug-in built against one release loads in every later one. The numbers of dtypes, modes and statuses are
+ * those of plugin.h. */
+#ifndef QUANTFUZZ_PLUGIN2_H
+#define QUANTFUZZ_PLUGIN2_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "plugin.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The memory of an input is read-only. A kernel gets only dense, row-major tensors, unless its `supports`
+ * asks for another layout. */
+typedef struct qf2_tensor {
+  size_t size;
+  const char* name;
+  void* data;
+  int32_t dtype; /* enum qf_dtype */
+  int32_t rank;
+  const int64_t* shape;
+  const int64_t* strides; /* In elements. */
+  int64_t count;          /* The product of the shape. */
+  int64_t bytes;          /* That the tensor takes at `data`. */
+  const char* layout;     /* How the elements are stored: "dense". */
+} qf2_tensor;
+
+typedef struct qf2_attr {
+  size_t size;
+  const char* name;
+  int64_t value;    /* A flag is 0 or 1. A word has the number of its enum, such as qf_round_mode. */
+  const char* word; /* The value as `--only` spells it. NULL for an integer. */
+} qf2_attr;
+
+/* What a kernel may add to its status. All of it is optional. */
+typedef struct qf2_details {
+  size_t size;
+  int64_t trap_position; /* The first entry of group_index that breaks the rule; judged if it is set. */
+  char message[QF_MESSAGE_SIZE]; /* The cause of a refusal or a failure. */
+  /* With QF_FAILED: see QF2_FAULT. */
+  char fault_kind[64];
+  char fault_file[256];
+  int32_t fault_line;
+} qf2_details;
+
+/* One call. Each list ends with NULL, and leaves out what the call or its operator lacks. */
+typedef struct qf2_call {
+  size_t size;
+  const char* op;
+  const qf2_tensor* const* inputs;
+  const qf2_tensor* const* outputs;
+  const qf2_attr* const* attributes;
+  qf2_details* details;
+  /* Hints that a kernel may ignore. Neither may change a value. */
+  int64_t cores;        /* How many ways to split the work; at least 1. */
+  int64_t tile_columns; /* Width of a column tile; 0 for the kernel's own. */
+} qf2_call;
+
+/* Only `op` and `run` are required: zero is the default of every other field. */
+typedef struct qf2_kernel {
+  const char* op;                   /* The name of an operator, as `quantfuzz list` gives it. */
+  int (*run)(const qf2_call* call); /* Returns enum qf_status. */
+  const char* name;                 /* Shown in reports. */
+  const char* supports;             /* As `--only`, e.g. "x=float32,float16 y_dtype=int8 offset=none". */
+  const char* recipe;               /* A preset's name, or the JSON text of a recipe. Default "ascend". */
+  const char* cpu_features;         /* That it needs, as /proc/cpuinfo spells them: "avx512f avx512bw". */
+  int64_t validation;               /* enum qf_validation */
+  uint32_t overread_bytes;          /* How far past the end of an input it may read. */
+  uint32_t alignment;               /* Of every data pointer: a power of two. Default: one element. */
+} qf2_kernel;
+
+typedef struct qf2_plugin {
+  size_t size;
+  size_t kernel_size; /* sizeof(qf2_kernel), as the plug-in was built. */
+  size_t kernel_count;
+  const qf2_kernel* kernels;
+} qf2_plugin;
+
+/* The symbol that a plug-in exports. QF2_PLUGIN defines it. */
+__attribute__((visibility("default"))) const qf2_plugin* quantfuzz_plugin2(void);
+
+/* Not strcmp, which a sanitizer intercepts and libFuzzer takes for a comparison worth solving. */
+static inline int qf2_private_equal(const char* a, const char* b) {
+  while (*a != '\0' && *a == *b) ++a, ++b;
+  return *a == *b;
+}
+
+static inline const qf2_tensor* qf2_private_find(const qf2_tensor* const* list, const char* name) {
+  while (*list != NULL && !qf2_private_equal((*list)->name, name)) ++list;
+  return *list;
+}
+
+static inline void qf2_private_copy(char* out, size_t room, const char* text) {
+  for (; room > 1 && text != NULL && *text != '\0'; --room) *out++ = *text++;
+  *out = '\0';
+}
+
+/* NULL if the call lacks that tensor. */
+static inline const qf2_tensor* qf2_input(const qf2_call* call, const char* name) {
+  return qf2_private_find(call->inputs, name);
+}
+
+static inline const qf2_tensor* qf2_output(const qf2_call* call, const char* name) {
+  return qf2_private_find(call->outputs, name);
+}
+
+/* `otherwise` if the operator lacks that attribute. */
+static inline int64_t qf2_attribute(const qf2_call* call, const char* name, int64_t otherwise) {
+  const qf2_attr* const* each = call->attributes;
+  while (*each != NULL && !qf2_private_equal((*each)->name, name)) ++each;
+  return *each != NULL ? (*each)->value : otherwise;
+}
+
+/* Reports a fault that the kernel found in itself, and gives the status to return. The finding's key is
+ * OP/kernel.KIND. A kind is made of letters, digits and underscores. */
+static inline int qf2_fault(const qf2_call* call, const char* kind, const char* message, const char* file,
+                            int32_t line) {
+  qf2_details* details = call->details;
+  qf2_private_copy(details->fault_kind, sizeof details->fault_kind, kind);
+  qf2_private_copy(details->message, sizeof details->message, message);
+  qf2_private_copy(details->fault_file, sizeof details->fault_file, file);
+  details->fault_line = line;
+  return QF_FAILED;
+}
+
+/* return QF2_FAULT(call, "buffer_overflow", "the tile does not fit"); */
+#define QF2_FAULT(call, kind, message) qf2_fault(call, kind, message, __FILE__, __LINE__)
+
+/* Use once, at file scope, with one initializer for each kernel: QF2_PLUGIN({.op = "quantize", .run = f})
+ * C++ wants the fields in the order of qf2_kernel. The pragmas keep -Wextra quiet about those left out. */
+/* clang-format off */
+#define QF2_PLUGIN(...)                                                                  \
+  _Pragma("GCC diagnostic push")                                                         \
+  _Pragma("GCC diagnostic ignored \"-Wmissing-field-initializers\"")                     \
+  const qf2_plugin* quantfuzz_plugin2(void) {                                            \
+    static const qf2_kernel qf_kernels[] = {__VA_ARGS__};                                \
+    static const qf2_plugin qf_all = {sizeof qf_all, sizeof *qf_kernels,                 \
+                                      sizeof qf_kernels / sizeof *qf_kernels, qf_kernels}; \
+    return &qf_all;                                                                      \
+  }                                                                                      \
+  _Pragma("GCC diagnostic pop")
+/* clang-format on */
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* QUANTFUZZ_PLUGIN2_H */

@@ -1,0 +1,63 @@
+// An operator computes its outputs in a short list of stages, each from the inputs and earlier results.
+#pragma once
+
+#include <variant>
+
+#include "oracle/call.h"
+#include "oracle/formula.h"
+#include "oracle/recipe.h"
+
+namespace quantfuzz::oracle {
+
+class FormulaWriter;
+
+// A Map's arithmetic without its rounding: enough to solve for the data that gives a chosen result.
+// It is either x * scale^scale_power + offset, or (x + offset) * scale^scale_power.
+struct Inverse {
+  bool offset_first;
+  int scale_power;
+  DType quantized;  // The dtype whose codes the offset shifts.
+};
+
+// A Formula for each element of the result.
+struct Map {
+  // The names of inputs and of earlier results. The first of kind data, scale and offset come in the
+  // registers kX, kScale and kOffset, which is how the generators and the reports know them.
+  std::vector<std::string_view> operands;
+  Formula (*write)(FormulaWriter& writer, const Call& call, const Recipe& recipe);
+  Inverse (*inverse)(const Call&) = nullptr;  // The stage of y must have one, so that values can be aimed.
+};
+
+// One value for each tile of an operand that has x's shape. A zero is +0. NaN makes the result NaN, unless
+// the recipe's amax_nan passes over it; a tile with nothing else then gives 0.
+struct Reduce {
+  enum Kind : std::uint8_t { kMin, kMax, kAmax };
+  Kind kind;
+  std::string_view operand;
+};
+
+struct Stage {
+  struct Operand {
+    const TensorSpec* spec;
+    Register place;
+  };
+
+  TensorSpec result;
+  std::variant<Map, Reduce> step;
+  std::vector<Operand> operands;  // The registry resolves the step's names to these.
+
+  // Null if no operand comes in that register.
+  [[nodiscard]] const TensorSpec* operand_in(Register place) const {
+    for (const Operand& operand : operands) {
+      if (operand.place == place) return operand.spec;
+    }
+    return nullptr;
+  }
+};
+
+// For data, a scale or an offset.
+constexpr Register register_for(TensorKind kind) { return static_cast<Register>(kind); }
+static_assert(register_for(TensorKind::data) == kX && register_for(TensorKind::scale) == kScale &&
+              register_for(TensorKind::offset) == kOffset);
+
+}  // namespace quantfuzz::oracle

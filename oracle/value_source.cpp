@@ -1,0 +1,159 @@
+#include "oracle/value_source.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+#include "oracle/evaluator.h"
+
+namespace quantfuzz::oracle {
+namespace {
+
+void read_swapped(const Tensor& tensor, std::int64_t begin, std::span<std::uint32_t> codes) {
+  for (std::uint32_t& code : codes) code = static_cast<std::uint32_t>(tensor.bits(begin++ ^ 1));
+}
+
+void decode_by(Tier tier, DType dtype, std::span<const std::uint32_t> codes, double* values) {
+  if (tier == Tier::fast) return fast::decode(dtype, codes, values);
+  for (const std::uint32_t code : codes) *values++ = decode(dtype, code);
+}
+
+class StoredSource : public ValueSource {
+ public:
+  StoredSource(const Tensor& tensor, const Recipe& recipe)
+      : tensor_(tensor), swapped_(stored_index(recipe, tensor.dtype(), 0) != 0) {}
+
+  void load(std::int64_t begin, int count, Tier decoding, double* values, bool* /*unspecified*/) override {
+    std::array<std::uint32_t, fast::kStripSize> buffer;
+    const std::span codes(buffer.data(), count);
+    swapped_ ? read_swapped(tensor_, begin, codes) : tensor_.read(begin, codes);
+    decode_by(decoding, tensor_.dtype(), codes, values);
+  }
+
+ private:
+  const Tensor& tensor_;
+  bool swapped_;
+};
+
+class MapSource : public ValueSource {
+ public:
+  MapSource(const Call& call, const Recipe& recipe, const TensorSpec& spec, const Outputs& returned,
+            Tier tier)
+      : evaluator_(call, recipe, spec, returned, tier), tier_(tier) {}
+
+  void load(std::int64_t begin, int count, Tier /*decoding*/, double* values, bool* unspecified) override {
+    Evaluator::Answers answers;
+    evaluator_.evaluate(begin, count, answers);
+    decode_by(tier_, evaluator_.reference().formula.cast.dtype, std::span(answers.codes).first(count),
+              values);
+    for (int i = 0; i < count; ++i) unspecified[i] |= answers.unspecified[i];
+  }
+
+ private:
+  Evaluator evaluator_;
+  Tier tier_;
+};
+
+class ReduceSource : public ValueSource {
+ public:
+  ReduceSource(const Call& call, const Recipe& recipe, const TensorSpec& spec, const Outputs& returned,
+               Tier tier)
+      : kind_(std::get<Reduce>(spec.stage->step).kind),
+        keeps_nan_(recipe.amax_nan != Recipe::AmaxNan::ignore),
+        tier_(tier),
+        tiles_(call, tiling_of(call, spec)),
+        source_(value_source(call, recipe, *spec.stage->operands[0].spec, returned, tier)) {}
+
+  void load(std::int64_t begin, int count, Tier /*decoding*/, double* values, bool* unspecified) override {
+    for (int i = 0; i < count; ++i) values[i] = reduce(begin + i, unspecified[i]);
+  }
+
+ private:
+  double reduce(std::int64_t tile, bool& unspecified) {
+    // A minimum is the maximum of the negated values.
+    const double sign = kind_ == Reduce::kMin ? -1 : 1;
+    struct {
+      double largest = -kInfinity;
+      std::int64_t numbers = 0;
+      std::int64_t elements = 0;
+    } seen;
+    tiles_.for_each_part(tile, [&](std::int64_t first, std::int64_t length) {
+      std::array<double, fast::kStripSize> values;
+      std::array<bool, fast::kStripSize> open{};
+      for (std::int64_t done = 0; done < length; done += fast::kStripSize) {
+        const auto count = static_cast<int>(std::min<std::int64_t>(fast::kStripSize, length - done));
+        source_->load(first + done, count, tier_, values.data(), open.data());
+        for (const double value : std::span(values).first(count)) {
+          seen.largest = std::max(seen.largest, kind_ == Reduce::kAmax ? std::fabs(value) : sign * value);
+          seen.numbers += std::isnan(value) ? 0 : 1;
+        }
+      }
+      seen.elements += length;
+      unspecified |= std::memchr(open.data(), 1, std::min<std::int64_t>(length, fast::kStripSize)) != nullptr;
+    });
+    if (keeps_nan_ && seen.numbers < seen.elements) return kNan;
+    return seen.numbers == 0 || seen.largest == 0 ? 0 : sign * seen.largest;
+  }
+
+  Reduce::Kind kind_;
+  bool keeps_nan_;
+  Tier tier_;
+  TileIndexer tiles_;
+  std::unique_ptr<ValueSource> source_;
+};
+
+// Keeps the values of recent tiles. Without it, a tile of many rows would be reduced again for each of them.
+class CachedSource : public ValueSource {
+ public:
+  CachedSource(std::unique_ptr<ValueSource> source, std::int64_t tiles)
+      : source_(std::move(source)),
+        entries_(std::bit_ceil<std::size_t>(std::min<std::int64_t>(tiles, 1 << 16))) {}
+
+  void load(std::int64_t begin, int count, Tier decoding, double* values, bool* unspecified) override {
+    for (std::int64_t tile = begin; tile < begin + count; ++tile) {
+      Entry& entry = entries_[tile & (entries_.size() - 1)];
+      if (entry.tile != tile) {
+        entry = {tile};
+        source_->load(tile, 1, decoding, &entry.value, &entry.unspecified);
+      }
+      *values++ = entry.value;
+      *unspecified++ |= entry.unspecified;
+    }
+  }
+
+ private:
+  struct Entry {
+    std::int64_t tile = -1;
+    double value = 0;
+    bool unspecified = false;
+  };
+  std::unique_ptr<ValueSource> source_;
+  std::vector<Entry> entries_;
+};
+
+}  // namespace
+
+std::unique_ptr<ValueSource> value_source(const Call& call, const Recipe& recipe, const TensorSpec& spec,
+                                          const Outputs& returned, Tier tier) {
+  if (spec.role == TensorSpec::kInput) return std::make_unique<StoredSource>(*call.inputs[spec], recipe);
+  if (spec.role == TensorSpec::kOutput && returned[spec])
+    return std::make_unique<StoredSource>(*returned[spec], recipe);
+
+  std::unique_ptr<ValueSource> source;
+  if (std::holds_alternative<Map>(spec.stage->step)) {
+    source = std::make_unique<MapSource>(call, recipe, spec, returned, tier);
+  } else {
+    source = std::make_unique<ReduceSource>(call, recipe, spec, returned, tier);
+  }
+  if (spec.tiling == per_element) return source;
+  return std::make_unique<CachedSource>(std::move(source), element_count(result_type(call, spec)->shape));
+}
+
+void read_codes(const Recipe& recipe, const Tensor& tensor, std::int64_t begin,
+                std::span<std::uint32_t> codes) {
+  stored_index(recipe, tensor.dtype(), 0) != 0 ? read_swapped(tensor, begin, codes)
+                                               : tensor.read(begin, codes);
+}
+
+}  // namespace quantfuzz::oracle

@@ -1,0 +1,36 @@
+// Where a stage gets an operand: from a tensor, or by running the earlier stage on just the part that it
+// needs.
+#pragma once
+
+#include <memory>
+
+#include "oracle/operator.h"
+
+namespace quantfuzz::oracle {
+
+enum class Tier : std::uint8_t {
+  exact,  // Boost arithmetic on every element.
+  fast,   // Hardware arithmetic, with one element of every strip checked against Boost.
+};
+
+class ValueSource {
+ public:
+  virtual ~ValueSource() = default;
+  // At most a strip. Sets `unspecified` where an internal result is, and clears it nowhere. A stored tensor
+  // is decoded by the tier `decoding`; a computed one keeps the tier that it was made with.
+  virtual void load(std::int64_t begin, int count, Tier decoding, double* values, bool* unspecified) = 0;
+};
+
+// The call has this tensor. The other arguments are as for an Evaluator.
+std::unique_ptr<ValueSource> value_source(const Call& call, const Recipe& recipe, const TensorSpec& spec,
+                                          const Outputs& returned, Tier tier);
+
+// Where an element lies among a tensor's stored elements: packed pairs trade places if the high nibble is
+// first.
+inline std::int64_t stored_index(const Recipe& recipe, DType dtype, std::int64_t index) {
+  return recipe.nibbles == Recipe::Nibbles::high_first && is_packed(dtype) ? index ^ 1 : index;
+}
+void read_codes(const Recipe& recipe, const Tensor& tensor, std::int64_t begin,
+                std::span<std::uint32_t> codes);
+
+}  // namespace quantfuzz::oracle
