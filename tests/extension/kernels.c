@@ -1,0 +1,77 @@
+/* Kernels for the operators of contract2.cpp. Those named after an output have a fault in it. */
+#include <math.h>
+#include <quantfuzz/plugin2.h>
+
+enum fault { NO_FAULT, SCALE_MISSES_LAST, OFFSET_OF_FIRST_TILE, Y_TIES_AWAY };
+enum { INT16 = QF_HIFLOAT8 + 5 };
+
+/* As the contract reduces: NaN wins, and a zero is +0. */
+static float lesser(float a, float b) { return isnan(a) || isnan(b) ? NAN : fminf(a, b) + 0.0F; }
+static float greater(float a, float b) { return isnan(a) || isnan(b) ? NAN : fmaxf(a, b) + 0.0F; }
+
+static int32_t clamped(float whole, float lowest, float highest) {
+  return isnan(whole) ? 0 : (int32_t)fminf(fmaxf(whole, lowest), highest);
+}
+
+static int tile_quant(const qf2_call* call, enum fault fault) {
+  const qf2_tensor* in = qf2_input(call, "x");
+  const qf2_tensor* out = qf2_output(call, "y");
+  float* scale = qf2_output(call, "scale")->data;
+  float* offset = qf2_output(call, "offset")->data;
+  const int64_t axis = (qf2_attribute(call, "axis", -1) + in->rank) % in->rank;
+  const int64_t size = qf2_attribute(call, "group_size", 0);
+  const int64_t length = in->shape[axis];
+  const int64_t stride = in->strides[axis];
+  const int64_t tiles = length / size + (length % size != 0);
+  const float lowest = out->dtype == QF_INT8 ? -128.0F : 0.0F;
+  for (int64_t t = 0; t < qf2_output(call, "scale")->count; ++t) {
+    const int64_t begin = t / stride % tiles * size;
+    const int64_t count = length - begin < size ? length - begin : size;
+    const int64_t first = (t / stride / tiles * length + begin) * stride + t % stride;
+    const float* x = (const float*)in->data + first;
+    float lo = x[0];
+    float hi = x[0];
+    for (int64_t i = 0; i < count; ++i) {
+      lo = lesser(lo, x[i * stride]);
+      if (fault != SCALE_MISSES_LAST || i < 4 || i + 1 < count) hi = greater(hi, x[i * stride]);
+    }
+    scale[t] = (hi - lo) / 255.0F;
+    if (scale[t] == 0) scale[t] = 1;
+    offset[t] = fault == OFFSET_OF_FIRST_TILE && t > 0 ? offset[0] : lowest - lo / scale[t];
+    for (int64_t i = 0; i < count; ++i) {
+      const float value = x[i * stride] / scale[t] + offset[t];
+      ((uint8_t*)out->data)[first + i * stride] =
+          (uint8_t)clamped(fault == Y_TIES_AWAY ? roundf(value) : nearbyintf(value), lowest, lowest + 255);
+    }
+  }
+  return QF_OK;
+}
+
+static int correct(const qf2_call* call) { return tile_quant(call, NO_FAULT); }
+static int wrong_scale(const qf2_call* call) { return tile_quant(call, SCALE_MISSES_LAST); }
+static int wrong_offset(const qf2_call* call) { return tile_quant(call, OFFSET_OF_FIRST_TILE); }
+static int wrong_y(const qf2_call* call) { return tile_quant(call, Y_TIES_AWAY); }
+
+static int quantize_to_int16(const qf2_call* call) {
+  const qf2_tensor* x = qf2_input(call, "x");
+  const float scale = *(const float*)qf2_input(call, "scale")->data;
+  int16_t* y = qf2_output(call, "y")->data;
+  if (qf2_output(call, "y")->dtype != INT16) return QF_FAILED;
+  for (int64_t i = 0; i < x->count; ++i)
+    y[i] = (int16_t)clamped(nearbyintf(((const float*)x->data)[i] / scale), INT16_MIN, INT16_MAX);
+  return QF_OK;
+}
+
+/* The default recipe flushes subnormals in a division, and C does not. */
+#define IEEE "{\"format\": 1, \"flush\": \"none\"}"
+
+QF2_PLUGIN({.op = "tile_quant", .run = correct, .name = "correct", .recipe = IEEE},
+           {.op = "tile_quant", .run = wrong_scale, .name = "scale", .recipe = IEEE},
+           {.op = "tile_quant", .run = wrong_offset, .name = "offset", .recipe = IEEE},
+           {.op = "tile_quant", .run = wrong_y, .name = "y", .recipe = IEEE},
+           {.op = "quantize",
+            .run = quantize_to_int16,
+            .name = "int16",
+            .recipe = IEEE,
+            .supports = "x=float32 scale=float32 offset=none y_dtype=int16 granularity=tensor "
+                        "scale_op=divide sqrt_mode=false round_mode=round"})
