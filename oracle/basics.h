@@ -1,4 +1,4 @@
-// Three small things that C++20 makes long to write.
+// One-line helpers for ranges and integers that the C++20 library lacks.
 #pragma once
 
 #include <fmt/ranges.h>

@@ -1,5 +1,8 @@
 #include "oracle/recipe.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <type_traits>
 
 namespace quantfuzz::oracle {
@@ -7,11 +10,12 @@ namespace {
 
 constexpr bool kTriesEach = true;
 
-template <auto Field>
-RecipeChoice choice(std::string_view name, std::vector<std::string_view> values, bool tries_each = false) {
-  return {name, std::move(values), [](const Recipe& recipe) { return static_cast<int>(recipe.*Field); },
-          [](Recipe& recipe, int value) {
-            recipe.*Field = static_cast<std::remove_reference_t<decltype(recipe.*Field)>>(value);
+template <auto Member>
+RecipeField field(std::string_view name, std::vector<std::string_view> words = {}, bool tries_each = false) {
+  return {name, std::move(words), [](const Recipe& recipe) { return static_cast<float>(recipe.*Member); },
+          [](Recipe recipe, float value) {
+            recipe.*Member = static_cast<std::remove_reference_t<decltype(recipe.*Member)>>(value);
+            return recipe;
           },
           tries_each};
 }
@@ -64,45 +68,63 @@ Recipe torch() {
 
 }  // namespace
 
-std::span<const RecipeChoice> recipe_choices() {
-  static const std::vector<RecipeChoice> kChoices = {
-      choice<&Recipe::division>("division", {"divide", "reciprocal", "reciprocal_float32", "unspecified"},
-                                kTriesEach),
-      choice<&Recipe::quotient>("quotient", {"exact", "one_ulp"}),
-      choice<&Recipe::fused>("fused", {"no", "yes", "unspecified"}, kTriesEach),
-      choice<&Recipe::intermediate>(
-          "intermediate", {"float32", "float64", "scale_dtype", "float16", "bfloat16", "unspecified"},
-          kTriesEach),
-      choice<&Recipe::antiquant_intermediate>(
-          "antiquant_intermediate", {"ascend", "float32", "float64", "scale_dtype", "y_dtype", "unspecified"},
-          kTriesEach),
-      choice<&Recipe::offset_order>("offset_order", {"before_rounding", "after_rounding", "unspecified"},
-                                    kTriesEach),
-      choice<&Recipe::antiquant_offset>("antiquant_offset", {"add", "subtract"}),
-      choice<&Recipe::ties>("ties", {"even", "away", "up", "toward_zero", "unspecified"}, kTriesEach),
-      choice<&Recipe::integer_overflow>("integer_overflow", {"clamp", "symmetric", "unspecified"}),
-      choice<&Recipe::float8_overflow>("float8_overflow", {"saturate", "plain", "unspecified"}, kTriesEach),
-      choice<&Recipe::float16_overflow>("float16_overflow", {"saturate", "plain", "unspecified"}, kTriesEach),
-      choice<&Recipe::integer_nan>("integer_nan", {"zero", "lowest", "highest", "offset", "unspecified"}),
-      choice<&Recipe::float_nan>("float_nan", {"zero", "nan", "unspecified"}),
-      choice<&Recipe::flush>("flush", {"divide", "none", "all", "unspecified"}, kTriesEach),
-      choice<&Recipe::float8_through>("float8_through", {"none", "float16", "bfloat16"}),
-      choice<&Recipe::token_scale>("token_scale", {"reciprocal", "divide", "unspecified"}, kTriesEach),
-      choice<&Recipe::token_codes>("token_codes", {"scale", "amax"}),
-      choice<&Recipe::zero_row>("zero_row", {"unguarded", "scale_one", "codes_zero", "unspecified"}),
-      choice<&Recipe::amax_nan>("amax_nan", {"propagate", "ignore", "unspecified"}),
-      choice<&Recipe::nibbles>("nibbles", {"low_first", "high_first"}),
-      choice<&Recipe::scales>("scales", {"any", "positive"}),
-      choice<&Recipe::offsets>("offsets", {"any", "codes"}),
-  };
-  return kChoices;
+std::string RecipeField::text(float value) const {
+  return is_choice() ? std::string(words[static_cast<std::size_t>(value)]) : fmt::format("{}", value);
 }
 
-std::span<const RecipeNumber> recipe_numbers() {
-  static constexpr RecipeNumber kNumbers[] = {{"amax_floor", &Recipe::amax_floor},
-                                              {"scale_floor", &Recipe::scale_floor},
-                                              {"zero_row_scale", &Recipe::zero_row_scale}};
-  return kNumbers;
+bool RecipeField::is_loose(float value) const {
+  if (name == "scales" || name == "offsets" || name == "quotient") return value != 0;
+  return is_choice() && words[static_cast<std::size_t>(value)] == "unspecified";
+}
+
+std::vector<float> RecipeField::firm_values() const {
+  std::vector<float> values;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    if (!is_loose(static_cast<float>(i))) values.push_back(static_cast<float>(i));
+  }
+  return values;
+}
+
+std::span<const RecipeField> recipe_fields() {
+  static const std::vector<RecipeField> kFields = {
+      field<&Recipe::division>("division", {"divide", "reciprocal", "reciprocal_float32", "unspecified"},
+                               kTriesEach),
+      field<&Recipe::quotient>("quotient", {"exact", "one_ulp"}),
+      field<&Recipe::fused>("fused", {"no", "yes", "unspecified"}, kTriesEach),
+      field<&Recipe::intermediate>(
+          "intermediate", {"float32", "float64", "scale_dtype", "float16", "bfloat16", "unspecified"},
+          kTriesEach),
+      field<&Recipe::antiquant_intermediate>(
+          "antiquant_intermediate", {"ascend", "float32", "float64", "scale_dtype", "y_dtype", "unspecified"},
+          kTriesEach),
+      field<&Recipe::offset_order>("offset_order", {"before_rounding", "after_rounding", "unspecified"},
+                                   kTriesEach),
+      field<&Recipe::antiquant_offset>("antiquant_offset", {"add", "subtract"}),
+      field<&Recipe::ties>("ties", {"even", "away", "up", "toward_zero", "unspecified"}, kTriesEach),
+      field<&Recipe::integer_overflow>("integer_overflow", {"clamp", "symmetric", "unspecified"}),
+      field<&Recipe::float8_overflow>("float8_overflow", {"saturate", "plain", "unspecified"}, kTriesEach),
+      field<&Recipe::float16_overflow>("float16_overflow", {"saturate", "plain", "unspecified"}, kTriesEach),
+      field<&Recipe::integer_nan>("integer_nan", {"zero", "lowest", "highest", "offset", "unspecified"}),
+      field<&Recipe::float_nan>("float_nan", {"zero", "nan", "unspecified"}),
+      field<&Recipe::flush>("flush", {"divide", "none", "all", "unspecified"}, kTriesEach),
+      field<&Recipe::float8_through>("float8_through", {"none", "float16", "bfloat16"}),
+      field<&Recipe::token_scale>("token_scale", {"reciprocal", "divide", "unspecified"}, kTriesEach),
+      field<&Recipe::token_codes>("token_codes", {"scale", "amax"}),
+      field<&Recipe::zero_row>("zero_row", {"unguarded", "scale_one", "codes_zero", "unspecified"}),
+      field<&Recipe::amax_nan>("amax_nan", {"propagate", "ignore", "unspecified"}),
+      field<&Recipe::nibbles>("nibbles", {"low_first", "high_first"}),
+      field<&Recipe::scales>("scales", {"any", "positive"}),
+      field<&Recipe::offsets>("offsets", {"any", "codes"}),
+      field<&Recipe::amax_floor>("amax_floor"),
+      field<&Recipe::scale_floor>("scale_floor"),
+      field<&Recipe::zero_row_scale>("zero_row_scale"),
+  };
+  return kFields;
+}
+
+const RecipeField* find_recipe_field(std::string_view name) {
+  const auto found = std::ranges::find(recipe_fields(), name, &RecipeField::name);
+  return found == recipe_fields().end() ? nullptr : &*found;
 }
 
 std::span<const Recipe> recipe_presets() {

@@ -75,24 +75,27 @@ struct Recipe {
   bool operator==(const Recipe&) const = default;
 };
 
-// One enumerated field of a recipe, for code that treats them all alike.
-struct RecipeChoice {
+// One field of a recipe, for code that treats them all alike. A *choice* is an enum, and its value here is
+// the enumerator's number. A *number* is a float32 that is not negative, and 0 turns it off.
+struct RecipeField {
   std::string_view name;
-  std::vector<std::string_view> values;  // In the enum's order.
-  int (*get)(const Recipe&);
-  void (*set)(Recipe&, int);
+  std::vector<std::string_view> words;  // Of a choice, in the enum's order. A number has none.
+  float (*of)(const Recipe&);
+  Recipe (*with)(Recipe, float value);
   // Whether "unspecified" is worked out by trying each other value, where a formula has no guard for it.
   bool tries_each = false;
+
+  [[nodiscard]] bool is_choice() const { return !words.empty(); }
+  [[nodiscard]] std::string text(float value) const;
+  // Whether the value accepts more than one result for some element: it is unspecified, narrows the domain or
+  // frees the quotient.
+  [[nodiscard]] bool is_loose(float value) const;
+  // The values of a choice that are not loose.
+  [[nodiscard]] std::vector<float> firm_values() const;
 };
 
-// One numeric field of a recipe. It is a float32 that is not negative, and 0 turns it off.
-struct RecipeNumber {
-  std::string_view name;
-  float Recipe::* field;
-};
-
-std::span<const RecipeChoice> recipe_choices();
-std::span<const RecipeNumber> recipe_numbers();
+std::span<const RecipeField> recipe_fields();
+const RecipeField* find_recipe_field(std::string_view name);
 std::span<const Recipe> recipe_presets();
 std::optional<Recipe> find_preset(std::string_view name);
 

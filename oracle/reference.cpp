@@ -1,28 +1,26 @@
 #include "oracle/reference.h"
-#include "oracle/basics.h"
 
 #include <algorithm>
+
+#include "oracle/basics.h"
 
 namespace quantfuzz::oracle {
 namespace {
 
 // Adds the distinct formulas of every way to settle the choices from `choices.front()` on.
 template <class Write>
-void add_readings(const Recipe& recipe, std::span<const RecipeChoice> choices, const Write& write,
+void add_readings(const Recipe& recipe, std::span<const RecipeField> choices, const Write& write,
                   std::vector<Formula>& readings) {
-  const auto open = std::ranges::find_if(choices, [&](const RecipeChoice& choice) {
-    return choice.tries_each && choice.get(recipe) + 1 == static_cast<int>(choice.values.size());
+  const auto open = std::ranges::find_if(choices, [&](const RecipeField& choice) {
+    return choice.tries_each && choice.of(recipe) + 1 == static_cast<float>(choice.words.size());
   });
   if (open == choices.end()) {
     Formula formula = write(recipe);
     if (!contains(readings, formula)) readings.push_back(std::move(formula));
     return;
   }
-  Recipe settled = recipe;
-  for (int value = 0; value < open->get(recipe); ++value) {
-    open->set(settled, value);
-    add_readings(settled, {open + 1, choices.end()}, write, readings);
-  }
+  for (const float value : open->firm_values())
+    add_readings(open->with(recipe, value), {open + 1, choices.end()}, write, readings);
 }
 
 }  // namespace
@@ -30,7 +28,7 @@ void add_readings(const Recipe& recipe, std::span<const RecipeChoice> choices, c
 Reference Reference::make(const Call& call, const Recipe& recipe, const TensorSpec& result) {
   Reference reference;
   add_readings(
-      recipe, recipe_choices(), [&](const Recipe& settled) { return formula_of(call, settled, result); },
+      recipe, recipe_fields(), [&](const Recipe& settled) { return formula_of(call, settled, result); },
       reference.alternatives);
   reference.formula = std::move(reference.alternatives.front());
   reference.alternatives.erase(reference.alternatives.begin());

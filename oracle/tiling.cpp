@@ -116,13 +116,6 @@ std::int64_t TileIndexer::first_element(std::int64_t tile) const {
   return element;
 }
 
-std::int64_t TileIndexer::size_of(std::int64_t tile) const {
-  const auto ranges = ranges_of(tile);
-  std::int64_t size = 1;
-  for (int i = 0; i < rank_; ++i) size *= ranges[i].size;
-  return size;
-}
-
 void TileIndexer::for_each_part(std::int64_t tile,
                                 const std::function<void(std::int64_t, std::int64_t)>& visit) const {
   const auto ranges = ranges_of(tile);

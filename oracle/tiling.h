@@ -70,7 +70,6 @@ class TileIndexer {
   [[nodiscard]] TileRun run_at(std::int64_t element) const;
   [[nodiscard]] std::int64_t tile_of(std::int64_t element) const { return run_at(element).first_tile; }
   [[nodiscard]] std::int64_t first_element(std::int64_t tile) const;
-  [[nodiscard]] std::int64_t size_of(std::int64_t tile) const;
   // Calls visit(first element, length) for each contiguous part of a tile, in order.
   void for_each_part(std::int64_t tile, const std::function<void(std::int64_t, std::int64_t)>& visit) const;
   // The least number of elements after which tiles lie over x as they do at its start.

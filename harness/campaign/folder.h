@@ -6,6 +6,7 @@
 namespace quantfuzz::harness {
 
 inline constexpr int kCampaignFormat = 1;
+inline constexpr const char* kDefaultCampaignFolder = "campaign";
 
 // Totals over all runs in the folder.
 struct CampaignState {

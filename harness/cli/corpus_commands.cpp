@@ -4,7 +4,7 @@
 
 #include "harness/base/file_io.h"
 #include "harness/campaign/corpus.h"
-#include "harness/cli/fuzz_flags.h"
+#include "harness/cli/subject_flags.h"
 #include "harness/files/case_file.h"
 #include "harness/files/fuzzer_input.h"
 #include "harness/files/recipe_file.h"
@@ -52,7 +52,7 @@ class MinimizeCommand : public Command {
       const std::int64_t before = folder.corpus_size(op);
       const auto is_of_op = [&](const Subject& subject) { return subject.op->number == op.number; };
       if (before == 0 || std::ranges::none_of(subjects, is_of_op)) continue;
-      minimize_corpus(folder, op, subjects, program_settings(subject_));
+      minimize_corpus(folder, op, subjects, subject_.program_settings());
       fmt::print("{}: kept {} of {} inputs\n", op.name, folder.corpus_size(op), before);
     }
     return 0;

@@ -5,10 +5,10 @@
 
 #include "harness/campaign/campaign.h"
 #include "harness/campaign/programs.h"
-#include "harness/cli/fuzz_flags.h"
 #include "harness/cli/known_flag.h"
 #include "harness/cli/progress.h"
 #include "harness/cli/report_flags.h"
+#include "harness/cli/subject_flags.h"
 #include "harness/files/recipe_file.h"
 #include "harness/report/text.h"
 
@@ -57,7 +57,7 @@ class FuzzCommand : public Command {
                             .seed_paths = seeds_.empty()
                                               ? default_seed_paths()
                                               : std::vector<fs::path>(seeds_.begin(), seeds_.end()),
-                            .settings = program_settings(subject_),
+                            .settings = subject_.program_settings(),
                             .run = subject_.run_options()};
     std::erase(options.seed_paths, "none");
 
@@ -95,12 +95,5 @@ const Registration<FuzzCommand> kFuzz(
     "fuzz", 25, "Run a libFuzzer campaign under ASan and UBSan; shrink and save what fails");
 
 }  // namespace
-
-ProgramSettings program_settings(const SubjectFlags& flags) {
-  return {.kernel = fs::exists(flags.kernel) ? fs::absolute(flags.kernel).string() : flags.kernel,
-          .targets = joined(flags.targets, "\n"),
-          .only = joined(flags.only, " "),
-          .recipe = flags.recipe.empty() ? "" : recipe_file_text(load_recipe(flags.recipe))};
-}
 
 }  // namespace quantfuzz::cli

@@ -10,7 +10,7 @@
 #include "harness/case/spelling.h"
 #include "harness/cli/command.h"
 #include "harness/cli/report_flags.h"
-#include "harness/report/json.h"
+#include "harness/report/formats.h"
 
 namespace quantfuzz::cli {
 namespace {

@@ -6,7 +6,6 @@
 
 #include "harness/report/escape.h"
 #include "harness/report/formats.h"
-#include "harness/report/json.h"
 #include "harness/report/report_file.h"
 #include "harness/report/text.h"
 

@@ -148,4 +148,11 @@ RunOptions SubjectFlags::run_options() const {
   return options;
 }
 
+ProgramSettings SubjectFlags::program_settings() const {
+  return {.kernel = std::filesystem::exists(kernel) ? std::filesystem::absolute(kernel).string() : kernel,
+          .targets = joined(targets, "\n"),
+          .only = joined(only, " "),
+          .recipe = recipe.empty() ? "" : recipe_file_text(load_recipe(recipe))};
+}
+
 }  // namespace quantfuzz::cli

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "harness/campaign/program_settings.h"
 #include "harness/cli/command.h"
 #include "harness/triage/case_loop.h"
 
@@ -22,6 +23,8 @@ struct SubjectFlags {
   [[nodiscard]] std::vector<harness::Subject> subjects_with_cases(harness::Report& report) const;
   // With the timeout, and the flags that a finding's replay command needs.
   [[nodiscard]] harness::RunOptions run_options() const;
+  // What a fuzz program needs to find the same subjects, in whatever folder it runs.
+  [[nodiscard]] harness::ProgramSettings program_settings() const;
 };
 
 }  // namespace quantfuzz::cli

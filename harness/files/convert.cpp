@@ -96,7 +96,8 @@ SharedBytes reordered(const StoredArray& array, const ShareDone& on_progress) {
     case 1: reorder<1>(array, to.get(), pace); break;
     case 2: reorder<2>(array, to.get(), pace); break;
     case 4: reorder<4>(array, to.get(), pace); break;
-    default: reorder<8>(array, to.get(), pace); break;
+    case 8: reorder<8>(array, to.get(), pace); break;
+    default: throw InputError("cannot reorder items of {} bytes", array.item_bytes);
   }
   return {to, {to.get(), array.bytes.size()}};
 }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <ranges>
 
 #include "harness/base/file_io.h"
 #include "harness/case/spelling.h"
@@ -13,11 +14,7 @@
 namespace quantfuzz::harness {
 namespace {
 
-std::string preset_names() {
-  std::vector<std::string_view> names;
-  for (const Recipe& preset : recipe_presets()) names.push_back(preset.name);
-  return joined(names, ", ");
-}
+std::string preset_names() { return joined(recipe_presets() | std::views::transform(&Recipe::name), ", "); }
 
 std::string bare_word(std::string_view text) {
   std::string word = lower_case(text);
@@ -37,38 +34,23 @@ float read_number(const JsonField& field) {
   return static_cast<float>(number);
 }
 
-void read_choice(const std::string& key, const JsonField& field, Recipe& recipe) {
-  std::vector<std::string_view> names;
-  for (const RecipeChoice& choice : recipe_choices()) {
-    names.push_back(choice.name);
-    if (choice.name != key) continue;
-    const auto found = std::ranges::find(choice.values, bare_word(field.word()));
-    if (found == choice.values.end())
-      field.fail("is '{}', and must be one of {}", field.word(), fmt::join(choice.values, ", "));
-    return choice.set(recipe, static_cast<int>(found - choice.values.begin()));
-  }
-  for (const RecipeNumber& number : recipe_numbers()) {
-    names.push_back(number.name);
-    if (number.name != key) continue;
-    recipe.*number.field = read_number(field);
-    return;
-  }
-  field.fail("unknown choice; the choices are {}", fmt::join(names, ", "));
+float read_choice(const JsonField& field, const RecipeField& choice) {
+  const auto found = std::ranges::find(choice.words, bare_word(field.word()));
+  if (found == choice.words.end())
+    field.fail("is '{}', and must be one of {}", field.word(), joined(choice.words, ", "));
+  return static_cast<float>(found - choice.words.begin());
 }
 
 // Every choice that is not the default is spelled out, so the text does not depend on a preset.
 Json spelled_out(const Recipe& recipe) {
   Json json = {{"format", kRecipeFormat}, {"name", recipe.name}};
-  for (const RecipeChoice& choice : recipe_choices()) {
-    if (choice.get(recipe) != 0) json[std::string(choice.name)] = choice.values[choice.get(recipe)];
-  }
-  for (const RecipeNumber& number : recipe_numbers()) {
-    // Through its shortest decimal, so that 1e-5 is not written as 9.999999747378752e-06.
-    if (const float value = recipe.*number.field; value != 0) {
-      const Json shortest = Json::parse(fmt::format("{}", value));
-      json[std::string(number.name)] =
-          static_cast<float>(shortest.get<double>()) == value ? shortest : Json(value);
-    }
+  for (const RecipeField& field : recipe_fields()) {
+    const float value = field.of(recipe);
+    if (value == 0) continue;
+    // A number goes through its shortest decimal, so that 1e-5 is not written as 9.999999747378752e-06.
+    Json spelled = field.is_choice() ? Json(field.text(value)) : Json::parse(field.text(value));
+    if (spelled.is_number() && static_cast<float>(spelled.get<double>()) != value) spelled = value;
+    json[std::string(field.name)] = spelled;
   }
   return json;
 }
@@ -86,8 +68,11 @@ Recipe recipe_from_json(const JsonField& field) {
   for (const auto& [key, value] : field.members()) {
     if (key == "name") {
       recipe.name = value.string();
+    } else if (const RecipeField* known = find_recipe_field(key)) {
+      recipe = known->with(recipe, known->is_choice() ? read_choice(value, *known) : read_number(value));
     } else if (key != "format" && key != "base" && key != "note") {
-      read_choice(key, value, recipe);
+      value.fail("unknown choice; the choices are {}",
+                 joined(recipe_fields() | std::views::transform(&RecipeField::name), ", "));
     }
   }
   return recipe;

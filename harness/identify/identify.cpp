@@ -129,7 +129,7 @@ class RecipeSearch {
     result.equivalent = equivalent_presets(choice, evidence_);
     for (const RecipeField& field : recipe_fields()) {
       if (field.is_loose(field.of(choice.recipe)) || field.firm_values().size() < 2) continue;
-      Identification::OpenChoice open{std::string(field.name())};
+      Identification::OpenChoice open{std::string(field.name)};
       bool matters = false;
       for (const float value : field.firm_values()) {
         const Recipe other = field.with(choice.recipe, value);

@@ -16,7 +16,7 @@ constexpr std::size_t kFailingStrips = 4;
 std::vector<const RecipeField*> needed_differences(Evidence& evidence, const Recipe& recipe,
                                                    const Recipe& held) {
   const auto is_firm = [&](const RecipeField& field) {
-    return !field.is_loose(field.of(recipe)) || field.name() == "quotient";
+    return !field.is_loose(field.of(recipe)) || field.name == "quotient";
   };
   const Recipe least =
       moved_towards(recipe, held, [&](const RecipeField& field, const Recipe&, const Recipe& after) {
@@ -73,7 +73,7 @@ std::optional<OtherRecipe> settle(Evidence& evidence, const Recipe& held,
     // The evidence may be a sample, so this goes by what the recipe could leave out, not by what it did.
     const std::vector<const RecipeField*> changed = differences(*recipe, held);
     const bool says_less = std::ranges::any_of(changed, [&](const RecipeField* field) {
-      return field->is_loose(field->of(*recipe)) && field->name() != "quotient";
+      return field->is_loose(field->of(*recipe)) && field->name != "quotient";
     });
     return OtherRecipe{
         *recipe,

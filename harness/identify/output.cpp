@@ -6,7 +6,7 @@
 #include "harness/files/recipe_file.h"
 #include "harness/identify/identify.h"
 #include "harness/identify/words.h"
-#include "harness/report/json.h"
+#include "harness/report/formats.h"
 
 namespace quantfuzz::harness {
 namespace {

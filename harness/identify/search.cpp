@@ -8,17 +8,12 @@
 namespace quantfuzz::harness {
 namespace {
 
-// The values to try for one knob.
+// The values to try for one field.
 struct Candidates {
   const RecipeField* field;
   std::vector<float> values;
 };
 using Block = std::vector<Candidates>;
-
-const RecipeField& field_named(std::string_view name) {
-  return *std::ranges::find_if(recipe_fields(),
-                               [&](const RecipeField& field) { return field.name() == name; });
-}
 
 std::size_t digits(float value) {
   const std::string text = fmt::format("{}", value);
@@ -33,7 +28,7 @@ Candidates number_candidates(std::string_view name, std::vector<float> values) {
                     [](float a, float b) { return std::pair(digits(a), a) < std::pair(digits(b), b); });
   values.erase(std::unique(values.begin(), values.end()), values.end());
   values.push_back(0);
-  return {&field_named(name), std::move(values)};
+  return {find_recipe_field(name), std::move(values)};
 }
 
 bool is_zero_tile(const Call& call, const TensorSpec& scale, std::int64_t tile) {
@@ -93,12 +88,12 @@ std::vector<Block> coupled_blocks() {
   for (const auto& together : names) {
     Block& block = blocks.emplace_back();
     for (const std::string_view name : together)
-      block.push_back({&field_named(name), field_named(name).firm_values()});
+      block.push_back({find_recipe_field(name), find_recipe_field(name)->firm_values()});
   }
   return blocks;
 }
 
-// Every two of the knobs that bear on the evidence.
+// Every two of the fields that bear on the evidence.
 std::vector<Block> pair_blocks(std::vector<Block> singles, const Evidence& evidence, const Recipe& recipe) {
   std::erase_if(singles, [&](const Block& block) {
     return std::all_of(block[0].values.begin(), block[0].values.end(), [&](float value) {
@@ -144,47 +139,6 @@ class Descent {
 };
 
 }  // namespace
-
-float RecipeField::of(const Recipe& recipe) const {
-  return choice != nullptr ? static_cast<float>(choice->get(recipe)) : recipe.*number->field;
-}
-
-Recipe RecipeField::with(Recipe recipe, float value) const {
-  if (choice != nullptr) {
-    choice->set(recipe, static_cast<int>(value));
-  } else {
-    recipe.*number->field = value;
-  }
-  return recipe;
-}
-
-std::string RecipeField::text(float value) const {
-  return choice != nullptr ? std::string(choice->values[static_cast<std::size_t>(value)])
-                           : fmt::format("{}", value);
-}
-
-bool RecipeField::is_loose(float value) const {
-  if (name() == "scales" || name() == "offsets" || name() == "quotient") return value != 0;
-  return text(value) == "unspecified";
-}
-
-std::vector<float> RecipeField::firm_values() const {
-  std::vector<float> values;
-  for (std::size_t i = 0; choice != nullptr && i < choice->values.size(); ++i) {
-    if (!is_loose(static_cast<float>(i))) values.push_back(static_cast<float>(i));
-  }
-  return values;
-}
-
-std::span<const RecipeField> recipe_fields() {
-  static const std::vector<RecipeField> kFields = [] {
-    std::vector<RecipeField> all;
-    for (const RecipeChoice& choice : recipe_choices()) all.push_back({.choice = &choice});
-    for (const RecipeNumber& number : recipe_numbers()) all.push_back({.number = &number});
-    return all;
-  }();
-  return kFields;
-}
 
 std::vector<const RecipeField*> differences(const Recipe& a, const Recipe& b) {
   std::vector<const RecipeField*> found;

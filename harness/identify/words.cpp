@@ -78,11 +78,10 @@ constexpr Phrase kPhrases[] = {
 std::string choice_text(const RecipeField& field, const Recipe& recipe) {
   const std::string value = field.text(field.of(recipe));
   for (const Phrase& phrase : kPhrases) {
-    if (phrase.field == field.name() &&
-        (phrase.value.empty() ? value != "unspecified" : phrase.value == value))
+    if (phrase.field == field.name && (phrase.value.empty() ? value != "unspecified" : phrase.value == value))
       return fmt::format(fmt::runtime(phrase.text), value);
   }
-  return fmt::format("leaves {} {}", field.name(), value);
+  return fmt::format("leaves {} {}", field.name, value);
 }
 
 std::string choices_text(std::span<const RecipeField* const> recipe_fields, const Recipe& recipe) {
@@ -97,8 +96,8 @@ std::string recipe_argument(const Recipe& recipe, const Recipe& base) {
   if (changed.empty()) return base.name;
   std::string text = fmt::format(R"({{"base": "{}")", base.name);
   for (const RecipeField* field : changed)
-    text += fmt::format(R"(, "{0}": {2}{1}{2})", field->name(), field->text(field->of(recipe)),
-                        field->choice != nullptr ? "\"" : "");
+    text += fmt::format(R"(, "{0}": {2}{1}{2})", field->name, field->text(field->of(recipe)),
+                        field->is_choice() ? "\"" : "");
   return text + "}";
 }
 

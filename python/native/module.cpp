@@ -12,7 +12,7 @@
 #include "harness/files/recipe_file.h"
 #include "harness/identify/identify.h"
 #include "harness/identify/words.h"
-#include "harness/report/json.h"
+#include "harness/report/formats.h"
 #include "harness/report/text.h"
 #include "oracle/evaluator.h"
 #include "python/native/bridge.h"

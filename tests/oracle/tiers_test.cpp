@@ -12,9 +12,9 @@ namespace {
 
 Recipe random_recipe(Random& random) {
   Recipe recipe = random.pick(recipe_presets());
-  for (const RecipeChoice& choice : recipe_choices()) {
-    if (random.one_in(6))
-      choice.set(recipe, static_cast<int>(random.below(static_cast<std::int64_t>(choice.values.size()))));
+  for (const RecipeField& field : recipe_fields()) {
+    if (field.is_choice() && random.one_in(6))
+      recipe = field.with(recipe, static_cast<float>(random.below(std::ssize(field.words))));
   }
   if (random.one_in(4)) recipe.amax_floor = 1e-10F;
   if (random.one_in(4)) recipe.scale_floor = 1e-5F;
