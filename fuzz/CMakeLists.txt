@@ -8,12 +8,12 @@ add_library(quantfuzz::fuzzer ALIAS quantfuzz_fuzzer)
 
 quantfuzz_add_kernels_variant(quantfuzz_kernels_fuzzed OPTIONS ${QUANTFUZZ_FUZZ_COMPILE_OPTIONS})
 
-# The command line again, with the sanitizers. `quantfuzz` hands over to it for whatever needs them.
+# The `quantfuzz` command built with the sanitizers. `quantfuzz` execs this program when a command needs them.
 add_executable(quantfuzz-sanitized sanitized_options.cpp)
 target_link_options(quantfuzz-sanitized PRIVATE ${QUANTFUZZ_SANITIZE})
 target_link_libraries(quantfuzz-sanitized PRIVATE quantfuzz_cli quantfuzz_harness quantfuzz_kernels_fuzzed)
 
-# Only with AddressSanitizer, and only if its runtime lets a program replace `new`.
+# The harness's fast allocator is linked only if AddressSanitizer is in use and lets a program replace `new`.
 add_library(quantfuzz_harness_heap OBJECT harness_heap.cpp)
 target_link_libraries(quantfuzz_harness_heap PRIVATE quantfuzz_headers)
 include(CheckCXXSourceCompiles)

@@ -15,7 +15,7 @@ using namespace std::chrono_literals;
 }  // namespace
 
 void die_with_campaign(int parent_pipe) {
-  // libFuzzer's alarm is for the thread that runs the kernel.
+  // The new thread blocks all signals, so libFuzzer's timeout alarm reaches the thread that runs the kernel.
   sigset_t all;
   sigset_t before;
   ::sigfillset(&all);
@@ -53,13 +53,14 @@ void CampaignWorker::take_slot() {
 bool CampaignWorker::run(std::string_view bytes) {
   if (slot_ == nullptr) take_slot();
   if (shared_.control().stop) {
-    // Here libFuzzer is writing no file, so it is a good place to be killed.
+    // Wait here to be killed: libFuzzer writes no file during this callback, so none is left truncated.
     publish_reach();
     slot_->parked = true;
     while (true) ::pause();
   }
   if (shared_.control().isolate && !isolated_) {
-    // The kernel may have started threads here, which no fork would keep. libFuzzer starts a new worker.
+    // Isolation needs a new process, because the kernel may have started threads in this one and a fork would
+    // lose them. libFuzzer starts a new worker when this one exits.
     publish_reach();
     ::_exit(0);
   }
@@ -82,8 +83,8 @@ void CampaignWorker::note(const Case& input, const Verdict& verdict) {
     if (hits.count == 0) name(failure.kind).copy(hits.name.data(), hits.name.size() - 1);
     const bool settled = kind < kFailureKindCount && (shared_.control().settled >> kind & 1) != 0;
     if (++hits.count < next_report_[kind] || settled || slot_->has_report) continue;
-    // A kind that triage files under another is reported ever more rarely, in case a second bug has the same
-    // symptom.
+    // A kind that reproduces as another kind never gets a finding of its own. Reproducing is slow, so report
+    // only the 1st, 8th, 64th... hit: often enough to notice a second bug with the same symptom.
     next_report_[kind] = 8 * hits.count;
     slot_->reported_kind = kind;
     slot_->reported_history = slot_->history;

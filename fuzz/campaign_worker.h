@@ -1,4 +1,5 @@
-// A fuzz program's side of `quantfuzz fuzz`: it counts on the board, reports failures there, and goes on.
+// A fuzz program's side of `quantfuzz fuzz`. A worker writes its counts and failures to the memory that it
+// shares with the campaign, and keeps fuzzing after a failure.
 #pragma once
 
 #include <chrono>
@@ -27,7 +28,7 @@ class CampaignWorker {
   bool isolated_;
   Subject subject_;
   Target target_;
-  WorkerSlot* slot_ = nullptr;  // libFuzzer's first process only starts the others, and never takes one.
+  WorkerSlot* slot_ = nullptr;  // Stays null in libFuzzer's parent process, which only starts workers.
   Reach reach_;
   std::chrono::steady_clock::time_point next_publication_;
   std::array<std::int64_t, kMaxKinds> next_report_{};

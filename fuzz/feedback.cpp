@@ -64,7 +64,8 @@ void count_features(const Case& input, const Features& features,
     return;
   }
 
-  // Three views of the code path. Their product would be thousands of paths, and the corpus as many inputs.
+  // Value features are combined with the dtypes, the modes and the parameters separately. Combining all three
+  // at once would give thousands of counters, and the corpus would keep an input for each.
   const Granularity granularity = granularity_of(input);
   const std::uint64_t data_path = hash(0, x.dtype(), input.attrs.y_dtype);
   const std::uint64_t mode_path = hash(1, modes_of(input));

@@ -1,4 +1,4 @@
-// Features as coverage: what the judge saw in a case, as counters for libFuzzer.
+// Turns the coverage features that the judge saw in a case into extra counters for libFuzzer.
 #pragma once
 
 #include <span>
@@ -7,11 +7,11 @@
 
 namespace quantfuzz::fuzz {
 
-// libFuzzer clears and scans all of them on every run, so there are few, and features are hashed into them.
+// libFuzzer clears and scans every counter on every run, so there are few and features are hashed into it.
 inline constexpr std::size_t kCounterCount = 1 << 14;
 
-// Sets a counter for each event and trait crossed with the dtypes, modes, position and offset sign that it
-// met, and for each trap crossed with where it fired.
+// Sets a counter for each value or shape feature combined with the dtypes, modes, position in the row and
+// offset sign that it occurred with, and for each trap combined with the position where it fired.
 void count_features(const harness::Case& input, const harness::Features& features,
                     std::span<std::uint8_t, kCounterCount> counters);
 

@@ -1,5 +1,5 @@
-// Replaces `new` and `delete`. Whatever is not the harness's goes to their nothrow forms, which are still
-// ASan's.
+// Replaces `new` and `delete`. The harness's small blocks come from free lists. All other requests go to the
+// nothrow operators, which AddressSanitizer still provides.
 #include "fuzz/harness_heap.h"
 
 #include <algorithm>
@@ -21,7 +21,7 @@ struct FreeBlock {
 };
 
 alignas(64) std::byte arena[kChunkCount * kChunkBytes];
-std::array<std::uint8_t, kChunkCount> chunk_order;  // The base 2 logarithm of its blocks' size.
+std::array<std::uint8_t, kChunkCount> chunk_order;  // log2 of each chunk's block size.
 std::size_t chunks_used = 0;
 std::array<FreeBlock*, std::bit_width(kChunkBytes)> free_lists;
 

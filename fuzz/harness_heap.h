@@ -1,6 +1,6 @@
-// AddressSanitizer's allocator took a quarter of a fuzz program's time, on memory that belongs to the harness
-// and that it cannot check anyway. In a program that links harness_heap.cpp, the harness's small blocks come
-// from plain free lists. A kernel's never do.
+// AddressSanitizer's allocator would spend a quarter of a fuzz program's time on the harness's memory, which
+// it cannot check because the harness is not instrumented. So in a program that links harness_heap.cpp, the
+// harness's small blocks come from plain free lists. A kernel's blocks always come from AddressSanitizer.
 #pragma once
 
 #include <utility>
@@ -9,7 +9,7 @@ namespace quantfuzz::fuzz {
 
 inline thread_local bool harness_is_running = false;
 
-// Says, while it lives, whose code this thread runs.
+// Marks this thread as running the harness or a kernel until the end of the scope.
 class HeapScope {
  public:
   enum Owner : bool { kKernel, kHarness };

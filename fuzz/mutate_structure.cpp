@@ -12,7 +12,8 @@ namespace {
 
 constexpr std::int64_t kMaxGroups = 800;
 
-// Builds the spec in place of the case; half the time with the old values, which may be why it was kept.
+// Replaces the case with one built from `spec`. Half the time the old values are copied over, since they may
+// be the reason that the corpus kept the case.
 bool rebuild(const Mutation& mutation, CaseSpec spec) {
   const auto& [input, space, budget, random] = mutation;
   if (!spec.group_ends.empty() && spec.group_ends.back() != spec.shape[0]) {
@@ -36,7 +37,7 @@ std::size_t pick_axis(const Shape& shape, Random& random) {
   return random.one_in(2) ? shape.size() - 1 : random.below(std::ssize(shape));
 }
 
-// Often next to a power of two, where one batch of entries ends and the next begins.
+// Picks an entry of group_index, often next to a power of two, where a kernel's batch of entries may end.
 std::int64_t pick_entry(std::int64_t entries, Random& random) {
   if (entries > 32 && random.one_in(2)) return random_length(entries - 1, random);
   const std::int64_t seam = (std::int64_t{32} << random.below(5)) - random.below(4) / 3;
@@ -70,7 +71,7 @@ CaseSpec spec_of(const Case& input, Random& random) {
 bool change_signature(const Mutation& mutation) {
   Random& random = mutation.random;
   CaseSpec spec = spec_of(mutation.input, random);
-  // The nearest of a few, so that most of what made the case worth keeping stays.
+  // Take the closest of a few random signatures, to keep most of what made the case worth keeping.
   const Signature old = spec.signature;
   int nearest = INT32_MAX;
   for (std::int64_t tries = random.between(1, 6); tries > 0; --tries) {
@@ -91,7 +92,7 @@ bool change_tiling(const Mutation& mutation) {
   const CaseSpec drawn = space.draw(spec.shape, random);
   spec.granularity = drawn.granularity;
   spec.axis = drawn.axis;
-  // An attribute costs nothing to make huge.
+  // A huge group_size needs no memory, so try one now and then.
   spec.group_size =
       drawn.group_size + (random.one_in(16) ? std::int64_t{1} << random.pick({8, 16, 31, 32, 62}) : 0);
   return rebuild(mutation, std::move(spec));
@@ -119,7 +120,7 @@ bool stretch(const Mutation& mutation) {
   CaseSpec spec = spec_of(input, random);
   Shape& shape = spec.shape;
   if (random.one_in(2)) {
-    // A long case is rare, so it should not always have the dtypes and modes that the corpus has most of.
+    // Long cases are rare, so draw new dtypes and modes rather than inherit the corpus's commonest ones.
     shape.resize(random.pick(space.ranks()));
     spec = space.draw(shape, random);
     vary_execution(spec, random);
@@ -132,7 +133,8 @@ bool stretch(const Mutation& mutation) {
   const std::int64_t edge = std::bit_floor(static_cast<std::uint64_t>(most)) / 2;
   shape[axis] = random.one_in(2) ? edge + random.pick({-1, 0, 1, 2, 65}) : random.between(most / 2, most);
   if (random.one_in(4)) {
-    // A tile need not be a power of two, and a length with many divisors is a multiple of most.
+    // A kernel's work tile need not be a power of two. A length with many divisors is a multiple of most of
+    // the likely tile widths.
     std::int64_t multiple = random.pick({3 * 5, 7 * 9});
     while (2 * multiple < most) multiple *= 2;
     shape[axis] = multiple + random.below(2);
@@ -168,7 +170,7 @@ bool regroup(const Mutation& mutation) {
                               : (64 << random.below(4)) + random.between(-1, 40);
     spec.shape = {random_length(budget / 2, random), random.pick({1, 2, 2})};
   }
-  // With far more groups than rows, whole batches of them are empty.
+  // Far more groups than rows makes whole batches of groups empty.
   if (groups > 64 && random.one_in(4)) spec.shape[0] = random.between(1, 4);
   spec.group_ends = random_group_ends(spec.shape[0], groups, random);
   return rebuild(mutation, std::move(spec));

@@ -12,12 +12,13 @@ namespace {
 
 bool has_values(const std::optional<Tensor>& tensor) { return tensor && tensor->count() > 0; }
 
-// Whether every element of x has a scale to be aimed with.
+// Whether every element of x has a well-defined scale, which is needed to aim x/scale at a chosen value.
 bool can_aim(const Case& input) {
   return input.x().count() > 0 && !(input.given(TensorKind::index) && validate(input));
 }
 
-// A short pattern is written out, so that one element can differ from all the others.
+// The tensor's stored values. A short repeating pattern is expanded first, so that an edit can change one
+// element without changing all of its repeats.
 Bits editable(const Tensor& tensor) {
   Bits bits = tensor.pattern();
   const auto period = static_cast<std::size_t>(tensor.period());
@@ -28,7 +29,7 @@ Bits editable(const Tensor& tensor) {
   return bits;
 }
 
-// Often near the end of a row, where the tail is, or of a chunk of a long row.
+// Picks an index into `bits`, often near the end of a row (the tail) or of a chunk of a long row.
 std::int64_t pick_element(const Tensor& tensor, const Bits& bits, Random& random) {
   const std::int64_t any = random.below(std::ssize(bits));
   if (tensor.rank() == 0 || random.one_in(2)) return any;
@@ -39,7 +40,7 @@ std::int64_t pick_element(const Tensor& tensor, const Bits& bits, Random& random
   return near_end < std::ssize(bits) ? near_end : any;
 }
 
-// x, or one of the inputs that lie over it.
+// Picks x or an input that is tiled over x, such as the scale. The first try skips the inputs before `first`.
 const TensorSpec& pick_tiled_input(const Operator& op, std::int64_t first, Random& random) {
   const TensorSpec& spec =
       op.inputs[random.between(std::min(first, std::ssize(op.inputs) - 1), std::ssize(op.inputs) - 1)];
@@ -86,7 +87,7 @@ bool aim_elements(const Mutation& mutation) {
 
 bool change_parameter(const Mutation& mutation) {
   const auto& [input, space, budget, random] = mutation;
-  // Where the scale is computed, a tile's largest element is a parameter too.
+  // If the operator computes its scale, changing a tile's largest x is the way to change that scale.
   const TensorSpec& spec = pick_tiled_input(*input.op, input.op->computes_scale() ? 0 : 1, random);
   const bool is_x = spec.number == 0;
   auto& tensor = input.inputs[spec];

@@ -14,7 +14,7 @@ struct Mutation {
   Random& random;
 };
 
-// Each says whether it applied.
+// Each mutation returns false if it does not apply to the case.
 
 // mutate_structure.cpp
 bool change_signature(const Mutation& mutation);
@@ -27,7 +27,7 @@ bool regroup(const Mutation& mutation);
 bool move_group_end(const Mutation& mutation);
 bool break_groups(const Mutation& mutation);
 bool break_arguments(const Mutation& mutation);
-// Applies to any case.
+// Changes the cores, work tile and memory placement. Applies to any case.
 bool change_execution(const Mutation& mutation);
 
 // The spec that gives a case of this structure, with a new style of values.
@@ -41,7 +41,7 @@ bool nudge_element(const Mutation& mutation);
 // Copies one element of x, or zero, over a stretch of the others.
 bool spread_element(const Mutation& mutation);
 
-// Gives an input other than the index the pattern that it has in `donor`, if both cases have values there.
+// Copies the values of the input `spec` from `donor`, unless it is the index or is empty in either case.
 void take_values(Case& input, const Case& donor, const TensorSpec& spec);
 
 }  // namespace quantfuzz::fuzz

@@ -21,8 +21,8 @@ constexpr Step kSteps[] = {
     regroup,          move_group_end,  break_groups,   break_groups,     break_groups,     break_arguments,
     change_execution, change_execution};
 
-// Each doubling of the size is half as likely as the one before. So every scale up to the limit gets the same
-// share of the time, however many large cases the corpus holds.
+// Draws an element budget. Each doubling is half as likely as the one before, so every size class up to the
+// limit gets the same share of the time, however many large cases the corpus holds.
 std::int64_t draw_budget(const Filter& filter, Random& random) {
   std::int64_t budget = kUsualBudget;
   if (random.one_in(16)) {
@@ -32,13 +32,13 @@ std::int64_t draw_budget(const Filter& filter, Random& random) {
   return std::clamp<std::int64_t>(filter.max_elements(), 1, std::max(budget, 2 * filter.row_multiple()));
 }
 
-// Scales are only copied, which is much quicker than judging.
+// The time that a case takes, in elements of x. Scales count for less: they are only copied, not judged.
 std::int64_t cost(const Case& input) {
   const auto& scale = input.given(TensorKind::scale);
   return std::max(input.x().count(), scale ? scale->count() / 8 : 0);
 }
 
-// A case like this one within the budget.
+// A new case with the dtypes and modes of `input`, and a shape within the budget.
 Case cut_down(const Case& input, const Space& space, std::int64_t budget, Random& random) {
   CaseSpec spec = spec_of(input, random);
   spec.shape = random_shape(space, budget, random);
@@ -46,7 +46,7 @@ Case cut_down(const Case& input, const Space& space, std::int64_t budget, Random
   return space.build(spec, random);
 }
 
-// Halves the longest pattern of values. False if there is none left to halve.
+// Shortens the longest repeating pattern among the inputs. False if all are down to one value.
 bool shorten_a_pattern(Case& input) {
   std::optional<Tensor>* longest = &input.inputs.x();
   for (const TensorSpec& spec : input.op->inputs) {
@@ -71,7 +71,8 @@ std::optional<std::string> Mutator::finish(Case child, std::int64_t budget, std:
     return bytes && bytes->size() <= max_bytes ? std::move(bytes) : std::nullopt;
   };
   auto bytes = encoded();
-  // New values that echo keep a tile's maximum unique, which a cut pattern would not.
+  // If the case is too long to encode, first refill it with values that repeat at kRepeatDistance and so
+  // compress well. Refilling keeps each tile's maximum unique, which truncating a pattern would not.
   if (!bytes && !is_invalid(child) && refill({child, space_, budget, random})) bytes = encoded();
   while (!bytes && shorten_a_pattern(child)) bytes = encoded();
   return space_.filter().data() == DataRange::any || space_.admits(child) ? std::move(bytes) : std::nullopt;
@@ -83,7 +84,7 @@ std::optional<std::string> Mutator::mutate(const std::optional<Case>& parent, st
   std::int64_t budget = draw_budget(space_.filter(), random);
   const bool usable = parent && parent->op == &space_.op() && !is_invalid(*parent) && space_.admits(*parent);
   for (int attempt = 0; attempt < kTries; ++attempt) {
-    // When nothing is admitted, the subject may want larger cases.
+    // After several failed attempts, raise the budget: the subject's filter may admit only larger cases.
     if (attempt >= kTries / 3)
       budget = std::max(budget, std::min({2 * budget, kMaxInputElements, space_.filter().max_elements()}));
     Case child = usable && !random.one_in(16)

@@ -14,8 +14,8 @@ class Mutator {
  public:
   explicit Mutator(const Subject& subject) : space_(subject) {}
 
-  // These give a fuzzer input of at most `max_bytes` that the subject admits, or nothing if a few tries
-  // found none. Without a parent the case is a new one.
+  // Both return a fuzzer input of at most `max_bytes` that the subject admits, or nothing if a few tries
+  // found none. Without a parent, mutate() generates a new case.
   std::optional<std::string> mutate(const std::optional<Case>& parent, std::size_t max_bytes,
                                     Random& random) const;
   std::optional<std::string> cross(const Case& first, const Case& second, std::size_t max_bytes,

@@ -26,7 +26,7 @@ namespace {
 __attribute__((section("__libfuzzer_extra_counters"),
                aligned(64))) std::uint8_t extra_counters[kCounterCount];
 
-// Never destroyed: libFuzzer leaves through exit() while its threads still run.
+// These objects are never destroyed, because libFuzzer calls exit() while its threads still run.
 Target* target = nullptr;
 CampaignWorker* worker = nullptr;  // In place of `target`, under `quantfuzz fuzz`.
 
@@ -88,7 +88,7 @@ void initialize() {
     worker = new CampaignWorker(shared, chosen_subjects(settings), counters);
     return;
   }
-  // A campaign without a board is minimizing its corpus, and only drops what fails.
+  // A parent pipe without shared memory means `corpus minimize`, which only drops failing inputs.
   target = new Target(chosen_subjects(settings), {.counters = counters,
                                                   .on_verdict = parent_pipe < 0 ? abort_on_failure : nullptr,
                                                   .kernels_may_trap = fuzzes_a_plugin(settings)});
@@ -96,8 +96,9 @@ void initialize() {
 
 const Target& mutating_target() { return worker != nullptr ? worker->target() : *target; }
 
-// They come first, so the user's own flags win. Counts of hits mostly measure a tensor's size, and reward
-// slow cases. The entropic schedule took over a third of the time, with thousands of features for each input.
+// The defaults go first, so the user's own flags override them. Hit counts are off because they mostly
+// measure a tensor's size, and so reward slow cases. The entropic schedule is off because, with thousands of
+// features for each input, it takes over a third of the time.
 void add_default_flags(int& argc, char**& argv) {
   static std::array<std::string, 2> defaults = {"-use_counters=0", "-entropic=0"};
   static std::vector<char*> arguments = {argv[0], defaults[0].data(), defaults[1].data()};
@@ -148,8 +149,9 @@ std::size_t LLVMFuzzerCustomCrossOver(const std::uint8_t* first, std::size_t fir
                  out);
 }
 
-// Most allocations are the harness's, and their stacks are of no use. The harness is not instrumented, so it
-// does not keep a container's annotations. NOLINTNEXTLINE(bugprone-reserved-identifier)
+// Allocation stacks are not recorded, since most are the harness's. Container checks are off, since the
+// uninstrumented harness does not update their annotations.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
 const char* __asan_default_options() {
   return "malloc_context_size=0:quarantine_size_mb=8:detect_container_overflow=0";
 }

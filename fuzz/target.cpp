@@ -22,7 +22,7 @@ Target::Target(std::vector<Subject> subjects, TargetOptions options) : options_(
 
 Verdict Target::Part::verdict_on(const Case& input) {
   if (trap_catcher && validate(input)) {
-    // A kernel that returns is called here as well, for its coverage.
+    // Try invalid input in a child first. If the child survives, call the kernel here too, for its coverage.
     if (Verdict verdict = trap_catcher->judge(input);
         verdict.passed() && trap_catcher->runner().executor().fresh())
       return verdict;
@@ -73,7 +73,7 @@ std::string Target::cross(std::string_view first, std::string_view second, std::
                           std::uint64_t seed) const {
   const HeapScope scope(HeapScope::kHarness);
   Random random(seed);
-  // libFuzzer asks for a crossover as often as for a mutation, and asks again when it gets nothing.
+  // Decline most crossovers: libFuzzer asks for one as often as for a mutation, and retries on "".
   if (!random.one_in(6)) return "";
   const std::optional<Case> mother = decode_input(first);
   const std::optional<Case> father = decode_input(second);

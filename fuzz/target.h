@@ -11,10 +11,11 @@
 namespace quantfuzz::fuzz {
 
 struct TargetOptions {
-  std::uint8_t* counters = nullptr;  // kCounterCount of them, or null for no meaning as coverage.
+  std::uint8_t* counters = nullptr;  // kCounterCount counters for coverage features; null turns them off.
   RunnerOptions runner{.isolated = false};
   std::function<void(const Subject&, const Case&, const Verdict&)> on_verdict;
-  // A trap is a right answer to invalid input, and would end this process. Such input goes to a child first.
+  // A kernel may rightly abort on invalid input, which would end this process. If set, such input runs in a
+  // child process first.
   bool kernels_may_trap = false;
 };
 
@@ -24,9 +25,9 @@ class Target {
   Target(std::vector<Subject> subjects, TargetOptions options);
 
   // Judges the input on every variant of every subject of its operator. Returns whether it is worth keeping:
-  // it is an input, some subject ran it, and none failed.
+  // the bytes decode to a case, some subject ran it, and none failed.
   bool run(std::string_view bytes);
-  // Empty if nothing came of it.
+  // Both return a new fuzzer input, or "" if they could not make one.
   std::string mutate(std::string_view bytes, std::size_t max_bytes, std::uint64_t seed) const;
   std::string cross(std::string_view first, std::string_view second, std::size_t max_bytes,
                     std::uint64_t seed) const;
@@ -39,9 +40,9 @@ class Target {
 
     Mutator mutator;
     Judge judge;
-    std::optional<Judge> trap_catcher;  // Isolated.
+    std::optional<Judge> trap_catcher;  // Calls the kernel in a child process.
   };
-  // Usually one of the parent's operator.
+  // Picks a subject's mutator, usually one for the parent's operator.
   const Mutator& mutator_for(const std::optional<Case>& parent, Random& random) const;
 
   TargetOptions options_;

@@ -12,7 +12,7 @@ nanobind_add_module(quantfuzz_python NB_STATIC NB_SUPPRESS_WARNINGS NB_DOMAIN qu
 target_compile_options(quantfuzz_python PRIVATE ${our_options})
 target_compile_definitions(quantfuzz_python PRIVATE QUANTFUZZ_VERSION="${PROJECT_VERSION}")
 target_link_libraries(quantfuzz_python PRIVATE quantfuzz_harness quantfuzz_kernels)
-# Nothing in the static libraries may meet another copy of itself in the process, such as PyTorch's fmt.
+# Hide the static libraries' symbols, so they cannot clash with other copies, such as PyTorch's fmt.
 target_link_options(quantfuzz_python PRIVATE LINKER:--exclude-libs,ALL)
 
 set(package_dir ${CMAKE_CURRENT_BINARY_DIR}/quantfuzz)
@@ -36,7 +36,7 @@ set_target_properties(quantfuzz PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
 install(TARGETS quantfuzz_python quantfuzz
         LIBRARY DESTINATION quantfuzz COMPONENT wheel
         RUNTIME DESTINATION quantfuzz/bin COMPONENT wheel)
-# conda's compiler appends its own folder to the path, where CMake leaves it.
+# conda's compiler appends its own lib folder to the RPATH and CMake leaves it there, so overwrite it.
 install(CODE [[
   set(package "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/quantfuzz")
   file(RPATH_SET FILE "${package}/$<TARGET_FILE_NAME:quantfuzz_python>" NEW_RPATH "$ORIGIN/lib")

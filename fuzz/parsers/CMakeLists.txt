@@ -1,5 +1,5 @@
-# A libFuzzer program for each reader of users' text and files. Only the readers are instrumented: these objects
-# take the place of their plain twins in the harness.
+# A libFuzzer program for each reader of users' text and files. Only the readers are instrumented: at link
+# time these objects replace the uninstrumented ones in the harness library.
 file(GLOB readers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/harness/case/*.cpp ${PROJECT_SOURCE_DIR}/harness/files/*.cpp)
 add_library(quantfuzz_readers_fuzzed OBJECT ${readers})
 target_link_libraries(quantfuzz_readers_fuzzed PUBLIC quantfuzz_harness PRIVATE nlohmann_json::nlohmann_json)

@@ -2,7 +2,7 @@
 #include "harness/files/dump_file.h"
 
 void quantfuzz::harness::try_parser(std::string_view bytes) {
-  // With no folder, the text cannot make us open a file.
+  // No folder is given, so the fuzzed text cannot make the parser open a file.
   const auto dump = unless_refused([&] { return parse_dump(bytes, {}); });
   if (!dump) return;
   const std::string text = case_file_text(dump->file);

@@ -5,7 +5,7 @@
 
 namespace quantfuzz::harness {
 
-// An element by the definition of the format, one byte at a time.
+// A slow reference reader: one element, byte by byte, straight from the file format's definition.
 inline std::uint64_t stored_bits(const StoredArray& array, std::int64_t index) {
   if (array.fortran_order) {
     std::int64_t stored = 0;

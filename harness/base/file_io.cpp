@@ -77,7 +77,7 @@ bool make_folders(const std::filesystem::path& folder) {
 void write_file_atomically(const std::filesystem::path& path, std::string_view contents) {
   if (path.has_parent_path()) make_folders(path.parent_path());
 
-  // A hidden name with another extension, so that nothing takes a leftover for the real thing.
+  // The temporary is hidden and ends in .tmp, so one left by a crash is not read as a case or a report.
   const auto temporary = path.parent_path() / fmt::format(".{}.{}.tmp", path.filename().string(), ::getpid());
   const int fd = ::open(temporary.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
   int cause = write_and_close(fd, contents, /*sync=*/true);

@@ -13,16 +13,16 @@ inline constexpr std::int64_t kMaxTextBytes = std::int64_t{1} << 30;
 // Refuses a file that is longer than kMaxTextBytes.
 std::string read_file(const std::filesystem::path& path);
 
-// The first value of that name in /proc/cpuinfo, or "".
+// The first value of `field` in /proc/cpuinfo, or "".
 std::string cpu_info(std::string_view field);
 
-// With those above it. Returns whether it was missing.
+// Creates the folder and its parents. Returns whether it was missing.
 bool make_folders(const std::filesystem::path& folder);
 
-// Not atomic, and much faster: for a folder that nobody reads until it is complete.
+// Much faster than write_file_atomically(), for a folder that nobody reads until it is complete.
 void write_new_file(const std::filesystem::path& path, std::string_view contents);
 
-// Creates the folders above it. Whatever happens, `path` holds its old contents or all of the new.
+// Creates the parent folders. Even after a crash, `path` holds its old contents or all of the new.
 void write_file_atomically(const std::filesystem::path& path, std::string_view contents);
 
 }  // namespace quantfuzz::harness

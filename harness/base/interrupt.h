@@ -9,8 +9,7 @@ struct Interrupted {};
 
 // Makes SIGINT and SIGTERM interrupt the run. A second one ends the process.
 void catch_interrupts();
-// For a host with signal handling of its own, such as Python: asked wherever the engine looks for an
-// interrupt.
+// For a host that handles signals itself, such as Python: interrupted() also calls `poll` on this thread.
 void set_interrupt_poll(std::function<bool()> poll);
 
 bool interrupted();

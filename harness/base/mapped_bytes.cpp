@@ -35,7 +35,7 @@ std::shared_ptr<char> map_scratch_file(const fs::path& folder, std::size_t size)
   const int fd = ::mkostemp(path.data(), O_CLOEXEC);
   if (fd < 0) return nullptr;
   ::unlink(path.c_str());
-  // Claimed now, a full disk is an error; found out later, it would be a SIGBUS.
+  // Allocate the disk space now, so a full disk gives an error here and not a SIGBUS on a later write.
   const int error = ::posix_fallocate(fd, 0, static_cast<off_t>(size));
   if (error == 0) return map_descriptor(fd, size, PROT_READ | PROT_WRITE);
   ::close(fd);

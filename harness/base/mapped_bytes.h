@@ -16,7 +16,7 @@ struct SharedBytes {
 // A large file is mapped. A small one is read, since a process may hold only so many mappings.
 SharedBytes map_file(const std::filesystem::path& path);
 
-// Zeros that forked children share with this process.
+// Zero-filled memory that forked children share with this process.
 std::shared_ptr<char> shared_memory(std::size_t size);
 
 // Memory to write a converted tensor in. A large block is a mapping of a nameless file in $TMPDIR or

@@ -25,7 +25,7 @@ Subprocess::Subprocess(const std::function<int()>& body, const SubprocessOptions
   const int error = errno;
   (pid_ == 0 ? fork_hooks.after_in_child : fork_hooks.after_in_parent)();
   if (pid_ < 0) throw std::system_error(error, std::generic_category(), "cannot start a process");
-  // On both sides of the fork, since kill() may come before the child has run.
+  // Parent and child both set the group, since kill() may come before the child has run.
   if (own_group_) ::setpgid(pid_, pid_);
   if (pid_ > 0) return;
 
@@ -45,7 +45,7 @@ std::optional<ProcessExit> Subprocess::poll() const {
   siginfo_t details{};
   if (exit_) return exit_;
   if (::waitid(P_PID, pid_, &details, WEXITED | WNOHANG | WNOWAIT) != 0)
-    return ProcessExit{};  // SIGCHLD is ignored.
+    return ProcessExit{};  // Already reaped, as happens when SIGCHLD is ignored.
   if (details.si_pid == 0) return std::nullopt;
   return details.si_code == CLD_EXITED ? ProcessExit{0, details.si_status} : ProcessExit{details.si_status};
 }

@@ -10,7 +10,7 @@
 
 namespace quantfuzz::harness {
 
-// For a host, such as Python, that must put its own state in order around a fork. Set them before the first.
+// For a host, such as Python, that must fix up its own state around a fork. Set before the first fork.
 struct ForkHooks {
   void (*before)() = [] {};
   void (*after_in_parent)() = [] {};
@@ -19,14 +19,14 @@ struct ForkHooks {
 inline ForkHooks fork_hooks;
 
 struct ProcessExit {
-  int signal = 0;  // That killed it; 0 if it exited.
+  int signal = 0;  // The signal that killed the process; 0 if it exited.
   int status = 0;
   double cpu_seconds = 0;  // Known only after wait() or kill().
 };
 
 struct SubprocessOptions {
-  int output = STDERR_FILENO;  // For all that it prints, which must stay out of a JSON report.
-  bool own_group = false;      // Then kill() reaches its descendants too, and waits for them.
+  int output = STDERR_FILENO;  // Gets the child's stdout and stderr, to keep them out of a JSON report.
+  bool own_group = false;      // If set, kill() also kills and waits for the child's descendants.
 };
 
 // A child that leaves no core file, and dies with the thread that started it or with this object.
@@ -39,10 +39,10 @@ class Subprocess {
   Subprocess(const Subprocess&) = delete;
   Subprocess& operator=(const Subprocess&) = delete;
 
-  // Nothing while it runs.
+  // The child's exit, or nothing while it is still running.
   [[nodiscard]] std::optional<ProcessExit> poll() const;
   ProcessExit wait();
-  // A child that had ended already keeps its own exit.
+  // Sends SIGKILL and waits. A child that had already ended reports its own exit.
   ProcessExit kill();
 
  private:
@@ -51,7 +51,7 @@ class Subprocess {
   std::optional<ProcessExit> exit_;
 };
 
-// The word as a POSIX shell must be given it.
+// The word, quoted for a POSIX shell if it needs to be.
 std::string shell_quoted(const std::string& word);
 
 }  // namespace quantfuzz::harness

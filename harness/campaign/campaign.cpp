@@ -23,11 +23,11 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-// Subjects take turns at least this often, so that an interrupted run has served them all alike.
+// Subjects take turns at least this often, so an interrupted run has given them about equal time.
 constexpr double kMaxRoundSeconds = 120;
 constexpr double kSecondsBetweenSaves = 10;
-// On a busy machine a short shift may be over before its workers have started. It then waits, up to this
-// long, until they have judged this many cases.
+// On a busy machine, a subject's first round may run out of time before its workers have started. The round
+// is then extended by up to kMaxStartupSeconds, until they have judged kMinCases.
 constexpr double kMaxStartupSeconds = 20;
 constexpr std::int64_t kMinCases = 50;
 
@@ -36,7 +36,7 @@ class Campaign {
   Campaign(const std::vector<Subject>& subjects, const CampaignOptions& options, Report& report)
       : options_(options), report_(report), folder_(options.folder) {
     const std::vector<Seed> seeds = read_seeds(options.seed_paths);
-    fuzz_program();  // Throws if it is not there.
+    fuzz_program();  // Fail early if the fuzz program is missing.
     RunOptions run = options.run;
     run.findings_folder = folder_.findings();
     std::map<std::size_t, std::size_t> seen;
@@ -133,7 +133,7 @@ class Campaign {
         round.poll();
         const double spent = elapsed() - began;
         const CaseCounts cases = round.counts().cases;
-        // libFuzzer gives its first count of features when it has run the seeds, and begins to fuzz.
+        // libFuzzer first logs a feature count once it has run the seeds and begins to fuzz.
         const bool fuzzing = cases.all() >= kMinCases && timeline.back().reached > 0;
         const bool started = job.seconds > 0 || fuzzing || cases.failed > 0;
         if (spent >= seconds + (started ? 0 : kMaxStartupSeconds)) break;
@@ -190,7 +190,7 @@ class Campaign {
 
   void summarize() {
     stopped_early_ = !report_.errors.empty();
-    // The judge may find a kind of failure that no worker counted.
+    // Reproducing a failure may reveal a kind that no worker counted. Its finding still has one case.
     for (Finding& finding : report_.findings) finding.count = std::max<std::int64_t>(finding.count, 1);
     jobs_.front().failures.triage().fold();
     for (const FuzzJob& job : jobs_) summarize_subject(job);

@@ -20,9 +20,9 @@ struct CampaignOptions {
   double seconds = 60;
   std::int64_t jobs = 1;
   std::vector<std::filesystem::path> seed_paths;  // Fuzzer inputs and case files to start from.
-  // How a fuzz program comes by the same subjects. The campaign sets each one's recipe.
+  // Tells the fuzz program how to load the same subjects. The campaign fills in `op` and `recipe`.
   ProgramSettings settings;
-  RunOptions run;  // Its findings folder is not used.
+  RunOptions run;  // `findings_folder` is ignored: findings go under `folder`.
   std::function<void(const CampaignProgress&)> on_progress;
 };
 

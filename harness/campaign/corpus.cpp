@@ -25,8 +25,8 @@ std::set<std::string> contents_of(const fs::path& folder) {
   return contents;
 }
 
-// `path`, or the first numbered name after it that is free or holds these contents already. Returns whether
-// it wrote.
+// Writes to `path`, or if other contents are there, to the first free NAME-2, NAME-3... and updates `path`.
+// Returns false without writing if one of those files already holds `contents`.
 bool write_unless_present(fs::path& path, std::string_view contents) {
   const fs::path request = path;
   for (int number = 2; fs::exists(path); ++number) {
@@ -102,7 +102,7 @@ void minimize_corpus(const CampaignFolder& folder, const Operator& op, std::span
     throw_if_interrupted();
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }
-  // libFuzzer ignores a write that fails, so its own count of what it kept must be what is there.
+  // libFuzzer ignores failed writes, so check the files on disk against the count that it logged.
   const std::set<std::string> kept = contents_of(scratch / "kept");
   const std::string log_tail = fuzzers.log_tail();
   const bool whole =

@@ -1,4 +1,4 @@
-// The life of a corpus: seeding, minimizing, merging, and promoting findings. Failures throw InputError.
+// Corpus upkeep: seeding, minimizing, merging, and promoting findings. Failures throw InputError.
 #pragma once
 
 #include <span>
@@ -13,12 +13,12 @@ struct Seed {
   std::string bytes;
 };
 
-// The fuzzer inputs among these files and folders, and each call of their case files that fits an input.
+// Reads the fuzzer inputs under `paths`, and encodes each call in their case files that is small enough.
 std::vector<Seed> read_seeds(std::span<const std::filesystem::path> paths);
 
 // Copies the inputs that the folder lacks, and returns how many.
 std::int64_t add_inputs(const CampaignFolder& folder, std::span<const Seed> seeds);
-// The same for case files, which become findings.
+// Copies the case files that the folder's findings lack, and returns how many.
 std::int64_t add_findings(const CampaignFolder& folder, std::span<const std::filesystem::path> files);
 
 // Removes the inputs that one of `subjects` takes and libFuzzer's merge finds to add no feature. It only ever

@@ -17,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// It holds JSON, under a name that `replay DIR` passes over.
+// The state file holds JSON, but is not named .json, so `replay DIR` does not take it for a case file.
 constexpr const char* kStateFile = "campaign.state";
 constexpr const char* kScratch = ".quantfuzz-scratch";
 
@@ -62,7 +62,7 @@ std::vector<fs::path> files_under(const fs::path& folder) {
   return files;
 }
 
-// A record lock, since no child inherits one, and the system drops it however its holder ends.
+// Uses an fcntl record lock, because children do not inherit it and it is released however the holder ends.
 CampaignFolder::Lock::Lock(const fs::path& folder) {
   make_folders(folder);
   descriptor_ = ::open((folder / ".quantfuzz-lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);

@@ -22,7 +22,7 @@ struct CampaignState {
 
 class CampaignFolder {
  public:
-  // Creates it if need be, locks it, and clears away what a killed run left. Throws InputError.
+  // Creates the folder if need be, locks it, and removes a killed run's temporary files. Throws InputError.
   explicit CampaignFolder(std::filesystem::path path);
   CampaignFolder(const CampaignFolder&) = delete;
   CampaignFolder& operator=(const CampaignFolder&) = delete;
@@ -33,10 +33,10 @@ class CampaignFolder {
   [[nodiscard]] std::filesystem::path findings() const { return path_ / "findings"; }
   [[nodiscard]] std::filesystem::path corpus(const Operator& op) const { return path_ / "corpus" / op.name; }
   [[nodiscard]] std::int64_t corpus_size(const Operator& op) const;
-  // libFuzzer writes its files in place, so a kill or a full disk can leave one cut short.
+  // Removes truncated inputs. libFuzzer does not write atomically, so a kill or a full disk can leave one.
   void remove_torn_inputs(const Operator& op) const;
 
-  // Makes an empty scratch folder in place of the last one. It goes when the folder is closed.
+  // Replaces the scratch folder with an empty one. The destructor removes it.
   [[nodiscard]] std::filesystem::path new_scratch() const;
   static std::string corpus_from_scratch(const Operator& op);
 
@@ -62,7 +62,7 @@ class CampaignFolder {
   CampaignState state_;
 };
 
-// The regular files at any depth, in order, but for hidden ones. None if the folder is not there.
+// The regular files at any depth, sorted, without hidden ones. Empty if the folder does not exist.
 std::vector<std::filesystem::path> files_under(const std::filesystem::path& folder);
 
 }  // namespace quantfuzz::harness

@@ -18,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// After this many, a subject's crashes are too common to restart a worker for each.
+// After this many worker deaths, restarting is too costly, and workers call the kernel in a child process.
 constexpr std::int64_t kMaxDeaths = 3;
 
 bool is_alive(const WorkerSlot& slot) { return slot.pid != 0 && ::kill(slot.pid, 0) == 0; }
@@ -38,7 +38,7 @@ FuzzRound::FuzzRound(FuzzJob& job, const CampaignFolder& folder, std::int64_t wo
   make_folders(scratch / "seeds");
   for (std::size_t i = 0; i < job.seeds.size(); ++i)
     write_new_file(scratch / "seeds" / std::to_string(i), job.seeds[i]);
-  // An isolated worker keeps the time itself, and needs longer than that to say so.
+  // An isolated worker detects hangs itself, so libFuzzer's timeout must leave it time to report one.
   const double fuzzer_timeout = std::ceil(timeout.count()) * (shared_.control().isolate ? 4 : 1);
   // libFuzzer starts a new job whenever one ends, which is how a campaign goes on past a crash.
   fuzzers_.emplace(
@@ -77,8 +77,8 @@ void FuzzRound::reap(WorkerSlot& slot, bool died) {
   if (slot.busy) {
     job_.deaths += died ? 1 : 0;
     update_control();
-    // A worker that was killed from outside, or starved until it timed out, is no finding unless it happens
-    // again.
+    // A worker may have been killed from outside, or starved of CPU until it timed out. So unless libFuzzer
+    // saved the input as a crash, the death is a finding only if it reproduces.
     const std::vector<std::string> history = slot.history.inputs();
     const bool crashed = died && !history.empty() && fuzzers_->blames(history.back());
     if (const auto kind =
@@ -116,7 +116,7 @@ void FuzzRound::finish() {
   std::transform(slots.begin(), slots.end(), died.begin(),
                  [](const WorkerSlot& slot) { return !is_alive(slot); });
   fuzzers_->stop();
-  // One that is still busy may be hung, or halfway through a crash.
+  // A worker that is still busy may be hung or halfway through a crash, so its input is examined too.
   for (std::size_t i = 0; i < slots.size(); ++i) {
     if (slots[i].pid != 0) reap(slots[i], died[i]);
   }

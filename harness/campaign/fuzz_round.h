@@ -1,5 +1,4 @@
-// One stretch of a campaign: all jobs on one subject, in libFuzzer's parallel mode, sharing one corpus
-// folder.
+// One round of a campaign: libFuzzer's parallel workers all fuzz one subject, and share one corpus folder.
 #pragma once
 
 #include <chrono>
@@ -11,7 +10,7 @@
 
 namespace quantfuzz::harness {
 
-// One subject's part of a campaign, from shift to shift.
+// The state that a campaign keeps for one subject from round to round.
 struct FuzzJob {
   FuzzJob(const Subject& subject, std::size_t place, const RunOptions& options, Report& report)
       : failures(subject, options, report), index(place) {}
@@ -30,11 +29,11 @@ class FuzzRound {
   FuzzRound(FuzzJob& job, const CampaignFolder& folder, std::int64_t workers,
             std::chrono::duration<double> timeout);
 
-  // Looks into what the workers have reported, and into those that have died.
+  // Triages the failures that workers have reported, and the last inputs of workers that have died.
   void poll();
-  // Stops the workers, looks into what they leave, and adds their counts to the assignment's.
+  // Stops the workers, triages their remaining failures, and adds their counts to the job's.
   void finish();
-  // The same without looking into anything, for when that has failed or been interrupted.
+  // Like finish() but without triage, for use after an error or an interrupt.
   void abandon();
 
   [[nodiscard]] WorkCounts counts() const;

@@ -28,8 +28,8 @@ std::vector<char*> pointers_to(std::vector<std::string>& words) {
   return pointers;
 }
 
-// Triage finds a crash again and `replay` prints its stack, so a worker need not spend time on symbols. Leaks
-// are no kind of finding.
+// Turns off symbolizing, which is slow and not needed since triage reproduces a crash and `replay` prints its
+// stack. Also turns off leak detection, since leaks are not reported as findings.
 void make_sanitizers_quiet(std::vector<std::string>& environment) {
   for (const std::string prefix : {"ASAN_OPTIONS=", "UBSAN_OPTIONS="}) {
     auto entry =
@@ -39,7 +39,7 @@ void make_sanitizers_quiet(std::vector<std::string>& environment) {
   }
 }
 
-// Workers run in another folder.
+// Workers run in another folder, where relative entries of LD_LIBRARY_PATH would not resolve.
 void make_library_path_absolute(std::vector<std::string>& environment) {
   constexpr std::string_view kPrefix = "LD_LIBRARY_PATH=";
   for (std::string& entry : environment) {
@@ -69,7 +69,7 @@ FuzzerProcessGroup::FuzzerProcessGroup(const fs::path& program, const std::vecto
   if (::pipe2(pipe.data(), O_CLOEXEC) != 0)
     throw std::system_error(errno, std::generic_category(), "cannot make a pipe");
 
-  // libFuzzer starts its workers by giving its own name to a shell.
+  // argv[0] is quoted because libFuzzer passes it to a shell to start its workers.
   std::vector<std::string> words = {shell_quoted(program.string())};
   words.insert(words.end(), arguments.begin(), arguments.end());
   settings.campaign = fmt::format("{} {}", pipe[0], shared);

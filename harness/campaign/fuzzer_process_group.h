@@ -9,12 +9,12 @@
 
 namespace quantfuzz::harness {
 
-// The processes form a group of their own, and hold the end of a pipe from this one. However this process
-// ends, they see the pipe close, and end too.
+// The fuzzer's processes form their own process group, and hold the read end of a pipe from this process.
+// However this process ends, they see the pipe close and kill themselves.
 class FuzzerProcessGroup {
  public:
-  // Runs in `folder`, where it leaves its logs. libFuzzer hands `arguments` to a shell, so they must need no
-  // quoting. `shared` is a descriptor for the workers, or -1.
+  // Runs `program` in `folder`, where it leaves its logs. libFuzzer hands `arguments` to a shell, so they
+  // must need no quoting. `shared` is the descriptor of the workers' SharedState, or -1.
   FuzzerProcessGroup(const std::filesystem::path& program, const std::vector<std::string>& arguments,
                      ProgramSettings settings, std::filesystem::path folder, int shared);
   ~FuzzerProcessGroup() { stop(); }
@@ -23,10 +23,10 @@ class FuzzerProcessGroup {
 
   // The exit of the first process, once it has ended.
   [[nodiscard]] std::optional<ProcessExit> ended() const { return leader_->poll(); }
-  // Kills them all, and waits until they are gone.
+  // Kills every process of the group, and waits until they are gone.
   void stop();
 
-  // What libFuzzer's parallel mode has logged.
+  // These three read the logs of libFuzzer's parallel mode.
   [[nodiscard]] bool has_started_job(std::int64_t number) const;
   [[nodiscard]] std::int64_t features();
   [[nodiscard]] std::string log_tail() const;

@@ -14,7 +14,7 @@ struct ProgramSettings {
   std::string only;
   std::string recipe;
   std::string features;  // "0" turns the extra counters off.
-  std::string campaign;  // Set by `quantfuzz fuzz` alone: the descriptors that it shares with its workers.
+  std::string campaign;  // Internal: the descriptors of the campaign's pipe and shared memory.
 
   static ProgramSettings from_environment();
   // This process's environment, with these settings in place of its own.

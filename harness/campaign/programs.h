@@ -10,7 +10,7 @@ namespace quantfuzz::harness {
 
 std::filesystem::path own_folder();
 
-// Throws InputError if it is not there.
+// The path of quantfuzz-fuzz. Throws InputError if that program is missing.
 std::filesystem::path fuzz_program();
 
 // Replaces this process with quantfuzz-sanitized, on the same command line. Returns at once if this process

@@ -12,8 +12,8 @@
 
 namespace quantfuzz::harness {
 
-// One kind of failure in one worker. It goes by name, since a kernel's own kinds have other numbers in each
-// process.
+// One worker's count of one kind of failure. The kind is stored by name, because kinds that a kernel defines
+// are numbered differently in each process.
 struct KindCount {
   std::int64_t count;
   std::array<char, 80> name;
@@ -47,28 +47,28 @@ struct WorkCounts {
   WorkCounts& operator+=(const WorkCounts& other);
 };
 
-// One worker's part of the board. Only that worker writes to it, except where a comment says otherwise.
+// One worker's part of the shared memory. Only that worker writes to it, unless a comment says otherwise.
 struct WorkerSlot {
-  std::atomic<pid_t> pid;  // 0 if the seat is free. The campaign frees it.
-  std::atomic<bool> busy;  // Judging the trail's last input.
+  std::atomic<pid_t> pid;  // 0 if the slot is free. The campaign frees it.
+  std::atomic<bool> busy;  // The worker is judging the last input in `history`.
   std::atomic<bool> parked;
   WorkCounts counts;
   std::array<KindCount, kMaxKinds> failures;
   InputHistory history;
 
-  // A failure for the campaign to look into. The campaign clears the flag.
+  // Set when the two fields below hold a failure for the campaign to triage. The campaign clears it.
   std::atomic<bool> has_report;
   std::size_t reported_kind;  // An index into `failures`.
   InputHistory reported_history;
 };
 
 struct WorkerControl {
-  std::size_t subject;  // Among those of the operator.
+  std::size_t subject;  // An index among the operator's subjects.
   double timeout;       // Seconds.
   std::atomic<bool> stop;
   // Call the kernel in a child process. That loses edge coverage, but a crash no longer costs a restart.
   std::atomic<bool> isolate;
-  std::atomic<std::uint32_t> settled;  // A bit for each listed FailureKind that has its finding.
+  std::atomic<std::uint32_t> settled;  // A bit for each built-in FailureKind that already has a finding.
 };
 
 class SharedState {

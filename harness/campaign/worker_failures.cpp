@@ -37,9 +37,9 @@ std::optional<FailureKind> WorkerFailures::examine(const std::vector<std::string
   if (calls.empty()) return std::nullopt;
   const Case& input = calls.back();
   Verdict verdict = judge_afresh(input, seen ? kTriesForFlaky : 1);
-  // A kernel may refuse invalid input with a trap, which ends a worker and is no fault.
+  // A kernel may refuse invalid input by aborting, which kills a worker but is not a bug.
   const bool trapped = seen == FailureKind::crash && validate(input);
-  // A time-out that does not come back is far more often a busy machine than a fault.
+  // A failure that does not reproduce is still a finding, except a timeout: usually just a busy machine.
   if (verdict.failures.empty() && seen && !trapped && seen != FailureKind::hang) {
     verdict.add({*seen, subject().variants.front().name,
                  fmt::format("failed in the fuzzer ({}), and passed when it was tried again", name(*seen))});

@@ -1,6 +1,5 @@
-// Hands what a campaign's workers met to triage, for one subject. It asks the whole judge again, in a new
-// process, so that a mismatch, a crash, a sanitizer's report and a time-out all get the key that `replay`
-// would give them.
+// Passes the failures that workers saw in one subject to triage. Each input is judged again with every check,
+// in a new process, so mismatches, crashes, sanitizer reports and timeouts get the key that `replay` gives.
 #pragma once
 
 #include <map>
@@ -15,11 +14,10 @@ class WorkerFailures {
   WorkerFailures(const Subject& subject, const RunOptions& options, Report& report)
       : report_(report), judge_(silenced(subject), options.judge), triage_(options, report) {}
 
-  // A finding of an earlier run. Returns whether it still fails; if so it is in the report, with a count of
-  // 0.
+  // Replays an earlier run's finding. If it still fails, adds it to the report with count 0 and returns true.
   bool reopen(const std::filesystem::path& file, const Case& input);
-  // `history` ends with the input in question. With `seen`, a worker saw it fail so, and it is a finding even
-  // if it never fails again. Returns the kind of its finding, if it is one.
+  // Judges the last input of `history` again, and returns the kind of its finding, if any. `seen` is the kind
+  // that a worker saw: unless it is a hang or a valid refusal, it is a finding even if it does not reproduce.
   std::optional<FailureKind> examine(const std::vector<std::string>& history,
                                      std::optional<FailureKind> seen);
   // Adds failures that workers counted to the finding that they belong to.
@@ -37,7 +35,7 @@ class WorkerFailures {
   Report& report_;
   Judge judge_;
   Triage triage_;
-  std::map<FailureKind, FailureKind> aliases_;  // What a worker's failure turned out to be.
+  std::map<FailureKind, FailureKind> aliases_;  // The kind a worker saw -> the kind it reproduced as.
 };
 
 }  // namespace quantfuzz::harness

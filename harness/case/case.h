@@ -1,4 +1,4 @@
-// The one Case: what generators, fuzzers and files produce, and what the judge and the shrinker consume.
+// Case: the call that generators, fuzzers and files produce, and that the judge and the shrinker consume.
 #pragma once
 
 #include <array>
@@ -20,8 +20,8 @@ inline constexpr int kMaxCores = 1024;
 
 // Where the tensors lie in memory. Each has a guard page on either side, and is pushed against one of them.
 struct Placement {
-  bool at_start = false;                        // Against the guard before it, not the one after.
-  std::array<std::uint8_t, kSlotCount> gaps{};  // Elements left between it and that guard, which misalign it.
+  bool at_start = false;                        // Against the leading guard page, not the trailing one.
+  std::array<std::uint8_t, kSlotCount> gaps{};  // Elements between tensor and guard, to misalign it.
 
   bool operator==(const Placement&) const = default;
 };

@@ -7,9 +7,9 @@ namespace quantfuzz::harness {
 namespace {
 
 constexpr std::int64_t kMaxGathered = 1 << 18;
-// Writing out a repeating pattern would make a large case slow to shrink and long to read.
+// A repeating pattern is expanded only up to this size: more would be slow to shrink and long to read.
 constexpr std::int64_t kMaxWrittenOut = 4096;
-// A tile may span a huge tensor. Its values then repeat after this many, or after three rows.
+// A tile may span a huge tensor, so x_by_tiles() stores at most this many values, or three rows if more.
 constexpr std::int64_t kMaxTiledPattern = 1 << 22;
 
 // The tensor whose slice i along `dim` is slice source(i) of this one.
@@ -119,7 +119,7 @@ std::optional<Inputs> without_slices(const Call& call, int axis, std::int64_t be
     }
   }
   if (auto& index = result.given(TensorKind::index); index && axis == 0) {
-    // Faults survive: a negative end stays so, and one past the last row stays past it.
+    // Invalid group ends stay invalid: negative ones stay negative, and those past the last row stay past it.
     auto ends = integer_values(*index);
     for (std::int64_t& each : ends) each -= std::clamp(each, begin, end) - begin;
     index = index->with_pattern(Bits(ends.begin(), ends.end()));

@@ -55,8 +55,8 @@ bool within_range(const Tensor& tensor, TensorKind kind, DataRange data) {
   return true;
 }
 
-// Whether every value that goes into an output's cast has a magnitude in this range. Fuzzer inputs are no
-// longer than this looks, and longer cases repeat their values.
+// Whether every value that goes into the cast of `result` has a magnitude from `least` to `most`. Only the
+// first kMaxExamined are checked: no fuzzer input is longer, and longer cases repeat their values.
 bool results_within(const Call& call, const TensorSpec& result, double least, double most) {
   constexpr std::int64_t kMaxExamined = 1 << 18;
   const Outputs none;

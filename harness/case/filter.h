@@ -10,16 +10,15 @@
 
 namespace quantfuzz::harness {
 
-// A property of a call that has one of a few values: an input's dtype, an attribute, the granularity, the
-// rank.
+// A property of a call that a filter can test: an input's dtype, an attribute, the granularity or the rank.
 struct FilterKey {
   static constexpr std::int64_t kNone = -1;  // The dtype of an input that is absent.
 
   std::string_view name;
-  std::optional<std::size_t> input;  // Its slot.
+  std::optional<std::size_t> input;  // The input's slot, if the key is a dtype.
   const Attribute* attribute = nullptr;
 
-  // For the granularity, the call must not be invalid_argument.
+  // The key's value in this call. For the granularity, the call must not be invalid_argument.
   [[nodiscard]] std::int64_t of(const Call& call) const;
   [[nodiscard]] bool applies_to(const Operator& op) const;
   [[nodiscard]] std::string text(std::int64_t value) const;
@@ -31,8 +30,7 @@ std::span<const FilterKey> filter_keys();
 enum class DataRange : std::uint8_t {
   any,
   finite,    // No Inf or NaN among the inputs.
-  ordinary,  // And no subnormals, positive scales of moderate size, results within a few times the output's
-             // range.
+  ordinary,  // Also no subnormals, moderate positive scales, and results not far beyond the output's range.
 };
 
 class Filter {
@@ -44,7 +42,7 @@ class Filter {
   [[nodiscard]] Filter narrowed(const Filter& other) const;
 
   [[nodiscard]] bool allows(std::string_view key, std::int64_t value) const;
-  // The values that a key is held to; nothing if it is free.
+  // The values that the filter allows for a key; nothing if it does not restrict that key.
   [[nodiscard]] std::optional<std::vector<std::int64_t>> allowed(std::string_view key) const;
   // Looks at the values too, if `data` limits them.
   [[nodiscard]] bool admits(const Call& call) const;

@@ -18,8 +18,7 @@ std::string normalized(std::string_view text) {
   return word;
 }
 
-// "<class 'numpy.float32'>", "dtype('float32')", "tensor(float32)", "torch.float32", "ACL_FLOAT32",
-// "float32_t".
+// Strips the decoration from "<class 'numpy.int8'>", "dtype('int8')", "torch.int8", "ACL_INT8", "int8_t"...
 std::string bare_dtype(std::string_view text) {
   std::string word = normalized(text);
   using Affixes = std::pair<std::string_view, std::string_view>;

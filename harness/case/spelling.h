@@ -1,4 +1,4 @@
-// Words and numbers as people write them, in both directions.
+// Parsing and printing of dtypes, shapes, attributes and numbers, as users write them.
 #pragma once
 
 #include <optional>
@@ -9,7 +9,7 @@
 
 namespace quantfuzz::harness {
 
-// These throw InputError, with the choices.
+// These parsers throw InputError, with a message that lists the valid choices.
 DType parse_dtype(std::string_view text);  // Also "fp16", "FP32", "half", "torch.int8" and the like.
 const Operator& parse_operator(std::string_view text);
 std::int64_t parse_integer(std::string_view text);

@@ -1,5 +1,4 @@
-// A subcommand of `quantfuzz`. CLI11 is slow to compile, so only main.cpp sees it; commands declare flags
-// through this.
+// The interface of a subcommand. CLI11 is slow to compile, so only main.cpp includes it and Flags wraps it.
 #pragma once
 
 #include <cstdint>
@@ -38,7 +37,7 @@ class Flags {
   CLI::App& app_;
 };
 
-// The place of `word` among the choices. Throws InputError, which names the flag, if it has none.
+// The index of `word` among the choices. Throws InputError, which names the flag, if it is not one of them.
 std::size_t parse_choice(std::string_view flag, const std::string& word,
                          const std::vector<std::string>& choices);
 
@@ -56,7 +55,7 @@ class Command {
 struct CommandEntry {
   std::string name;  // "corpus merge" is a subcommand of `corpus`.
   std::string help;
-  int place;  // In the help.
+  int place;  // The command's position in the help.
   std::function<std::unique_ptr<Command>()> make;
 };
 

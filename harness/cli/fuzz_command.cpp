@@ -18,7 +18,7 @@ namespace {
 using namespace harness;
 namespace fs = std::filesystem;
 
-// Those of the current folder, and the project's own: in the checkout that build/bin lies in, or installed.
+// The seed folders under ./corpus, and under the project's own corpus, in the checkout or installed.
 std::vector<fs::path> default_seed_paths() {
   std::set<fs::path> paths;
   for (const fs::path& corpus :
@@ -46,7 +46,7 @@ class FuzzCommand : public Command {
   }
 
   int run() override {
-    // Triage has to see what the workers' sanitizers see.
+    // Triage runs in this process, and needs the sanitizers to reproduce what the workers' sanitizers report.
     rerun_sanitized();
     known_.read();
     Report report{.command = "fuzz"};

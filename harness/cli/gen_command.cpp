@@ -56,7 +56,7 @@ class GenCommand : public Command {
                    [](const std::string& op) { return &parse_operator(op); });
     std::vector<Subject> all;
     for (const Operator& op : operators()) {
-      // An operator of a later release comes only if it, or something else of that release, is named.
+      // An operator newer than version 1 is included only if --op names it or --only asks for its version.
       const bool is_wanted =
           named.empty() ? op.version <= wanted.supports.version() : std::ranges::count(named, &op) > 0;
       if (is_wanted) all.emplace_back(wanted).op = &op.in_version(wanted.supports.version());

@@ -11,7 +11,7 @@ namespace quantfuzz::cli {
 class KnownFlag {
  public:
   void declare(Flags& flags);
-  // Before the run, so that a wrong key does not waste it. Throws InputError.
+  // Call read() before the run, so that a mistyped key fails at once. Throws InputError.
   void read();
   void mark(harness::Report& report) const;
 

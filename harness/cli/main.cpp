@@ -19,7 +19,7 @@ constexpr int kUsageError = 2;
 
 bool is_positional(const std::string& name) { return !name.starts_with('-'); }
 
-// Even a run that could not start gives `--json` its one object, and leaves no earlier run's reports behind.
+// Reports a run that could not start: `--json` still gets one object, and stale report files are replaced.
 int fail(const std::vector<std::string_view>& arguments, const std::string& message) {
   harness::Report report{.command = std::string(arguments.front()), .errors = {message}};
   write_report_files(report);
@@ -102,7 +102,7 @@ void Flags::add(const std::string& name, const std::string& value_name, std::str
 
 void Flags::add(const std::string& name, const std::string& value_name, std::vector<std::string>& values,
                 const std::string& help) {
-  // A flag takes one value each time it is given, and so leaves the positional arguments alone.
+  // A flag takes one value each time it is given, so it does not swallow the positional arguments after it.
   app_.add_option(name, values, help)
       ->type_name(value_name)
       ->required(is_positional(name))

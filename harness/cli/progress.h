@@ -7,8 +7,7 @@
 
 namespace quantfuzz::cli {
 
-// A status line on standard error. On a terminal it is redrawn in place; in a log it is a new line now and
-// then.
+// A status line on standard error: redrawn in place on a terminal, printed every few seconds in a log.
 class Progress {
  public:
   Progress();
@@ -17,13 +16,13 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
 
   [[nodiscard]] bool due() const;
-  // Formats and draws the line, but only if that is due.
+  // Formats and draws the status line, if enough time has passed since the last one.
   template <class... Values>
   void show(fmt::format_string<Values...> format, Values&&... values) {
     if (due()) draw(fmt::format(format, std::forward<Values>(values)...));
   }
   void draw(const std::string& line);
-  // A line that stays.
+  // Prints a line that the status line will not overwrite.
   void announce(const std::string& line);
   void clear();
 

@@ -22,7 +22,7 @@ bool wants_sanitizers(const std::filesystem::path& file) {
     return std::filesystem::is_regular_file(file) &&
            read_file(file).find("\"sanitize\"") != std::string::npos && read_case_file(file).sanitize;
   } catch (const std::runtime_error&) {
-    return false;  // The replay itself reports it.
+    return false;  // replay() reports the unreadable file later.
   }
 }
 

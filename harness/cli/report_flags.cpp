@@ -19,7 +19,7 @@ struct Request {
   std::string (*format)(const Report&);
 };
 
-// Of the process, not of a command, so that a command that throws still has its reports written.
+// The requested report files. They are global so that they can still be written after a command throws.
 std::vector<Request>& requests() {
   static std::vector<Request> all;
   return all;

@@ -16,7 +16,7 @@ struct ReportFlags {
   int deliver(harness::Report& report) const;
 };
 
-// Those that the command line asked for. One that cannot be written adds an error to the report.
+// Writes the report files that the command line asked for. A failed write adds an error to the report.
 void write_report_files(harness::Report& report);
 void print_errors(const harness::Report& report);
 

@@ -61,7 +61,7 @@ std::vector<Subject> plugin_subjects(const SubjectFlags& flags) {
   return subjects;
 }
 
-// The first operator named that no subject is for.
+// The first operator in `ops` that has no subject, or null.
 const Operator* unserved_operator(const std::vector<std::string>& ops, const std::vector<Subject>& subjects) {
   for (const std::string& word : ops) {
     const Operator* op = &parse_operator(word);
@@ -140,7 +140,7 @@ RunOptions SubjectFlags::run_options() const {
   if (!kernel.empty()) repeated.push_back("--kernel " + shell_quoted(kernel));
   if (!recipe.empty()) repeated.push_back("--recipe " + shell_quoted(recipe));
   if (timeout) repeated.push_back(fmt::format("--timeout {}", *timeout));
-  // The ports' targets depend on the CPU that replays.
+  // --target is repeated only for a plug-in: the CPU that replays may lack a port's SIMD target.
   for (std::size_t i = 0; !kernel.empty() && i < targets.size(); ++i)
     repeated.push_back("--target " + shell_quoted(targets[i]));
   options.replay_flags = joined(repeated, " ");

@@ -17,11 +17,11 @@ struct SubjectFlags {
 
   void declare(Flags& flags);
   void declare_without_recipe(Flags& flags);
-  // Says, on standard error and in the report, which kernels this CPU cannot run.
+  // The chosen subjects, without those that this CPU cannot run, which it names on stderr and in the report.
   [[nodiscard]] std::vector<harness::Subject> subjects(harness::Report& report) const;
-  // For a command that makes its own cases. Says which subjects --only leaves out.
+  // Like subjects(), for a command that generates cases: also drops any that --only leaves with no case.
   [[nodiscard]] std::vector<harness::Subject> subjects_with_cases(harness::Report& report) const;
-  // With the timeout, and the flags that a finding's replay command needs.
+  // Options that carry the timeout, and the flags that a finding's replay command needs.
   [[nodiscard]] harness::RunOptions run_options() const;
   // What a fuzz program needs to find the same subjects, in whatever folder it runs.
   [[nodiscard]] harness::ProgramSettings program_settings() const;

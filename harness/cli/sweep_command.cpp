@@ -14,7 +14,7 @@ namespace {
 
 using namespace harness;
 
-// The items named, in their own order, which keeps shards the same however the flags are arranged.
+// The items that `words` name, in the order of `items`, so shards do not depend on the order of the flags.
 template <class Item, class NameOf>
 std::vector<Item> chosen(std::vector<Item> items, const std::vector<std::string>& words,
                          std::string_view flag, const NameOf& name_of) {

@@ -40,7 +40,7 @@ class VerifyCommand : public Command {
     Progress progress;
     VerifyOptions options{.findings_folder = findings_};
     if (!recipe_.empty()) options.recipe = load_recipe(recipe_);
-    // In a log, progress is due only every few seconds, by when a gigabyte is done. One line comes early.
+    // A log gets progress only every few seconds, enough to verify a gigabyte, so print the first line early.
     auto first_line = std::chrono::steady_clock::now() + std::chrono::milliseconds(500);
     options.on_progress = [&](std::string_view activity, double share) {
       if (!progress.due() && std::chrono::steady_clock::now() < first_line) return;
@@ -62,7 +62,7 @@ class VerifyCommand : public Command {
 
  private:
   void declare_tensors(Flags& flags) {
-    // By TensorKind.
+    // The help for an input's flag, indexed by TensorKind.
     constexpr std::array kHelp = {"An input: a .npy file, FILE.safetensors:NAME, or raw bytes",
                                   "A scale: a file, or numbers",
                                   "An offset or zero point: a file, or numbers",

@@ -13,7 +13,7 @@
 namespace quantfuzz::harness {
 namespace {
 
-// A table of the cases, for a program that would rather not parse JSON.
+// The header of OP.tsv, which lists the cases for a program that would rather not parse JSON.
 std::string list_header(const Operator& op) {
   std::string line = "case";
   for (const TensorSpec& spec : op.inputs) line += fmt::format("\t{0}_dtype\t{0}_shape", spec.name);
@@ -34,7 +34,7 @@ std::string list_row(const std::string& stem, const Case& input) {
 
 void write_case(const Call& call, const std::string& stem, const Subject& subject, const GenOptions& options,
                 StagedFolder& folder, Generated& total) {
-  // Only the call: placement, cores and tiles are the device's own affair.
+  // Only the call is saved: memory placement, cores and work tiles are up to the device.
   CaseFile file{Case{call}};
   if (options.names_recipe) file.recipe = subject.recipe;
   if (validate(call)) file.expect = with_expectation(file.input, subject.recipe, "").expect;
@@ -51,7 +51,7 @@ void write_case(const Call& call, const std::string& stem, const Subject& subjec
     folder.add(names.tensors[spec.slot()], bytes);
     total.bytes += static_cast<std::int64_t>(bytes.size());
   }
-  // Outputs that outlived their case would pass for answers to this one.
+  // Refuse output files left over from a deleted case: `verify` would take them for this case's outputs.
   if (!folder.had(stem + ".json")) {
     for (const TensorSpec& output : call.op->outputs) folder.require_absent(names.tensors[output.slot()]);
     folder.require_absent(names.status);

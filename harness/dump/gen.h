@@ -21,13 +21,13 @@ struct GenOptions {
 struct Generated {
   std::string op;
   std::int64_t cases = 0;
-  std::int64_t invalid = 0;  // Of those: cases that the kernel must refuse.
+  std::int64_t invalid = 0;  // How many of `cases` the kernel must refuse.
   std::int64_t bytes = 0;
   double directed_share = 0;
 };
 
-// The subjects only describe what is wanted, and need no variants. Files appear once all are complete, and
-// none that exists is changed but the lists of cases. Throws InputError.
+// The subjects only describe which cases are wanted, and need no variants. Files appear once all are
+// complete. No existing file is changed, except that a .tsv list may grow. Throws InputError.
 std::vector<Generated> gen(std::span<const Subject> subjects, const GenOptions& options);
 
 }  // namespace quantfuzz::harness

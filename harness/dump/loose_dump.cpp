@@ -28,7 +28,7 @@ bool is_numbers(const std::string& text) {
          !std::filesystem::exists(text, ignored);
 }
 
-// As a shell user writes them, which JSON would not take: ".5", "1.", "+3", "[1 2]".
+// Parses numbers as typed in a shell, including forms that JSON rejects: ".5", "1.", "+3", "[1 2]".
 Json parse_numbers(std::string text) {
   std::ranges::replace_if(text, [](char c) { return c == ',' || c == '[' || c == ']'; }, ' ');
   std::istringstream words(text);
@@ -37,7 +37,7 @@ Json parse_numbers(std::string text) {
     char* end = nullptr;
     const double number = std::strtod(word.c_str(), &end);
     if (*end != '\0') throw InputError("{} is not a number", in_quotes(word));
-    // A double does not hold every int64.
+    // Whole numbers are parsed as integers, because a double does not hold every int64.
     const bool whole = word.find_first_of(".eE") == std::string::npos && number != 0;
     values.push_back(whole ? Json(parse_integer(word.substr(word[0] == '+' ? 1 : 0))) : Json(number));
   }
@@ -52,7 +52,7 @@ class LooseReader {
     if (dump_.op.empty()) throw InputError("--op is required with --x");
     input_.op = &parse_operator(dump_.op).in_version(latest_version());
     const Operator& op = *input_.op;
-    // To whoever runs per_token_quant, its second output is simply the scale.
+    // Accept an input's flag for an output of the same name, such as --scale for per_token_quant's scale.
     for (const TensorSpec& output : op.outputs) {
       for (const Slot& slot : all_slots()) {
         if (slot.name == output.name && op.in_slot(slot.index) == nullptr && !given(output.slot()))
@@ -126,7 +126,7 @@ class LooseReader {
                        [&] { return TensorFile(TensorLocation::parse(dump_.tensors[slot].file)); });
   }
 
-  // What the user gave wins over `dtype` and `shape`.
+  // A dtype or shape given by flag overrides the `dtype` and `shape` arguments.
   [[nodiscard]] Tensor load(std::size_t slot, const TensorFile& file, std::optional<DType> dtype,
                             std::optional<Shape> shape) const {
     if (auto chosen = given_dtype(slot)) dtype = chosen;
@@ -137,7 +137,7 @@ class LooseReader {
                        [&] { return file.read({dtype, shape, high_nibble_first, options_.on_progress}); });
   }
 
-  // Where x's file does not settle its shape, y's may.
+  // Reads x. If its file is raw or int4, and so does not give its shape, the shape of y's file is used.
   void read_x(const TensorFile& y_file) {
     const std::size_t slot = input_.op->inputs.front().slot();
     const TensorFile file = open(slot);
@@ -151,7 +151,7 @@ class LooseReader {
     input_.inputs.x() = load(slot, file, {}, shape);
   }
 
-  // Some operators want the scale in the dtype of x, and then a number can only mean that.
+  // The dtype of a scale typed as numbers: float32, or x's dtype if the operator requires the two to match.
   [[nodiscard]] DType number_scale_dtype() const {
     for (const DType dtype : {DType::float32, input_.x().dtype()}) {
       Call probe{input_};
@@ -197,7 +197,7 @@ class LooseReader {
     if (tensor.count() == 1) reshape({1});
     const std::optional<Shape> wanted = parameter_shape(spec);
     if (!wanted || element_count(*wanted) != tensor.count()) return;
-    // Flat, or shaped to broadcast against x: [m,1] is a scale for each row, and never for each column.
+    // Reshape only a flat tensor or one that broadcasts along the axis: [m,1] is per row, never per column.
     const int axis =
         normalized_axis(input_.attrs.axis, input_.x().rank()) - input_.x().rank() + tensor.rank();
     const bool broadcasts = wanted->size() == 1 && axis >= 0 && tensor.shape()[axis] == tensor.count();

@@ -26,7 +26,7 @@ StagedFolder::StagedFolder(fs::path folder) : folder_(std::move(folder)) {
 StagedFolder::~StagedFolder() {
   std::error_code ignored;
   fs::remove_all(stage_, ignored);
-  if (made_folder_) ::rmdir(folder_.c_str());  // Only if nothing came of it.
+  if (made_folder_) ::rmdir(folder_.c_str());  // Succeeds only if the folder is still empty.
 }
 
 bool StagedFolder::had(const std::string& name) const {

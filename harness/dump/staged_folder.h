@@ -7,8 +7,8 @@
 
 namespace quantfuzz::harness {
 
-// Adds files to a folder without harming what is there. They wait in a hidden folder until commit(), and
-// vanish if that never comes. Failures throw InputError.
+// Adds files to a folder without overwriting other contents. New files are written to a hidden subfolder,
+// moved into place by commit(), and deleted if commit() is never called. Failures throw InputError.
 class StagedFolder {
  public:
   explicit StagedFolder(std::filesystem::path folder);
@@ -16,9 +16,9 @@ class StagedFolder {
   StagedFolder(const StagedFolder&) = delete;
   StagedFolder& operator=(const StagedFolder&) = delete;
 
-  // A file that exists must have these very contents.
+  // If the file already exists, it must have exactly these contents.
   void add(const std::string& name, std::string_view contents);
-  // Of a file that exists and the new contents, one must begin with the other. The longer is kept.
+  // If the file already exists, the old or new contents must be a prefix of the other. The longer is kept.
   void add_or_extend(const std::string& name, std::string_view contents);
   [[nodiscard]] bool had(const std::string& name) const;
   void require_absent(const std::string& name) const;

@@ -17,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A small case can have the exact tier throughout.
+// Cases up to this size are judged entirely by the oracle's slower, exact tier.
 constexpr std::int64_t kExactElements = 1 << 12;
 
 class Verifier {
@@ -25,7 +25,7 @@ class Verifier {
   Verifier(const VerifyOptions& options, Report& report)
       : options_(options), report_(report), triage_({.findings_folder = options.findings_folder}, report) {}
 
-  // `path` is empty for a dump that is no case file.
+  // `path` is empty for a dump that did not come from a case file.
   void judge(const Dump& dump, const fs::path& path, const std::function<void(double)>& on_progress) {
     const Stopwatch stopwatch;
     const Case& input = dump.file.input;
@@ -130,7 +130,7 @@ void require_sound(const Case& input, const Outcome& outcome) {
   }
 }
 
-// What an earlier run cut down is no part of the dumps, unless it is asked for.
+// The case files under `paths`. Findings saved by an earlier run are skipped, unless `paths` names them.
 std::vector<fs::path> find_dumps(std::span<const fs::path> paths, const fs::path& findings_folder) {
   const auto among_findings = [&](const fs::path& folder) {
     std::error_code ignored;

@@ -144,7 +144,7 @@ bool is_set(const std::optional<JsonField>& flag) {
 }
 
 void collect_case_files(const fs::path& folder, std::vector<fs::path>& files) {
-  // Links are followed, and one may lead back to where it lies.
+  // Symbolic links are followed, so track the visited folders to avoid a cycle.
   std::set<fs::path> visited = {fs::canonical(folder)};
   for (fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink);
        entry != fs::end(entry); ++entry) {
@@ -194,8 +194,7 @@ Dump parse_dump(std::string_view text, const ReadOptions& options) {
     }
   }
 
-  // First, because a wrong attribute or input is a better explanation than the outputs' shapes that follow
-  // from it.
+  // Validate the call before reading outputs: a bad attribute or input would show up there as a wrong shape.
   const auto expect = root.find("expect");
   const auto outputs = root.find("outputs");
   const Refusal refusal = validate(file.input);

@@ -1,4 +1,4 @@
-// From the ways that files store an array to the one that the oracle reads. Results are scratch_bytes().
+// Converts a stored array to the row-major, little-endian form that the oracle reads, in scratch_bytes().
 #pragma once
 
 #include <functional>

@@ -8,10 +8,10 @@
 namespace quantfuzz::harness {
 
 struct Dump {
-  CaseFile file;                               // It has `outputs` only if all of them are there.
+  CaseFile file;                               // Has `outputs` only if every output file exists.
   std::vector<std::filesystem::path> missing;  // Outputs that are named, and do not exist.
-  bool reason_given = true;                    // If not, the trap in `outputs` stands for any refusal.
-  bool unsupported = false;                    // The kernel passed over this case.
+  bool reason_given = true;                    // If false, the trap in `outputs` means any refusal.
+  bool unsupported = false;                    // The kernel skipped this case.
 };
 
 struct ReadOptions {
@@ -30,7 +30,7 @@ struct DumpNames {
   std::array<std::string, kSlotCount> tensors;
   std::string status;
 };
-// A case file that leaves its inputs in those files, and awaits its outputs there.
+// The text of a case file whose inputs and outputs are the files in `names`.
 std::string dump_file_text(const CaseFile& file, const DumpNames& names);
 
 }  // namespace quantfuzz::harness

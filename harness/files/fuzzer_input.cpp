@@ -86,7 +86,7 @@ class Writer {
   std::string bytes_;
 };
 
-// After the first fault every number is 0, so callers need to look only once, at the end.
+// After the first error every number reads as 0, so callers need to check for errors only once, at the end.
 class Reader {
  public:
   explicit Reader(std::string_view bytes) : left_(bytes) {}
@@ -174,7 +174,7 @@ class Reader {
 
   std::string_view left_;
   bool sound_ = true;
-  bool cut_short_ = false;  // That was the first fault.
+  bool cut_short_ = false;  // The first error was running out of bytes.
 };
 
 std::optional<Case> read_input(Reader& reader) {

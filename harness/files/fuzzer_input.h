@@ -11,18 +11,17 @@
 namespace quantfuzz::harness {
 
 inline constexpr std::size_t kMaxInputBytes = 4096;
-// Of each tensor, counting a dimension of 0 as 1.
+// The limit for each tensor, counting a dimension of 0 as 1.
 inline constexpr std::int64_t kMaxInputElements = 1 << 18;
-// A run of elements that equal those this far before them takes no room. It is a prime, so that no stride of
-// a kernel hides in it.
+// A run of elements that equal those this many places earlier is stored as just a length. The distance is a
+// prime so that a kernel with a wrong stride does not read equal values and pass.
 inline constexpr std::int64_t kRepeatDistance = 61;
 
-// Nothing if the case is beyond the limits above. Its earlier calls are left out.
+// Gives nothing if the case exceeds the limits above. The case's earlier calls are not encoded.
 std::optional<std::string> encode_input(const Case& input);
 // Takes any bytes; gives nothing unless they are exactly one input.
 std::optional<Case> decode_input(std::string_view bytes);
-// Whether the bytes end before their input does. One that a later release wrote is not cut short, only
-// unknown.
+// Whether the bytes are a truncated input. False for an input in a later release's format.
 bool is_cut_short(std::string_view bytes);
 
 }  // namespace quantfuzz::harness

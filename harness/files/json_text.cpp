@@ -88,7 +88,7 @@ class Builder {
 
   bool null() { return add(nullptr); }
   bool boolean(bool value) { return add(value); }
-  // Only a number with a minus sign comes here.
+  // The library calls this only for numbers with a minus sign, so a 0 here was written as -0.
   bool number_integer(std::int64_t value) { return add_number(value == 0 ? Json(-0.0) : Json(value)); }
   bool number_unsigned(std::uint64_t value) { return add_number(value); }
   bool number_float(double value, const std::string& /*text*/) { return add_number(value); }
@@ -108,7 +108,7 @@ class Builder {
     return add(std::move(array));
   }
 
-  // Members are appended, and checked together: inserting each would search all before it.
+  // Members are appended, and duplicates found by sorting: inserting each would take quadratic time.
   bool end_object() {
     Container members = std::move(open_.back());
     open_.pop_back();

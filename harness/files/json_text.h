@@ -6,8 +6,8 @@
 
 namespace quantfuzz::harness {
 
-// Beyond the standard: a byte-order mark, UTF-16 and UTF-32, NaN and Infinity; -0 keeps its sign, and 1e999
-// is infinite. A key given twice is an error. Throws InputError.
+// Parses JSON, and also accepts a byte-order mark, UTF-16, UTF-32, NaN and Infinity. -0 keeps its sign, and
+// 1e999 is infinite. A key given twice is an error. Throws InputError.
 nlohmann::ordered_json parse_json(std::string_view text);
 
 }  // namespace quantfuzz::harness

@@ -61,7 +61,7 @@ class HeaderReader {
       const auto result = std::from_chars(rest_.data(), rest_.data() + rest_.size(), dims.emplace_back());
       if (result.ec != std::errc() || dims.back() < 0) fail("a dimension");
       rest_.remove_prefix(result.ptr - rest_.data());
-      take("L");  // Python 2.
+      take("L");  // Python 2 wrote long integers as 3L.
     });
     return dims;
   }

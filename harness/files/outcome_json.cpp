@@ -31,7 +31,7 @@ Outcome read_refusal(const JsonField& field) {
   return outcome;
 }
 
-// With `missing`, a file that does not exist goes there and is no error.
+// If `missing` is not null, an output file that does not exist is added to it and is not an error.
 Outcome read_tensors(const JsonField& field, const Case& input, const FileContext& files,
                      std::vector<std::filesystem::path>* missing) {
   for (const auto& [key, member] : field.members()) {

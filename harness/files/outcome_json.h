@@ -11,7 +11,7 @@ Outcome read_expect(const JsonField& field, const Case& input, const FileContext
 void read_outputs(const JsonField& field, const FileContext& files, Dump& dump);
 Json outcome_to_json(const Outcome& outcome, const Operator& op);
 
-// The text of a status file: "ok", "unsupported", "refused", or a reason and perhaps a position.
+// Parses a status file: "ok", "unsupported", "refused", or a reason and perhaps a position.
 void read_status(std::string_view text, Dump& dump);
 
 }  // namespace quantfuzz::harness

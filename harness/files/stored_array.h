@@ -14,7 +14,7 @@ struct StoredArray {
   enum class Kind : std::uint8_t { opaque, unsigned_integer, signed_integer, other };
 
   std::string type;            // For messages: "float64", "'|V1'".
-  std::optional<DType> dtype;  // If the type is one of ours.
+  std::optional<DType> dtype;  // Set if the type is one that quantfuzz knows.
   Kind kind = Kind::other;
   int item_bytes = 1;
   Shape shape;
@@ -26,7 +26,7 @@ struct StoredArray {
 inline constexpr std::string_view kNpyMagic = "\x93NUMPY";
 
 StoredArray parse_npy(std::string_view file);
-// What goes before the data. `descr` is NumPy's: "<f4".
+// The bytes of a .npy file that come before the data. `descr` is NumPy's type code, such as "<f4".
 std::string npy_header(std::string_view descr, const Shape& shape);
 
 // `name` may be empty if the file holds one tensor.

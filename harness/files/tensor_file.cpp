@@ -29,7 +29,7 @@ bool fits(const Shape& stored, const Shape& wanted) {
   return squeezed(stored) == squeezed(wanted) || (stored.size() == 1 && stored[0] == element_count(wanted));
 }
 
-// Where a library lacks a float dtype, people save its bits as integers.
+// Whether the array may hold raw bits of `dtype`, as people save a dtype that their library lacks.
 bool holds_bits_of(const StoredArray& array, DType dtype) {
   if (8 * array.item_bytes != info(dtype).stored_bits || array.kind == Kind::other) return false;
   if (array.kind == Kind::opaque) return array.item_bytes != 2 || dtype == DType::bfloat16;

@@ -13,7 +13,7 @@ struct TensorLocation {
   static TensorLocation parse(std::string_view text, const std::filesystem::path& folder = {});
 };
 
-// What the reader knows already. The file must agree; what is left open, its header has to supply.
+// The dtype and shape that the caller expects. The file must agree, and its header supplies any left unset.
 struct TensorRequest {
   std::optional<DType> dtype;
   std::optional<Shape> shape;

@@ -40,8 +40,7 @@ std::uint64_t read_value(const JsonField& field, DType dtype) {
   return read_number(JsonField(number), dtype);
 }
 
-// Reads a value, a list of them, or nested rows. Paths are spelled out only for an error: there may be
-// millions.
+// Reads a value, a list or nested rows. There may be millions, so a value's path is built only for an error.
 class ValueReader {
  public:
   ValueReader(const JsonField& field, DType dtype) : field_(field), dtype_(dtype) {
@@ -54,7 +53,7 @@ class ValueReader {
 
   [[nodiscard]] const Bits& bits() const { return bits_; }
 
-  // Rows may run several dimensions together, but must not cut across one.
+  // One level of nesting may merge several dimensions of `shape`, but must not split one.
   void require_nesting_of(const Shape& shape) const {
     auto dim = shape.begin();
     for (const std::int64_t length : nesting_) {

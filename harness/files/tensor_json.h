@@ -8,18 +8,17 @@ namespace quantfuzz::harness {
 
 // How to read a "file".
 struct FileContext {
-  std::optional<std::filesystem::path> folder;  // Without it, no file may be named.
+  std::optional<std::filesystem::path> folder;  // If unset, no file may be named.
   bool high_nibble_first = false;
   ShareDone on_progress;
 
   [[nodiscard]] TensorLocation locate(const JsonField& field) const;
 };
 
-// `implied` is the dtype and shape that the tensor has to have, if they are known: a "file" may then leave
-// them out.
+// `implied` is the required dtype and shape, if known. A tensor given as a "file" may then omit them.
 Tensor tensor_from_json(const JsonField& field, const FileContext& files,
                         const std::optional<TensorType>& implied = {});
-// With "values", or "repeat" if that is shorter, or "hex" for one too long to read.
+// Writes "values", or "repeat" if that is shorter, or "hex" for a tensor too long for a person to read.
 Json tensor_to_json(const Tensor& tensor);
 
 }  // namespace quantfuzz::harness

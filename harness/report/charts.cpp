@@ -14,7 +14,7 @@ namespace {
 
 using Series = std::vector<TimelinePoint>;
 
-// A plug-in may have several kernels for one operator. Time starts again with each.
+// One series for each kernel. An operator may have several kernels, and the time restarts with each.
 std::vector<Series> split_series(const std::vector<TimelinePoint>& timeline) {
   std::vector<Series> all;
   for (const TimelinePoint& point : timeline) {
@@ -41,7 +41,7 @@ std::string duration_text(double seconds) {
              : (seconds < 999 ? fmt::format("{:.3g} s", seconds) : with_commas(std::llround(seconds)) + " s");
 }
 
-// Most coverage comes at once, so time is logarithmic.
+// Most coverage comes in the first moments, so the time axis is logarithmic.
 class TimelinePlot {
  public:
   static constexpr double kWidth = 960;
@@ -167,7 +167,7 @@ std::string error_map_chart(const ErrorMap& map) {
     const Span rows(i / map.columns, map.rows, height);
     const Span columns(i % map.columns, map.columns, width);
     const std::int64_t size = (rows.end - rows.begin) * (columns.end - columns.begin);
-    // One wrong element in a million must still show.
+    // Opacity starts at 0.5, so that one wrong element in a million still shows.
     const double shade = 0.5 + 0.5 * static_cast<double>(map.cells[i]) / static_cast<double>(size);
     cells += fmt::format(
         R"(<rect x="{}" y="{}" width="{}" height="{}" opacity="{:.2f}"><title>{}, {}: {} of {} wrong</title></rect>)",

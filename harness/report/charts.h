@@ -5,8 +5,7 @@
 
 namespace quantfuzz::harness {
 
-// A line for each operator, with a mark where it had a new finding, and a legend. Empty if there are no
-// points.
+// Coverage over time: a line for each operator, with a mark at each new finding. Empty without a timeline.
 std::string timeline_chart(const Report& report);
 
 // The tensor as a grid, darker where more elements are wrong. Empty if none is.

@@ -56,7 +56,7 @@ std::string header(const Report& report) {
   return html + "</div></header>\n";
 }
 
-// The page may be all that a reader has of a CI job, so it holds the case where that is short.
+// Embeds a short case in the page, because the page may be all that a reader has of a CI job.
 std::string case_html(const Finding& finding) {
   constexpr std::int64_t kMaxStored = 512;
   const auto is_short = [](const Case& input) {

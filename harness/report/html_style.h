@@ -4,7 +4,7 @@
 
 namespace quantfuzz::harness {
 
-// The series' colours stay apart for the colour-blind, and leave red to findings.
+// The series' colours are distinguishable with colour blindness. Red is reserved for findings.
 inline constexpr std::string_view kHtmlStyle = R"css(
 :root { color-scheme: light dark; --page: #f6f7f9; --card: #fff; --ink: #1c2128; --soft: #59636e; --rule: #dde2e8;
   --well: #eef1f4; --good: #17723a; --bad: #c9252d; --warn: #8a5a00; --warn-well: #fff4d6; }

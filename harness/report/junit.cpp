@@ -39,7 +39,7 @@ std::vector<Test> tests_of(const Report& report) {
   std::vector<Test> tests;
   tests.reserve(report.summaries.size() + report.findings.size() + report.errors.size() + 1);
   for (const Summary& summary : report.summaries) {
-    // Where cases failed, the findings stand for the operator.
+    // An operator with failed cases gets no test of its own: each of its findings becomes one.
     if (summary.cases.failed == 0) tests.push_back(operator_test(summary));
   }
   for (const Finding& finding : report.findings) {

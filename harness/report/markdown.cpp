@@ -27,7 +27,7 @@ std::string section(std::string_view title, const std::vector<Item>& items, cons
   return text;
 }
 
-// A table is cut into cells before code spans are read, and its readers differ on an escaped bar.
+// A '|' ends a table cell even inside a code span, and renderers differ on "\|", so it is spelt as \x7c.
 std::string cell(std::string_view text) {
   std::string spelt;
   for (const char c : text) spelt += c == '|' ? std::string("\\x7c") : std::string(1, c);

@@ -19,7 +19,7 @@ namespace fs = std::filesystem;
   throw InputError("cannot write the report '{}': {}", path.string(), std::strerror(error));
 }
 
-// Renaming over a device or a pipe would replace it. /dev/stdout may lead to a plain file, which is open.
+// Whether to append rather than rename, which would replace a device, a pipe or a redirected /dev/stdout.
 bool is_stream(const fs::path& path) {
   std::error_code ignored;
   return fs::is_other(fs::status(path, ignored)) || path == "/dev/stdout" || path == "/dev/stderr" ||
@@ -34,10 +34,10 @@ ReportFile::ReportFile(const fs::path& path) : path_(path), stream_(is_stream(pa
   if (!path.has_filename() || fs::is_directory(path, error)) refuse(path, EISDIR);
   if (::access(path.c_str(), W_OK) != 0 && (stream_ || errno != ENOENT)) refuse(path, errno);
   if (stream_) return;
-  path_ = fs::weakly_canonical(fs::absolute(path), error);  // A link keeps pointing at the report.
+  path_ = fs::weakly_canonical(fs::absolute(path), error);  // Replace a link's target, not the link.
   if (!error) fs::create_directories(path_.parent_path(), error);
   if (error) refuse(path, error.value());
-  // Only making a file shows that one can be made. Its name is as long as the atomic write's temporary.
+  // Create a file to prove that it can be done. Its name is as long as that of the atomic write's temporary.
   const fs::path probe =
       path_.parent_path() / fmt::format(".{}.{}.try", path_.filename().string(), ::getpid());
   if (!std::ofstream(probe)) refuse(path, errno);

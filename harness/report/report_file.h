@@ -8,7 +8,7 @@ namespace quantfuzz::harness {
 // Where one report goes: a file that is replaced atomically, or a stream such as /dev/stdout.
 class ReportFile {
  public:
-  // Creates the folders above it, and throws InputError now if writing is bound to fail later.
+  // Creates the parent folders, and throws InputError now if writing is bound to fail later.
   explicit ReportFile(const std::filesystem::path& path);
 
   void write(std::string_view contents) const;  // Throws InputError.

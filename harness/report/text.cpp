@@ -26,7 +26,7 @@ std::string caveats_text(const Summary& summary) {
   std::string text;
   for (const std::string& caveat : caveats(summary))
     text += fmt::format("{}: {}\n", summary.op, visible(caveat));
-  // Only a check sets out to reach everything.
+  // Missed features are listed only after directed cases, since only those try to reach every feature.
   if (const auto missed = not_reached(summary);
       summary.directed_share && summary.cases.passed > 0 && !missed.empty())
     text += fmt::format("{}: not reached: {}\n", summary.op, fmt::join(missed, " "));

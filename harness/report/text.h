@@ -12,8 +12,8 @@ std::string machine_text();
 std::string finding_context(const Finding& finding, std::optional<std::uint64_t> seed);
 std::string finding_text(const Finding& finding, std::optional<std::uint64_t> seed);
 
-// Findings, the table of operators, what was not reached, and a closing line of counts.
-// With `full_reach`, also how often each meaning was reached.
+// Findings, the table of operators, what was not reached, and a closing line of counts. With `full_reach`,
+// also how many cases reached each coverage feature.
 std::string report_text(const Report& report, bool full_reach = false);
 
 // Columns padded to line up; numbers to the right.

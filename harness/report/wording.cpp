@@ -48,7 +48,7 @@ std::vector<std::pair<std::string, std::string>> all_facts(const Report& report)
 Table summary_table(const Report& report) {
   Table rows = {{"operator", "targets", "cases", "skipped", "elements", "traps reached", "findings"}};
   for (const Summary& summary : report.summaries) {
-    // Several kernels of one operator share their keys.
+    // Findings are keyed by operator, so a kernel with no failures must not show another kernel's.
     const auto findings = summary.cases.failed == 0 ? 0 : report.findings_of(summary.op);
     rows.push_back({summary.op, joined(summary.targets, " "), std::to_string(summary.cases.judged()),
                     std::to_string(summary.cases.skipped), std::to_string(summary.elements.checked),

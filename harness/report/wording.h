@@ -22,7 +22,7 @@ bool is_numeric(const Table& table, std::size_t column);
 
 // Why a pass may prove less than it seems to, a sentence each.
 std::vector<std::string> caveats(const Summary& summary);
-// As "group=name".
+// The coverage features that no case reached, each as "group=name".
 std::vector<std::string> not_reached(const Summary& summary);
 
 }  // namespace quantfuzz::harness

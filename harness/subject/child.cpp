@@ -16,7 +16,7 @@
 namespace quantfuzz::harness {
 namespace {
 
-// Shared memory, because the code that the child runs may close descriptors or leave them to a daemon.
+// The child answers through shared memory: the code that it runs could close a pipe or leak it to a daemon.
 struct Mailbox {
   enum class Holds : std::uint8_t { nothing, answer, error } holds;
   std::size_t size;

@@ -63,7 +63,7 @@ class AsanPadding {
       if (!tensor.present) continue;
       const std::byte* base = regions_[slot]->kernel_view();
       const std::int64_t overread = is_input_slot(slot) ? subject_.overread_bytes : 0;
-      // Shadow memory works in eights of bytes, and can bar only the end of one.
+      // AddressSanitizer tracks 8-byte granules, and can poison only a whole granule or its end.
       const std::int64_t first = (tensor.start - tensor.padding_before()) & ~std::int64_t{7};
       const std::int64_t last = (tensor.end() + tensor.padding_after(overread) + 7) & ~std::int64_t{7};
       marker(base + first, (tensor.start & ~std::int64_t{7}) - first);
@@ -129,7 +129,7 @@ Reply invoke(const Subject& subject, const Request& request, const Regions& regi
   reply.code = subject.variants[request.variant].run(call);
   reply.float_control_after = float_control();
   if (reply.float_control_after != reply.float_control_before) set_float_control(reply.float_control_before);
-  // A kernel may have filled a text to its very end.
+  // A kernel may have filled a text buffer without terminating it.
   for (const std::span<char> text :
        {std::span<char>(reply.details.message), {reply.details.fault_kind}, {reply.details.fault_file}})
     text.back() = '\0';

@@ -1,5 +1,4 @@
-// The kernel's side of one call. Request and Reply are plain data, so that they can cross to a worker
-// process.
+// The kernel's side of one call. Request and Reply are plain data, so they can be sent between processes.
 #pragma once
 
 #include <array>
@@ -13,7 +12,7 @@ namespace quantfuzz::harness {
 // How much on either side of a tensor is poisoned before a call, and checked after it.
 inline constexpr std::int64_t kPaddingBytes = 512;
 
-// By slot. Only the slots of the subject's operator have one.
+// The memory for each tensor, by slot. Only the slots of the subject's operator have a Region.
 using Regions = std::array<std::optional<Region>, kSlotCount>;
 
 struct PlacedTensor {
@@ -54,7 +53,7 @@ struct Reply {
   Ending ending = Ending::returned;
   int code = 0;  // The status, the signal or the exit status.
 
-  std::optional<Access> fault;  // Where a signal struck, if near a tensor.
+  std::optional<Access> fault;  // The faulting address, if it is near a tensor.
   std::uint64_t float_control_before = 0;
   std::uint64_t float_control_after = 0;
   qf2_details details{sizeof(qf2_details), kNoPosition};

@@ -65,8 +65,8 @@ std::vector<Declaration> kernels_of(const qf_plugin* plugin) {
   return {plugin->kernels, plugin->kernels + plugin->kernel_count};
 }
 
-// A struct as another release laid it out. Fields that it lacks are zero, which is their default. Fields that
-// this release lacks must be zero too, or the plug-in would run without something that it asked for.
+// Reads a struct whose size may be another release's. Fields that it lacks are zero, which is their default.
+// Fields that this release lacks must be zero too, or the plug-in would run without something it asked for.
 template <class Struct>
 Struct read_sized(const void* address, std::size_t size, std::string_view what) {
   if (size < 2 * sizeof(void*) || size > kMaxStructBytes || size % alignof(Struct) != 0)
@@ -104,7 +104,7 @@ std::vector<Subject> named_subjects(std::vector<Declaration> kernels, const std:
   return subjects;
 }
 
-// Declarations cross from the child as each struct's bytes, followed by the strings that it points to.
+// The child sends each declaration as the struct's bytes, followed by the strings that it points to.
 constexpr std::array kTextFields = {&qf2_kernel::op, &qf2_kernel::name, &qf2_kernel::supports,
                                     &qf2_kernel::recipe, &qf2_kernel::cpu_features};
 
@@ -210,8 +210,7 @@ std::vector<Subject> load_plugin_in_process(const fs::path& library) {
     ::fesetmode(&ours);
     std::vector<Subject> subjects = named_subjects(kernels, library.filename().string());
     if (std::memcmp(&ours, &theirs, sizeof ours) == 0) return subjects;
-    // A library linked with -ffast-math turns flushing on as it loads. Its kernels get that; the oracle must
-    // not.
+    // Loading a -ffast-math library turns on flush-to-zero. Keep that mode for its kernels, not the oracle.
     for (Subject& subject : subjects) {
       auto& run = subject.variants.front().run;
       run = [ours, theirs, inner = run](const qf2_call& call) {

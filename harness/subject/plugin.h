@@ -11,14 +11,14 @@ namespace quantfuzz::harness {
 inline constexpr std::chrono::duration<double> kPluginLoadTimeout{30};
 
 // Runs none of the library's code in this process: a child reads its declarations, and each worker loads it
-// anew. So it may crash or hang as it loads, or start threads, which no fork would keep.
+// anew. So the library may safely crash or hang as it loads, or start threads, which a fork would lose.
 std::vector<Subject> load_plugin(const std::filesystem::path& library,
                                  std::chrono::duration<double> timeout = kPluginLoadTimeout);
 
 // For a fuzzer, which needs the library's coverage. The library stays loaded.
 std::vector<Subject> load_plugin_in_process(const std::filesystem::path& library);
 
-// Null where a plug-in lacks one.
+// A plug-in's entry point for each ABI, or null if it does not export that one.
 struct EntryPoints {
   decltype(&quantfuzz_plugin) abi1;
   decltype(&quantfuzz_plugin2) abi2;

@@ -41,7 +41,7 @@ struct Arguments {
 struct Port {
   std::string_view op;
   Status (*run)(const Arguments&);
-  std::string_view supports;  // As a plug-in's. Without it, all that the operator's first definition has.
+  std::string_view supports;  // A filter, as in a plug-in. If empty, all of the operator's first version.
 };
 
 constexpr Port kPorts[] = {

@@ -8,7 +8,7 @@ namespace quantfuzz::harness {
 // Each port on every SIMD target that this CPU runs, or on those named. Throws InputError for any other name.
 std::vector<Subject> port_subjects(const std::vector<std::string>& target_names = {});
 
-// Throws InputError if the operator has none.
+// Throws InputError if the operator has no port.
 Subject port_subject(const Operator& op);
 
 }  // namespace quantfuzz::harness

@@ -5,9 +5,8 @@
 
 namespace quantfuzz::harness {
 
-// The memory for one tensor, shared with forked workers and mapped twice: for the harness, which may always
-// write, and for the kernel, between guard pages and read-only if it is an input. So a call costs no
-// mprotect.
+// The memory for one tensor, shared with forked workers. It is mapped twice, so that a call needs no
+// mprotect: writable for the harness, and for the kernel between guard pages and read-only if an input.
 class Region {
  public:
   static constexpr std::int64_t kGuardBytes = std::int64_t{16} << 20;
@@ -17,9 +16,9 @@ class Region {
   Region(const Region&) = delete;
   Region& operator=(const Region&) = delete;
 
-  // Grows to hold `bytes`, losing the addresses. Throws InputError if the machine has too little memory.
+  // Grows to hold `bytes`, which may move both views. Throws InputError if the machine has too little memory.
   void reserve(std::int64_t bytes);
-  // In a worker: catches up with the harness's reserve().
+  // Maps both views at this size. A worker calls it to follow a reserve() in the parent process.
   void map(std::int64_t capacity);
 
   [[nodiscard]] std::int64_t capacity() const { return capacity_; }

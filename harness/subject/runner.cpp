@@ -45,7 +45,7 @@ PlacedTensor Runner::place(std::size_t slot, DType dtype, const Shape& shape, co
 }
 
 Seconds Runner::time_limit() const {
-  // Now and then the whole time again, in case the short limit is taking slow calls for hangs.
+  // On the 64th, 128th... hang, allow the full timeout again, in case slow calls are being taken for hangs.
   const bool in_full = hangs_ == 0 || (hangs_ >= 64 && std::has_single_bit(hangs_));
   return in_full ? options_.timeout : std::min(options_.timeout, std::max(Seconds(0.05), 4 * slowest_call_));
 }
@@ -63,7 +63,7 @@ Reply Runner::timed_call(const Request& request, std::int64_t elements) {
 }
 
 Observation Runner::run(std::size_t variant, const Case& input, const MemorySetup& setup) {
-  // One poison is huge in every float dtype, and the other NaN, or -1 as an integer.
+  // Padding of 0x7B bytes reads as a huge value in every float dtype, and 0xFF as NaN, or -1 as an integer.
   const int poison = setup.other_poison ? 0xFF : 0x7B;
   const auto fill = std::byte(setup.other_fill ? 0x5A : 0xA5);
 

@@ -1,4 +1,4 @@
-// Makes one call of a subject under watch, and says what happened. It passes no judgement.
+// Makes one call of a subject and records what happened. Deciding whether that is right is left to the judge.
 #pragma once
 
 #include <chrono>
@@ -7,9 +7,9 @@
 
 namespace quantfuzz::harness {
 
-// The surroundings of a call, on which no result may depend.
+// How memory is prepared for a call. No result may depend on these choices.
 struct MemorySetup {
-  bool mirrored = false;  // Flush against the guard that the case's placement leaves free.
+  bool mirrored = false;  // Put each tensor against the guard page opposite the one in the case's placement.
   // Every byte is a legal int8, so it takes two fills to show that an element was never written.
   bool other_fill = false;
   bool other_poison = false;
@@ -36,9 +36,8 @@ class Runner {
   [[nodiscard]] Executor& executor() const { return *executor_; }
   [[nodiscard]] std::int64_t calls() const { return calls_; }
 
-  // A kernel that has hung will hang again, and a run must not spend its time waiting. So later calls get
-  // only a few times as long as the slowest so far. After this, they get the whole time until one of them
-  // hangs.
+  // After a hang, later calls get only a few times as long as the slowest call so far, so that a run does not
+  // spend its time waiting. wait_in_full() restores the full timeout until the next hang.
   void wait_in_full() { hangs_ = 0; }
 
   [[nodiscard]] const Subject& subject() const { return subject_; }

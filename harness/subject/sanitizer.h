@@ -1,9 +1,9 @@
-// What a sanitizer has to say, in a program that is linked with one. In any other these do nothing.
+// Access to a sanitizer's report. In a program that is linked without one, these functions do nothing.
 #pragma once
 
 namespace quantfuzz::harness {
 
-// In the detail of every failure that a sanitizer saw.
+// This text appears in the detail of every failure that a sanitizer saw.
 inline constexpr const char* kSanitizerReport = "reported by a sanitizer";
 
 struct SanitizerReport {
@@ -11,7 +11,7 @@ struct SanitizerReport {
   const void* address;  // Of a bad access, or null.
 };
 
-// The callback runs after a report is printed, and may ask for it.
+// The callback runs after a report is printed, and may call sanitizer_report().
 void on_sanitizer_death(void (*callback)());
 SanitizerReport sanitizer_report();
 

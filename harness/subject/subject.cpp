@@ -15,7 +15,7 @@ namespace quantfuzz::harness {
 namespace {
 
 std::vector<std::string> lacked_by_this_cpu(const char* features) {
-  // x86 lists them under the first name, and Arm under the second.
+  // /proc/cpuinfo lists CPU features under "flags" on x86, and under "Features" on Arm.
   const std::string present = fmt::format(" {} {} ", cpu_info("flags"), cpu_info("Features"));
   std::vector<std::string> lacked;
   const std::string wanted = lower_case(features);

@@ -1,5 +1,4 @@
-// A kernel under test. The ports, plug-ins, mutants and Python functions are all Subjects, and all are called
-// through plug-in ABI 2.
+// A kernel under test: a port, plug-in, mutant or Python function. All are called through plug-in ABI 2.
 #pragma once
 
 #include <functional>
@@ -32,12 +31,12 @@ struct Subject {
   Validation validation = Validation::none;
   std::uint32_t overread_bytes = 0;
   std::uint32_t alignment = 0;
-  // Optional. Each worker runs it first, outside any call: a failure is an InputError, and no finding.
+  // Optional. Each worker runs this before its first call. A failure here is an InputError, not a finding.
   std::function<void()> prepare;
-  // Those that the kernel needs and this CPU lacks. A subject that has any must not be called.
+  // CPU features that the kernel needs and this CPU lacks. A subject with any must not be called.
   std::vector<std::string> missing_cpu_features;
 
-  // Whether the case is one to send to it.
+  // Whether to run the case: the filter must admit it, and only a kernel that validates gets invalid ones.
   [[nodiscard]] bool takes(const Case& input) const {
     return (validation != Validation::none || !validate(input)) && supports.admits(input);
   }
@@ -48,7 +47,7 @@ struct Declaration : qf2_kernel {
   Declaration(const qf2_kernel& kernel = {}) : qf2_kernel(kernel) {}
   Declaration(const qf_kernel& kernel);
 
-  // Throws InputError if there is none.
+  // The kernel as an ABI 2 function. Throws InputError if the declaration lacks `op` or `run`.
   [[nodiscard]] KernelFunction function() const;
 
   int (*run1)(const qf_call*) = nullptr;
@@ -57,11 +56,11 @@ struct Declaration : qf2_kernel {
 // Throws InputError if the declaration is wrong.
 Subject subject_from_kernel(const Declaration& kernel);
 
-// ABI 1 as an adaptor: the call in its fixed fields.
+// Wraps an ABI 1 kernel as an ABI 2 function, by copying each call into qf_call's fixed fields.
 KernelFunction through_abi1(std::function<int(const qf_call*)> run);
 
-// For a kernel that may crash a thousand times a second, with a sanitizer's report each time: its workers
-// print nothing.
+// Sends the output of the subject's workers to /dev/null, for a kernel that may crash a thousand times a
+// second with a sanitizer's report each time.
 Subject silenced(Subject subject);
 
 }  // namespace quantfuzz::harness

@@ -69,11 +69,11 @@ void report_sanitizer() {
 }
 
 void catch_signals() {
-  // Ctrl-C reaches the whole process group. The harness answers it; here it would look like a crash.
+  // Ctrl-C reaches the whole process group. The parent handles it; in a worker it would look like a crash.
   std::signal(SIGINT, SIG_IGN);
   std::signal(SIGTERM, SIG_IGN);
 
-  static std::array<char, 1 << 17> handler_stack;  // The kernel may have overflowed its own.
+  static std::array<char, 1 << 17> handler_stack;  // The kernel may have overflowed the main stack.
   const stack_t stack{.ss_sp = handler_stack.data(), .ss_flags = 0, .ss_size = handler_stack.size()};
   ::sigaltstack(&stack, nullptr);
   struct sigaction action{};
@@ -123,8 +123,7 @@ int serve(int socket, const Subject& subject, Regions& regions) {
   return 0;
 }
 
-// False if the time ran out. It is counted in slices, so that being suspended or starved does not look like a
-// hang.
+// False on timeout. Time is counted in slices, so being suspended or starved does not look like a hang.
 bool wait_for_reply(int socket, std::chrono::duration<double> timeout) {
   constexpr int kSliceMilliseconds = 20;
   pollfd watched{socket, POLLIN, 0};

@@ -146,7 +146,8 @@ KernelFunction Host::kernel(const Operator& op, nb::handle adaptor) {
     try {
       return call_adaptor(op, adaptor, call);
     } catch (const nb::python_error& error) {
-      // The adaptor turns every fault of the kernel's into a status. What comes through asks to stop.
+      // The adaptor turns the kernel's own errors into a status. Any other exception, such as
+      // KeyboardInterrupt, is a request to stop the run.
       stopped_by_ = nb::borrow(error.value());
     }
     throw Interrupted{};

@@ -21,9 +21,9 @@ nb::dict output_types(const Call& call);
 nb::dict to_python(const Operator& op, const Attrs& attrs);
 nb::list to_python(const Outputs& outputs);
 
-// From (dtype, shape, packed bytes as a NumPy array). It borrows them.
+// A tensor from (dtype, shape, packed bytes as a NumPy array). The tensor borrows the bytes.
 Tensor tensor_from(nb::handle packed);
-// The attributes' values are words. Throws InputError for a name that the operator lacks.
+// The values in `attrs` are strings. Throws InputError for a name that the operator lacks.
 Case case_from(const std::string& op_name, const nb::dict& inputs, const nb::dict& attrs);
 
 // One run of the engine on behalf of Python.
@@ -34,7 +34,7 @@ class Host {
 
   // `adaptor` is a KernelAdaptor, and outlives the run.
   KernelFunction kernel(const Operator& op, nb::handle adaptor);
-  // Without the GIL.
+  // Runs `work` with the GIL released.
   void run(const std::function<void()>& work);
 
   // The exception that ended the run early, such as KeyboardInterrupt; otherwise None.

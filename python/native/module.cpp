@@ -22,7 +22,7 @@ namespace {
 
 constexpr std::int64_t kMaxExactElements = 1 << 16;
 
-// Python sees int4 unpacked, so no nibble comes first.
+// Python sees int4 unpacked, so the recipe's nibble order does not apply and is reset.
 Recipe recipe_from(const std::string& text) {
   Recipe recipe = load_recipe(text);
   recipe.nibbles = Recipe::Nibbles::low_first;
@@ -66,7 +66,7 @@ nb::dict result_of(const Report& report, const std::string& json, const std::str
   result["heading"] = to_python(heading);
   result["text"] = to_python(report_text(report));
   nb::list findings;
-  // The caller of verify has the tensors, and they may be huge.
+  // Findings from verify omit their calls: the caller already has the tensors, and they may be huge.
   for (const Finding& finding : report.findings)
     findings.append(finding_details(finding, report, report.command != "verify"));
   result["findings"] = findings;
@@ -134,7 +134,7 @@ nb::list run_reference(const std::string& op, const nb::dict& inputs, const nb::
   return to_python(outputs);
 }
 
-// In the version of the contract that the filter asks for, or without one in the latest.
+// Describes the operator in the version of the contract that the filter asks for, or else in the latest.
 nb::tuple describe_operator(const std::string& op_name, const std::optional<std::string>& filter) {
   const Operator& op =
       parse_operator(op_name).in_version(filter ? Filter(*filter).version() : latest_version());

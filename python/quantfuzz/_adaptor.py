@@ -90,7 +90,7 @@ class KernelAdaptor:
             if name in op.inputs and not self._accepts(name) and values != "none":
                 raise ValueError(f"only asks for {name}={values}, and the kernel does not take {name!r}")
         settled = {"y_dtype", *(clause.partition("=")[0] for clause in clauses)}
-        # It would never be given one, and the run would pass without trying it.
+        # A `zero_point` parameter would never get a value, so the run would pass without testing offsets.
         if "offset" not in settled and not self._accepts("offset") and self._accepts("zero_point"):
             raise TypeError("the kernel takes 'zero_point': call it 'offset', or say only={'offset': None}")
         return clauses + [
@@ -106,13 +106,13 @@ class KernelAdaptor:
         self, inputs: dict[str, Stored], addresses: dict[str, int], attrs: Attrs, outputs: OutputTypes | None
     ) -> _Reply:
         """`outputs` is None for a call that the kernel must refuse."""
-        # uint8 and hifloat8 look alike here, so no kernel could refuse the one in place of the other.
+        # uint8 and hifloat8 both arrive as uint8, so skip a case that needs the kernel to tell them apart.
         for name, (dtype, *_) in inputs.items():
             if dtype in ("uint8", "hifloat8") and dtype != meaning_of_uint8(self._operator, name):
                 return _engine.UNSUPPORTED, "", []
         arrays = {name: unpack(stored, addresses[name]) for name, stored in inputs.items()}
         reply = self._run(arrays, attrs, outputs)
-        if self.isolated:  # The worker is killed when it is done, and would take its buffers with it.
+        if self.isolated:  # The worker is killed at the end, which would lose buffered output.
             sys.stdout.flush()
         for name, stored in inputs.items():
             if not _is_unchanged(arrays[name], stored):
@@ -128,7 +128,7 @@ class KernelAdaptor:
             return _engine.UNSUPPORTED, "", []
         except BaseException as error:
             if not (self.isolated or isinstance(error, Exception | SystemExit)):
-                raise  # Ctrl-C, or the test runner's own business.
+                raise  # Ctrl-C, or a test runner's control flow, such as pytest.skip().
             refused = self.refuses and isinstance(error, ValueError | RuntimeError)
             return _engine.REFUSED if refused else _engine.FAILED, _describe(error), []
         if outputs is None:

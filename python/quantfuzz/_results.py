@@ -38,7 +38,7 @@ class Finding:
 
 
 class _Outcome(str):
-    # A str, because pytest prints only a string whole as the message of `assert report.ok, report`.
+    # Subclasses str because pytest truncates any other type of message in `assert report.ok, report`.
 
     ok: bool
 
@@ -69,7 +69,7 @@ class Identification(_Outcome):
     recipe: str | dict[str, Any] | None  # As check takes it.
     nearest: str | None  # The preset that it is, or is nearest to.
     differences: list[str]  # From that preset, in words.
-    equivalent: list[str]  # Other presets that nothing the kernel supports tells from it.
+    equivalent: list[str]  # Other presets that give the same results on every supported case.
     report: Report  # Of the confirming run. Its findings are where the kernel departs.
 
     def __repr__(self) -> str:
