@@ -3,7 +3,8 @@ set(QUANTFUZZ_PEERS_DIR "" CACHE PATH "A prefix that holds ONNX Runtime and oneD
 add_executable(quantfuzz-bench copy.cpp main.cpp workload.cpp)
 target_link_libraries(quantfuzz-bench PRIVATE quantfuzz::kernels hwy::hwy benchmark::benchmark ${CMAKE_DL_LIBS})
 
-# add_peer(NAME LIBRARY HEADER [INCLUDE_SUFFIX...]). Only that prefix is searched: older releases lack what we call.
+# add_peer(NAME LIBRARY HEADER [INCLUDE_SUFFIX...]) adds a library to compare the ports with. Only
+# QUANTFUZZ_PEERS_DIR is searched, because an older release on the system lacks functions that we call.
 function(add_peer name library header)
   find_library(library_path ${library} PATHS ${QUANTFUZZ_PEERS_DIR}/lib NO_DEFAULT_PATH NO_CACHE)
   find_path(header_dir ${header} PATHS ${QUANTFUZZ_PEERS_DIR}/include PATH_SUFFIXES ${ARGN} NO_DEFAULT_PATH NO_CACHE)
@@ -24,7 +25,8 @@ if(QUANTFUZZ_PEERS_DIR)
 endif()
 
 if(QUANTFUZZ_BUILD_TESTS)
-  # One iteration of the small rows: every workload is a valid call, and every peer's result is checked.
+  # A short run of the small benchmarks checks that every workload is a valid call, and that the other
+  # libraries' results agree with the ports'.
   add_test(NAME bench.small_rows_run
            COMMAND quantfuzz-bench --benchmark_filter=/64x1024/ --benchmark_min_time=0.001)
 endif()

@@ -21,7 +21,7 @@ def bar(x: float, y: float, width: float, who: str) -> str:
 
 
 def write_chart(path: Path, speeds: dict[tuple[str, str], dict[str, float]], target: str) -> None:
-    """`speeds` maps (work, shape) to each contestant's G elements/s."""
+    """`speeds` maps (work, shape) to each implementation's speed in G elements/s."""
     works = list(dict.fromkeys(work for work, _ in speeds))
     shapes = list(dict.fromkeys(shape for _, shape in speeds))
     bold = 'font-weight="bold"'

@@ -6,11 +6,11 @@
 
 namespace quantfuzz::bench {
 
-// Reads all of x and writes all of y with the widest vectors. It tries ordinary and non-temporal stores, and
-// keeps the faster.
+// Returns a call that reads all of x and writes all of y with the widest vectors. Both ordinary and
+// non-temporal stores are timed first, and the call uses the faster.
 Call prepare_copy(const Workload& workload, int threads);
 
-// One thread each. They throw if the library refuses the work.
+// The same workload in another library, on one thread. Both functions throw if the library refuses it.
 Call prepare_onnxruntime(const Workload& workload);
 Call prepare_onednn(const Workload& workload);
 

@@ -1,4 +1,4 @@
-// The memory limit: the bytes of a workload, moved with no arithmetic.
+// The memory-bandwidth baseline: moves a workload's bytes with no arithmetic.
 #include <algorithm>
 #include <array>
 #include <chrono>
@@ -85,7 +85,7 @@ Call prepare_copy(const Workload& workload, int threads) {
   using Clock = std::chrono::steady_clock;
   std::array best = {Clock::duration::max(), Clock::duration::max()};
   for (int trial = 0; trial < 24; ++trial) {
-    const bool stream = trial / 4 % 2 != 0;  // Several in a row, so that the caches settle.
+    const bool stream = trial / 4 % 2 != 0;  // Switch only every 4 trials, so that the caches warm up.
     const Clock::time_point start = Clock::now();
     copy(workload, threads, stream);
     best[stream ? 1 : 0] = std::min(best[stream ? 1 : 0], Clock::now() - start);

@@ -1,4 +1,5 @@
-// quantfuzz-bench. A row is named SECTION/WORK/SHAPE/WHO, and its items are elements of x.
+// quantfuzz-bench. Each benchmark, or row, is named SECTION/WORK/SHAPE/WHO, where WHO is the implementation
+// that is timed. Its item count is the number of elements of x.
 #include <benchmark/benchmark.h>
 
 #include <cstring>
@@ -11,7 +12,7 @@
 namespace quantfuzz::bench {
 namespace {
 
-// A work, and the peers that have the same operation.
+// An operation to time, and which other libraries (the peers) offer it.
 struct Entry {
   Work work;
   bool onnxruntime = false;
@@ -22,7 +23,7 @@ using enum DType;
 using enum Granularity;
 using Op = Operator;
 
-// The two `channel` works have a scale for each row, which is the layout that the peers are fastest in.
+// The two `channel` entries have a scale for each row, because the peers are fastest along that axis.
 constexpr Entry kHeadline[] = {
     {{"quantize_f32_i8_channel", Op::quantize, float32, float32, int8, row}, true, true},
     {{"quantize_f32_i8_tensor", Op::quantize, float32, float32, int8, tensor, 3}, true, true},
@@ -53,7 +54,8 @@ constexpr Size kInMemory{4096, 4096};
 
 bool any_row_failed = false;
 
-// Neighbouring rows share their tensors, so every contestant has the same addresses.
+// Consecutive benchmarks of one operation and size reuse the tensors, so that every implementation is timed
+// on the same addresses.
 const Workload& workload_for(const Work& work, Size size) {
   static std::unique_ptr<Workload> last;
   if (!last || &last->work != &work || last->size != size) {
@@ -63,8 +65,8 @@ const Workload& workload_for(const Work& work, Size size) {
   return *last;
 }
 
-// A peer's arithmetic is not the ports', so this only shows that it does the same job: it may be one code
-// off, on few elements. `quantfuzz check` is what judges kernels.
+// Checks that a peer computes the same operation as the port. Their arithmetic differs, so up to 1% of the
+// results may be off by one code. For an exact comparison, use `quantfuzz check`.
 void check_peer(const Workload& workload, const Call& call) {
   const Tensor& y = workload.y;
   workload.run({});
@@ -94,8 +96,8 @@ auto* add_row(const std::string& section, const Work& work, Size size, const std
               const Prepare& prepare) {
   const std::string name = section + "/" + work.name + "/" + std::to_string(size.rows) + "x" +
                            std::to_string(size.columns) + "/" + who;
-  // The library calls a row several times to find its iteration count, and preparing can take longer than
-  // that.
+  // Google Benchmark runs `body` several times to find the iteration count. Preparing the call can take
+  // longer than those runs, so the prepared call is cached.
   static std::string prepared_name;
   static Call call;
   const auto body = [=, &work](benchmark::State& state) {

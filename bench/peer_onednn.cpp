@@ -1,5 +1,5 @@
 // oneDNN's reorder, which is how it quantizes and dequantizes.
-// The library is optional, and the linter reads this file without it too.
+// oneDNN is optional, and clang-tidy also parses this file where it is not installed.
 #if __has_include(<dnnl.hpp>)
 #include <dlfcn.h>
 
@@ -29,7 +29,7 @@ void use_one_thread() {
     reinterpret_cast<void (*)(int)>(symbol)(1);
 }
 
-// Its fast kernels want float32 scales.
+// Converts the scales to float32, which oneDNN's fast kernels require.
 dnnl::memory widen_scales(const Tensor& scale, const dnnl::engine& engine, dnnl::stream& stream) {
   dnnl::memory given({scale.shape, onednn_type(scale.dtype), dnnl::memory::format_tag::a}, engine,
                      scale.bytes.get());

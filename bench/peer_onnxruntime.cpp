@@ -1,5 +1,5 @@
 // ONNX Runtime's QuantizeLinear and DequantizeLinear, as models of one node with bound inputs and outputs.
-// The library is optional, and the linter reads this file without it too.
+// ONNX Runtime is optional, and clang-tidy also parses this file where it is not installed.
 #if __has_include(<onnxruntime_cxx_api.h>)
 #include <onnxruntime_cxx_api.h>
 

@@ -1,6 +1,6 @@
-"""PyTorch's eager operators on the headline works, on one thread.
+"""Times PyTorch's eager operators on the headline workloads, on one thread.
 
-Its quantized operators take no output argument, so their time includes an allocation.
+PyTorch's quantized operators take no output argument, so their time includes an allocation.
 """
 
 import re
@@ -46,7 +46,8 @@ def contest(work: str, rows: int, columns: int) -> Contest:
     return lambda: out.copy_(codes).mul_(row_scales), codes * scales[:, None]
 
 
-# The works that PyTorch has an operator or an idiom for, with rounding's absolute and relative error.
+# The workloads that PyTorch has an operator or an idiom for, each with the absolute and relative tolerance
+# that its rounding needs.
 WORKS = {
     "quantize_f32_i8_channel": (0.501, 0),
     "quantize_f32_i8_tensor": (0.501, 0),

@@ -67,7 +67,7 @@ def print_section(section: str, speeds: Speeds) -> None:
 
 
 def print_growth(speeds: Speeds) -> None:
-    """For each work of the scaling rows, how much longer the larger shape takes than the smaller."""
+    """For each workload in the `scaling` section, prints how much longer the larger shape takes."""
     seconds: dict[str, list[float]] = defaultdict(list)
     for (section, work, shape), row in speeds.items():
         if section == "scaling":

@@ -12,7 +12,7 @@
 namespace quantfuzz::bench {
 namespace {
 
-// Values repeat after this many, which is twice a prime: far more than a branch predictor can learn.
+// Tensor values repeat with this period, twice a prime, which is too long for a branch predictor to learn.
 constexpr std::size_t kPeriod = 2 * 262147;
 
 void require(const Status& status) {

@@ -14,7 +14,7 @@ namespace quantfuzz::bench {
 
 enum class Operator { quantize, ascend_quant, group_quant, per_token_quant, antiquant };
 
-// What shares a scale.
+// Which elements of x share a scale.
 enum class Granularity { tensor, row, column, row_group, column_group };
 
 inline constexpr std::int64_t kRowGroups = 64;
@@ -52,12 +52,12 @@ struct Tensor {
   hwy::AlignedFreeUniquePtr<std::uint8_t[]> bytes;
 };
 
-// Seeded inputs: x is normal, or uniform codes for antiquant, and the scales put 4 to 5 sigma at the largest
-// code.
+// The tensors of one call, from a fixed seed. x is normally distributed, or holds uniform codes for
+// antiquant. The scales map 4 to 5 standard deviations to the largest code.
 struct Workload {
   Workload(const Work& what, Size dimensions);
 
-  // Runs the port into y. Throws if it refuses.
+  // Runs the port, which writes y. Throws if the port refuses the call.
   void run(const Execution& execution) const;
 
   [[nodiscard]] std::int64_t axis() const { return work.granularity == Granularity::row ? 0 : 1; }
@@ -71,7 +71,7 @@ struct Workload {
   Tensor y;
 };
 
-// One contestant's call, ready to be repeated. It writes the workload's y.
+// One implementation's call, ready to be repeated. Each call writes the workload's y.
 using Call = std::function<void()>;
 
 }  // namespace quantfuzz::bench

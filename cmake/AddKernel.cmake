@@ -16,7 +16,8 @@ function(_quantfuzz_fuzzer_language result)
   endif()
 endfunction()
 
-# Some systems package clang apart from its sanitizers and libFuzzer.
+# Sets QUANTFUZZ_HAS_LIBFUZZER_<language>. Finding clang is not enough, because some systems package its
+# sanitizers and libFuzzer separately.
 function(_quantfuzz_check_libfuzzer language)
   include(CheckSourceCompiles)
   list(JOIN QUANTFUZZ_FUZZ_LINK_OPTIONS " " CMAKE_REQUIRED_FLAGS)

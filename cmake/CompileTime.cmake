@@ -15,7 +15,8 @@ foreach(target quantfuzz_oracle quantfuzz_harness quantfuzz_cli quantfuzz_fuzzer
     cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${source_dir})
     cmake_path(GET source PARENT_PATH folder)
     cmake_path(GET folder FILENAME group)
-    # Each operator has private functions of the same names, such as y_formula.
+    # The operators' files define private functions with the same names, such as y_formula, which would
+    # collide in a unity build.
     if(NOT group STREQUAL "operators")
       set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
     endif()
@@ -25,6 +26,7 @@ endforeach()
 foreach(target quantfuzz_oracle quantfuzz_harness)
   target_precompile_headers(${target} PRIVATE <algorithm> <array> <chrono> <cmath> <deque> <filesystem> <functional>
                             <map> <memory> <optional> <set> <span> <string> <vector> <fmt/format.h> <fmt/ranges.h>)
-  # Otherwise the header differs from build to build, and nothing that uses it can come from a compiler cache.
+  # With a timestamp, the precompiled header would differ in every build, and every file that uses it would
+  # miss the compiler cache.
   target_compile_options(${target} PRIVATE "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 endforeach()

@@ -1,5 +1,5 @@
-# How kernels are instrumented, and fuzz programs linked. A service that brings its own flags overrides both.
-# Comparison tracing is off: the custom mutator has no use for it.
+# The flags that instrument kernels and link fuzz programs. Both are cache variables, so that a fuzzing
+# service can supply its own. Comparison tracing is off, because the custom mutator does not use it.
 set(QUANTFUZZ_FUZZ_COMPILE_OPTIONS
     -fsanitize=address,undefined,float-cast-overflow,alignment -fno-sanitize-recover=all -fsanitize=fuzzer-no-link
     -fno-sanitize-coverage=trace-cmp,stack-depth,indirect-calls -gline-tables-only

@@ -1,4 +1,4 @@
-# What `cmake --install` and CPack deliver. The tree runs from any folder, with nothing but the C library.
+# What `cmake --install` and CPack deliver. The installed tree is relocatable, and needs only the C library.
 include(CMakePackageConfigHelpers)
 
 set(programs quantfuzz)
@@ -7,7 +7,7 @@ if(QUANTFUZZ_BUILD_FUZZERS)
   get_directory_property(fuzz_targets DIRECTORY fuzz BUILDSYSTEM_TARGETS)
   list(FILTER fuzz_targets INCLUDE REGEX "^quantfuzz-")
   list(APPEND programs ${fuzz_targets})
-  # Private: they are there for a user's libFuzzer program to link.
+  # These archives have no public API. They are installed for a user's libFuzzer program to link.
   install(TARGETS quantfuzz_fuzzer quantfuzz_harness quantfuzz_oracle DESTINATION lib/quantfuzz)
   list(APPEND archives quantfuzz_fuzzer)
 endif()
@@ -17,11 +17,11 @@ add_dependencies(installables ${programs} ${archives})
 set(search_path "$ORIGIN/../lib/quantfuzz")
 set_target_properties(${programs} PROPERTIES INSTALL_RPATH "${search_path}")
 install(TARGETS ${programs} RUNTIME_DEPENDENCY_SET shared_libraries DESTINATION bin)
-# conda's compiler appends its own folder to the path, where CMake leaves it.
+# conda's compiler appends its own folder to the RPATH and CMake does not remove it, so overwrite the RPATH.
 foreach(program IN LISTS programs)
   install(CODE "file(RPATH_SET FILE \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/bin/${program}\" NEW_RPATH \"${search_path}\")")
 endforeach()
-# The system's own C++ runtime stays behind: a copy would shadow the newer one that a plug-in may need.
+# Do not bundle the system's C++ runtime: a copy would shadow the newer one that a plug-in may need.
 install(RUNTIME_DEPENDENCY_SET shared_libraries
         PRE_EXCLUDE_REGEXES "^ld-" "^lib(c|m|dl|pthread|rt|resolv|util)\\.so"
         POST_EXCLUDE_REGEXES "^(/usr)?/lib.*/lib(stdc\\+\\+|gcc_s)\\.so"

@@ -14,7 +14,8 @@ endif()
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 if(QUANTFUZZ_WERROR)
   add_compile_options(-Werror)
-  # A recent clang warns about what libstdc++ 12 itself calls inside std::stable_sort.
+  # A recent clang warns about a deprecated call inside libstdc++ 12's std::stable_sort. Turn that warning off
+  # where it appears, or -Werror would fail the build.
   include(CheckCXXSourceCompiles)
   block()
     set(CMAKE_REQUIRED_FLAGS -Werror=deprecated-declarations)

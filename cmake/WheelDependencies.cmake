@@ -54,7 +54,7 @@ if(cli11 IN_LIST missing)
   quantfuzz_fetch(CLI11 CLIUtils/CLI11 v2.6.1)
 endif()
 if(libboost-headers IN_LIST missing)
-  # Boost.Multiprecision stands alone, given Boost.Config. Only their headers are wanted.
+  # In standalone mode, Boost.Multiprecision needs only Boost.Config. Only the headers of the two are used.
   quantfuzz_fetch(boost_config boostorg/config boost-1.90.0 SOURCE_SUBDIR include)
   quantfuzz_fetch(boost_multiprecision boostorg/multiprecision boost-1.90.0 SOURCE_SUBDIR include)
   set(QUANTFUZZ_BOOST_INCLUDE_DIR ${boost_multiprecision_SOURCE_DIR}/include ${boost_config_SOURCE_DIR}/include)

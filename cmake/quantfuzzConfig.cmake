@@ -1,13 +1,13 @@
 # find_package(quantfuzz) gives quantfuzz::quantfuzz (the program), quantfuzz::plugin (the C header),
-# quantfuzz::kernels (the ports), and the function quantfuzz_add_kernel. It needs no other package: what the
-# archives link to lies in lib/quantfuzz/.
+# quantfuzz::kernels (the ports), and the function quantfuzz_add_kernel. No other package is needed, because
+# the static libraries' dependencies are installed in lib/quantfuzz/.
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)
 
 get_filename_component(_quantfuzz_root "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
 set(QUANTFUZZ_CORPUS "${_quantfuzz_root}/share/quantfuzz/corpus")
 
-# Appends to the target's link line those of the named libraries that came with it. The rest are the system's.
+# Links `target` to each named library that is bundled in lib/quantfuzz/. The others come from the system.
 function(_quantfuzz_link_private target)
   foreach(name IN LISTS ARGN)
     file(GLOB files "${_quantfuzz_root}/lib/quantfuzz/lib${name}.a" "${_quantfuzz_root}/lib/quantfuzz/lib${name}.so.*")
@@ -35,7 +35,7 @@ if(NOT TARGET quantfuzz::quantfuzz)
   _quantfuzz_link_private(quantfuzz::kernels hwy_contrib hwy stdc++ gcc_s)
 
   if(EXISTS "${_quantfuzz_root}/lib/quantfuzz/libquantfuzz_fuzzer.a")
-    # Each archive needs the one before it, and the harness names the ports.
+    # Each static library in this list depends on the one before it, and the harness also calls the ports.
     set(_quantfuzz_below quantfuzz::kernels)
     foreach(_quantfuzz_part oracle harness fuzzer)
       add_library(quantfuzz::${_quantfuzz_part} STATIC IMPORTED)

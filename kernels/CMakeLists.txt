@@ -1,6 +1,7 @@
-# quantfuzz_add_kernels_variant(NAME [OPTIONS flags...] [DEFINITIONS ...]) builds the ports as the static library NAME.
-# OPTIONS are for compiling it; a program that needs them for linking adds them itself.
-# The definition QUANTFUZZ_TARGETS=HWY_AVX2 (any mask of Highway targets) builds those and the portable one alone.
+# quantfuzz_add_kernels_variant(NAME [OPTIONS flags...] [DEFINITIONS ...]) builds the ports as the static
+# library NAME. OPTIONS are compile flags only: a program that needs them for linking adds them itself. The
+# definition QUANTFUZZ_TARGETS=HWY_AVX2 (or any mask of Highway targets) builds only those targets and the
+# portable one.
 function(quantfuzz_add_kernels_variant name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "OPTIONS;DEFINITIONS")
   set(sources antiquant.cpp arguments.cpp group_quant.cpp narrow.cpp parallel.cpp per_token_quant.cpp pipeline.cpp

@@ -10,7 +10,7 @@ using namespace internal;
 
 enum class Layout { per_tensor, per_column, per_row, column_groups, row_groups };
 
-// Nothing if the scale's shape fits no layout.
+// Works out from the scale's shape which elements share a scale. Returns nullopt if the shape does not fit x.
 std::optional<Layout> find_layout(Shape x, Shape scale, std::size_t axis, std::int64_t group_size) {
   if (group_size == 0) {
     if (is_one_element(scale)) return Layout::per_tensor;

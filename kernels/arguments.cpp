@@ -77,7 +77,7 @@ bool overlap(const TensorView& a, const TensorView& b) {
 }
 
 std::size_t element_count(Shape shape) {
-  std::size_t count = 1;  // It can wrap only on the way to 0.
+  std::size_t count = 1;  // The product can overflow only if a later dimension is 0.
   for (const std::int64_t dimension : shape) count *= static_cast<std::size_t>(dimension);
   return count;
 }

@@ -13,7 +13,8 @@ using Shape = std::span<const std::int64_t>;
 
 inline constexpr std::size_t kMaxRank = 8;
 
-// A status's message has static storage, so each tensor has its own set.
+// The error messages for one tensor. Status::message must have static storage and so cannot be formatted at
+// run time, which is why each tensor has its own set.
 struct TensorFaults {
   const char* dtype;
   const char* shape;
@@ -47,22 +48,22 @@ constexpr Status invalid(const char* message) { return {Reason::invalid_argument
 // Returns the refusal, or executes a trap instruction if the caller asked for the device's behaviour.
 Status trap(const Execution& execution, const Status& refusal);
 
-// What every operator needs: a usable Execution, well-formed views, y shaped as x, whole bytes in a row of
-// int4, and no other tensor under y.
+// The checks that every operator starts with: the Execution is usable, the views are well formed, y has the
+// shape of x, a row of int4 fills whole bytes, and no other tensor overlaps y.
 Status check_call(const Execution& execution, const TensorView& x, const MutableTensorView& y,
                   std::initializer_list<Operand> others);
 
 // Whether two well-formed views share a byte.
 bool overlap(const TensorView& a, const TensorView& b);
 
-// For a shape that check_call has passed.
+// Does not check for overflow, so the shape must have passed check_call.
 std::size_t element_count(Shape shape);
 
 bool same_shape(Shape a, Shape b);
 bool has_shape(Shape shape, std::initializer_list<std::int64_t> dimensions);
 bool is_one_element(Shape shape);
 
-// The shapes are equal, or both have one element.
+// Whether the shapes are equal, or both have one element.
 bool offset_fits_scale(Shape offset, Shape scale);
 
 // The axis counted from the front, if it is in range.

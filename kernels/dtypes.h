@@ -8,7 +8,7 @@
 
 namespace quantfuzz::internal {
 
-// 0 for a number that names no dtype.
+// Returns 0 if `dtype` is not a valid enumerator.
 constexpr std::size_t bit_width(DType dtype) {
   switch (dtype) {
     case DType::int64: return 64;

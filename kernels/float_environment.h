@@ -12,7 +12,8 @@
 
 namespace quantfuzz::internal {
 
-// IEEE's defaults hold on this thread while the object lives. Writing the register is slow and seldom needed.
+// Sets the default IEEE floating-point environment on this thread until the object is destroyed. Writing the
+// control register is slow, so the write is skipped if the register already holds the defaults.
 class DefaultFloatEnvironment {
  public:
   DefaultFloatEnvironment(const DefaultFloatEnvironment&) = delete;

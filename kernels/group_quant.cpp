@@ -8,8 +8,8 @@ namespace {
 
 using namespace internal;
 
-// The source tries each rule on a whole batch of int32 entries before the next rule. It takes int64 entries
-// one at a time, which is the same with batches of one.
+// The order of the checks decides which error is reported. The Ascend C kernel applies each rule to a whole
+// batch of int32 entries before the next rule. It checks int64 entries one at a time, as batches of one.
 template <typename Index>
 constexpr std::size_t kBatch = sizeof(Index) == 4 ? 256 : 1;
 

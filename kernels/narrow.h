@@ -12,8 +12,9 @@ namespace quantfuzz::internal {
 struct NarrowCast {
   DType to;
   RoundMode mode;
-  bool saturate;  // A plain cast to an integer is per_token_quant's: finite values clamp, and Inf and NaN
-                  // give 0.
+  // With `saturate` false, a cast to an integer follows per_token_quant: finite values clamp, and Inf and NaN
+  // give 0.
+  bool saturate;
 };
 
 // Every cast from float32 that some operator uses.

@@ -14,7 +14,7 @@
 namespace quantfuzz::internal {
 namespace {
 
-// Less work than this takes no longer than waking a thread does.
+// Below this many elements, waking a thread takes as long as the work itself.
 constexpr std::size_t kMinElementsPerThread = std::size_t{1} << 16;
 constexpr std::size_t kMinElementsPerBand = std::size_t{1} << 18;
 constexpr std::size_t kMaxBands = 16;
@@ -47,8 +47,8 @@ std::size_t usable_cpus() {
   return std::max(std::thread::hardware_concurrency(), 1U);
 }
 
-// The process's pool. It serves one call at a time, grows on demand, and sleeps on a futex when idle. It is
-// never destroyed at exit, when another thread may still be using it.
+// Exclusive use of the process's thread pool for one call. The pool grows on demand, and its threads sleep on
+// a futex when idle. The pool is not destroyed at exit, because another thread may still be using it.
 class PoolLease {
  public:
   PoolLease() : held_(fork_handler_installed() && !busy_.exchange(true, std::memory_order_acquire)) {}
@@ -78,8 +78,8 @@ class PoolLease {
     Entry* older = nullptr;
   };
 
-  // A child has none of the threads, so it can neither use the pool nor destroy it. Listing it quiets leak
-  // checkers.
+  // A forked child has none of the pool's threads, so it can neither use the pool nor destroy it. The pool is
+  // kept on the `abandoned_` list so that leak checkers do not report it.
   static void abandon_after_fork() {
     if (current_ != nullptr) current_->older = std::exchange(abandoned_, current_);
     current_ = nullptr;
@@ -87,7 +87,8 @@ class PoolLease {
   }
 
   static bool fork_handler_installed() {
-    // Unlike the guard of a static, pthread_once survives a fork that comes while it runs.
+    // Unlike the initialization guard of a local static, pthread_once is safe if the process forks during the
+    // initialization.
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     static bool installed = false;
     pthread_once(&once, [] { installed = pthread_atfork(nullptr, nullptr, abandon_after_fork) == 0; });
@@ -132,8 +133,9 @@ void run_parts(const Split& split, PartFunction function, const void* context) {
   if (tasks > 1) {
     const PoolLease lease;
     if (hwy::ThreadPool* pool = lease.get(tasks)) {
-      // In bands of rows, a thread that is done can take over from one that woke late or runs slowly. A pool
-      // with spare workers would then use more cores than the call allows.
+      // Cut each part into bands of rows, so that a thread that has finished can take work from one that woke
+      // late or runs slowly. Do not do so if the pool has more workers than `tasks`: all would take bands,
+      // and the call would use more cores than it is allowed.
       const std::size_t bands = std::min({split.rows * split.columns / parts / kMinElementsPerBand,
                                           split.rows / split.row_parts, kMaxBands});
       if (bands > 1 && pool->NumWorkers() <= tasks) {

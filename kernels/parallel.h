@@ -24,22 +24,23 @@ struct Split {
   std::size_t columns;
   std::size_t row_parts;
   std::size_t column_parts = 1;
-  std::size_t column_unit = 1;  // Columns are dealt out in multiples of this.
+  std::size_t column_unit = 1;  // Columns are split in multiples of this.
 };
 
-// The first `rows mod cores` parts get one row more.
+// Splits by rows. The first `rows mod cores` parts get one row more.
 Split split_rows(std::size_t rows, std::size_t columns, std::size_t cores);
 
-// Rows, or else columns in units of `unit`, whichever keeps more cores busy.
+// Splits by rows, or by columns in multiples of `unit`, whichever keeps more cores busy.
 Split split_rows_or_columns(std::size_t rows, std::size_t columns, std::size_t cores, std::size_t unit);
 
-// As above, or several cores for each row, if that keeps still more of them busy.
+// Like split_rows_or_columns, but gives each row several cores if that keeps more cores busy.
 Split split_within_rows(std::size_t rows, std::size_t columns, std::size_t cores, std::size_t unit);
 
 using PartFunction = void (*)(const void* context, const Region& part);
 void run_parts(const Split& split, PartFunction function, const void* context);
 
-// Calls body(part) for every part, in the default floating-point environment, on threads if that pays.
+// Calls body(part) for every part, in the default floating-point environment. Uses threads if there is enough
+// work to make them faster.
 template <class Body>
 void for_each_part(const Split& split, const Body& body) {
   run_parts(

@@ -11,10 +11,10 @@ namespace {
 using namespace internal;
 
 constexpr std::size_t kMaxTileRows = 255;
-// A tile is read twice, so it should stay in the first-level cache.
+// A band of rows is read twice, for its maxima and then to quantize it, so it should fit the L1 cache.
 constexpr std::size_t kTileBytes = std::size_t{16} << 10;
 constexpr std::size_t kMaxPrefetchBytes = std::size_t{128} << 10;
-// In a shorter row, finding a multiplier takes longer than it saves.
+// In rows shorter than this, finding a multiplier takes longer than it saves.
 constexpr std::size_t kMinMultipliedColumns = 512;
 
 float largest_value(DType y) {
@@ -24,12 +24,11 @@ float largest_value(DType y) {
     case DType::float8_e4m3fn: return 448;
     case DType::float8_e5m2: return 57344;
     case DType::hifloat8: return 32768;
-    default:
-      std::abort();  // The arguments were checked, so only a dtype that this port must learn gets here.
+    default: std::abort();  // Unreachable after the argument checks, unless a new dtype is missing here.
   }
 }
 
-// Computes a band of rows with a product in place of each quotient, wherever that gives the same codes.
+// Quantizes a band of rows by multiplying instead of dividing, in the rows where that gives the same codes.
 class Multiplier {
  public:
   static bool suits(const Job& job) {
@@ -81,7 +80,7 @@ void quantize_tokens(const Job& job, const Region& part, float* scales) {
       std::clamp<std::size_t>(kTileBytes / byte_size(bits, job.columns), 1, kMaxTileRows);
   const std::size_t all_rows = element_count(job.scale.shape);
   TileWalker walker(job);
-  // The next band arrives from memory while this one is computed.
+  // Prefetch the next band of rows while this one is computed.
   const std::size_t prefetch_bytes = std::min(byte_size(bits, tile_rows * job.columns), kMaxPrefetchBytes);
   walker.prefetch_beyond(prefetch_bytes);
   std::optional<Multiplier> multiplier;

@@ -13,13 +13,17 @@ namespace {
 
 constexpr std::size_t kCacheLine = 64;
 constexpr std::size_t kPrefetchBytes = 4096;
-// When x and y together are larger than this, y would leave the caches before anyone read it.
+// Use streaming (non-temporal) stores when x and y together are larger than this, because y would be evicted
+// from the caches before anyone read it.
 constexpr std::size_t kStreamingBytes = std::size_t{24} << 20;
-// A run that starts or ends inside a cache line must write this much for streaming its middle to pay.
+// If a run starts or ends inside a cache line, streaming its middle is faster only when the run writes at
+// least this many bytes.
 constexpr std::size_t kMinStreamedRunBytes = 1024;
-// From here on, a float32 scale and offset for each position leave no room in the first-level cache.
+// From this run length on, a float32 scale and offset for each position fill the L1 cache, so 16-bit offsets
+// are read straight from their tensor.
 constexpr std::size_t kMinNarrowLength = 3072;
-constexpr std::size_t kMinPairedRuns = 8;  // Fewer do not repay splitting their scales.
+// With fewer runs, splitting the scales into even and odd ones costs more than it saves.
+constexpr std::size_t kMinPairedRuns = 8;
 constexpr std::size_t kPatchRuns = 4;
 constexpr std::size_t kPatchLength = 2 * kMaxBlock;
 
@@ -79,7 +83,7 @@ void Pipeline::run(const Runs& runs, const Staged& parameters) {
   }
 }
 
-// From an element of y to the next start of a cache line.
+// The distance in bytes from an element of y to the next start of a cache line.
 std::size_t Pipeline::bytes_to_line(std::size_t element) const {
   return -reinterpret_cast<std::uintptr_t>(y_ + byte_size(y_bits_, element)) % kCacheLine;
 }
@@ -94,7 +98,7 @@ void Pipeline::run_fused(const Runs& runs, const Staged& parameters) {
   if (by_pairs_)
     fused_.split_pairs(parameters.scale, padded(runs.length), scratch_.even_scale.data(),
                        scratch_.odd_scale.data());
-  // In a column tile, what follows a run in memory belongs to another tile, so look at later rows.
+  // In a column tile, the memory after a run belongs to another tile, so prefetch from later rows.
   work_.prefetch = kPrefetchBytes + prefetch_beyond_;
   if (runs.stride > runs.length) {
     work_.prefetch =
@@ -109,7 +113,8 @@ void Pipeline::run_fused(const Runs& runs, const Staged& parameters) {
   run_with_ends(runs, parameters);
 }
 
-// Each end of a run is covered by whole steps that overlap, and so write some values twice.
+// For runs that are not a multiple of step(), or that are streamed and not aligned to cache lines. The ends
+// of a run are computed in whole steps that overlap, so some values are written twice.
 void Pipeline::run_with_ends(const Runs& runs, const Staged& parameters) {
   const bool stream =
       stream_ && runs.length >= 4 * step() && byte_size(y_bits_, runs.length) >= kMinStreamedRunBytes;
@@ -118,7 +123,8 @@ void Pipeline::run_with_ends(const Runs& runs, const Staged& parameters) {
     const Staged own = parameters.per_run ? advanced(parameters, index) : parameters;
     Range streamed{0, 0};
     if (stream) {
-      // Streamed stores keep off the cache lines that the ends write: a mix on one line is slow.
+      // Do not stream to the cache lines that the ends write: mixing streaming and ordinary stores on one
+      // line is slow.
       const std::size_t unit = std::max(kCacheLine * 8 / y_bits_, step());
       const std::size_t to_line = bytes_to_line(run.first) * 8 / y_bits_;
       streamed.begin = to_line == 0 ? 0 : to_line + unit;
@@ -131,8 +137,8 @@ void Pipeline::run_with_ends(const Runs& runs, const Staged& parameters) {
   }
 }
 
-// A scale, a reciprocal and an offset for each position of a long run push each other out of the first-level
-// cache. A few rows share each fetch of them here, and every row is still read from left to right.
+// Cache blocking. The scales, reciprocals and offsets of a long run do not fit the L1 cache together, so each
+// kPatchLength of them is used for kPatchRuns rows in turn. Every row is still read from left to right.
 void Pipeline::run_in_patches(const Runs& runs, const Staged& parameters) {
   work_.prefetch = kPatchRuns * byte_size(x_bits_, runs.stride);
   for (std::size_t run = 0; run < runs.count; run += kPatchRuns) {
@@ -144,14 +150,15 @@ void Pipeline::run_in_patches(const Runs& runs, const Staged& parameters) {
   }
 }
 
-// For a range that is empty or at least a step long.
+// Computes `positions` with ordinary stores. The range must be empty or at least step() long.
 void Pipeline::run_between(const Runs& run, const Staged& parameters, Range positions) {
   const std::size_t end = positions.begin + whole_steps(positions.size());
   if (end != positions.begin) call_fused(run, parameters, {positions.begin, end}, false);
   if (end != positions.end) call_fused(run, parameters, {positions.end - step(), positions.end}, false);
 }
 
-// An ordinary store that misses the cache holds up every streamed one behind it.
+// Prefetches both ends of a run's output. The ends get ordinary stores, and an ordinary store that misses the
+// cache stalls every streaming store behind it.
 void Pipeline::prefetch_ends(const Runs& run, std::size_t count) const {
   const std::byte* const first = y_ + byte_size(y_bits_, run.first);
   const std::byte* const last = first + byte_size(y_bits_, run.length) - 1;
@@ -200,7 +207,7 @@ void Pipeline::run_strips(const Runs& runs, const Staged& parameters) const {
     const Staged own = advanced(parameters, parameters.per_run ? run : 0);
     run_blocks(x_ + byte_size(x_bits_, first), y_ + byte_size(y_bits_, first), body, own);
     if (tail == 0) continue;
-    // A tail runs the very code that the body does, on a padded copy.
+    // Copy the tail into a zero-padded block, so that it goes through the same code as the body.
     simd_.load_tail(x_ + byte_size(x_bits_, first + body), byte_size(x_bits_, tail), scratch_.tail_in.data(),
                     byte_size(x_bits_, simd_.block));
     run_blocks(scratch_.tail_in.data(), scratch_.tail_out.data(), simd_.block,

@@ -1,5 +1,6 @@
-// Takes elements of x to elements of y: decode, compute, round, encode. Any combination can go through
-// strips of float32, a pass for each step. The common ones have a fused kernel as well.
+// Turns elements of x into elements of y: decode, compute, round, encode. The general path handles any dtypes
+// and modes, with one pass for each stage over a strip, a short buffer of float32. Common combinations also
+// have a fused kernel, which does all the stages in registers.
 #ifndef QUANTFUZZ_KERNELS_PIPELINE_H
 #define QUANTFUZZ_KERNELS_PIPELINE_H
 
@@ -17,11 +18,11 @@ struct Formula {
   bool square_scale = false;
 };
 
-// x * scale + offset, for these dtypes.
+// The Arithmetic that computes x * scale + offset for these dtypes.
 Arithmetic multiplication(DType x, DType scale);
 
-// One thread's buffers, its stand-in for a core's local memory. Each has room for the padding of a last
-// block.
+// One thread's buffers, which take the place of an NPU core's local memory. Each has room to pad its last
+// block, the unit of the vector code (see simd/table.h).
 struct Scratch {
   static constexpr std::size_t kParameters = 4096;
   static constexpr std::size_t kStrip = 512;
@@ -42,7 +43,8 @@ struct Scratch {
   static Scratch& of_this_thread();
 };
 
-// Runs of equal length. For int4, each starts at an even element.
+// `count` runs of `length` consecutive elements, `stride` elements apart. For int4, each run starts at an
+// even element.
 struct Runs {
   std::size_t first;  // The flat index of the first element.
   std::size_t length;
@@ -50,16 +52,17 @@ struct Runs {
   std::size_t stride = 0;
 };
 
-// Parameters in Scratch, as float32. An absent offset is -0, which changes nothing that it is added to.
+// Scales and offsets as float32, usually in Scratch. An absent offset is -0, because adding -0 changes no
+// value.
 struct Staged {
   const float* scale;
   const float* offset;
-  bool per_run;  // One for each run, or else one for each position in a run.
-  // Optional: the offset for each position where its tensor holds it, if that has x's dtype of 16 bits.
+  bool per_run;  // Whether there is a value for each run, rather than for each position in a run.
+  // Optional: the per-position offsets in the caller's tensor, if they have x's dtype and that has 16 bits.
   const std::byte* narrow_offset = nullptr;
 };
 
-// For use on the thread that made it.
+// Must be used on the thread that constructed it, because it refers to that thread's Scratch.
 class Pipeline {
  public:
   Pipeline(const SimdTable& simd, const TensorView& x, const MutableTensorView& y, const Formula& formula,
@@ -71,16 +74,17 @@ class Pipeline {
 
   void run(const Runs& runs, const Staged& parameters);
 
-  // For a caller that reads x before this does: how far ahead of the run in hand it will be reading next.
+  // Prefetches x this many bytes further ahead, for a caller that makes its own pass over x before run().
   void prefetch_beyond(std::size_t bytes) { prefetch_beyond_ = bytes; }
 
-  // Widens any number of a tensor's elements, and writes up to a block past them.
+  // Converts any number of a tensor's elements to float32. May write up to a block past `to + count`.
   void widen(const TensorView& tensor, std::size_t first, std::size_t count, float* to) const;
 
   [[nodiscard]] std::size_t whole_blocks(std::size_t count) const { return count & ~(simd_.block - 1); }
   [[nodiscard]] std::size_t padded(std::size_t count) const { return whole_blocks(count + simd_.block - 1); }
 
-  // What a run's length should be a multiple of.
+  // The elements in one iteration of the fused kernel. Runs are fastest if their length is a multiple of
+  // this.
   [[nodiscard]] std::size_t step() const { return simd_.block * fused_.blocks_per_step; }
 
  private:
@@ -108,8 +112,8 @@ class Pipeline {
   SimdTable::Encoder encode_;
   FusedKernel fused_;
   FusedWork work_;
-  bool per_run_ = false;   // Of work_.
-  bool by_pairs_ = false;  // Whether Scratch holds its scales split.
+  bool per_run_ = false;   // Staged::per_run for the parameters in work_.
+  bool by_pairs_ = false;  // Whether the scales are split into Scratch's even_scale and odd_scale.
   bool stream_;
   std::size_t prefetch_beyond_ = 0;
 };

@@ -1,5 +1,5 @@
-// Ports of CANN's quantize_per_channel_regbase.h and ascend_quant_v2_fp16.h, which lay out their scales
-// alike.
+// Ports of CANN's quantize_per_channel_regbase.h and ascend_quant_v2_fp16.h. The two share a file because
+// they map scales to elements in the same way.
 #include "kernels/arguments.h"
 #include "kernels/dtypes.h"
 #include "kernels/tile_walker.h"
@@ -9,7 +9,7 @@ namespace {
 
 using namespace internal;
 
-// How a source deals out its work.
+// How an Ascend C kernel splits its work over cores. The port splits it in the same way.
 struct SplitRule {
   Split (*split)(std::size_t rows, std::size_t columns, std::size_t cores, std::size_t unit);
   std::size_t column_unit;

@@ -1,5 +1,5 @@
-// Which of the compiled targets this CPU runs. A call picks its own, so no state changes after the first
-// look.
+// Detects once which of the compiled targets this CPU can run. Each call selects its own target, so no global
+// state changes after the detection.
 #include <hwy/targets.h>
 
 #include <array>

@@ -7,13 +7,14 @@ namespace quantfuzz::internal {
 namespace {
 
 constexpr std::size_t kCapacity = Scratch::kParameters;
-// Up to this many columns, staging the parameters of one row would take longer than computing it.
+// Up to this many columns, converting one row's scales and offsets would take longer than computing the row,
+// so several rows are converted at once.
 constexpr std::size_t kShortRow = 512;
 
 std::size_t tile_width(const Job& job) {
   const auto asked = static_cast<std::size_t>(job.execution.tile_columns);
   if (asked == 0 || asked >= job.columns) return job.columns;
-  // No two tiles may share a byte.
+  // Round the width up to even for int4, so that no two tiles share a byte.
   return job.x.dtype == DType::int4 || job.y.dtype == DType::int4 ? asked + asked % 2 : asked;
 }
 
@@ -56,7 +57,8 @@ bool TileWalker::is_awkward(std::size_t run) const {
   return run < std::min(8 * simd_.block, kCapacity / 2) && (run & (pipeline_.step() - 1)) != 0;
 }
 
-// Gives `count` elements, from position `to` on, each a copy of its staged parameters, which start at `from`.
+// Expands the scales and offsets in Scratch, from index `from` on, to one for each of `count` elements.
+// Writes them to repeated_scale and repeated_offset from index `to` on.
 void TileWalker::repeat(std::size_t from, std::size_t first_run, std::size_t run, std::size_t count,
                         std::size_t to) {
   simd_.repeat(scratch_.scale.data() + from, first_run, run, count, scratch_.repeated_scale.data() + to);
@@ -93,7 +95,8 @@ void TileWalker::per_column(const Region& tile, std::size_t first) {
     if (left != 0) pipeline_.run({index_of(tile.rows.end - left, 0), left * width}, staged(false));
     return;
   }
-  // Pieces of about equal width, because a narrow last one would fetch every row again for little.
+  // Cut the row into pieces of about equal width that fit Scratch. A narrow last piece would fetch every row
+  // again for little work.
   const std::size_t pieces = (width - 1) / kCapacity + 1;
   const std::size_t piece = ((width - 1) / pieces / kMaxBlock + 1) * kMaxBlock;
   for (std::size_t column = tile.columns.begin; column < tile.columns.end; column += piece) {
@@ -107,7 +110,7 @@ void TileWalker::per_column(const Region& tile, std::size_t first) {
   }
 }
 
-// Computes runs that take one parameter each, the next from run to run.
+// Computes runs that have one scale and offset each: run i uses those at index first_parameter + i.
 void TileWalker::run_each_with_own(const Runs& runs, std::size_t first_parameter) {
   const bool join = runs.stride == runs.length && is_awkward(runs.length);
   const std::size_t batch = join ? kCapacity / 2 / runs.length : kCapacity / 4;
@@ -161,7 +164,8 @@ void TileWalker::per_column_group(const Region& tile, std::size_t size) {
   per_ragged_group(tile, size, is_awkward(size) || splits_bytes);
 }
 
-// Row by row: the rest of a group, whole groups, and the start of one more.
+// For groups that do not line up with the tile. Each row is computed in three pieces: the end of a partial
+// group, the whole groups, and the start of another partial group.
 void TileWalker::per_ragged_group(const Region& tile, std::size_t size, bool join) {
   const std::size_t groups_per_row = (job_.columns - 1) / size + 1;
   for (std::size_t row = tile.rows.begin; row < tile.rows.end; ++row) {

@@ -63,7 +63,7 @@ class TileWalker {
   std::size_t tile_columns_;
   bool one_offset_;
   float the_offset_ = -0.0F;
-  std::size_t offsets_staged_ = 0;  // Copies of it that Scratch already holds.
+  std::size_t offsets_staged_ = 0;  // How many copies of the_offset_ Scratch already holds.
 };
 
 }  // namespace quantfuzz::internal

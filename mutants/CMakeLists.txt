@@ -11,14 +11,16 @@ target_link_libraries(quantfuzz_mutant_plugin PRIVATE quantfuzz_mutants)
 set_target_properties(quantfuzz_mutant_plugin PROPERTIES OUTPUT_NAME quantfuzz_mutant
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-# The same kernels for libFuzzer. They get no sanitizer, since no other method in the comparison has one.
+# The mutants as a libFuzzer program. It has no sanitizer, because no other test method that quantfuzz-mutants
+# compares has one.
 add_executable(quantfuzz-mutant-fuzzer plugin.cpp ${sources})
 target_compile_options(quantfuzz-mutant-fuzzer PRIVATE -fsanitize=fuzzer-no-link
                        -fno-sanitize-coverage=trace-cmp,stack-depth,indirect-calls)
 target_link_options(quantfuzz-mutant-fuzzer PRIVATE -fsanitize=fuzzer)
 target_link_libraries(quantfuzz-mutant-fuzzer PRIVATE quantfuzz_fuzzer quantfuzz_harness quantfuzz_kernels)
 
-# One of the methods compared is the RapidCheck properties, which come with the tests.
+# quantfuzz-mutants runs the RapidCheck properties as one of its test methods, and those are built only with
+# the tests.
 if(NOT QUANTFUZZ_BUILD_TESTS)
   return()
 endif()
@@ -28,5 +30,6 @@ target_link_libraries(quantfuzz_matrix PUBLIC quantfuzz_mutants quantfuzz_proper
 add_executable(quantfuzz-mutants matrix/main.cpp matrix/tables.cpp)
 target_link_libraries(quantfuzz-mutants PRIVATE quantfuzz_matrix CLI11::CLI11 nlohmann_json::nlohmann_json)
 add_dependencies(quantfuzz-mutants quantfuzz-mutant-fuzzer)
-# Neither is hot, and optimizing CLI11 and the JSON library takes most of their compile time.
+# These two files need no speed, and optimizing CLI11 and the JSON library would take most of their compile
+# time.
 set_source_files_properties(matrix/main.cpp matrix/tables.cpp PROPERTIES COMPILE_OPTIONS -O0)

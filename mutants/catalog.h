@@ -1,4 +1,4 @@
-// The faulty kernels that the harness must catch, and the correct ones that it must leave alone.
+// The mutants, faulty kernels that the harness must catch, and the controls, correct kernels that must pass.
 #pragma once
 
 #include <cstdint>
@@ -16,14 +16,15 @@ struct Mutant {
   std::string_view description;
 
   [[nodiscard]] std::string_view name() const { return kernel.name; }
-  // The opt-in tier.
+  // Whether the mutant needs so large a tensor that it runs only with --huge.
   [[nodiscard]] bool huge() const { return min_elements >= std::int64_t{1} << 31; }
 };
 
 struct Control {
   qf_kernel kernel;
   std::string_view description;
-  bool large = false;  // Whether the matrix gives it the large shapes too, which are most of a check's time.
+  // Whether quantfuzz-mutants also checks this control on large shapes, which take most of a check's time.
+  bool large = false;
 };
 
 std::span<const Mutant> all_mutants();

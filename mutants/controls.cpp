@@ -1,4 +1,4 @@
-// Correct kernels, each with a habit that a careless judge would take for a fault.
+// Correct kernels, each with some unusual behaviour that the harness could mistake for a bug.
 #include <cfenv>
 #include <cstdlib>
 #include <thread>
@@ -42,7 +42,8 @@ std::uint32_t nearest_float8(float v, int dtype) {
   return low | (std::signbit(v) ? 0x80 : 0);
 }
 
-// Double holds enough bits that rounding each single step again to float32 changes nothing.
+// Computes each step in double and rounds it to float32. Double has enough bits that this double rounding
+// gives the same result as float32 arithmetic.
 int quantize_in_double(const qf_call& call) {
   if (const int status = validate_quantize(call); status != QF_OK) return status;
   const auto narrow = [](double v) -> double { return static_cast<float>(v); };
@@ -92,7 +93,7 @@ int ascend_quant_in_environment(const qf_call& call) {
   const volatile float* value = values.data();  // Keeps the rounding between the two changes of mode.
   for (Index i = 0; i < call.x->count; ++i) store_code(*call.y, i, std::lrint(value[i]));
   std::fesetround(saved);
-  std::feraiseexcept(FE_INVALID | FE_INEXACT);  // Status flags are not control state.
+  std::feraiseexcept(FE_INVALID | FE_INEXACT);  // A kernel may leave status flags raised.
   return QF_OK;
 }
 
@@ -116,8 +117,8 @@ int group_quant_by_column(const qf_call& call) {
 void quantize_token(const qf_call& call, Index row) {
   const Index width = last_dimension(*call.x);
   const int dtype = call.y->dtype;
-  // Magnitudes order as their bits do, with NaN on top. This keeps its payload, which the contract leaves
-  // free.
+  // Magnitudes compare as their bits do, with NaN the largest. This keeps a NaN's payload, which the contract
+  // allows.
   std::uint32_t amax = 0;
   for (Index i = row * width; i < (row + 1) * width; ++i) {
     amax = std::max(amax, encode(load(*call.x, i), QF_FLOAT32) & 0x7FFFFFFF);
@@ -145,7 +146,7 @@ int per_token_quant_on_threads(const qf_call& call) {
   return QF_OK;
 }
 
-// Goes through the parameters, not the elements, and computes each code's result once for each.
+// Loops over the scales rather than the elements, and caches each code's result for the current scale.
 int antiquant_by_table(const qf_call& call) {
   if (const int status = validate_antiquant(call); status != QF_OK || call.x->count == 0) return status;
   const Index m = call.x->shape[0];
@@ -219,7 +220,8 @@ int antiquant_aligned(const qf_call& call) {
   return antiquant_by_table(call);
 }
 
-// Invalid input would be undefined behaviour here; a crash makes sure that it is noticed.
+// This control declares no validation, so the harness must not send it invalid input. It crashes on such
+// input to expose that mistake.
 int group_quant_trusting(const qf_call& call) {
   if (group_quant_by_column(call) != QF_OK) std::raise(SIGSEGV);
   return QF_OK;

@@ -10,8 +10,8 @@ enum class Fault {
   none
 };
 
-// Set at the start of every call into a mutant or a control. One switch at run time, in place of a template
-// parameter, compiles each kernel once.
+// Set at the start of every call into a mutant or a control. The fault is chosen at run time, not by a
+// template parameter, so that each kernel is compiled only once.
 inline Fault active_fault = Fault::none;
 
 inline bool has(Fault fault) { return active_fault == fault; }

@@ -16,8 +16,9 @@ find_conda() { command -v micromamba || command -v mamba || command -v conda; }
 
 as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
 
-# make_conda_env FILE DIR. It replaces only a folder of its own: one with the stamp, which is written last, or with the
-# mark of an interrupted install beside it.
+# make_conda_env FILE DIR: installs the environment FILE into DIR, unless DIR is up to date. To protect the
+# user's files, a non-empty DIR is deleted only if this function made it: either DIR/.stamp exists, which is
+# written last, or DIR.unfinished does, which an interrupted install leaves.
 make_conda_env() {
   local file=$1 dir=${2%/} conda
   cmp -s "$file" "$dir/.stamp" && return
@@ -44,7 +45,7 @@ apt_install() {
 use_conda() {
   make_conda_env environment.yml "$env_dir"
   export PATH=$env_dir/bin:$PATH
-  # Without this, older copies in /usr/include win.
+  # Otherwise CMake would find the system's older libraries in /usr/include first.
   export CMAKE_PREFIX_PATH=$env_dir
 }
 
@@ -65,8 +66,8 @@ use_apt() {
 }
 
 use_compiler_cache() {
-  # A precompiled header holds absolute paths, so checkouts must not share one. They would with a base directory, which
-  # the user's own ccache.conf may set.
+  # A precompiled header holds absolute paths, so checkouts must not share a cached one. They would if ccache
+  # had a base directory, which the user's ccache.conf may set, so clear that setting.
   export CCACHE_BASEDIR='' CCACHE_SLOPPINESS=pch_defines,time_macros
   cmake_options+=(-DCMAKE_C_COMPILER_LAUNCHER=ccache -DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
 }

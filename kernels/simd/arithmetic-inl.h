@@ -13,7 +13,7 @@ namespace quantfuzz::internal::HWY_NAMESPACE {
 
 HWY_INLINE VF divide(VF a, VF b) {
 #if HWY_TARGET == HWY_EMU128
-  // This target's Div gives 0 for a zero divisor.
+  // EMU128's Div gives 0 for a zero divisor, so divide lane by lane to get the IEEE result.
   for (std::size_t i = 0; i < lanes(); ++i) a.raw[i] /= b.raw[i];
   return a;
 #else
@@ -32,7 +32,8 @@ HWY_INLINE VF evaluate(VF x, VF scale, VF offset) {
   } else if constexpr (kArithmetic == Arithmetic::dequantize) {
     return hn::Mul(hn::Add(x, offset), scale);
   } else {
-    // Rounding the sum twice is harmless, as float32 has 2 * 11 + 2 bits. The product is exact.
+    // Rounding the sum to float32 and then to float16 equals rounding it once, because float32 has 2 * 11 + 2
+    // significant bits, where float16 has 11. The product of two float16 values is exact in float32.
     return hn::Mul(from_half(to_half(hn::Add(x, offset))), scale);
   }
 }
@@ -63,8 +64,8 @@ inline void compute(Arithmetic arithmetic, const Strip& strip) {
   }
 }
 
-// hifloat8's hybrid mode, in the binades where it is not ties-away: the low 14 bits of the fraction are the
-// threshold that the first 14 dropped bits must reach.
+// hifloat8's hybrid rounding, for the binades where it differs from ties-away. The magnitude rounds up if the
+// first 14 dropped bits are at least the low 14 bits of the fraction.
 HWY_INLINE VF round_hybrid(VF v) {
   const VI bits = bits_of(v);
   const VI exponent = hn::Sub(hn::ShiftRight<23>(magnitude_bits(v)), ints(127));

@@ -10,8 +10,8 @@
 
 #define HWY_COMPILE_ALL_ATTAINABLE
 #define HWY_DISABLED_TARGETS (~((QUANTFUZZ_TARGETS) | HWY_EMU128))
-// Highway distrusts its portable target under g++ before 14. The scalar one that it would pick lacks ops that
-// we need.
+// Under g++ before 14, Highway marks its portable target EMU128 as broken and falls back to its scalar
+// target. That one lacks operations that we need, so keep EMU128.
 #define HWY_BROKEN_EMU128 0
 
 #endif  // QUANTFUZZ_KERNELS_SIMD_CONFIG_H

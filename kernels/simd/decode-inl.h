@@ -1,4 +1,4 @@
-// Exact widening to float32. Each source reads one vector's worth of elements.
+// Exact conversions to float32. Each From* struct reads one vector's worth of elements.
 #if defined(QUANTFUZZ_KERNELS_SIMD_DECODE_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef QUANTFUZZ_KERNELS_SIMD_DECODE_INL_H
 #undef QUANTFUZZ_KERNELS_SIMD_DECODE_INL_H
@@ -30,7 +30,8 @@ struct FromBFloat16 {
   static constexpr int kBias = 127;
   static HWY_INLINE VF read(const std::byte* from) {
 #if HWY_TARGET == HWY_AVX2
-    // One shuffle in place of a widening and a shift. The load fills both halves for nothing.
+    // One shuffle replaces a widening and a shift. The shuffle needs the data in both 128-bit halves, which
+    // LoadDup128 provides at no extra cost.
     const VI lane = hn::Iota(DI(), 0);
     const VI order = hn::Add(hn::Mul(lane, ints(0x02020000)), ints(0x01008080));
     return from_bits(
@@ -49,7 +50,7 @@ struct FromByte {
   }
 };
 
-// The one source that rounds: to nearest even, as the contract asks of an int32 offset.
+// The only conversion here that rounds: to nearest even, as the contract requires for an int32 offset.
 struct FromInt32 {
   static constexpr std::size_t kBits = 32;
   static HWY_INLINE VF read(const std::byte* from) { return hn::ConvertTo(DF(), load(DI(), from)); }
@@ -58,7 +59,8 @@ struct FromInt32 {
 struct FromInt4 {
   static constexpr std::size_t kBits = 4;
   static HWY_INLINE VF read(const std::byte* from) {
-    // Each byte gets 64 bits, and each of its nibbles moves to the top of one half of them.
+    // Widen each byte to 64 bits and move each nibble to the top of one 32-bit half. An arithmetic right
+    // shift then sign-extends the nibbles.
     const hn::Repartition<std::uint64_t, DF> wide;
     const auto pairs = hn::PromoteTo(wide, load(hn::Rebind<std::uint8_t, decltype(wide)>(), from));
     const auto spread = hn::Or(hn::ShiftLeft<28>(pairs), hn::ShiftLeft<56>(pairs));
@@ -78,7 +80,7 @@ struct FromE5M2 {
 struct FromE4M3 {
   static constexpr std::size_t kBits = 8;
   static HWY_INLINE VF read(const std::byte* from) {
-    // With one more exponent bit the code is a float16, 256 times too small.
+    // Inserting a fifth exponent bit turns the code into a float16 whose value is 256 times too small.
     const Narrow<std::uint16_t> d;
     const HalfBits code = read_high_bytes(from);
     const HalfBits magnitude = hn::And(code, hn::Set(d, 0x7F00));

@@ -1,5 +1,5 @@
-// Casts from float32. A byte format turns a block into one vector of codes; a wide format casts vector by
-// vector.
+// Casts from float32. An 8-bit format turns a block of four float32 vectors into one vector of codes. Wider
+// formats are cast one vector at a time.
 #if defined(QUANTFUZZ_KERNELS_SIMD_ENCODE_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef QUANTFUZZ_KERNELS_SIMD_ENCODE_INL_H
 #undef QUANTFUZZ_KERNELS_SIMD_ENCODE_INL_H
@@ -41,13 +41,13 @@ using ToInt8 = ToByte<DI8, -128, 127>;
 using ToUInt8 = ToByte<DU8, 0, 255>;
 
 struct ToInt4 {
-  // One block, with a byte for each code, in the order of pack().
+  // Clamps one block to int4. The result has a byte for each code, in the lane order that pack() leaves.
   static HWY_INLINE VU8 nibbles(VI16 first, VI16 second) {
     const VI8 codes = hn::Min(hn::Max(pack(DI8(), first, second), bytes(-8)), bytes(7));
     return hn::BitCast(DU8(), hn::And(codes, bytes(0x0F)));
   }
 
-  // Two such blocks, with the even code of each pair in the low nibble.
+  // Packs two results of nibbles() into one vector, with the even code of each pair in the low nibble.
   static HWY_INLINE VU8 paired_nibbles(VU8 first, VU8 second) {
     const VI8 weights = hn::BitCast(DI8(), hn::Set(DI16(), 0x1001));
     return in_order<std::int16_t>(pack(DU8(), hn::SatWidenMulPairwiseAdd(DI16(), first, weights),
@@ -55,8 +55,9 @@ struct ToInt4 {
   }
 };
 
-// A quicker clamp to int4, for values from -120 up. One saturating sum clamps at the top, and gives any lower
-// value a sign bit. One saturating difference clamps at the bottom, and leaves each code raised by 8.
+// A faster clamp to int4, valid for values of -120 or more. A saturating add clamps at the top. Its result is
+// negative for values below -120, which serves() detects. A saturating subtract then clamps at the bottom and
+// leaves each code biased by 8, which lowered() undoes.
 struct RaisedInt4 {
   static HWY_INLINE VI8 capped(VI8 values) { return hn::SaturatedAdd(values, bytes(120)); }
   static HWY_INLINE bool serves(VI8 a, VI8 b) {
@@ -68,8 +69,8 @@ struct RaisedInt4 {
   static HWY_INLINE VU8 lowered(VU8 pairs) { return hn::Xor(pairs, hn::Set(DU8(), 0x88)); }
 };
 
-// An 8-bit float has two parts: Numbers::codes() for all but NaN, in the order of pack(), and the code of
-// NaN.
+// The cast to an 8-bit float. NaN gives the code kNaN. Numbers::codes() encodes all other values, in the lane
+// order that pack() leaves.
 template <class Numbers, int kNaN>
 struct ToFloat8 {
   static HWY_INLINE VI nan_mask(VF v) { return bits_of(hn::VecFromMask(DF(), hn::IsNaN(v))); }
@@ -88,9 +89,9 @@ struct IeeeNumbers {
   static constexpr int kSpare =
       7 - kMantissa;  // Fraction bits in the upper half of a float32 that the code lacks.
 
-  // Adding a number whose last place is the format's step does the rounding. It leaves the exponent in the
-  // sum's upper half, and in the lower half the significand less the exponent's bias. One multiply-add of
-  // the halves joins them.
+  // Returns the code of |v|, shifted left by kSpare. Adding a number whose ULP equals the 8-bit format's ULP
+  // does the rounding. The sum's upper 16 bits then hold the exponent, and its lower 16 bits the significand
+  // minus the exponent's bias. One pairwise multiply-add combines the two halves.
   static HWY_INLINE VI shifted_code(VF v) {
     constexpr int kDropped = 23 - kMantissa;
     constexpr std::int32_t kBias = (127 + kMinExponent + kDropped) << kMantissa;
@@ -116,7 +117,7 @@ using E5M2Numbers = IeeeNumbers<2, -14, kSaturate ? 0x7B : 0x7C>;
 // Ties away from zero need only the exponent and four bits of the fraction, so the work is done on bytes.
 template <bool kSaturate>
 struct HiFloat8Numbers {
-  // A table of 16 bytes, indexed by the size of the exponent.
+  // The code of 2^(kSign * i) for i from 0 to 15, as a byte lookup table.
   template <int kSign>
   static HWY_INLINE VI8 binade_codes() {
     alignas(16) static constexpr std::array<std::int8_t, 16> kCodes = [] {
@@ -145,7 +146,8 @@ struct HiFloat8Numbers {
     half_step = hn::IfThenElse(hn::Gt(size, bytes(7)), bytes(4), half_step);
     half_step = hn::IfThenElse(hn::Gt(size, bytes(15)), bytes(8), half_step);
     VI8 rounded = hn::And(hn::Add(sixteenths, half_step), hn::Neg(hn::Add(half_step, half_step)));
-    // The whole binade of 2^-23 lies at or past the midpoint between 0 and the least value.
+    // All of the binade of 2^-23 rounds up: it lies at or above the midpoint between 0 and hifloat8's
+    // smallest positive value.
     const auto carry = hn::Or(hn::Gt(rounded, bytes(15)), hn::Eq(exponent, bytes(-23)));
     exponent = hn::Sub(exponent, hn::VecFromMask(DI8(), carry));
     const VU8 fraction = hn::BitCast(DU8(), hn::And(rounded, bytes(15)));
@@ -176,8 +178,8 @@ struct HiFloat8Numbers {
 };
 
 #if HWY_TARGET == HWY_EMU128
-// A lane of bytes costs this target as much as a lane of floats. So it works out the code once for each sign,
-// exponent and four bits of fraction, and looks it up.
+// EMU128 loops over lanes, so byte arithmetic is no faster than float arithmetic. This version computes the
+// code once for each sign, exponent and top four fraction bits, and then looks it up.
 template <bool kSaturate>
 struct HiFloat8Cast {
   static constexpr int kIgnoredBits = 19;
@@ -246,7 +248,7 @@ struct ToInt32 {
   static HWY_INLINE VI cast(VF v) {
     v = zero_if_nan(v);
     const VF size = hn::Abs(v);
-    const VF whole = floats(0x1p23F);  // From here on every float32 is an integer.
+    const VF whole = floats(0x1p23F);  // Every float32 of at least this size is an integer.
     const VF rounded = hn::IfThenElse(hn::Lt(size, whole), hn::Sub(hn::Add(size, whole), whole), size);
     const VI code = hn::ConvertTo(DI(), clamp(hn::CopySignToAbs(rounded, v), -0x1p31F, 0x1.fffffep30F));
     return hn::IfThenElse(hn::RebindMask(DI(), hn::Ge(v, floats(0x1p31F))), ints(0x7FFFFFFF), code);

@@ -1,8 +1,9 @@
-// From a 16-bit float to e4m3fn or e5m2 with one divisor and no offset, in 16-bit integers.
+// Quantizes a 16-bit float to e4m3fn or e5m2 in 16-bit integer arithmetic, for one divisor and no offset.
 //
 // While x and the result are both normal, dividing adds an almost constant amount to the bits of x. Each
-// sixteenth of a binade of x holds at most one point where the code steps up, so one addend for each
-// sixteenth can put the carry into the code exactly there. The addends come from the float arithmetic itself.
+// sixteenth of a binade of x (a part) holds at most one point where the code increases, so one addend for
+// each part can make the sum carry into the code at exactly that point. build() derives the addends by doing
+// the float division for every significand.
 #if defined(QUANTFUZZ_KERNELS_SIMD_FLOAT8_TABLE_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef QUANTFUZZ_KERNELS_SIMD_FLOAT8_TABLE_INL_H
 #undef QUANTFUZZ_KERNELS_SIMD_FLOAT8_TABLE_INL_H
@@ -23,7 +24,7 @@ namespace quantfuzz::internal::HWY_NAMESPACE {
 template <class Source, class Numbers>
 class Float8Table {
  public:
-  // A shorter run does not repay the table.
+  // For a shorter run, building the table takes longer than it saves.
   static constexpr std::size_t kMinLength = std::size_t{2} << Source::kFraction;
 
   // The scale must be positive and normal.
@@ -32,7 +33,8 @@ class Float8Table {
     const VF significand = from_bits(ints((scale_bits & kFractionBits) | power_bits(0)));
     alignas(64) std::array<std::int32_t, kMaxBlock / 4> needed;
     for (std::size_t first = 0; first < kParts; first += lanes()) {
-      // The least addend that lifts every x of the part to its code. It lifts none too far.
+      // Find the smallest addend that brings every x of the part up to its correct code. That addend takes no
+      // x past its code.
       VI most = ints(hwy::LimitsMin<std::int32_t>());
       for (int step = 0; step < 1 << kPartBits; ++step) {
         const VI fraction = hn::Add(hn::ShiftLeft<kPartBits>(hn::Iota(DI(), first)), ints(step));
@@ -43,8 +45,8 @@ class Float8Table {
       hn::StoreU(most, DI(), needed.data() + first);
     }
 
-    // Addends that matter differ by under 0.18 of a binade. One that is far lower belongs to a part with no
-    // step, and may be raised, so all fit in a byte.
+    // The addends of parts in which the code increases differ by under 0.18 of a binade. A far lower addend
+    // belongs to a part with a constant code and can safely be raised, so all fit in a byte.
     const int top = *std::max_element(needed.begin(), needed.begin() + kParts);
     const int bottom = std::max(*std::min_element(needed.begin(), needed.begin() + kParts), top - 255);
     for (std::size_t part = 0; part < kParts; ++part) {
@@ -55,7 +57,7 @@ class Float8Table {
     const int base = bottom + binades * (1 << kFraction);
     // The lookup works on bytes, and so puts the first addend in the upper byte of each lane as well.
     base_ = static_cast<std::uint16_t>(base - (addends_[0] << 8));
-    // No subnormal x reaches the lowest, and neither Inf nor NaN comes down to the highest.
+    // Limit the range of codes so that a subnormal x falls below lowest_, and Inf and NaN above highest_.
     lowest_ = std::max(kLeastNormalCode, ((1 << kFraction) + base + top - bottom) >> kDropped) + 1;
     highest_ = std::min(Numbers::kLimitCode, ((kInfinity + base) >> kDropped) - 1);
   }
@@ -87,7 +89,7 @@ class Float8Table {
   static constexpr int kDropped = kFraction - Numbers::kMantissaBits;
   static constexpr int kInfinity = (2 * Source::kBias + 1) << kFraction;
 
-  // A sum below zero wraps, to more than any code.
+  // A negative sum wraps to a value above every code, which try_cast() then rejects.
   [[nodiscard]] HWY_INLINE VI16 code_of(VI16 size) const {
     const auto bits = hn::BitCast(DU16(), size);
     const auto part = hn::And(hn::ShiftRight<kPartBits>(bits), hn::Set(DU16(), kParts - 1));

@@ -1,4 +1,4 @@
-// Kernels that take int8 or int4 to a float in registers.
+// Fused kernels that dequantize int8 or int4 in registers, with no intermediate buffer.
 #if defined(QUANTFUZZ_KERNELS_SIMD_FUSED_DEQUANTIZE_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef QUANTFUZZ_KERNELS_SIMD_FUSED_DEQUANTIZE_INL_H
 #undef QUANTFUZZ_KERNELS_SIMD_FUSED_DEQUANTIZE_INL_H
@@ -26,7 +26,7 @@ template <class Source, Arithmetic kArithmetic, class Format, bool kPerRun>
 void dequantize(const FusedWork& shared) {
   using Tag = typename Format::Tag;
   constexpr auto at = dequantized<Source, kArithmetic, Format, kPerRun>;
-  const FusedWork work = shared;  // A copy that no store can alias stays in registers.
+  const FusedWork work = shared;  // No store can alias a local copy, so it stays in registers.
   const std::size_t n = lanes();
   for (std::size_t run = 0; run < work.runs; ++run) {
     const std::byte* const x = work.x + run * work.x_stride;
@@ -42,7 +42,8 @@ void dequantize(const FusedWork& shared) {
   }
 }
 
-// A run of int4 with one scale has only 16 results. This computes those, and then looks up their two bytes.
+// A run of int4 with one scale has only 16 possible results. Computes those once, then looks up the low and
+// the high byte of each element's result.
 template <Arithmetic kArithmetic, class Format>
 void dequantize_int4_by_table(const FusedWork& shared) {
   const FusedWork work = shared;

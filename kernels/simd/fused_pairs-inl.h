@@ -1,5 +1,5 @@
-// From bfloat16 to int4 with a scale for each position. Both formats hold two elements to a unit, so the even
-// and the odd ones go through separate vectors, and nothing is shuffled until the end.
+// Quantizes bfloat16 to int4 with a scale for each position. A 32-bit lane of x and a byte of y each hold two
+// elements, so even and odd elements go through separate vectors and need no shuffle until the end.
 #if defined(QUANTFUZZ_KERNELS_SIMD_FUSED_PAIRS_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef QUANTFUZZ_KERNELS_SIMD_FUSED_PAIRS_INL_H
 #undef QUANTFUZZ_KERNELS_SIMD_FUSED_PAIRS_INL_H
@@ -23,9 +23,9 @@ inline void split_pairs(const float* from, std::size_t count, float* even, float
   }
 }
 
-// For a 16-bit scale, whose product is exact, and one offset.
+// Requires one offset for all elements, and a 16-bit scale: x * scale is then exact, so an FMA is safe.
 inline void quantize_pairs(const FusedWork& shared) {
-  const FusedWork work = shared;  // A copy that no store can alias stays in registers.
+  const FusedWork work = shared;  // No store can alias a local copy, so it stays in registers.
   const std::size_t n = lanes();
   const float offset = work.offset[0];
   for (std::size_t run = 0; run < work.runs; ++run) {

@@ -1,5 +1,6 @@
-// Kernels that take a float to a byte or nibble in registers, without dividing and without guarding against
-// special values. They notice each block where that could change a bit, and hand it to FusedWork::redo.
+// Fused kernels that quantize floats to 8 or 4 bits in registers. For speed they avoid division and do not
+// handle special values. They detect each block whose result that could change, and pass it to
+// FusedWork::redo, which recomputes it on the general path.
 #if defined(QUANTFUZZ_KERNELS_SIMD_FUSED_QUANTIZE_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef QUANTFUZZ_KERNELS_SIMD_FUSED_QUANTIZE_INL_H
 #undef QUANTFUZZ_KERNELS_SIMD_FUSED_QUANTIZE_INL_H
@@ -19,13 +20,15 @@ namespace quantfuzz::internal::HWY_NAMESPACE {
 
 #if QUANTFUZZ_FUSED
 
-// With a scale in this range, whatever div() would flush is far too small to move a code.
+// The contract's division flushes subnormals. With a scale in this range, any value that it would flush is
+// far too small to change a code.
 HWY_INLINE hn::Mask<DF> is_ordinary(VF scale) {
   return hn::And(hn::Ge(scale, floats(0x1p-40F)), hn::Le(scale, floats(0x1p40F)));
 }
 
-// NaN, and so a redo, for parameters that corrected_quotient() cannot serve. With a negative scale it would
-// get the sign of a zero wrong, and beside a tiny offset a flushed quotient decides that sign.
+// Returns 1 / scale, or NaN to force a redo where corrected_quotient() could give a wrong code. With a
+// negative scale it would get the sign of a zero wrong. With a tiny offset, the sign of a zero code depends
+// on whether the quotient was flushed.
 HWY_INLINE VF reciprocal_of(VF scale, VF offset) {
   const auto harmless = hn::Or(hn::Ge(hn::Abs(offset), floats(0x1p-30F)), hn::Eq(offset, floats(0)));
   return hn::IfThenElse(hn::And(is_ordinary(scale), harmless), hn::Div(floats(1), scale),
@@ -46,11 +49,12 @@ HWY_INLINE VF corrected_quotient(VF x, VF scale, VF reciprocal) {
   return hn::NegMulAdd(hn::MulSub(estimate, scale, x), reciprocal, estimate);
 }
 
-// Where a kernel finds a parameter. One that is `fixed` is the same for all runs.
+// How a scale or an offset varies. `fixed` is one value for all runs. `narrow_position` is one value for each
+// position, stored in x's 16-bit dtype.
 enum class Per { none, fixed, run, position, narrow_position };
 
-// The value of each element before its cast. It holds no vectors, which SVE forbids in a struct; the compiler
-// moves the broadcasts out of the loop.
+// Computes the values of one run before their cast. The members are scalars because SVE forbids vectors in a
+// struct; the compiler moves the broadcasts out of the loop.
 template <class Source, Arithmetic kArithmetic, Per kScale, Per kOffset>
 class ScaledRun {
  public:
@@ -105,8 +109,8 @@ HWY_INLINE VI16 integers_at(const Run& values, std::size_t i) {
   return pack(DI16(), convert_nearest(values.at(i)), convert_nearest(values.at(i + lanes())));
 }
 
-// Two blocks a step, which makes a whole vector of int4. One kernel serves int8, uint8 and int4: a branch
-// that always goes the same way is cheaper than their code.
+// Each iteration takes two blocks, which fill one vector of int4. int8, uint8 and int4 share this kernel,
+// because a well-predicted branch costs less than three copies of the code.
 template <class Run>
 void quantize_to_integers(const FusedWork& shared) {
   const FusedWork work = shared;  // A copy that no store can alias stays in registers.
@@ -120,7 +124,8 @@ void quantize_to_integers(const FusedWork& shared) {
       const VI16 b = integers_at(values, i + block / 2);
       const VI16 c = integers_at(values, i + block);
       const VI16 d = integers_at(values, i + block * 3 / 2);
-      // NaN and overflow have become the lowest value. A true value as low only costs a needless redo.
+      // NaN and overflow have become the lowest integer, which triggers a redo. A valid value that low is
+      // redone too, which costs only time.
       if (work.y_dtype == DType::int4) {
         const VI8 first = pack(DI8(), a, b);
         const VI8 second = pack(DI8(), c, d);
@@ -144,8 +149,8 @@ void quantize_to_integers(const FusedWork& shared) {
   }
 }
 
-// Saturates. per_token_quant's plain casts may use it too: with an ordinary scale none of its values
-// overflows.
+// This kernel always saturates. per_token_quant uses it for non-saturating casts too, because none of that
+// operator's values overflows when is_ordinary(scale) holds.
 template <class Source, class Numbers, Per kPer>
 HWY_NOINLINE void float8_from_floats(const FusedWork& work, std::size_t run, std::size_t begin,
                                      std::size_t end) {
@@ -153,7 +158,8 @@ HWY_NOINLINE void float8_from_floats(const FusedWork& work, std::size_t run, std
   const std::size_t n = lanes();
   std::byte* const y = work.y + run * work.y_stride;
   const bool stream = work.stream;
-  // A negative quotient that div() flushes, plus an offset of +0, is +0. Without the flush its code is -0.
+  // The contract flushes a negative subnormal quotient to -0, and adding an offset of +0 then gives +0. This
+  // kernel does not flush and would give -0, so with an offset it redoes each block that has the code of -0.
   const bool doubts_negative_zero = work.has_offset;
   for (std::size_t i = begin; i < end; i += 4 * n) {
     values.prefetch_after(i, 4 * n);
@@ -171,7 +177,8 @@ HWY_NOINLINE void float8_from_floats(const FusedWork& work, std::size_t run, std
   }
 }
 
-// Casts as much of a run as is quicker by table, and returns how much that was.
+// Casts the start of a run with a Float8Table, for as long as that is faster. Returns how many elements it
+// cast.
 template <class Source, class Numbers>
 HWY_INLINE std::size_t float8_by_table(const FusedWork& shared, std::size_t run) {
   using Table = Float8Table<Source, Numbers>;
@@ -210,7 +217,8 @@ void quantize_to_float8(const FusedWork& work) {
   }
 }
 
-// Only for division: strips lose less on a product, and these kernels are the dearest to compile.
+// Only division gets a fused kernel: these kernels are the slowest to compile, and multiplication loses less
+// speed on the general path.
 template <class Source, class Numbers>
 FusedKernel float8_kernel(Arithmetic arithmetic) {
   if (arithmetic != Arithmetic::divide) return {};
@@ -227,7 +235,7 @@ FusedKernel::Function integer_multiplier_per_position(Offsets offsets) {
                                   : kToIntegers<Source, kArithmetic, Per::position, Per::fixed>;
 }
 
-// Each special case here is worth a tenth or more to a common call. Every one adds to the build time.
+// Each specialization here speeds up a common call by 10% or more, and each adds to the build time.
 template <class Source>
 FusedKernel integer_kernel(Arithmetic arithmetic, Offsets offsets) {
   using enum Arithmetic;

@@ -37,7 +37,7 @@ inline void repeat(const float* from, std::size_t first_run, std::size_t run, st
   }
 }
 
-// Without their signs, floats order as their bits do, with NaN above Inf.
+// With the sign bit cleared, floats compare as their bits do as integers, with NaN above Inf.
 template <typename Bits>
 HWY_INLINE Bits largest_magnitude(const Bits* row, std::size_t count) {
   const hn::ScalableTag<Bits> d;

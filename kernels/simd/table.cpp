@@ -8,9 +8,9 @@
 #include <hwy/base.h>
 #include <hwy/foreach_target.h>
 
-// System V passes a vector of the portable target as two 64-bit integers, and clang does not get the lanes
-// back out of them even after inlining. This convention keeps them apart, which makes that target up to three
-// times as fast. No such function is ever called: all are inlined.
+// The System V ABI passes an EMU128 vector as two 64-bit integers, and clang fails to recover the lanes from
+// them even after inlining. ms_abi keeps the lanes apart, which makes EMU128 up to three times as fast. All
+// these functions are inlined, so no actual call uses that convention.
 #pragma push_macro("HWY_INLINE")
 #if HWY_TARGET == HWY_EMU128 && HWY_ARCH_X86_64 && HWY_COMPILER_CLANG && defined(__OPTIMIZE__)
 #undef HWY_INLINE

@@ -1,4 +1,5 @@
-// What the vector code of one target offers to the code that splits and tiles, which is compiled only once.
+// The table of function pointers through which the splitting and tiling code, which is compiled once, calls
+// the vector code, which is compiled for each target.
 #ifndef QUANTFUZZ_KERNELS_SIMD_TABLE_H
 #define QUANTFUZZ_KERNELS_SIMD_TABLE_H
 
@@ -10,8 +11,8 @@
 
 namespace quantfuzz::internal {
 
-// A block is four vectors of float32, and so one vector of bytes. This is its size with SVE's longest
-// vectors.
+// A block is four vectors of float32, which quantize to one vector of bytes. kMaxBlock is the number of
+// elements in a block with SVE's longest vectors.
 inline constexpr std::size_t kMaxBlock = 256;
 
 enum class Arithmetic {
@@ -27,7 +28,8 @@ enum class Arithmetic {
 // How many different offsets a call has.
 enum class Offsets { none, one, many };
 
-// A change of float32 values in place. The roundings leave values that the encoder after them takes exactly.
+// An in-place change to float32 values. The rounding adjustments leave values that the encoder can represent
+// exactly, so it does not round them again.
 enum class Adjustment { none, floor, ceil, trunc, hybrid, zero_infinite, square };
 
 // Whole blocks of one row, with their parameters.
@@ -39,7 +41,8 @@ struct Strip {
   bool uniform;  // One scale and offset serve all values.
 };
 
-// The work of a fused kernel: runs of whole blocks, taken from x to y in registers.
+// The arguments of a fused kernel, which computes y from x in registers. A run is `length` consecutive
+// elements, a whole number of blocks.
 struct FusedWork {
   const std::byte* x;
   std::byte* y;
@@ -47,7 +50,7 @@ struct FusedWork {
   std::size_t runs;
   std::size_t x_stride;  // In bytes.
   std::size_t y_stride;
-  const float* scale;  // One for each run, or for each position in a run, as the kernel has it.
+  const float* scale;  // One for each run or for each position in a run, depending on the kernel.
   const float* offset;
   const std::byte* narrow_offset;  // For each position, in x's dtype.
   const float* reciprocal;         // Of the scale for each position.
@@ -55,9 +58,9 @@ struct FusedWork {
   const float* odd_scale;
   DType y_dtype;
   bool has_offset;
-  bool stream;           // Store past the caches. Every run of y must then start on a cache line.
-  std::size_t prefetch;  // How many bytes ahead to ask for x.
-  // Computes some blocks through strips. A kernel leaves to it whatever its shortcuts may get wrong.
+  bool stream;           // Use non-temporal stores. Every run of y must then start on a cache line.
+  std::size_t prefetch;  // How many bytes ahead to prefetch x.
+  // Recomputes blocks on the general, unfused path. A kernel calls it wherever its shortcuts may be wrong.
   void (*redo)(const FusedWork& work, std::size_t run, std::size_t position, std::size_t count);
   const void* context;
 };
@@ -68,12 +71,12 @@ struct FusedKernel {
   Function per_run = nullptr;
   Function per_position = nullptr;
   Function per_position_with_narrow_offsets = nullptr;
-  // If not null, per_position needs its results.
+  // If not null, must be called to fill FusedWork::reciprocal before per_position runs.
   void (*find_reciprocals)(const float* scale, const float* offset, std::size_t count, float* to) = nullptr;
-  // Quicker than per_position, once split_pairs has sorted the scales.
+  // A faster per_position. Needs split_pairs to have filled FusedWork::even_scale and odd_scale.
   Function by_pairs = nullptr;
   void (*split_pairs)(const float* from, std::size_t count, float* even, float* odd) = nullptr;
-  std::size_t blocks_per_step = 1;  // The length of a run must be a multiple of this many.
+  std::size_t blocks_per_step = 1;  // The length of a run must be a multiple of this many blocks.
 };
 
 // Counts are multiples of `block` unless a function says otherwise.
@@ -109,13 +112,14 @@ struct SimdTable {
 struct CompiledTarget {
   const char* name;
   std::int64_t highway_bit;
-  SimdTable (*make_table)();  // Uses the target's instructions.
+  SimdTable (*make_table)();  // Call only if the CPU supports the target.
 };
 
-// The best first.
+// The targets in this build, best first.
 std::span<const CompiledTarget> compiled_targets();
 
-// Null if the build has no such target or this CPU cannot run it. An empty name gives the best that it can.
+// Null if the build has no such target or this CPU cannot run it. An empty name selects the best target that
+// this CPU can run.
 const SimdTable* find_table(std::string_view name);
 
 }  // namespace quantfuzz::internal

@@ -34,10 +34,11 @@ template <typename T>
 using Narrow = hn::Rebind<T, DF>;
 
 inline constexpr bool kX86 = HWY_ARCH_X86 && HWY_TARGET != HWY_EMU128;
-// Highway's emulation of float16 elsewhere is wrong for Inf and NaN.
+// Whether the target converts float16 in hardware. On the others, Highway's emulation is wrong for Inf and
+// NaN, so from_half() and to_half() have their own.
 inline constexpr bool kNativeHalf = HWY_TARGET != HWY_EMU128 && HWY_TARGET != HWY_SSE4;
 
-// The fused kernels need a true fused multiply-add. The other targets take everything through strips.
+// The fused kernels need a hardware FMA. Targets without one always take the general, unfused path.
 #undef QUANTFUZZ_FUSED
 #define QUANTFUZZ_FUSED (HWY_TARGET != HWY_EMU128 && HWY_TARGET != HWY_SSE4)
 
@@ -76,7 +77,8 @@ HWY_INLINE VF parameter(VF of_run, const float* of_positions, std::size_t positi
   }
 }
 
-// Adds as integers, because the address may lie past the tensor. A prefetch never faults.
+// Computes the address as an integer, because pointer arithmetic past the tensor would be undefined. A
+// prefetch never faults.
 HWY_INLINE void prefetch(const std::byte* base, std::size_t distance) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(base) + distance));
@@ -109,7 +111,7 @@ HWY_INLINE VI convert_nearest(VF v) {
 
 HWY_INLINE VF zero_if_nan(VF v) { return hn::IfThenElseZero(hn::Eq(v, v), v); }
 
-// Targets differ in what Min and Max make of NaN, so none may reach this.
+// `v` must not hold NaN, because targets differ in what Min and Max return for it.
 HWY_INLINE VF clamp(VF v, float low, float high) { return hn::Min(hn::Max(v, floats(low)), floats(high)); }
 
 HWY_INLINE VF flush_subnormal(VF v) {
@@ -117,8 +119,8 @@ HWY_INLINE VF flush_subnormal(VF v) {
   return from_bits(hn::AndNot(hn::IfThenElseZero(subnormal, ints(kMagnitudeBits)), bits_of(v)));
 }
 
-// Saturating packs. Those of x86 work within 128 bits, so two rounds of them leave the bytes shuffled in
-// fours. Lane-wise work does not mind, and in_order() mends it with one shuffle at the end.
+// Saturating packs. x86 packs within each 128 bits, so two rounds leave groups of four bytes out of order.
+// Lane-wise operations are unaffected, and in_order() restores the order with one shuffle at the end.
 template <class D, class V>
 HWY_INLINE hn::Vec<D> pack(D d, V a, V b) {
   if constexpr (kX86) {
@@ -133,12 +135,12 @@ HWY_INLINE hn::Vec<D> pack(D d, VI a, VI b, VI c, VI e) {
   return pack(d, pack(DI16(), a, b), pack(DI16(), c, e));
 }
 
-// `Piece` is as wide as the bytes that stay together: int64_t after one round of packs, int32_t after two,
-// int16_t after three.
+// Restores the element order after pack(). `Piece` is as wide as the groups of bytes that stayed together:
+// int64_t after one round of packs, int32_t after two, int16_t after three.
 template <typename Piece = std::int32_t, class V>
 HWY_INLINE VU8 in_order(V packed) {
   if constexpr (kX86 && HWY_MAX_BYTES == 32 && sizeof(Piece) == 2) {
-    // AVX2 cannot move 16-bit lanes between its halves, so they cross in fours and are then interleaved.
+    // AVX2 cannot move 16-bit lanes between its 128-bit halves, so move them four at a time, then interleave.
     const VU8 interleave =
         hn::Dup128VecFromValues(DU8(), 0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15);
     return hn::TableLookupBytes(in_order<std::int64_t>(packed), interleave);
@@ -179,8 +181,8 @@ HWY_INLINE HalfBits to_half(VF v) {
     return hn::BitCast(d, hn::DemoteTo(Narrow<hwy::float16_t>(), v));
   } else {
     const VI magnitude = magnitude_bits(v);
-    // Adding a power of two whose last place is float16's step rounds, and leaves the significand in the low
-    // bits.
+    // Adding a power of two whose ULP equals float16's ULP rounds the value, and leaves the significand in
+    // the low bits.
     const VI limited = hn::Min(magnitude, ints(power_bits(16)));
     const VI binade = hn::Max(hn::And(limited, ints(kExponentBits)), ints(power_bits(-14)));
     const VI sum = bits_of(hn::Add(from_bits(limited), from_bits(hn::Add(binade, ints(13 << 23)))));

@@ -7,7 +7,7 @@
 namespace quantfuzz::mutants {
 namespace {
 
-// The format whose decoding table is loaded.
+// Simulates loading a decoding table for `dtype`. Returns the dtype whose table ends up loaded.
 int load_table(int dtype) {
   if (!has(Fault::table_kept_across_dtypes)) return dtype;
   static int loaded = QF_INT8;
@@ -102,7 +102,7 @@ class Dequantizer {
                     has(Fault::float16_path_saturates) && !std::isnan(product));
     }
     if (has(Fault::product_rounded_once) && call_.y->dtype == QF_FLOAT16) {
-      // Rounding to odd on the way makes two roundings act as one.
+      // Rounding to odd in float32 first makes the float16 result that of rounding the exact product once.
       const float product = sum * scale;
       const double exact = static_cast<double>(sum) * scale;
       const bool even = encode(product, QF_FLOAT32) % 2 == 0;

@@ -70,7 +70,7 @@ uint32_t encode_minifloat(float v, const Minifloat& format, bool saturate) {
   return code | (std::signbit(v) ? format.sign : 0);
 }
 
-// The rows of hifloat8's table, for exponents of size 2 and more.
+// hifloat8's field layouts for |exponent| >= 2. A prefix selects the exponent range and the mantissa's width.
 struct HiFloatRow {
   uint32_t prefix;
   int least_exponent;
@@ -170,7 +170,7 @@ int32_t encode_integer(float v, int dtype, int round_mode, bool saturate) {
   if (std::isnan(v) && !has(Fault::nan_to_lower_bound)) return 0;
   if (std::isinf(v) && !saturate && !has(Fault::tiny_row_saturates)) return 0;
 
-  // As on x86, whatever does not fit becomes INT32_MIN; a correct kernel mends the positive side.
+  // As on x86, a value that does not fit becomes INT32_MIN. A correct kernel then fixes positive overflow.
   int32_t wide = std::fabs(rounded) < 0x1p31F ? static_cast<int32_t>(rounded) : INT32_MIN;
   const bool overflow = has(Fault::int32_bound_as_float) ? rounded > 0x1p31F : rounded >= 0x1p31F;
   if (overflow && !has(Fault::converts_before_clamp)) wide = INT32_MAX;

@@ -12,7 +12,7 @@ struct ChannelLayout {
   Index channels = 1;
   bool per_column = false;
 
-  // x is not empty.
+  // x must not be empty.
   explicit ChannelLayout(const qf_call& call) : columns(call.x->count) {
     const qf_tensor& x = *call.x;
     if (call.scale->count == 1) return;

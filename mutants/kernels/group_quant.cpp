@@ -85,7 +85,7 @@ class GroupQuantizer {
     for (Index begin = 0; begin < width_; begin += kChunk) {
       const Range columns{begin, std::min(begin + kChunk, width_)};
       const Index buffer = has(Fault::no_rows_in_tile) ? kChunk / 2 : kChunk;
-      // Volatile, since a compiler may assume that a loop ends.
+      // Volatile, because no_rows_in_tile must hang, and a compiler may assume that the loop below ends.
       const volatile Index tile_rows = buffer / round_up(columns.size(), 64);
       if (begin == 0 || !has(Fault::walk_not_restarted)) group = first_group(rows.begin);
       for (Index tile = rows.begin; tile < rows.end; tile += tile_rows) {
@@ -132,7 +132,7 @@ class GroupQuantizer {
   std::optional<float> offset_;
 };
 
-// The device reports a trap through a word that the host must clear.
+// Simulates a device that reports a trap in a status word, and a host that forgets to clear it.
 int report_trap(int status) {
   static int trap_word = QF_OK;
   const int previous = std::exchange(trap_word, status > QF_INVALID_ARGUMENT ? status : QF_OK);

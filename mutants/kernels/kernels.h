@@ -1,7 +1,8 @@
 // Five scalar kernels with the structure of vector ones. Each is correct until a fault is switched on.
 //
-// They split their work as `cores` asks, on one thread. They ignore `tile_columns`, as a kernel from
-// elsewhere would, so a fault at the edge of a tile needs a tensor of that size.
+// The kernels split their work into `cores` parts, but run on one thread. They ignore `tile_columns`, as a
+// third-party kernel would, so only a tensor as large as a kernel's own tile reaches a fault at a tile's
+// edge.
 #pragma once
 
 #include "mutants/fault.h"

@@ -1,4 +1,4 @@
-// What the kernels' imaginary processor does: its vectors, its cores and the ways it fails.
+// The processor that the mutants simulate: its vectors, its cores and its hardware exceptions.
 #pragma once
 
 #include <algorithm>
@@ -27,13 +27,14 @@ struct Range {
 inline Index ceil_div(Index a, Index b) { return a / b + (a % b != 0 ? 1 : 0); }
 inline Index round_up(Index a, Index unit) { return ceil_div(a, unit) * unit; }
 
-// The first `total mod cores` cores get one more.
+// One core's range of `total` items. The first `total mod cores` cores get one item more.
 inline Range share(Index total, Index cores, Index core) {
   const Index begin = total / cores * core + std::min(core, total % cores);
   return {begin, begin + total / cores + (core < total % cores ? 1 : 0)};
 }
 
-// Division by zero as x86 has it, on every processor and under every optimizer.
+// Integer division that raises SIGFPE for a zero divisor as x86 does, on any processor and with any
+// optimizer.
 inline Index machine_divide(Index a, Index b) {
   if (b != 0) return a / b;
   std::raise(SIGFPE);
@@ -44,17 +45,17 @@ inline bool is_aligned(const void* address, std::uintptr_t bytes) {
   return reinterpret_cast<std::uintptr_t>(address) % bytes == 0;
 }
 
-// What an aligned load or store does first.
+// Raises SIGSEGV for a misaligned address, as an aligned vector load or store does.
 inline void require_aligned(const void* address, std::uintptr_t bytes) {
   if (!is_aligned(address, bytes)) std::raise(SIGSEGV);
 }
 
-// A load whose lanes are then masked off.
+// Reads memory and ignores the result, like a vector load whose lanes are then masked off.
 inline void load_and_discard(const void* address, Index bytes) {
   for (Index i = 0; i < bytes; ++i) static_cast<void>(static_cast<const volatile char*>(address)[i]);
 }
 
-// The masked-off lanes of a store that is done as load, blend, store.
+// Rewrites memory with its own contents, as a load-blend-store sequence does in its masked-off lanes.
 inline void store_back(void* address, Index bytes) {
   auto* memory = static_cast<volatile char*>(address);
   for (Index i = 0; i < bytes; ++i) {

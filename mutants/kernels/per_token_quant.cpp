@@ -46,7 +46,7 @@ class TokenQuantizer {
   void run() {
     // With fewer rows than cores, the cores share each row that is long enough.
     if (rows_ < call_.cores && width_ >= 4 * kLanes) {
-      static unsigned calls = 0;  // Stands for the scheduler.
+      static unsigned calls = 0;  // Simulates a race: the last core is late on every third call.
       last_core_late_ = has(Fault::reduction_without_barrier) && ++calls % 3 == 0;
       parts_ = 2;
     }

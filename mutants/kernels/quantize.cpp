@@ -161,7 +161,8 @@ class Quantizer {
       return static_cast<float>(static_cast<double>(scaled) +
                                 read_element<std::int32_t>(*call_.offset, channel));
     }
-    // So large a float is whole already, so the tail goes straight to integers.
+    // A float this large is already an integer, so the faulty tail converts it to int32 and then adds the
+    // offset.
     if (has(Fault::tail_offset_wraps) && part == Part::tail && dtype == QF_INT32 && to_integer &&
         std::fabs(scaled) >= 0x1p31F) {
       return decode(encode(scaled, QF_INT32) + load_code(*call_.offset, channel), QF_INT32);

@@ -67,7 +67,7 @@ int invalid(const qf_call& call, const char* cause) {
   return QF_INVALID_ARGUMENT;
 }
 
-// What quantize and ascend_quant ask alike.
+// The checks that quantize and ascend_quant share.
 int validate_along_axis(const qf_call& call) {
   if (!is_float_tensor(call.x, 1, 8)) return invalid(call, "x must be a float tensor of rank 1 to 8");
   if (!is_float_tensor(call.scale, 0, 1)) return invalid(call, "scale must be a float scalar or vector");

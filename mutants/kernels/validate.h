@@ -1,4 +1,5 @@
-// Each function returns QF_OK, or the reason to refuse the call. An empty x that is valid passes every trap.
+// Each function returns QF_OK, or the reason to refuse the call. An otherwise valid call with an empty x
+// never traps.
 #pragma once
 
 #include "mutants/kernels/machine.h"

@@ -16,7 +16,8 @@ namespace {
 
 using namespace harness;
 
-// A fault that needs this many elements takes seconds to shrink, and its case is far above the median anyway.
+// A case for a fault that needs this many elements takes seconds to shrink, so it is shrunk only to be saved.
+// Shrunk or not, its size is far above the median that the table reports.
 constexpr std::int64_t kSlowToShrink = 4096;
 
 void save_case(const Mutant& mutant, const Finding& finding, const std::filesystem::path& folder) {
@@ -46,7 +47,8 @@ MutantResult run_mutant(const Mutant& mutant, const MatrixOptions& options) {
   Finding finding = report.findings.front();
   const bool saves = !options.save.empty() && !mutant.huge();
   if (saves || mutant.min_elements < kSlowToShrink) {
-    // A new judge has not learnt how long this kernel's calls take, and would wait out each hang in full.
+    // A new Judge has no timings of this kernel to shorten its timeout with, so every hang during shrinking
+    // would take the full timeout.
     if (finding.failure.kind == FailureKind::hang)
       settings.run.judge.runner.timeout = std::chrono::milliseconds(40);
     Judge judge(subject, settings.run.judge);

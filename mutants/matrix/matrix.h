@@ -25,7 +25,7 @@ struct MatrixOptions {
 struct MutantResult {
   const Mutant* mutant;
   bool killed;
-  bool directed;  // Before the directed pass was over.
+  bool directed;  // Whether the mutant was killed before the directed cases ran out.
   harness::FailureKind kind;
   std::int64_t cases;
   double seconds;         // Of processor time, until the finding was reproduced and explained.

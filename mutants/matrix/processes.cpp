@@ -24,7 +24,7 @@ double seconds_of(const rusage& usage) {
          1e-6 * static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
 }
 
-// What the processes of run_tasks share. The slots follow it.
+// The start of the memory that run_tasks shares with its child processes. The result slots follow it.
 struct SharedState {
   std::atomic<std::size_t> next;
   std::atomic<bool> failed;

@@ -1,4 +1,4 @@
-// Work in child processes. The engine forks, and the mutants keep state, so threads will not do.
+// Runs tasks in child processes. Threads would be unsafe: the harness forks, and mutants keep global state.
 #pragma once
 
 #include <cstddef>

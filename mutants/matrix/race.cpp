@@ -16,7 +16,7 @@ namespace {
 
 using namespace harness;
 
-// The worker process of an isolated subject would spend time that the limit does not see.
+// Call the kernel in this process, because the CPU time limit would not count a worker process's time.
 constexpr JudgeOptions kInProcess{.runner = {.isolated = false}};
 
 template <Tolerance kTolerance>
@@ -45,7 +45,8 @@ int run_libfuzzer(const qf_kernel& kernel, std::uint64_t seed) {
   ::setenv("QUANTFUZZ_MUTANT", kernel.name, 1);
   ::setenv("QUANTFUZZ_FUZZ_MEANING", kCounters ? "1" : "0", 1);
   ::setenv("UBSAN_OPTIONS", "handle_segv=0:handle_sigbus=0:handle_sigfpe=0", 1);
-  // libFuzzer takes the seed 0 to mean any. Without its handlers a crash is a signal, and leaves no file.
+  // Add 1, because libFuzzer takes seed 0 to mean a random seed. Its signal handlers are turned off below, so
+  // that a crash ends the process with a signal and leaves no file.
   const std::string seed_flag = fmt::format("-seed={}", seed % UINT32_MAX + 1);
   ::execl(program.c_str(), program.c_str(), seed_flag.c_str(), "-timeout=5", "-exact_artifact_path=/dev/null",
           "-verbosity=0", "-print_funcs=0", "-handle_abrt=0", "-handle_segv=0", "-handle_bus=0",
@@ -100,7 +101,8 @@ Race run_race(const Selection& selection, const RaceOptions& options) {
       for (int i = 0; i < options.seeds; ++i)
         race.mutants.push_back({&mutant->kernel, mutant, method, options.first_seed + i});
     }
-    // The usual test ignores what a kernel declares, and no method here survives a refusal by abort().
+    // Skip controls that need alignment or do not report refusals with reasons: the usual test ignores what a
+    // kernel declares, and these methods run in process, where a refusal by abort() looks like a crash.
     for (const Control* control : selection.controls) {
       const qf_kernel& kernel = control->kernel;
       if (kernel.validation == QF_VALIDATES_REASONS && kernel.alignment == 0)

@@ -1,4 +1,4 @@
-// Methods of testing compared: each gets the same processor time for each mutant and seed.
+// Compares test methods by the mutants they kill. Each gets the same processor time for each mutant and seed.
 #pragma once
 
 #include "mutants/matrix/matrix.h"

@@ -34,7 +34,7 @@ Case usual_case(const Space& space, Random& random) {
   Case input = blank_case(signature, shape, granularity, groups);
   input.cores = random.pick({1, 4});
 
-  // As if calibrated: three or four standard deviations fill the range of the codes.
+  // Choose scales as calibration would: three or four standard deviations fill the range of the codes.
   const Inverse inverse = inverse_of(input);
   const double range = std::min(highest_value(inverse.quantized), 32768.0);
   const double gain = inverse.offset_first ? 4 / range : range / 4;
@@ -50,7 +50,7 @@ Case usual_case(const Space& space, Random& random) {
   return input;
 }
 
-// As from a framework's allocator: aligned, with slack on both sides, and reused from call to call.
+// Tensor memory like that of a framework's allocator: aligned, padded on both sides, and reused across calls.
 class Buffer {
  public:
   const qf_tensor* hold(DType dtype, Shape shape) {

@@ -1,5 +1,6 @@
-// The test that quantization kernels usually get, as a baseline: normal-distributed data in round shapes, in
-// plain aligned buffers, on valid input. It does try every dtype, mode and layout, on several cores.
+// The test that quantization kernels usually get, as a baseline: normally distributed data, power-of-two
+// shapes, plain aligned buffers and valid input. It does try every dtype, mode and granularity, on several
+// cores.
 #pragma once
 
 #include <cstdint>

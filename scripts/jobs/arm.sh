@@ -29,7 +29,8 @@ emulate() {
 
 # The Cortex-A72 has no SVE, so a stray SVE instruction on the NEON path is a crash.
 emulate NEON cortex-a72 NEON "$@"
-# 512 bits are AVX-512's 16 lanes, and 2048 are the most that SVE allows. Pointer authentication is slow to emulate.
+# 512 bits give the 16 lanes of AVX-512, and 2048 is the most that SVE allows. Pointer authentication is off
+# because it is slow to emulate.
 for bits in ${QUANTFUZZ_SVE_BITS:-128 256 512 2048}; do
   emulate "SVE, $bits bits" "max,pauth=off,sve-default-vector-length=$((bits / 8))" SVE "$@"
 done

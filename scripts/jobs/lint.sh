@@ -29,10 +29,11 @@ else
 fi
 
 say "clang-tidy"
-# Without precompiled headers and unity builds, which would hide a missing #include.
+# Configure without precompiled headers and unity builds, which would hide a missing #include.
 cmake --preset default -B build/lint --log-level=WARNING -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON \
   -DQUANTFUZZ_UNITY_BUILD=OFF >/dev/null
-# Some files are compiled several times, with different sanitizers. One reading of each is enough.
+# Some files are compiled several times, with different sanitizers. Keep one compile command for each, so that
+# clang-tidy checks it once.
 mkdir -p build/lint/once
 python -c 'import json, sys; json.dump(list({c["file"]: c for c in json.load(sys.stdin)[::-1]}.values()), sys.stdout)' \
   <build/lint/compile_commands.json >build/lint/once/compile_commands.json

@@ -1,5 +1,6 @@
-// A version 2 of the contract, which only the programs of this folder have. It is written as a real one would
-// be, and shows that the harness needs no edit for a new operator, a new number format or a wider operator.
+// A test-only version 2 of the contract, linked into this folder's programs. It is written as a real one
+// would be, to show that a new operator, a new number format or more dtypes for an operator need no edit to
+// the harness.
 #include "oracle/formula_writer.h"
 #include "oracle/operators/definitions.h"
 #include "oracle/registry.h"

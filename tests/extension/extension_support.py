@@ -8,7 +8,8 @@ from pathlib import Path
 
 BIN = Path(os.environ["QUANTFUZZ_BIN"])
 KERNELS = BIN / "libextension_kernels.so"
-# The kernel with a fault in each output, the key that it must get, and the fewest elements that show the fault.
+# For each output: the kernel that has a bug in it, the expected finding key, and the fewest elements that
+# show the bug.
 FAULTS = [
     ("scale", "tile_quant/scale", 5),
     ("offset", "tile_quant/offset", 2),

@@ -1,11 +1,11 @@
-/* Kernels for the operators of contract2.cpp. Those named after an output have a fault in it. */
+/* Kernels for the operators of contract2.cpp. A kernel named after an output has a bug in that output. */
 #include <math.h>
 #include <quantfuzz/plugin2.h>
 
 enum fault { NO_FAULT, SCALE_MISSES_LAST, OFFSET_OF_FIRST_TILE, Y_TIES_AWAY };
 enum { INT16 = QF_HIFLOAT8 + 5 };
 
-/* As the contract reduces: NaN wins, and a zero is +0. */
+/* Minimum and maximum as the contract defines them: NaN propagates, and a zero result is +0. */
 static float lesser(float a, float b) { return isnan(a) || isnan(b) ? NAN : fminf(a, b) + 0.0F; }
 static float greater(float a, float b) { return isnan(a) || isnan(b) ? NAN : fmaxf(a, b) + 0.0F; }
 

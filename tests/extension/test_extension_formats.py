@@ -1,4 +1,4 @@
-"""A number format is one row, and reaches only the callers that ask for it."""
+"""A new number format takes one table row, and is sent only to callers that ask for it."""
 
 import json
 import subprocess

@@ -15,7 +15,8 @@ def test_the_correct_kernel_passes_on_varied_cases(tmp_path):
     assert summary["passed"] > 2000
     assert summary["elements"]["unspecified"] == 0
     missed = {name for group in summary["reach"].values() for name, cases in group.items() if cases == 0}
-    # The tile's own extremes keep what goes into the cast within y's range.
+    # The scale and offset come from each tile's minimum and maximum, so the values that are cast stay within
+    # y's range, and these features cannot be reached.
     assert missed <= {"beyond_int32", "infinity", "negative_zero"}
 
 

@@ -1,4 +1,4 @@
-/* A correct kernel behind ABI 1. test_plugins.py builds it with one change or another. */
+/* A correct ABI 1 plug-in. test_plugins.py builds modified copies of it. */
 #include <math.h>
 #include <quantfuzz/plugin.h>
 

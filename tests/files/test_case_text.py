@@ -1,4 +1,4 @@
-"""Case files as people write them give the clean file's result, or a message that names the cause."""
+"""A hand-edited case file gives the same result as a clean one, or an error that names the cause."""
 
 import json
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from file_tools import passes, refusal, run
 
-# The answer shows the sign of a zero, an infinity and a NaN, so a value that is misread fails.
+# The expected output depends on each zero's sign, infinity and NaN in x, so misreading one fails the case.
 CLEAN = """{"format": 1, "op": "quantize", "note": "é 😀",
  "attrs": {"y_dtype": "float8_e5m2"},
  "inputs": {"x": {"dtype": "float16", "shape": [2, 3], "values": [-0.0, "inf", "-inf", "nan", 1.5, 2]},

@@ -1,4 +1,4 @@
-"""gen, a device written in NumPy, and verify."""
+"""`quantfuzz gen` and `quantfuzz verify`, with a NumPy kernel in place of the device."""
 
 import json
 import signal

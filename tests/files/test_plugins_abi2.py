@@ -1,4 +1,4 @@
-"""What plug-in ABI 2 carries, and how it grows."""
+"""What a kernel receives through plug-in ABI 2, and how the ABI handles fields added by later releases."""
 
 import os
 import subprocess

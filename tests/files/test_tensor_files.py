@@ -1,4 +1,4 @@
-"""verify by flags, on tensors as libraries save them."""
+"""`quantfuzz verify` with the call given by flags, on tensor files as other libraries save them."""
 
 import json
 import resource

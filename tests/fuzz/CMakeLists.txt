@@ -4,7 +4,8 @@ add_executable(fuzz_test input_test.cpp mutator_test.cpp)
 target_link_libraries(fuzz_test PRIVATE quantfuzz_fuzzer quantfuzz_harness quantfuzz_kernels GTest::gtest_main)
 gtest_discover_tests(fuzz_test TEST_PREFIX fuzz. DISCOVERY_MODE PRE_TEST)
 
-# One kernel in the three ways that a user may bring it: plain, instrumented, and linked into a fuzz program.
+# One kernel, built in the three ways that a user may supply it: plain, instrumented, and linked into a fuzz
+# program.
 foreach(name faulty_plugin faulty_plugin_instrumented)
   add_library(${name} MODULE faulty_plugin.c)
   target_link_libraries(${name} PRIVATE quantfuzz_headers m)

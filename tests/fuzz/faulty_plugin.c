@@ -1,4 +1,5 @@
-/* A small correct quantizer in four pairs of dtypes, with the faults that the variable FAULTS lists. */
+/* A small quantizer for four pairs of dtypes. It is correct except for the bugs that the environment variable
+ * FAULTS lists. */
 #include <math.h>
 #include <quantfuzz/plugin.h>
 #include <stdlib.h>
@@ -24,7 +25,7 @@ static void misbehave(int64_t count) {
   static int calls;
   if (has("lazy") && calls++ == 0) usleep(150000);
   while (has("hang") && count == 5) sink = 1;
-  /* Neither of these changes a result, or stops a program that has no sanitizer. */
+  /* Only a sanitizer detects the "heap" and "overflow" bugs: they change no result and cause no crash. */
   if (has("heap") && count == 6) {
     const volatile char* scratch = calloc(count, 1);
     sink = (unsigned char)scratch[count];

@@ -23,7 +23,8 @@ void expect_layout(std::string_view hex, std::string_view json) {
   EXPECT_TRUE(decode_input(from_hex(hex)) == input);
 }
 
-// Saved corpora hold these bytes. If one of these tests fails, mend the code, or add a format 2.
+// Saved corpora depend on this encoding. If one of these tests fails, fix the code or add a format 2; do not
+// change the expected bytes.
 TEST(InputLayout, GroupsPlacementAndAPattern) {
   expect_layout(
       "01 00  01 00 0a  03 40 01  02 00 01 01 21  04"
@@ -123,7 +124,7 @@ TEST(Input, CasesSurviveTheRoundTripAndDamagedBytesAreRejectedOrJudged) {
       const Case input = generated_case(space, 64, random);
       const std::string bytes = encode_input(input).value();
       ASSERT_TRUE(decode_input(bytes) == input);
-      // That is how a torn file is told.
+      // No prefix of an input may decode, so that a partly written file is detected.
       ASSERT_FALSE(decode_input(bytes.substr(0, random.below(std::ssize(bytes)))));
       for (int attempt = 0; attempt < 20; ++attempt) {
         std::string damaged = bytes;

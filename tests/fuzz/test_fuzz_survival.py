@@ -1,4 +1,4 @@
-"""Whatever ends a campaign, its folder opens, its findings are there, and no worker is left."""
+"""However a campaign ends, its folder can be reopened, its findings are saved, and no worker is left."""
 
 import contextlib
 import json
@@ -35,7 +35,7 @@ def processes_in(folder: Path) -> list[str]:
 
 @contextlib.contextmanager
 def campaign(folder: Path, faults: str = FAULTS) -> Iterator["subprocess.Popen[str]"]:
-    """A long campaign, killed on leaving. Its progress goes to `log`."""
+    """Starts a long campaign, and kills it when the `with` block ends. Progress goes to the file `log`."""
     command = [BIN / "quantfuzz", *map(str, fuzz_arguments(PLUGIN, 1000, jobs=2)), "--json"]
     with (folder / "log").open("w") as log:
         process = subprocess.Popen(

@@ -1,4 +1,4 @@
-// From a planted fault to its key, its shrunk case, its words and its replay.
+// Plants bugs in a kernel, and checks each finding's key, shrunk case, message and replay.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <unistd.h>
@@ -26,7 +26,7 @@ class Findings : public testing::Test {
     return report;
   }
 
-  // The fault's one finding, which must fail on replay and pass once the fault is mended.
+  // Returns the only finding for `fault`. Its case must fail on replay, and pass on the correct kernel.
   Finding only_finding(Planted fault) {
     const Report report = checked(planted_subject(fault));
     EXPECT_EQ(report.findings.size(), 1) << report_text(report);

@@ -11,7 +11,7 @@ namespace quantfuzz::harness {
 namespace {
 
 TEST(Ports, PassEveryCombinationOfDtypesAndModesOnEveryTarget) {
-  // Worked out from the contract, so that the oracle cannot shrink the list unnoticed.
+  // These counts are derived from the contract, so that the test fails if the oracle drops a combination.
   const std::map<std::string_view, std::size_t> combinations = {
       {"group_quant", 3 * 3 * 2 * 2 * 2},  // x, scale, index, offset, y
       {"quantize",

@@ -8,7 +8,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 OPERATORS = "group_quant|quantize|ascend_quant|per_token_quant|antiquant"
 
-# From the bottom up. A folder includes only itself and the rows before its own.
+# The layers, lowest first. A folder may include only from itself and from the rows before its own.
 LAYERS = [
     ["include"],
     ["oracle", "kernels"],

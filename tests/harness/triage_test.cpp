@@ -32,7 +32,7 @@ TEST(Shrinker, OrderIsTotalAndTransitive) {
     while (cases.size() < 40) {
       const Case input = stream.next_generated().value();
       cases.push_back(input);
-      // A twin that differs in its values alone.
+      // Add a copy that differs only in the values of x.
       cases.emplace_back(input).inputs.x() = input.x().with_pattern(Bits{0, cases.size() % 8});
     }
     std::ranges::sort(cases, is_simpler);
@@ -80,11 +80,11 @@ TEST(Shrinker, KeepsItsWorker) {
   const ForkHooks before = std::exchange(fork_hooks, {.before = [] { ++forks; }});
   EXPECT_EQ(shrink(judge, start, {}).input.x().count(), 1);
   fork_hooks = before;
-  EXPECT_EQ(forks, 1);  // To confirm the result.
+  EXPECT_EQ(forks, 1);  // The only fork confirms the shrunk case in a fresh worker.
 }
 
 TEST(Shrinker, ResultDoesNotDependOnTheCandidatesBeforeIt) {
-  // It truncates in a large case, and from then on in every case.
+  // A stateful kernel: it truncates in the first case of 20 elements or more, and in every call after that.
   Subject subject = planted_subject(Planted::nothing);
   subject.variants[0].run = [right = subject.variants[0].run,
                              wrong = planted_subject(Planted::truncates).variants[0].run,

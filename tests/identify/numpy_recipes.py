@@ -10,7 +10,8 @@ ASCEND = {
     "flush": "divide", "float8_through": "none", "token_scale": "reciprocal", "token_codes": "scale",
     "zero_row": "unguarded", "amax_nan": "propagate", "amax_floor": 0, "scale_floor": 0, "zero_row_scale": 0,
 }  # fmt: skip
-# Kernels that the presets accept: where a preset leaves a choice unspecified, they make Ascend's.
+# Choices that the onnx and torch presets accept. Where a preset leaves a choice unspecified, Ascend's is
+# used.
 ONNX = {
     "offset_order": "after_rounding", "antiquant_offset": "subtract", "antiquant_intermediate": "float32",
     "float16_overflow": "plain", "float_nan": "nan", "flush": "none",
@@ -23,7 +24,7 @@ FORMATS |= {"float8_e4m3fn": (4, -6, 8), "float8_e5m2": (3, -14, 15)}
 
 
 def rounded(value, name):
-    """float64 to a format, in one rounding. ml_dtypes would go through float32."""
+    """Rounds float64 to a format in one step. ml_dtypes would round twice, through float32."""
     value = np.asarray(value, np.float64)
     if name == "float64":
         return value

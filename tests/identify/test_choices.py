@@ -1,4 +1,4 @@
-"""Each choice of a recipe against an independent reading, and identify against each of them."""
+"""Checks each recipe choice against an independent NumPy kernel, and that identify recovers the choice."""
 
 import pytest
 from numpy_recipes import KERNELS, ONLY, ONNX, TORCH
@@ -6,8 +6,8 @@ from numpy_recipes import KERNELS, ONLY, ONNX, TORCH
 import quantfuzz
 
 VARIANTS = [
-    ("quantize", {"division": "reciprocal"}),  # PyTorch's rne(x*r + z),
-    ("quantize", {"division": "reciprocal", "fused": "yes"}),  # the same fused,
+    ("quantize", {"division": "reciprocal"}),  # PyTorch: x * (1 / scale) + offset, rounded to nearest even.
+    ("quantize", {"division": "reciprocal", "fused": "yes"}),  # The same with an FMA.
     (
         "quantize",
         {"division": "reciprocal_float32", "intermediate": "float64", "offset_order": "after_rounding"},
@@ -43,13 +43,13 @@ def choices_of(recipe):
     ids=lambda value: "-".join(map(str, value.values())) if isinstance(value, dict) else value,
 )
 def test_identify_recovers_exactly_the_choices_of_a_numpy_kernel(op, choices):
-    """An exact fit is the oracle's agreement with NumPy on every element of some 600 aimed cases."""
+    """An exact fit means that the oracle agrees with NumPy on every element of about 600 targeted cases."""
     found = quantfuzz.identify(op, KERNELS[op](choices), only=ONLY[op])
     assert found.ok, found
     assert (found.fit, found.name) == ("exact", "custom")
     recovered = choices_of(found.recipe)
     assert {key: recovered.get(key) for key in choices} == choices, found
-    # Anything more is a choice of the nearest preset that this operator never meets.
+    # Any extra choice must come from the nearest preset, and be one that this operator never uses.
     extra = {key: value for key, value in recovered.items() if key not in choices}
     assert found.nearest != "ascend" or not extra, found
 

@@ -1,4 +1,4 @@
-"""identify, and check's word on other recipes, for kernels that are not wholly correct."""
+"""identify, and the recipes that check suggests, on kernels that are partly wrong."""
 
 import json
 
@@ -17,7 +17,7 @@ def recipe_sentences(report):
 
 
 def check(kernel, recipe, until=lambda report: report.findings, offsets=(None, "int32")):
-    """Runs for as short a time as gives what the test needs, however busy the machine is."""
+    """Retries with longer time limits until the test has what it needs, so a busy machine cannot fail it."""
     only = BYTES | {"offset": offsets}
     for seconds in (0.1, 0.3, 1, 3, None):
         report = quantfuzz.check("quantize", kernel, recipe=recipe, only=only, seconds=seconds)
@@ -130,7 +130,11 @@ def only_the_tail_multiplies(x, scale, offset=None, *, y_dtype, axis):
 
 
 def another_recipe_and_a_rare_shape(x, scale, offset=None, *, y_dtype, axis):
-    """Every probe has rank 2, so only the check's own cases can show that torch is not the whole story."""
+    """Follows the torch recipe only at rank 2.
+
+    Every case that identify probes with has rank 2, so only check's own cases can show that the recipe does
+    not explain all failures.
+    """
     y = quantize_kernel(TORCH)(x, scale, offset, y_dtype=y_dtype, axis=axis)
     return y if x.ndim == 2 else y ^ 1
 
@@ -140,7 +144,7 @@ def another_recipe_and_a_rare_shape(x, scale, offset=None, *, y_dtype, axis):
 )
 def test_check_names_no_recipe_that_explains_only_a_part(kernel):
     def reached_the_fault(report):
-        """A run that has not met the second fault is right to name a recipe."""
+        """Whether the run reached the second bug. Until it has, naming a recipe is correct."""
         ranks = report.data["operators"][0]["reach"]["rank"]
         return report.findings and sum(ranks.values()) - ranks["2"] >= 4
 

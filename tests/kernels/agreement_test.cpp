@@ -1,5 +1,5 @@
-// The fused kernels' shortcuts, against the portable target, which takes none. The inputs aim at where each
-// shortcut stops being safe. Whether the portable target is right is the oracle's business.
+// Compares the fused kernels, which take shortcuts, with the portable target, which takes none. The inputs
+// aim at the limits of each shortcut. Other tests check the portable target against the oracle.
 #include <gtest/gtest.h>
 
 #include <bit>
@@ -34,9 +34,9 @@ void expect_targets_agree(Call& call) {
   }
 }
 
-// One odd element sends its whole block down the safe path, and would hide the next. So a square matrix has
-// the aimed values on its diagonal, each with its own parameters whichever the axis is, and x = scale
-// elsewhere.
+// One special element sends its whole block to the general path, which would hide a bug on another element of
+// that block. So the values under test lie on the diagonal of a square matrix, where each has its own scale
+// and offset along either axis. Every other element has x = scale.
 constexpr std::int64_t kSide = 256;
 
 struct Aimed {
@@ -97,7 +97,7 @@ TEST(Agreement, OnEveryCastWithATail) {
 
 TEST(Agreement, OnEveryCodeOfEveryByteFormat) {
   for (const DType x : {int8, int4, float8_e4m3fn, float8_e5m2, hifloat8}) {
-    for (const DType y : {float16, bfloat16}) {  // They saturate, and so have no NaN to differ in.
+    for (const DType y : {float16, bfloat16}) {  // These casts saturate, so no NaN payloads can differ.
       Call call = make_call(Op::antiquant, 3, 598);
       call.x = {x, call.x.shape};
       call.y = {y, call.y.shape};
@@ -154,8 +154,8 @@ TEST(Agreement, OnTheTableForFloat8WithEvery16BitInput) {
   std::vector<float> scales = {1,     3,  0x1.fffffep0F, 0x1.000002p0F, 0x1p-40F, 0x1p40F, 0x1.6a09e6p-9F,
                                1e-6F, 700};
   for (const float exponent : uniform_values(24, -16, 10)) scales.push_back(std::exp2(exponent));
-  // A run gives up its table after a few misses, so each starts anew within a binade or so of inputs. Zeros
-  // stand between the codes, so that one code outside the table takes few others with it.
+  // The kernel stops using its table after a few misses in a run, so each run covers only about a binade of
+  // inputs. Zeros separate the inputs, so that a block that misses the table holds few other inputs.
   constexpr std::int64_t kColumns = 2048;
   constexpr std::int64_t kSpacing = 2;
   constexpr std::int64_t kRows = 65536 * kSpacing / kColumns;
@@ -191,7 +191,7 @@ TEST(Agreement, WhereAShortProductFusesWithItsSum) {
   call.scale.fill(uniform_values(101, -20, 20));
   call.offset->fill(uniform_values(53, -4, 4));
   expect_targets_agree(call);
-  // A product that overflows, plus Inf of the other sign, is NaN only if the two steps stay apart.
+  // An overflowing product plus Inf of the other sign is NaN only if the multiply and the add are not fused.
   call.x.fill({3e38F});
   for (const int sign : {0, 1}) {
     call.scale.fill({sign == 0 ? -3e38F : 3e38F});
@@ -216,7 +216,7 @@ TEST(Agreement, OnTheTableForInt4Groups) {
   }
 }
 
-// Large calls store past the caches, which takes aligned vectors: the ends of each run go another way.
+// Large calls use non-temporal stores. Those need alignment, so the ends of each run take another code path.
 TEST(Agreement, WhenTheOutputIsStreamed) {
   struct Layout {
     std::int64_t columns;

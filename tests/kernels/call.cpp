@@ -36,7 +36,7 @@ void Tensor::fill(const std::vector<float>& values) const {
   for (std::size_t i = 0; i < all.size(); i += values.size()) {
     std::copy_n(values.data(), std::min(values.size(), all.size() - i), &all[i]);
   }
-  // The plain cast keeps Inf and NaN in float16.
+  // float16 uses the non-saturating cast, which keeps Inf and NaN.
   if (dtype == DType::float32) {
     std::copy(all.begin(), all.end(), reinterpret_cast<float*>(data));
   } else if (!internal::narrow(all, data, dtype, RoundMode::round, dtype != DType::float16, {}).ok()) {

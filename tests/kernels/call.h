@@ -52,7 +52,7 @@ struct Call {
   std::optional<Tensor> offset;
   Tensor group_index;
   Tensor y;
-  QuantizeOptions options;  // ascend_quant and antiquant take what they have of these.
+  QuantizeOptions options;  // ascend_quant and antiquant use only the fields that their own options have.
   std::int64_t group_size = 0;
   bool device_asserts = false;
   Execution execution;

@@ -1,11 +1,10 @@
-// The proof behind corrected_quotient() in kernels/simd/fused_quantize-inl.h: with r = fl(1/s) and q = fl(x *
-// r), fl(q - fl(q * s - x) * r), by two fused multiply-adds, is fl(x/s).
+// The proof for corrected_quotient() in kernels/simd/fused_quantize-inl.h. Let fl() round to float32,
+// r = fl(1/s) and q = fl(x * r). Then fl(q - fl(q * s - x) * r), by two fused multiply-adds, is fl(x/s).
 //
 // q is within 3/2 ULP of x/s. The correction is off by at most 2^-23 of that, 2^-24 each from r and from the
 // remainder, so the last rounding can go wrong only if x/s lies within 3 * 2^-24 ULP of a midpoint. With
 // 24-bit significands X and S, a midpoint is an odd M, and its distance is |2^k X - M S| / (2 S) ULP, where k
-// is 24 or
-// 25. So only |2^k X - M S| <= 6 needs trying, and for each S that congruence has few solutions.
+// is 24 or 25, so only |2^k X - M S| <= 6 needs trying. For each S, that congruence has few solutions.
 #include <gtest/gtest.h>
 
 #include <bit>
@@ -16,7 +15,7 @@ namespace {
 
 constexpr std::int64_t kLeast = 1 << 23;
 
-// Modulo 2^32, by Newton's iteration.
+// The multiplicative inverse modulo 2^32, by Newton's iteration.
 std::uint32_t inverse_of_odd(std::uint32_t value) {
   std::uint32_t inverse = value;
   for (int step = 0; step < 4; ++step) inverse *= 2 - value * inverse;

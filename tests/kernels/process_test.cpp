@@ -1,4 +1,4 @@
-// How the library lives in its caller's process: memory, threads, fork and floating-point state.
+// How the library affects its caller's process: memory, threads, fork and floating-point state.
 #include <gtest/gtest.h>
 #include <sched.h>
 #include <sys/wait.h>
@@ -91,7 +91,7 @@ TEST(Process, AChildCanUseThreadsWhateverItsParentWasDoing) {
 
 // The control bits of MXCSR or FPCR, and a setting that flushes subnormals and rounds upwards.
 #ifdef __x86_64__
-constexpr std::uint64_t kHostileControl = 0x8040 | 0x4000;  // It unmasks every exception too.
+constexpr std::uint64_t kHostileControl = 0x8040 | 0x4000;  // Also unmasks every exception.
 std::uint64_t float_control() { return __builtin_ia32_stmxcsr() & ~0x3FU; }
 void set_float_control(std::uint64_t value) { __builtin_ia32_ldmxcsr(static_cast<unsigned>(value)); }
 #else
@@ -107,14 +107,14 @@ void set_float_control(std::uint64_t value) { asm volatile("msr fpcr, %0" : : "r
 TEST(Process, TheCallersFloatingPointStateNeitherMattersNorChanges) {
   for (const Op op : kOps) {
     Call call = make_call(op, 200, 1000);
-    if (op == Op::ascend_quant) {  // Subnormals that count.
+    if (op == Op::ascend_quant) {  // The huge scale makes flushing x's subnormals change the codes.
       call.x.fill(uniform_values(1000, -0x1p-126F, 0x1p-126F));
       call.scale.fill({0x1p127F});
     }
     const Bytes expected = call.result();
     for (const Target& target : targets()) {
       if (!target.runnable) continue;
-      // In a child, so that the pool's threads start under the hostile setting as well.
+      // Run in a child process, so that the pool's threads also start under kHostileControl.
       EXPECT_TRUE(holds_in_child([&] {
         call.execution = {target.name, 2};
         set_float_control(kHostileControl);

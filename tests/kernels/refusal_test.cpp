@@ -17,7 +17,7 @@ using enum DType;
 
 constexpr std::int64_t kHuge = std::int64_t{1} << 62;
 
-// The number of no enumerator.
+// A value that matches no enumerator of Enum.
 template <typename Enum>
 Enum unknown() {
   return std::bit_cast<Enum>(99);
@@ -32,7 +32,7 @@ void expect_invalid(Op op, std::initializer_list<Fault> faults) {
   for (const Fault& fault : faults) {
     SCOPED_TRACE("operator " + std::to_string(static_cast<int>(op)) + ": " + fault.cause);
     Call call = make_call(op, 4, 6);
-    call.execution.device_trap = true;  // An invalid argument is no Trap path.
+    call.execution.device_trap = true;  // An invalid argument must return a status even with device_trap set.
     fault.inject(call);
     const Status status = call.run();
     EXPECT_EQ(status.reason, Reason::invalid_argument);

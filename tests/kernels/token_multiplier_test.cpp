@@ -23,7 +23,7 @@ void expect_every_code_kept() {
     if (!factor) continue;
     ++served;
     const float scale = amax * (1.0F / kQ);
-    // Nine binades down, every code is 0.
+    // Nine binades below the maximum, every code is 0, so smaller values need no test.
     for (int binade = 0; binade <= 9; ++binade) {
       for (int significand = 1024; significand <= (binade == 0 ? largest : 2047); ++significand) {
         const float x = static_cast<float>(significand) / static_cast<float>(1 << binade);
@@ -44,7 +44,8 @@ TEST(TokenMultiplier, LeavesDegenerateRowsToTheDivision) {
     EXPECT_FALSE(token_multiplier<127>(amax));
 }
 
-// Rows with and without a multiplier share a band, and every target takes this shortcut.
+// Rows with and without a multiplier are mixed within one band of rows. Every target uses the multiplier, the
+// portable one included.
 TEST(TokenMultiplier, MixesWithDividedRows) {
   using namespace quantfuzz;
   constexpr std::int64_t kRows = 128;

@@ -1,4 +1,4 @@
-// The exact tier against two independent witnesses: rational arithmetic, and the CPU.
+// Checks the oracle's exact arithmetic against two independent references: rational arithmetic and the CPU.
 #include "oracle/exact.h"
 
 #include <gtest/gtest.h>
@@ -41,8 +41,8 @@ double nearest(const cpp_rational& exact, Format format) {
   return exact < 0 ? -magnitude : magnitude;
 }
 
-// A value of the format that is not zero. Short significands make ties; exponents at the ends, subnormals and
-// overflow.
+// A random nonzero value of the format. Short significands produce ties, and extreme exponents produce
+// subnormals and overflow.
 double finite_value(Format format, Random& random) {
   const auto kept =
       static_cast<int>(random.one_in(2) ? format.precision : random.between(1, format.precision));

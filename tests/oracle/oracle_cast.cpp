@@ -1,4 +1,4 @@
-// Puts the oracle's casts on a pipe, for test_witness.py.
+// Runs the oracle's casts from standard input to standard output, for test_witness.py.
 //   oracle_cast DTYPE plain|saturate   reads float32 values and writes their codes, as uint32
 //   oracle_cast DTYPE decode           reads codes, as uint32, and writes their values, as float32
 #include <bit>

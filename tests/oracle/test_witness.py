@@ -1,4 +1,4 @@
-"""The oracle's casts against ml_dtypes. It has no hifloat8: the corpus's cast_hifloat8 cases stand in."""
+"""The oracle's casts against ml_dtypes. hifloat8, which it lacks, is left to the cast_hifloat8 cases."""
 
 import os
 import subprocess
@@ -36,7 +36,7 @@ def assert_same(got, expected):
 
 @pytest.fixture(scope="module")
 def inputs():
-    """Every float32 with 12 clear low bits, so every code and tie of these dtypes, and its neighbours."""
+    """Every float32 whose low 12 bits are 0, and its neighbours: these cover each code and tie under test."""
     grid = np.arange(1 << 20, dtype=np.uint32) << 12
     return np.concatenate([grid - 1, grid, grid + 1]).view(np.float32)
 

@@ -1,4 +1,5 @@
-// The fast tier against the exact one, on every element, for recipes of every kind.
+// Checks the oracle's fast tier (hardware doubles) against its exact tier (big integers), on every element,
+// for recipes of every kind.
 #include <gtest/gtest.h>
 
 #include <cfenv>

@@ -30,7 +30,7 @@ def breaking(how):
     ],
 )
 def test_an_isolated_kernel_may_crash_or_hang(how, key):
-    # Nearly every case breaks, so the time limit ends the run soon after the first is shrunk.
+    # Nearly every case crashes or hangs, so a tiny time limit ends the run soon after the first is shrunk.
     report = check(
         breaking(how),
         isolate=True,
@@ -46,7 +46,7 @@ def test_isolation_changes_no_verdict_and_keeps_the_kernel_out_of_this_process()
     calls = []
     done = threading.Event()
 
-    def busy():  # It holds the GIL at the moment of most forks.
+    def busy():  # Keeps another thread holding the GIL at the moment of most forks.
         while not done.wait(0.001):
             sum(range(1000))
 

@@ -1,4 +1,4 @@
-"""What check makes of kernels with narrow filters, and with more than one fault."""
+"""What check reports for kernels with narrow filters, and for kernels with more than one bug."""
 
 import numpy as np
 

@@ -16,7 +16,7 @@ View view(const qf_tensor* tensor) {
           {tensor->shape, static_cast<std::size_t>(tensor->rank)}};
 }
 
-// On one core whatever the call asks for: the hints change no value, and threads would only cost time.
+// Always runs on one core: `cores` and `tile_columns` change no result, and threads would only cost time.
 Status call_port(const qf_call& call) {
   const std::string_view op = call.op;
   const TensorView x = view(call.x);

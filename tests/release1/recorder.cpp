@@ -16,7 +16,7 @@ namespace {
 
 std::size_t byte_size(const qf_tensor& tensor) {
   constexpr std::int64_t kBits[] = {32, 16, 16, 8, 8, 4, 32, 64, 8, 8, 8};
-  // A later dtype has no size that this plug-in could know. Its number in the log is evidence enough.
+  // This plug-in cannot know the size of a dtype added after release 1. The log still shows its number.
   if (tensor.dtype < 0 || tensor.dtype > QF_HIFLOAT8) return 0;
   return (tensor.count * kBits[tensor.dtype] + 7) / 8;
 }
@@ -37,7 +37,7 @@ std::uint64_t hash_bytes(const qf_tensor& tensor) {
   return state;
 }
 
-// NAME=DTYPE[SHAPE]COUNT@ADDRESS#BYTES. An output's bytes are the fill that the kernel finds there.
+// Logs NAME=DTYPE[SHAPE]COUNT@ADDRESS#BYTES. An output's bytes are those that the harness pre-filled it with.
 void log_tensor(std::FILE* log, const char* name, const qf_tensor* tensor) {
   if (tensor == nullptr) return;
   std::fprintf(log, " %s=%d[", name, tensor->dtype);
@@ -53,7 +53,7 @@ void log_call(std::FILE* log, const qf_call& call, int status) {
                " tile_columns=%" PRId64 " status=%d\n",
                call.axis, call.group_size, call.scale_op, call.round_mode, call.sqrt_mode, call.saturate,
                call.device_asserts, call.cores, call.tile_columns, status);
-  std::fflush(log);  // The worker is killed when it is done, and would take the buffer with it.
+  std::fflush(log);  // The worker is killed when it is done, which would lose buffered output.
 }
 
 std::FILE* open_log() {

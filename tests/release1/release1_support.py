@@ -1,4 +1,4 @@
-"""Holds a build to release 1 (commit c816f30) from outside, through its programs and files alone.
+"""Checks a build for compatibility with release 1 (commit c816f30), using only its programs and files.
 
 QUANTFUZZ_BIN is the folder of the programs. RELEASE1_PLUGINS is that of this folder's plug-ins, if they were
 built elsewhere. Release 1 wrote or read all that lies in frozen/ and stored/: never edit or regenerate it.

@@ -1,5 +1,6 @@
-/* Two correct kernels that declare no `supports`, and so take "everything" as release 1 meant it. They spell
- * out release 1's contract themselves, because the ports that do their arithmetic may come to accept more. */
+/* Two correct kernels that declare no `supports`, and so accept every case that release 1 could generate.
+ * They check release 1's contract themselves, because the ports that do their arithmetic may later accept
+ * more. */
 #include <quantfuzz/plugin.h>
 #include <stdio.h>
 #include <string.h>
@@ -36,7 +37,7 @@ static int64_t axis_of(const qf_call* call) {
   return call->axis < 0 ? call->axis + call->x->rank : call->axis;
 }
 
-/* What release 1 sent to neither kernel, even as invalid input; NULL if there is nothing of the kind. */
+/* Names anything in the call that release 1 never sent to these kernels, even as invalid input; else NULL. */
 static const char* novelty(const qf_call* call, const char* op, uintptr_t alignment) {
   const qf_tensor* const tensors[] = {call->x, call->scale, call->offset, call->y};
   if (strcmp(call->op, op) != 0) return "another operator";
@@ -95,14 +96,14 @@ static int fail(const qf_call* call, const char* what) {
   return QF_FAILED;
 }
 
-/* It does not validate, so any call outside release 1's contract is one too many. */
+/* This kernel declares no validation, so it must never receive a call outside release 1's contract. */
 static int run_quantize(const qf_call* call) {
   const char* what = novelty(call, "quantize", 1);
   if (!what) what = broken_quantize_rule(call);
   return what ? fail(call, what) : release1_call_port(call);
 }
 
-/* It refuses what release 1 refused, so a form that has since become valid shows as a false trap. */
+/* This kernel refuses what release 1 refused, so a call that has since become valid shows as a false trap. */
 static int run_antiquant(const qf_call* call) {
   const char* what = novelty(call, "antiquant", ANTIQUANT_ALIGNMENT);
   if (!what && (call->scale_op != QF_DIVIDE || call->round_mode != QF_ROUND || call->sqrt_mode))
@@ -111,8 +112,8 @@ static int run_antiquant(const qf_call* call) {
   return is_valid_antiquant(call) ? release1_call_port(call) : QF_INVALID_ARGUMENT;
 }
 
-/* The second kernel is found only at ABI 1's stride. It sets every other field, and by position, so that the
- * order of the fields is pinned too. */
+/* The harness finds the second kernel only if it steps through the array by ABI 1's sizeof(qf_kernel). That
+ * kernel sets the remaining fields too, by position, which also pins the order of the fields. */
 QF_PLUGIN({.op = "quantize", .run = run_quantize},
           {"antiquant", run_antiquant, "strict", NULL, "{\"name\": \"mine\"}", QF_VALIDATES_REASONS, 16,
            ANTIQUANT_ALIGNMENT})

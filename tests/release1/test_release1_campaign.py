@@ -1,7 +1,8 @@
-"""A campaign folder of release 1 goes on, and its inputs mean what they meant.
+"""A campaign folder from release 1 can be resumed, and its inputs decode to the same cases.
 
-The stored one is three runs of `quantfuzz fuzz` on the recorder, the first two with RELEASE1_FAULT=1, less the
-inputs that add no dtype, attribute, trap or encoding. shown.json is what `corpus show` printed for each.
+The stored campaign is three runs of `quantfuzz fuzz` on recorder.cpp, the first two with RELEASE1_FAULT=1.
+Inputs that add no dtype, attribute, trap or encoding were removed. shown.json is what `corpus show` printed
+for each input.
 """
 
 import json
@@ -31,7 +32,7 @@ FUZZ = ["fuzz", "--kernel", RECORDER, "--seconds", 1, "--jobs", 1, "--seeds", "n
 
 @pytest.fixture
 def campaign(tmp_path: Path) -> Path:
-    """Under the default name of `--dir`."""
+    """The stored campaign, unpacked to the default folder of `--dir`."""
     return (unpack("fuzzing", tmp_path) / "campaign").rename(tmp_path / "campaign")
 
 
@@ -92,7 +93,8 @@ def test_the_fuzz_program_runs_each_input(tmp_path: Path, campaign: Path, op: st
     on_the_ports = run(tmp_path, f"quantfuzz-fuzz-{op}", *inputs)
     assert on_the_ports.stderr.count("Executed ") == len(inputs) > 0
 
-    # An input that is rejected counts as executed too, so the kernel must bear witness.
+    # libFuzzer also counts a rejected input as executed, so check in the kernel's log that each one reached
+    # it.
     log = tmp_path / "calls.log"
     variables = {"QUANTFUZZ_FUZZ_KERNEL": str(RECORDER), "RELEASE1_LOG": str(log)}
     run(tmp_path, f"quantfuzz-fuzz-{op}", *inputs, **variables)
@@ -116,7 +118,7 @@ def test_merge_and_promote_keep_all(tmp_path: Path, campaign: Path) -> None:
 
 @pytest.mark.parametrize("op", ["quantize", "antiquant"])
 def test_the_mutator_makes_nothing_new_for_an_old_plugin(tmp_path: Path, op: str) -> None:
-    """The seeds are today's, so they may hold newer cases."""
+    """Starts from the current seed corpus, which may hold cases that release 1 lacked."""
     (tmp_path / "corpus").mkdir()
     arguments = ["-runs=4000", "-seed=1", "corpus", ROOT / "corpus/seeds" / op]
     result = run(tmp_path, f"quantfuzz-fuzz-{op}", *arguments, QUANTFUZZ_FUZZ_KERNEL=str(STRICT))

@@ -1,8 +1,8 @@
-"""A caller who asks for nothing new gets the very cases that release 1 made.
+"""A caller who uses no newer feature gets exactly the cases that release 1 generated.
 
 If a change alters the generators on purpose, first see that the strict plug-in and the Python kernel still
 pass, since they show that nothing new is sent. Then run this file with RELEASE1_REPIN=1, and say in the
-commit why digests.json changed. A new operator, dtype or layout is no such reason: it must change no digest.
+commit why digests.json changed. A new operator, dtype or granularity must change no digest.
 To find the first call that differs, run the check on both builds with RELEASE1_LOG=FILE, and diff the files.
 """
 
@@ -18,8 +18,9 @@ from release1_support import HERE, RECORDER, STORED, report
 
 DIGESTS = HERE / "digests.json"
 SMALL = ["--sizes", "small", "--only"]
-# The ports answer, so under another recipe a check is narrowed to where it agrees with theirs. `gen` needs no
-# answer, and covers those recipes' offsets and dtypes.
+# The recorder plug-in computes its results with the ports, so a check under another recipe is filtered to
+# cases where that recipe agrees with the ports. `gen` calls no kernel, so it covers those recipes' offsets
+# and dtypes.
 AS_ASCEND = "offset=none scale=float32 y_dtype=int8,int4,float32 max_elements=256"
 CHECKS = {
     "default": [],
@@ -71,7 +72,7 @@ def sent(folder: Path, *arguments: object) -> dict[str, str]:
 
 
 def content(path: Path) -> bytes:
-    """The spacing of JSON and the order of its keys are no promise."""
+    """Normalizes JSON, because its spacing and key order may change between releases."""
     if path.suffix == ".json":
         return json.dumps(json.loads(path.read_text()), sort_keys=True).encode()
     return path.read_bytes()

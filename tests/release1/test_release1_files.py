@@ -41,7 +41,7 @@ def test_wrong_dumps_fail(tmp_path: Path, dumps: Path) -> None:
     found = findings(result)
     assert found.keys() == {
         "ascend_quant/false_trap",  # The status file says `refused`.
-        "group_quant/wrong_trap",  # It gives the right reason at the wrong position.
+        "group_quant/wrong_trap",  # The status file gives the right reason at the wrong position.
         "per_token_quant/value",
         "quantize/value",  # One nibble of int4.
     }

@@ -95,7 +95,8 @@ class Witness:
 
     @property
     def values(self) -> dict[str, set]:
-        # Naming a dtype takes longer than a small call, so it is left until now.
+        # Getting a dtype's name takes longer than a small kernel call, so it is done here and not in
+        # __call__.
         return {
             name: {each.name if isinstance(each, np.dtype) else each for each in seen}
             for name, seen in self.seen.items()

@@ -16,8 +16,8 @@ BIN = Path(os.environ["QUANTFUZZ_BIN"])
 PLUGIN = ["--kernel", str(BIN.parent / "lib" / "libreports_test_plugin.so")]
 FILES = {"--json-file": "r.json", "--junit": "r.xml", "--markdown": "r.md", "--html": "r.html"}
 
-# Markup of each format, a terminal escape, a new line, invalid UTF-8, and code points that XML forbids or
-# that reverse text. Then the same as a report must show it.
+# UNRULY holds markup of each report format, a terminal escape, a newline, invalid UTF-8, and code points that
+# XML forbids or that reverse text. SHOWN is the same text as a report must display it.
 MARKUP = "<img src=x onerror='f()'>\"]]>&amp;```|[a](b) é"
 UNRULY = MARKUP.encode() + b"\x1b[2J\x01\xff\xc0\xaf\xed\xa0\x80\xef\xbf\xbf\xe2\x80\xae\xc2\x9b\n# end"
 SHOWN = MARKUP + r"\x1b[2J\x01\xff\xc0\xaf\xed\xa0\x80\uffff\u202e\u009b"

@@ -1,4 +1,4 @@
-/* Two faulty kernels, for reports to describe. The test chooses the name of one and what it says. */
+/* Two faulty kernels, for reports to describe. The test chooses one kernel's name and its message. */
 #include <stdio.h>
 #include <stdlib.h>
 

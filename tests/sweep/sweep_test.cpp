@@ -69,7 +69,8 @@ Report swept_slice(const SweepPlan& plan, std::uint32_t input, const RunOptions&
 TEST(Sweep, StepsAgreeWithTheOracleOnEachElement) {
   std::vector<std::uint32_t> codes(64);
   for (const SweptCast& swept : port_casts({})) {
-    // Astride every sixteenth of a binade, and so astride zero, Inf and each 8-bit float's midpoints.
+    // Test both sides of the start of every sixteenth of a binade. These points include zero, Inf and every
+    // 8-bit float's midpoints.
     for (std::uint32_t sixteenth = 0; sixteenth < 1 << 13; ++sixteenth) {
       const std::uint32_t first = (sixteenth << 19) - 29;
       expected_codes(swept.cast, first, codes);

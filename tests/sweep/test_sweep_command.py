@@ -71,7 +71,7 @@ def test_bad_usage_is_named(arguments: str, complaint: str) -> None:
 def test_ctrl_c_reports_what_was_done() -> None:
     with subprocess.Popen(SWEEP, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         assert process.stderr is not None
-        process.stderr.readline()  # It has started.
+        process.stderr.readline()  # Wait until the sweep has started.
         process.send_signal(signal.SIGINT)
         report = json.loads(process.communicate()[0])
     assert process.returncode == 130

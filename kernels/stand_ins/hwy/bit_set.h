@@ -1,6 +1,6 @@
-// Highway 1.3 installs its thread pool without two headers that it includes. This one declares what the
-// pool's header mentions, in functions that we never call. It is searched last, so the real one wins wherever
-// it exists.
+// Highway 1.3 installs its thread pool's header without two headers that it includes. This stub declares what
+// that header uses, in functions that we never call. The stub's folder is last on the include path, so the
+// real header is used wherever it exists.
 #ifndef QUANTFUZZ_KERNELS_STAND_INS_HWY_BIT_SET_H
 #define QUANTFUZZ_KERNELS_STAND_INS_HWY_BIT_SET_H
 

@@ -1,4 +1,5 @@
-// See bit_set.h. Highway's pool uses this class only in logging that is compiled out.
+// A stub for a header that Highway 1.3 fails to install; see bit_set.h. Highway's thread pool uses this class
+// only in logging that is compiled out.
 #ifndef QUANTFUZZ_KERNELS_STAND_INS_HWY_STATS_H
 #define QUANTFUZZ_KERNELS_STAND_INS_HWY_STATS_H
 
