@@ -1,4 +1,4 @@
-// A call of an operator as plain data. It may be invalid.
+// A call of an operator as plain data. The call may be invalid: validate() checks it.
 #pragma once
 
 #include <cstdint>
@@ -17,7 +17,7 @@ struct Operator;
 std::string_view name(Reason reason);
 std::optional<Reason> find_reason(std::string_view name);
 
-// The attributes of all operators. One that an operator lacks keeps its default.
+// The attributes of all operators. An attribute that an operator lacks keeps its default.
 struct Attrs {
   DType y_dtype = DType::int8;
   std::int64_t axis = -1;
@@ -31,7 +31,7 @@ struct Attrs {
   bool operator==(const Attrs&) const = default;
 };
 
-// One field of Attrs, for code that treats them all alike.
+// Describes one field of Attrs, so that parsers, printers and generators can loop over the attributes.
 struct Attribute {
   enum class Kind : std::uint8_t { word, flag, integer };
 
@@ -47,7 +47,7 @@ struct Attribute {
   [[nodiscard]] int version_of(std::int64_t value) const {
     return word_versions.empty() ? 1 : word_versions[value];
   }
-  // How many of the words that version of the contract has. They only grow at the end.
+  // How many of `words` exist in that version of the contract. New words are only ever appended.
   [[nodiscard]] std::int64_t word_count(int version) const;
 };
 

@@ -1,4 +1,4 @@
-// Between values and the codes of a dtype, exactly.
+// Exact conversions between values and the codes of a dtype.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +7,7 @@
 
 namespace quantfuzz::oracle {
 
-// `keep` gives 0 in a format that has no NaN.
+// What a cast gives for NaN. `keep` gives 0 in a format that has no NaN.
 enum class NanCast : std::uint8_t { zero, keep, lowest, highest };
 
 struct Cast {
@@ -22,7 +22,7 @@ struct Cast {
 double decode(DType dtype, std::uint64_t bits);
 std::uint32_t encode(double value, const Cast& cast);  // For a dtype of up to 32 bits.
 
-// To the nearest value of a dtype: floats overflow to Inf, and integers clamp.
+// The cast to the nearest value of a dtype: floats overflow to Inf, and integers clamp.
 inline Cast nearest_cast(DType dtype) {
   return {dtype, info(dtype).ties, is_integer(dtype) ? Overflow::saturate : Overflow::plain};
 }
@@ -30,12 +30,12 @@ std::uint64_t encode_nearest(double value, DType dtype);
 
 bool is_nan(DType dtype, std::uint64_t bits);
 
-// The one comparison: equal bits, or two NaNs.
+// How outputs are compared everywhere: equal bits match, and so do any two NaNs.
 inline bool same_value(DType dtype, std::uint64_t a, std::uint64_t b) {
   return a == b || (is_nan(dtype, a) && is_nan(dtype, b));
 }
 
-// oracle/encoding.h defines ordinals. That of an integer is its value.
+// An ordinal is a code's position in value order (see oracle/encoding.h). An integer's is its value.
 std::int64_t ordinal(DType dtype, std::uint64_t bits);
 std::uint64_t from_ordinal(DType dtype, std::int64_t ordinal);  // Clamps to the finite values.
 

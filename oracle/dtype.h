@@ -1,4 +1,4 @@
-// The number format of each dtype. Code asks for a property of the format, and names no dtype.
+// The number format of each dtype. Other code should test a format's properties, not name particular dtypes.
 #pragma once
 
 #include <array>
@@ -15,7 +15,7 @@ struct NumberFormat : Encoding {
   // A format narrower than a byte takes a whole one, with its code in the low bits, unless it is kPacked.
   enum Packing : bool { kWholeBytes, kPacked /* two 4-bit codes to a byte */ };
 
-  // `other_spellings` are lower case, without underscores, and parted by spaces.
+  // `other_spellings` are lower case, without underscores, and separated by spaces.
   NumberFormat(DType number, std::string_view own_name, std::string_view other_spellings, AnyEncoding kind,
                int since_version, Packing packing = kWholeBytes);
 
@@ -23,19 +23,19 @@ struct NumberFormat : Encoding {
   std::string_view name;
   std::string_view spellings;
   AnyEncoding encoding;
-  int version;  // Of the first contract that has it: see oracle/registry.h.
+  int version;  // The first contract version with this dtype: see oracle/registry.h.
   int stored_bits;
 
-  // Worked out once from the encoding.
+  // Precomputed from the encoding.
   double lowest_value;
   double highest_value;
-  double least_value;                     // The least that is positive.
-  std::array<double, 256> byte_values{};  // For a format of up to 8 bits.
+  double least_value;                     // The smallest positive value.
+  std::array<double, 256> byte_values{};  // Each code's value, for a format of up to 8 bits.
 };
 
 // Indexed by DType.
 const std::vector<NumberFormat>& number_formats();
-// Those that one version of the contract has.
+// The formats that exist in that version of the contract.
 std::span<const NumberFormat> number_formats(int version);
 // Adds a format whose dtype is the next free number. Call it before anything else uses the oracle.
 void add_number_format(NumberFormat format);

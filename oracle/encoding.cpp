@@ -126,7 +126,7 @@ Codebook::Codebook(const Definition& definition) : round_hybrid_(definition.roun
 std::uint64_t Codebook::encode(double value, Rounding rounding, Overflow overflow) const {
   if (rounding == Rounding::hybrid && round_hybrid_ != nullptr)
     value = std::copysign(round_hybrid_(std::fabs(value)), value);
-  // A binary search without branches, which aimed values would make unpredictable.
+  // A branchless binary search: test values cluster at the thresholds, so branches would be mispredicted.
   std::int64_t passed = 0;
   for (std::int64_t step = std::ssize(thresholds_) / 2; step > 0; step /= 2)
     passed += step * static_cast<int>(thresholds_[passed + step - 1] <= value);

@@ -36,7 +36,7 @@ struct Integer : Encoding {
   Integer(int width, Sign sign);
 
   [[nodiscard]] double decode(std::uint64_t code) const { return static_cast<double>(ordinal(code)); }
-  // In each kind, `value` is not NaN.
+  // In all three encodings, encode() requires that `value` is not NaN.
   [[nodiscard]] std::uint64_t encode(double value, Rounding rounding, Overflow overflow) const;
   [[nodiscard]] static bool is_nan(std::uint64_t /*code*/) { return false; }
   [[nodiscard]] std::int64_t ordinal(std::uint64_t code) const;
@@ -61,11 +61,11 @@ struct MiniFloat : Encoding {
 
   Specials specials;
   std::uint32_t sign;
-  std::uint32_t largest;        // Codes, without the sign.
+  std::uint32_t largest;        // The code of the largest finite value, without the sign.
   std::uint32_t overflow_code;  // What a plain cast gives beyond `largest`.
 };
 
-// Any value for each of up to 256 codes. A cast takes the nearest; the midpoints are rounded to float32.
+// A table of up to 256 arbitrary values. A cast takes the nearest; the midpoints are rounded to float32.
 class Codebook : public Encoding {
  public:
   struct Definition {
@@ -73,7 +73,7 @@ class Codebook : public Encoding {
     double (*value_of)(std::uint32_t code);
     Rounding ties;                  // ties_away or ties_down.
     double smallest_normal = 0;     // If 0, no value counts as subnormal.
-    double infinity_rounds_as = 0;  // The value that Inf has when the midpoint below it is taken.
+    double infinity_rounds_as = 0;  // Stands in for Inf in computing the overflow threshold.
     // For Rounding::hybrid: rounds a magnitude to one that has a code.
     double (*round_hybrid)(double magnitude) = nullptr;
   };

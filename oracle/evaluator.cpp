@@ -97,8 +97,8 @@ void Evaluator::evaluate(std::int64_t begin, int count, Answers& answers) {
     return;
   }
 
-  // The exact tier checks one element. Its place moves, so that a periodic tensor is not always met at the
-  // same value.
+  // The exact tier spot-checks one element of each strip. The position is a hash of the strip's end, so that
+  // a periodic tensor is not always checked at the same value.
   const auto sample =
       static_cast<int>((static_cast<std::uint64_t>(begin + count) * 0x9E3779B97F4A7C15 >> 40) % count);
   const Operands sampled = operands(begin + sample);

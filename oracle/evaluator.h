@@ -1,4 +1,4 @@
-// The oracle's answer for one result of a call, a strip at a time, in constant memory.
+// Computes the oracle's answer for one result of a call, one strip (up to kStripSize elements) at a time.
 #pragma once
 
 #include <memory>
@@ -19,9 +19,9 @@ class Evaluator {
     const double* values;  // What went into each cast; valid until the next strip.
   };
 
-  // The stage of `result` is a Map. `call` is not refused. An earlier output is read from `returned` if it is
-  // there, so that one wrong scale does not condemn its whole tile, and is otherwise computed. The tensors of
-  // `call` and `returned` outlive this.
+  // Requires that `result` comes from a Map stage, that `call` passes validate(), and that the tensors of
+  // `call` and `returned` outlive the Evaluator. An earlier output is read from `returned` if it is there, so
+  // that one wrong scale does not make its whole tile wrong, and is otherwise computed.
   Evaluator(const Call& call, const Recipe& recipe, const TensorSpec& result, const Outputs& returned = {},
             Tier tier = Tier::exact);
 
@@ -30,8 +30,8 @@ class Evaluator {
     return static_cast<int>(std::min<std::int64_t>(kStripSize, count_ - begin));
   }
   [[nodiscard]] const Reference& reference() const { return reference_; }
-  // Holds the last strip's operands and what its formula rounds early, until the next call of evaluate() or
-  // operands().
+  // The last strip's operands and its Formula::rounded_early values. Valid until the next call of evaluate()
+  // or operands().
   [[nodiscard]] const fast::Strip& strip() const { return strip_; }
 
   // `count` is at most kStripSize. Throws std::logic_error if the tiers disagree.
@@ -61,7 +61,7 @@ class Evaluator {
   fast::Strip strip_;
 };
 
-// Whole outputs, for a call that is not refused. Unspecified elements get the value of the first reading.
+// The whole outputs of a call that passes validate(). An unspecified element gets Reference::formula's code.
 Outputs expected_outputs(const Call& call, const Recipe& recipe, Tier tier = Tier::exact);
 
 }  // namespace quantfuzz::oracle

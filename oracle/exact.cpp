@@ -15,8 +15,8 @@ constexpr std::uint64_t kSignBit = std::uint64_t{1} << 63;
 constexpr std::uint64_t kHiddenBit = std::uint64_t{1} << 52;
 constexpr std::uint64_t kInfinityBits = std::uint64_t{0x7FF} << 52;
 
-// significand * 2^exponent. Where a result has more bits than fit, the lowest bit is set if any below it
-// were: that is all that rounding needs to know of them.
+// significand * 2^exponent. If a result has more bits than fit, its lowest bit is a sticky bit: the OR of all
+// the dropped bits, which is enough for correct rounding.
 struct Number {
   enum class Kind : std::uint8_t { zero, finite, infinite, nan };
   Kind kind;

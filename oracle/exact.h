@@ -38,12 +38,12 @@ enum class Rounding : std::uint8_t {
   hybrid
 };
 
-// Within the normal range of a double.
+// 2^exponent, which must be within the normal range of a double.
 inline double power_of_two(int exponent) {
   return std::bit_cast<double>(static_cast<std::uint64_t>(exponent + 1023) << 52);
 }
 
-// The bits from the first 1 of a normal double to its last; 1 for zero.
+// The number of significand bits from a normal double's first 1 to its last; 1 for zero.
 inline int significant_bits(double value) {
   return 53 - std::countr_zero(std::bit_cast<std::uint64_t>(value) | std::uint64_t{1} << 52);
 }

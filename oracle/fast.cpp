@@ -8,7 +8,7 @@
 namespace quantfuzz::oracle::fast {
 namespace {
 
-// The exponent of `magnitude`, held within the format's range or one above it.
+// The exponent of `magnitude`, clamped to [min_exponent, max_exponent + 1].
 int binade(double magnitude, Format format) {
   return std::clamp(static_cast<int>(std::bit_cast<std::uint64_t>(magnitude) >> 52) - 1023,
                     format.min_exponent, format.max_exponent + 1);
@@ -101,7 +101,7 @@ void encode_finite(const Integer& type, std::span<const double> values, const Ca
   std::array<double, kStripSize> whole;
   round_to_integers(values.data(), whole.data(), count, cast.rounding);
   for (int i = 0; i < count; ++i) {
-    const double above = whole[i] > lowest ? whole[i] : lowest;  // Also disposes of NaN.
+    const double above = whole[i] > lowest ? whole[i] : lowest;  // NaN becomes `lowest` too.
     codes[i] =
         static_cast<std::uint32_t>(static_cast<std::int32_t>(above < highest ? above : highest)) & mask;
   }
@@ -135,7 +135,7 @@ void encode_finite(std::span<const double> values, const Cast& cast, std::uint32
   std::visit([&](const auto& type) { encode_finite(type, values, cast, codes); }, info(cast.dtype).encoding);
 }
 
-// Without a branch for each element: in aimed data it could not be predicted.
+// Overwrites the codes of Inf and NaN. Branchless, since test data mixes them in unpredictably.
 void encode_non_finite(std::span<const double> values, const Cast& cast, std::uint32_t* codes) {
   std::array<std::uint32_t, 5> choices = {oracle::encode(kInfinity, cast), oracle::encode(-kInfinity, cast),
                                           oracle::encode(kNan, cast), oracle::encode(-kNan, cast)};
@@ -152,7 +152,7 @@ void decode_wide(const Integer& type, std::span<const std::uint32_t> codes, doub
 }
 
 void decode_wide(const MiniFloat& type, std::span<const std::uint32_t> codes, double* values) {
-  // Moved to float32's fields, a value is too small by the difference of the two biases.
+  // Shifting the fields into a float32 leaves the exponent bias wrong. Multiplying by `rebias` corrects it.
   const int sign_shift = 32 - type.bits;
   const int shift = kFloat32.precision - type.format.precision;
   const double rebias = power_of_two(type.format.min_exponent - kFloat32.min_exponent);
@@ -175,7 +175,7 @@ void decode_wide(const Codebook& type, std::span<const std::uint32_t> codes, dou
 }
 
 bool environment_is_default() {
-  // Reading the whole environment is slow, so look at its effects.
+  // fegetenv is slow, so detect flushing and the rounding mode from the results of some arithmetic.
   const volatile float subnormal = 0x1p-140F;
   const volatile float one = 1;
   return subnormal * one != 0 && one + 0x1.8p-24F > one && one + 0x1p-25F == one;

@@ -1,8 +1,8 @@
-// The fast tier: formulas on strips of hardware doubles, rounded after each step.
+// The oracle's fast tier: evaluates formulas on strips (short arrays) of doubles, rounding after each step.
 //
-// That is right for one add, multiply or divide of operands that have the step's format, since a double has
-// more than twice their precision. It still never has the last word: the exact tier samples it and confirms
-// every mismatch.
+// Rounding twice, to double and then to the step's format, equals rounding once for one add, multiply or
+// divide of operands in that format, since a double has more than twice their precision. As a safeguard, the
+// exact tier (oracle/exact.h) spot-checks every strip and confirms every reported mismatch.
 #pragma once
 
 #include <array>
@@ -16,7 +16,7 @@ namespace quantfuzz::oracle::fast {
 
 inline constexpr int kStripSize = 256;
 
-// Left uninitialized on purpose: it is large, and most calls are small.
+// A formula's registers for up to kStripSize elements. Not zeroed: it is large, and most calls are small.
 struct Strip {
   std::array<std::array<double, kStripSize>, kMaxRegisters> registers;
   int operand_count;  // The operand registers after these are not initialized.
@@ -39,9 +39,9 @@ class DefaultFloatEnvironment {
 
 void decode(DType dtype, std::span<const std::uint32_t> codes, double* values);
 void encode(std::span<const double> values, const Cast& cast, std::uint32_t* codes);
-std::uint32_t encode_nearest(double value, DType dtype);  // As the exact one; not for int64.
+std::uint32_t encode_nearest(double value, DType dtype);  // Same result as cast.h's; not for int64.
 
-// The strip holds `count` operands. Sets `unspecified` where a guard trips, and clears it nowhere.
+// Evaluates the first `count` elements. Sets `unspecified` where a guard trips, and never clears it.
 void evaluate(const Formula& formula, Strip& strip, int count, std::uint32_t* codes, bool* unspecified);
 
 }  // namespace quantfuzz::oracle::fast

@@ -1,5 +1,5 @@
-// One element's arithmetic as data: a few rounded steps, then a cast. An operator states its meaning once, as
-// a Formula; the exact tier, the fast tier, the aimed generators and the reports all read that.
+// One element's arithmetic as data: a few rounded steps, then a cast. An operator defines its arithmetic
+// once, as a Formula, which the exact and fast evaluators, the value generators and the reports all read.
 #pragma once
 
 #include <array>
@@ -82,7 +82,7 @@ struct Trace {
   bool unspecified = false;
 };
 
-// The exact tier.
+// The exact tier: evaluation with the multiprecision arithmetic of oracle/exact.h.
 double evaluate_exactly(const Step& step, double a, double b, double c);
 Trace evaluate_exactly(const Formula& formula, const Operands& operands);
 

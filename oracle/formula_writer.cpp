@@ -118,7 +118,7 @@ Register FormulaWriter::plus_offset(const Term& term) {
                                    .label = "rounded",
                                    .a = *formula_.rounded_early,
                                    .rounding = rounding()});
-    // As integers would add: exact wherever the sum does not saturate.
+    // float64 imitates integer addition: the sum is exact wherever it does not saturate.
     return append({Op::add, "plus offset", kFloat64, whole, kOffset});
   }
   if (term.right && recipe_.fused == Recipe::Fused::yes) {

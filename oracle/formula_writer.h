@@ -23,7 +23,7 @@ class FormulaWriter {
 
   // The register of one of the stage's operands, which holds its value as it is stored.
   [[nodiscard]] Register operand(std::string_view name) const;
-  // The stage's data and its scale, converted to the format.
+  // The stage's data and scale operands, converted to the current format (see round_to).
   Register x();
   Register scale();
 
@@ -37,7 +37,7 @@ class FormulaWriter {
   Term over_scale(Register x, Register scale);
   Register rounded(const Term& term);
 
-  // The offset, converted to the format, with the recipe's domain for a zero point of this dtype.
+  // The offset in the current format. Also guards the recipe's limits on a zero point of dtype `quantized`.
   Register offset(DType quantized);
   Register add(Register a, Register b, std::string_view label);
 

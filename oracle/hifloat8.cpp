@@ -29,8 +29,8 @@ double hifloat8_value(std::uint32_t code) {
   return (code & 0x80) != 0 ? -hifloat8_magnitude(code & 0x7F) : hifloat8_magnitude(code);
 }
 
-// Near 1 this rounds to nearest. Elsewhere the dropped bits are compared with the input's own lowest 14,
-// which stand in for a random number.
+// Stochastic rounding: the dropped bits are compared with the input's own lowest 14, which stand in for a
+// random number. Magnitudes near 1 or out of range are returned unchanged, to be rounded to nearest.
 double round_hybrid(double magnitude) {
   const auto bits = std::bit_cast<std::uint64_t>(magnitude);
   const int exponent = static_cast<int>(bits >> 52) - 1023;

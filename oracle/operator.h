@@ -20,7 +20,7 @@ struct Refusal {
 
 struct Operator {
   std::string_view name;
-  int version = 1;                           // Of the contract: see oracle/registry.h.
+  int version = 1;                           // The contract version: see oracle/registry.h.
   std::vector<TensorSpec> inputs;            // x comes first.
   std::vector<Stage> stages;                 // Outputs are judged in this order.
   std::vector<std::string_view> attributes;  // Besides y_dtype.
@@ -32,9 +32,9 @@ struct Operator {
 
   // Why a call that meets the declarations above is invalid, or "". The inputs' shapes need no check here.
   std::string (*check_arguments)(const Call&) = nullptr;
-  // For a valid call whose x is not empty.
+  // The trap that the call hits, if any. Called only with valid arguments and a non-empty x.
   Refusal (*check_traps)(const Call&) = nullptr;
-  // Needed only where there are several. It also sees invalid calls.
+  // Picks a call's granularity, if the operator has several. Must accept invalid calls too.
   Granularity (*granularity)(const Call&) = nullptr;
 
   // The registry fills in the rest.
@@ -42,7 +42,7 @@ struct Operator {
   std::vector<TensorSpec> outputs;               // By their numbers, so y comes first.
   std::vector<const Attribute*> all_attributes;  // y_dtype, then `attributes`.
   const Operator* widened = nullptr;  // The definition in the next version that changes this operator.
-  // By kind: the number of the input that given() returns.
+  // For each TensorKind, the number of the input that given() returns.
   std::array<std::size_t, 4> given_numbers{};
 
   [[nodiscard]] const TensorSpec& y() const { return outputs.front(); }
@@ -56,7 +56,7 @@ struct Operator {
   [[nodiscard]] const TensorSpec* find_input(std::string_view input) const;
   [[nodiscard]] bool has_attribute(std::string_view attribute) const;
   [[nodiscard]] bool has_granularity(Granularity wanted) const;
-  // The definition in that version of the contract; this one, if it is the later.
+  // The operator's definition in contract version `wanted`, or *this if that version is older than this one.
   [[nodiscard]] const Operator& in_version(int wanted) const;
 };
 
@@ -70,9 +70,9 @@ inline const std::optional<Tensor>& Call::given(TensorKind kind) const {
   return inputs.slots[op->given_numbers[static_cast<std::size_t>(kind)]];
 }
 
-// Invalid arguments first, then an empty x succeeds, then the traps.
+// Why a kernel must refuse the call, if it must. Checks the arguments, then, unless x is empty, the traps.
 Refusal validate(const Call& call);
-// Whether that gives invalid_argument. It does not look for traps, and so is quicker.
+// Whether validate() gives invalid_argument. Quicker than validate(), since it skips the traps.
 bool is_invalid(const Call& call);
 
 Granularity granularity_of(const Call& call);
@@ -89,13 +89,13 @@ struct TensorType {
   DType dtype;
   Shape shape;
 };
-// Of an output or another result; nothing if the call lacks it. Invalid calls have outputs too, since a
-// kernel needs buffers before it can refuse.
+// The dtype and shape of a stage's result; nothing if the call lacks it. Works for invalid calls too, since a
+// kernel needs output buffers before it can refuse.
 std::optional<TensorType> result_type(const Call& call, const TensorSpec& result);
 
 // The formula of a result whose stage is a Map. `call` is not invalid_argument.
 Formula formula_of(const Call& call, const Recipe& recipe, const TensorSpec& result);
-// That of y's stage. Only the call's dtypes and attributes matter.
+// The Inverse of y's stage. Only the call's dtypes and attributes matter.
 inline Inverse inverse_of(const Call& call) { return std::get<Map>(call.op->y().stage->step).inverse(call); }
 
 }  // namespace quantfuzz::oracle

@@ -40,8 +40,8 @@ struct Recipe {
   enum class ZeroRow : std::uint8_t { unguarded, scale_one, codes_zero, unspecified };
   enum class AmaxNan : std::uint8_t { propagate, ignore, unspecified };
   enum class Nibbles : std::uint8_t { low_first, high_first };
-  // Outside its domain a recipe specifies nothing. `codes` are the values of the quantized dtype (0 for a
-  // float).
+  // The scales and offsets that a recipe covers; elements with others are unspecified. `codes` are the values
+  // of the quantized dtype (only 0 for a float).
   enum class Scales : std::uint8_t { any, positive };
   enum class Offsets : std::uint8_t { any, codes };
 
@@ -75,20 +75,20 @@ struct Recipe {
   bool operator==(const Recipe&) const = default;
 };
 
-// One field of a recipe, for code that treats them all alike. A *choice* is an enum, and its value here is
-// the enumerator's number. A *number* is a float32 that is not negative, and 0 turns it off.
+// Describes one field of Recipe, for code that loops over the fields. A *choice* is an enum, and its value
+// here is the enumerator's number. A *number* is a float32 that is not negative, and 0 turns it off.
 struct RecipeField {
   std::string_view name;
   std::vector<std::string_view> words;  // Of a choice, in the enum's order. A number has none.
   float (*of)(const Recipe&);
   Recipe (*with)(Recipe, float value);
-  // Whether "unspecified" is worked out by trying each other value, where a formula has no guard for it.
+  // Whether "unspecified" is evaluated by comparing the results of all other values, and not by a Guard.
   bool tries_each = false;
 
   [[nodiscard]] bool is_choice() const { return !words.empty(); }
   [[nodiscard]] std::string text(float value) const;
-  // Whether the value accepts more than one result for some element: it is unspecified, narrows the domain or
-  // frees the quotient.
+  // Whether the value accepts more than one result for some element: it is "unspecified", restricts the
+  // scales or offsets, or lets a quotient be one ULP off.
   [[nodiscard]] bool is_loose(float value) const;
   // The values of a choice that are not loose.
   [[nodiscard]] std::vector<float> firm_values() const;

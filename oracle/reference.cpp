@@ -7,7 +7,7 @@
 namespace quantfuzz::oracle {
 namespace {
 
-// Adds the distinct formulas of every way to settle the choices from `choices.front()` on.
+// Appends the distinct formulas for every combination of values of the unspecified fields in `choices`.
 template <class Write>
 void add_readings(const Recipe& recipe, std::span<const RecipeField> choices, const Write& write,
                   std::vector<Formula>& readings) {

@@ -1,4 +1,4 @@
-// Everything that a recipe says about the elements of one Map.
+// The formulas that decide which codes a recipe accepts for the elements of one Map stage.
 #pragma once
 
 #include <vector>
@@ -9,9 +9,9 @@ namespace quantfuzz::oracle {
 
 struct Reference {
   Formula formula;
-  // Other readings of the choices left unspecified. Where one gives another code, the element is unspecified.
+  // Formulas for the other values of unspecified choices. An element on which they disagree is unspecified.
   std::vector<Formula> alternatives;
-  // The formula with its quotient one ULP off. Their codes are accepted too, and counted.
+  // `formula` with its quotient one ULP off either way. These codes pass too, and are counted separately.
   std::vector<Formula> tolerated;
 
   // `call` is not invalid_argument, and the stage of `result` is a Map.

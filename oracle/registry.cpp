@@ -46,7 +46,7 @@ void resolve_operands(const Operator& op, Stage& stage) {
   require(next_free <= kOperandCount, op, stage.result.name, "has too many operands");
 }
 
-// `op` is at its final address.
+// Validates `op` and fills in its derived fields. These point into `op`, so it must not move afterwards.
 void link(Operator& op) {
   for (Stage& stage : op.stages) {
     stage.result.stage = &stage;

@@ -12,7 +12,7 @@
 
 namespace quantfuzz::oracle {
 
-// The first definition of each, by their numbers.
+// The first definition of each operator, indexed by Operator::number.
 const std::deque<Operator>& operators();
 const Operator* find_operator(std::string_view name);
 
@@ -29,11 +29,11 @@ int version_needed(const Call& call);
 // A tensor that some operator has.
 struct Slot {
   std::size_t index;
-  std::string name;        // An input's own. An output other than y has "y_" in front, as in "y_scale".
+  std::string name;        // The tensor's name, with "y_" before an output other than y, as in "y_scale".
   const TensorSpec* spec;  // In the first operator that has it.
   int version;
 };
-// In order.
+// Sorted by Slot::index.
 const std::vector<Slot>& all_slots();
 const Slot* find_slot(std::size_t index);
 inline const std::string& slot_name(std::size_t index) { return find_slot(index)->name; }

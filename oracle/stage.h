@@ -21,15 +21,15 @@ struct Inverse {
 
 // A Formula for each element of the result.
 struct Map {
-  // The names of inputs and of earlier results. The first of kind data, scale and offset come in the
-  // registers kX, kScale and kOffset, which is how the generators and the reports know them.
+  // The names of inputs and of earlier results. The first operand of kind data, scale and offset goes in
+  // register kX, kScale and kOffset respectively, where the generators and the reports look for it.
   std::vector<std::string_view> operands;
   Formula (*write)(FormulaWriter& writer, const Call& call, const Recipe& recipe);
-  Inverse (*inverse)(const Call&) = nullptr;  // The stage of y must have one, so that values can be aimed.
+  Inverse (*inverse)(const Call&) = nullptr;  // Required for y's stage: the generators solve for x with it.
 };
 
-// One value for each tile of an operand that has x's shape. A zero is +0. NaN makes the result NaN, unless
-// the recipe's amax_nan passes over it; a tile with nothing else then gives 0.
+// Reduces each tile of an operand that has x's shape to one value. A zero result is +0. A NaN makes the
+// result NaN, unless the recipe's amax_nan ignores NaNs; a tile of only NaNs then gives 0.
 struct Reduce {
   enum Kind : std::uint8_t { kMin, kMax, kAmax };
   Kind kind;
@@ -55,7 +55,7 @@ struct Stage {
   }
 };
 
-// For data, a scale or an offset.
+// The register that holds an operand of kind data, scale or offset.
 constexpr Register register_for(TensorKind kind) { return static_cast<Register>(kind); }
 static_assert(register_for(TensorKind::data) == kX && register_for(TensorKind::scale) == kScale &&
               register_for(TensorKind::offset) == kOffset);

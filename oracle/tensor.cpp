@@ -72,7 +72,7 @@ void pack(DType dtype, std::span<const std::uint64_t> from, std::byte* to) {
 }  // namespace
 
 std::optional<std::int64_t> checked_count(const Shape& shape) {
-  // Zeros are set aside so that no product of some of the dimensions can overflow either.
+  // A dimension of 0 counts as 1 here, so that no product of some of the dimensions can overflow either.
   std::int64_t product = 1;
   bool empty = false;
   for (const std::int64_t dim : shape) {
@@ -143,7 +143,7 @@ void Tensor::copy_to(std::byte* out) const {
   if (count_ == 0) return;
   auto done = static_cast<std::int64_t>(stored_bytes().size());
   if (is_packed(dtype_) && period_ % 2 == 1 && period_ < count_) {
-    // An odd pattern repeats in whole bytes only when it is taken twice.
+    // An odd number of 4-bit elements ends in mid-byte, so double the period before copying bytes.
     Bits twice(2 * period_);
     for (std::int64_t i = 0; i < 2 * period_; ++i) twice[i] = bits(i);
     return with_pattern(twice).copy_to(out);

@@ -14,7 +14,7 @@ namespace quantfuzz::oracle {
 using Shape = std::vector<std::int64_t>;
 using Bits = std::vector<std::uint64_t>;  // One bit pattern for each element.
 
-inline constexpr int kMaxRank = 16;  // Of any call, which may be invalid; the operators stop at 8.
+inline constexpr int kMaxRank = 16;  // The limit even for invalid calls. The operators accept at most 8.
 
 // The product of the shape; nothing if a dimension is negative or the bytes could overflow 64 bits.
 std::optional<std::int64_t> checked_count(const Shape& shape);
@@ -47,14 +47,14 @@ class Tensor {
   [[nodiscard]] Bits pattern() const;
 
   [[nodiscard]] std::uint64_t bits(std::int64_t index) const;
-  // Not for int64.
+  // Copies the bits of the elements from `begin` on into `out`. Not for int64.
   void read(std::int64_t begin, std::span<std::uint32_t> out) const;
   // Writes byte_size() bytes.
   void copy_to(std::byte* out) const;
 
   // The same dtype and shape with other values.
   [[nodiscard]] Tensor with_pattern(std::span<const std::uint64_t> pattern) const;
-  // A copy that depends on nobody else's memory.
+  // A deep copy, which stays valid after borrowed memory is gone.
   [[nodiscard]] Tensor owned() const;
 
   bool operator==(const Tensor& other) const;

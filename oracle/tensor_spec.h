@@ -1,4 +1,4 @@
-// What an operator says of one of its tensors. The engine loops over these, and looks only at the kind.
+// Describes one tensor of an operator. The harness loops over these and goes by their kind, not their name.
 #pragma once
 
 #include <array>
@@ -30,17 +30,17 @@ struct TensorSpec {
   enum Role : std::uint8_t { kInput, kOutput, kInternal };
 
   Role role;
-  // Fuzzer inputs store it, so it is permanent, and the same in every operator that has this role and name.
-  // The input x and the output y are 0.
+  // Saved fuzzer inputs store this number, so it is permanent, and the same in every operator that has this
+  // role and name. The input x and the output y are 0.
   std::size_t number;
   std::string_view name;
   TensorKind kind;
-  TilingRule tiling;                             // Null for an index, which does not lie over x.
-  std::vector<DType> dtypes = {DType::float32};  // The simplest first: the shrinker moves that way.
+  TilingRule tiling;                             // Null for an index, which is not tiled.
+  std::vector<DType> dtypes = {DType::float32};  // Simplest first, the order the shrinker tries.
   bool optional = false;                         // Of an input.
-  // For the result of a stage whose dtype is not always the first. Nothing if the call lacks that result.
+  // Gives a result's dtype in a call, or nothing if the call lacks the result. If null, dtypes[0] is used.
   std::optional<DType> (*dtype_in)(const Call&) = nullptr;
-  const Stage* stage = nullptr;  // That computes it. The registry sets this.
+  const Stage* stage = nullptr;  // The stage that computes this tensor. Set by the registry.
 
   [[nodiscard]] std::size_t slot() const { return role == kInput ? number : kMaxInputs + number; }
   [[nodiscard]] bool is_y() const { return role == kOutput && number == 0; }
@@ -62,7 +62,7 @@ struct Inputs : TensorSet<kMaxInputs> {
 
 struct Outputs : TensorSet<kMaxOutputs> {
   [[nodiscard]] const Tensor& y() const { return slots[0].value(); }
-  // Copies that depend on nobody else's memory.
+  // A deep copy, which stays valid after borrowed memory is gone.
   [[nodiscard]] Outputs owned() const {
     Outputs copy = *this;
     for (auto& tensor : copy.slots) {

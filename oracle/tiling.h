@@ -1,4 +1,4 @@
-// Which elements of x share an element of another tensor. Those that do are a *tile*.
+// A *tile* is a set of elements of x that share one element of another tensor, such as one scale.
 #pragma once
 
 #include <array>
@@ -22,7 +22,7 @@ enum class Granularity : std::uint8_t {
   element,  // Each element is a tile. No operator has this as its own.
 };
 
-// The user's word: "group" covers both block and ragged.
+// The name that users see: "group" covers both block and ragged.
 std::string_view name(Granularity granularity);
 
 // One dimension of a tiled tensor: it advances once every `extent` steps along an axis of x.
@@ -62,7 +62,7 @@ struct TileRun {
   bool advances;
 };
 
-// Between the row-major indexes of x and those of its tiles, for a call that is not refused.
+// Converts between row-major indexes of x and tile indexes. The call must pass validate().
 class TileIndexer {
  public:
   TileIndexer(const Call& call, const Tiling& tiling);
@@ -72,7 +72,7 @@ class TileIndexer {
   [[nodiscard]] std::int64_t first_element(std::int64_t tile) const;
   // Calls visit(first element, length) for each contiguous part of a tile, in order.
   void for_each_part(std::int64_t tile, const std::function<void(std::int64_t, std::int64_t)>& visit) const;
-  // The least number of elements after which tiles lie over x as they do at its start.
+  // The tiling's period: the least number of elements after which the tile boundaries repeat.
   [[nodiscard]] std::int64_t repeat_length() const;
 
  private:

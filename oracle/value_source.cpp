@@ -103,7 +103,7 @@ class ReduceSource : public ValueSource {
   std::unique_ptr<ValueSource> source_;
 };
 
-// Keeps the values of recent tiles. Without it, a tile of many rows would be reduced again for each of them.
+// Caches the values of recent tiles, so that a tile of many rows is not reduced again for each row.
 class CachedSource : public ValueSource {
  public:
   CachedSource(std::unique_ptr<ValueSource> source, std::int64_t tiles)

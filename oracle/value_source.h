@@ -16,17 +16,16 @@ enum class Tier : std::uint8_t {
 class ValueSource {
  public:
   virtual ~ValueSource() = default;
-  // At most a strip. Sets `unspecified` where an internal result is, and clears it nowhere. A stored tensor
-  // is decoded by the tier `decoding`; a computed one keeps the tier that it was made with.
+  // Loads `count` values, at most kStripSize. Sets `unspecified` where a computed value is unspecified, and
+  // never clears it. A stored tensor is decoded by the tier `decoding`; a computed one keeps its own tier.
   virtual void load(std::int64_t begin, int count, Tier decoding, double* values, bool* unspecified) = 0;
 };
 
-// The call has this tensor. The other arguments are as for an Evaluator.
+// Requires that the call has the tensor `spec`. The other arguments are as for Evaluator's constructor.
 std::unique_ptr<ValueSource> value_source(const Call& call, const Recipe& recipe, const TensorSpec& spec,
                                           const Outputs& returned, Tier tier);
 
-// Where an element lies among a tensor's stored elements: packed pairs trade places if the high nibble is
-// first.
+// An element's index in storage: the two elements of a byte are swapped if the high nibble comes first.
 inline std::int64_t stored_index(const Recipe& recipe, DType dtype, std::int64_t index) {
   return recipe.nibbles == Recipe::Nibbles::high_first && is_packed(dtype) ? index ^ 1 : index;
 }

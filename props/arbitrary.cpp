@@ -9,7 +9,7 @@ auto arbitrary_element(const Range& range) {
   return range[arbitrary_index(std::size(range))];
 }
 
-// Row counts of groups: mostly small or empty, and sometimes more groups than one batch of validation holds.
+// Group ends. Groups are small or empty, and sometimes more numerous than one validation batch.
 std::vector<std::int64_t> arbitrary_group_ends() {
   const std::int64_t groups = arbitrary_index(8) == 7 ? arbitrary_size(120, 600) : arbitrary_size(1, 8);
   auto ends = *rc::gen::container<std::vector<std::int64_t>>(

@@ -1,5 +1,5 @@
-// quantfuzz-props: every property on every port, as GoogleTest tests. RC_PARAMS="seed=7 max_success=5000"
-// runs others.
+// quantfuzz-props: every property on every port, as GoogleTest tests. To run other cases, set for example
+// RC_PARAMS="seed=7 max_success=5000".
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 #include <rapidcheck/detail/Configuration.h>

@@ -54,7 +54,7 @@ PropertyResult check_property(const Property& property, Judge& judge, const Prop
   std::ostringstream text;
   rc::detail::printResultMessage(outcome, text);
   PropertyResult result{outcome.is<rc::detail::SuccessResult>(), text.str()};
-  // RapidCheck has shrunk the choices. The harness's shrinker goes on from there, with the values.
+  // RapidCheck has shrunk its own choices, such as the shape. The harness's shrinker also shrinks the values.
   if (const auto& failure = trial.last_failure()) {
     Report report;
     Triage triage({.findings_folder = options.findings_folder, .shrink = options.shrink}, report);

@@ -18,9 +18,9 @@ struct Property {
   void (*test)(Trial&);
 };
 
-// Those that ask the judge, and so the oracle.
+// Properties that compare a kernel with the oracle, through the judge.
 std::span<const Property> judged_properties();
-// Those that only compare a kernel with itself, and so would catch a mistake that the oracle shares.
+// Properties that relate kernel outputs to each other, and so can catch a mistake that the oracle shares.
 std::span<const Property> relation_properties();
 
 struct PropertyOptions {
@@ -33,7 +33,7 @@ struct PropertyOptions {
 struct PropertyResult {
   bool held = false;
   std::string text;                // RapidCheck's: the distribution of the cases, or the counterexample.
-  std::optional<Finding> finding;  // If it was the judge that objected.
+  std::optional<Finding> finding;  // Set if a judged property failed.
 };
 
 PropertyResult check_property(const Property& property, Judge& judge, const PropertyOptions& options = {});

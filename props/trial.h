@@ -1,4 +1,4 @@
-// What a property has to work with. Its choices come from RapidCheck, which therefore shrinks them.
+// The generators and assertions that a property uses. Choices come from RapidCheck, so it can shrink them.
 #pragma once
 
 #include <rapidcheck.h>
@@ -22,7 +22,7 @@ class Trial {
 
   // Dtypes, modes, a shape of `rank` (or of any), groups, cores, tiles and placement.
   [[nodiscard]] CaseSpec arbitrary_spec(int rank = 0) const;
-  // Gives it values, and notes it in the distribution.
+  // Builds a case with random values, and tags it for RapidCheck's distribution report.
   [[nodiscard]] Case build(const CaseSpec& spec) const;
   static Random arbitrary_random();
 
@@ -30,7 +30,7 @@ class Trial {
   void require_passes(const Case& input);
   // The outputs of each variant. Fails the property if a call does not succeed.
   std::vector<Outputs> run(const Case& input);
-  // The same for the port of another operator, on the same targets.
+  // As run(), but calls the port of the case's operator in place of the subject.
   std::vector<Outputs> run_port(const Case& input);
 
   [[nodiscard]] const std::optional<Reproducer>& last_failure() const { return last_failure_; }

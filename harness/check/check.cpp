@@ -19,7 +19,7 @@ std::string why_nothing_was_proved(const Summary& summary) {
                                           : "every case with elements was skipped";
 }
 
-// The first `count` cases of a check, again.
+// Regenerates the first `count` cases that check() ran with these options.
 CaseSource same_cases(const Subject& subject, const CheckOptions& options, std::int64_t count) {
   return [stream = std::make_shared<CaseStream>(subject, options.seed, options.sizes), count]() mutable {
     if (count-- <= 0) return std::optional<Case>();
@@ -51,7 +51,7 @@ void check(Subject subject, const CheckOptions& options, Report& report) {
         input = stream.next_generated();
       if (!input) break;
       loop.submit(*input);
-      // Only where a count moves, so that a long run's timeline stays short.
+      // Record a point only when coverage or the number of findings changes, to keep the timeline short.
       if (TimelinePoint point = loop.now();
           point.reached != last.reached || point.findings != last.findings) {
         report.timeline.push_back(point);

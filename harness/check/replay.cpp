@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Stored cases are few and small, so they can have the exact tier throughout.
+// Case files are few and small, so up to this size every element is checked by the slow, exact oracle.
 constexpr std::int64_t kExactElements = 1 << 16;
 
 class Replayer {

@@ -9,10 +9,10 @@ namespace quantfuzz::harness {
 
 struct ReplayOptions {
   RunOptions run;
-  // Whether a file may impose its recipe. The ports have only their own.
+  // Whether a case file's recipe may override the subject's. False for the ports, whose recipe is fixed.
   bool subjects_take_file_recipe = false;
-  // Whether a file that no subject is for passes if the oracle agrees with its `expect`: for an operator
-  // without a port.
+  // Whether a file whose operator has no subject passes when the oracle agrees with its `expect`. This serves
+  // operators that have no port.
   bool expect_alone_passes = false;
   std::function<void(double share_done)> on_progress;
 };

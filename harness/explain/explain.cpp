@@ -35,7 +35,7 @@ std::string coordinates_text(const Shape& shape, std::int64_t index) {
   return shape_text(coordinates);
 }
 
-// Makes one call, and gives its outputs if its conduct was right.
+// Calls the variant that failed. Returns its outputs, or nothing if check_behaviour() finds a failure.
 std::optional<Outputs> outputs_of(Judge& judge, const Failure& failure, const Case& input) {
   const auto& variants = judge.subject().variants;
   std::size_t variant = 0;
@@ -45,7 +45,7 @@ std::optional<Outputs> outputs_of(Judge& judge, const Failure& failure, const Ca
   return std::move(observation.outputs);
 }
 
-// Where the same operands give the right code, if anywhere: "in the tail; the same value passes at 0 to 7".
+// Gives every element the wrong one's operands and says where they pass: "the same value passes at 0 to 7".
 std::string position_remark(const Finding& finding, Judge& judge) {
   const Mismatch& mismatch = *finding.failure.mismatch;
   const Case& input = finding.input;
@@ -141,7 +141,7 @@ bool passes_when_aligned(const Finding& finding, Judge& judge) {
   return outputs && compare(aligned, finding.recipe, *outputs).mismatches.empty();
 }
 
-// Whatever is not at its default. After shrinking, that is what the fault needs.
+// Lists the settings that are not at their defaults. After shrinking, these are the ones that the bug needs.
 std::string conditions_line(const Finding& finding, Judge* judge) {
   const Case& input = finding.input;
   std::vector<std::string> parts;

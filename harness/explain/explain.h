@@ -6,8 +6,8 @@
 
 namespace quantfuzz::harness {
 
-// Fills in a finding's `lines` and `causes`. `original` is the failure before it was shrunk, whose many wrong
-// elements tell likely causes apart. With a judge, the kernel may be asked more.
+// Fills in a finding's `lines` and `causes`. `original` is the failure before shrinking, whose many wrong
+// elements help to tell causes apart. If `judge` is not null, the kernel is called again for more evidence.
 void explain(Finding& finding, const Reproducer& original, Judge* judge);
 
 }  // namespace quantfuzz::harness

@@ -12,7 +12,7 @@ namespace {
 constexpr std::int64_t kMaxScoredElements = 512;
 constexpr std::size_t kMaxFits = 2;
 constexpr std::int64_t kMinHitsInDump = 4;
-// Not all: a kernel may guard one special value against the mistake that it makes with the rest.
+// The share of results that a bug must predict. Below 1, since a kernel may handle special values separately.
 constexpr double kMinAgreement = 0.6;
 
 struct Score {
@@ -26,7 +26,7 @@ struct Score {
   [[nodiscard]] double share() const { return tries == 0 ? 1 : ratio(hits, tries); }
 };
 
-// One output of a call, to hold patterns against. `outputs` may be empty.
+// Tests known bugs against one output of a call. `outputs` may be empty if only the oracle is needed.
 class Evidence {
  public:
   Evidence(const Call& call, const Recipe& recipe, const TensorSpec& output, const Outputs& outputs)
@@ -55,7 +55,7 @@ class Evidence {
     return !trace.unspecified && !predicts(bug, index, operands, trace.code);
   }
 
-  // Over the elements near one: all of them, and the wrong ones alone.
+  // How well the bug predicts the elements around `index`: all of them, and the wrong ones alone.
   std::pair<Score, Score> scores_around(const KnownBug& bug, std::int64_t index) {
     Score all;
     Score wrong;
@@ -82,11 +82,11 @@ class Evidence {
 };
 
 struct Trial {
-  Score alike;  // Values on the wrong element's side of zero, since a fault may have only one.
+  Score alike;  // Only values with the wrong element's sign, since a bug may affect just one sign.
   Score all;
 };
 
-// Keeps the shape and the wrong element's place, on which the fault may depend, and draws new values.
+// Tests the bug's predictions on new values. Keeps the shape and the index, on which the bug may depend.
 Trial try_new_values(const KnownBug& bug, const Reproducer& shrunk, const ValueDomain& domain,
                      const AskKernel& ask) {
   constexpr std::int64_t kCalls = 12;
@@ -104,7 +104,7 @@ Trial try_new_values(const KnownBug& bug, const Reproducer& shrunk, const ValueD
   for (std::int64_t draw = 0; draw < draws && trial.alike.tries < kCalls && trial.all.tries < 3 * kCalls;
        ++draw) {
     Case input = shrunk.input;
-    // Only a tensor that is all one value has it aimed at every place. A pattern of other data needs variety.
+    // One repeated value puts the chosen result at every index. Index bugs and computed scales need variety.
     const bool varied = bug.takes_other_data || !input.given(TensorKind::scale);
     fill_values(input, Style::draw(random), domain, random, varied ? 61 : 1);
     if (!Evidence(input, domain.recipe, *mismatch.output, none).departs_from_oracle(bug, mismatch.index))
@@ -119,7 +119,7 @@ Trial try_new_values(const KnownBug& bug, const Reproducer& shrunk, const ValueD
   return trial;
 }
 
-// Ordinary values first, if the pattern shows in them: a kernel often has another path for the rest.
+// Prefers ordinary values if the bug shows in them: kernels often have another path for extreme ones.
 Trial try_on_kernel(const KnownBug& bug, const Reproducer& shrunk, const ValueDomain& domain,
                     const AskKernel& ask) {
   constexpr std::int64_t kMinTries = 3;
@@ -144,7 +144,7 @@ std::vector<Cause> matching_bugs(const Reproducer& shrunk, const Reproducer& ori
     if (!small.predicts(bug, last.index, last.operands, last.got) ||
         !large.predicts(bug, first.index, first.operands, first.got))
       continue;
-    // Right elements count in the rank: a pattern that would have spoilt them is the less likely cause.
+    // Correct elements count in the rank too: a bug that would have made them wrong is a less likely cause.
     const auto [all, wrong] = large.scores_around(bug, first.index);
     const Trial trial = ask ? try_on_kernel(bug, shrunk, domain, ask) : Trial{wrong, wrong};
     if (trial.alike.share() < kMinAgreement) continue;

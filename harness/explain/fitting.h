@@ -1,4 +1,4 @@
-// Which of the known patterns are the likely cause of a wrong element.
+// Finds which of the known bugs (known_bugs.h) are the likely cause of a wrong element.
 #pragma once
 
 #include <functional>
@@ -12,9 +12,9 @@ namespace quantfuzz::harness {
 // The outputs of one call of the kernel, valid until the next; nothing if it did not succeed.
 using AskKernel = std::function<std::optional<Outputs>(const Case&)>;
 
-//  Both failures have a Mismatch, and a pattern must predict both. One element agrees
-// with many patterns by chance, so it must also predict the kernel on new values where it differs from the
-// oracle or, if `ask` is empty, the other wrong elements of `original`.
+// Both failures must have a Mismatch, and a bug matches only if it predicts both. One element agrees with
+// many bugs by chance, so the bug must also predict the kernel's results on new values where it differs from
+// the oracle or, if `ask` is empty, the other wrong elements of `original`.
 std::vector<Cause> matching_bugs(const Reproducer& shrunk, const Reproducer& original,
                                  const ValueDomain& domain, const AskKernel& ask);
 

@@ -48,7 +48,7 @@ Predict with_operand(Register operand, double (*change)(double)) {
   };
 }
 
-// The scale, and the offset with it, from another place in their tensors.
+// Predicts a kernel that reads the scale, and the offset with it, at the wrong index.
 Predict with_scale_index(std::int64_t (*change)(std::int64_t)) {
   return [=](const Element& element) -> Prediction {
     const std::int64_t index = change(element.evaluator.operand_index(kScale, element.index));

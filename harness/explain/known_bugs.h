@@ -33,7 +33,7 @@ struct KnownBug {
   bool takes_other_data = false;
 };
 
-// Among patterns that fit equally well, the earlier ones are shown.
+// Among bugs that fit equally well, the earlier ones in this list are shown.
 const std::vector<KnownBug>& known_bugs();
 
 }  // namespace quantfuzz::harness

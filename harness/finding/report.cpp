@@ -18,7 +18,7 @@ std::int64_t count_in(const Map& counts, const typename Map::key_type& key) {
   return found == counts.end() ? 0 : found->second;
 }
 
-// The values of a facet that the space holds; none for a facet with no fixed set of values.
+// The values of a filter key that occur in the space; none for a key with no fixed set of values.
 std::set<std::int64_t> possible_values(const FilterKey& key, const Space& space) {
   std::set<std::int64_t> values;
   if (key.name == "granularity") {

@@ -16,14 +16,14 @@ struct Cause {
   std::string_view id;
   std::string text;
   bool confirmed =
-      false;  // It predicted more than the one wrong element, so findings that share it are folded.
+      false;  // Predicted several elements. Findings that share a confirmed cause are folded into one.
 };
 
-// One fault: all failures that share an operator and a kind.
+// One reported problem: all failures that share an operator and a kind.
 struct Finding {
   std::string key;  // "quantize/saturation"
-  Case input;       // Shrunk, where there was a kernel to ask.
-  Failure failure;  // Of that case.
+  Case input;       // Shrunk, if the kernel could be called again.
+  Failure failure;  // The failure of `input`.
   Recipe recipe;
   Shape original_shape;
   ErrorMap original_map;
@@ -40,7 +40,7 @@ struct Finding {
 
 std::string finding_key(const Operator& op, FailureKind kind);
 
-// How many cases reached each meaning.
+// Counts the cases that reached each coverage feature.
 class Reach {
  public:
   struct Row {
@@ -50,9 +50,9 @@ class Reach {
   };
 
   void add(const Case& input, const Features& features);
-  // Everything that the subject could have been shown, with 0 for what it was not.
+  // A row for every feature that the subject's cases could reach, with 0 for those that none did.
   [[nodiscard]] std::vector<Row> rows(const Subject& subject) const;
-  // How many of those rows are not 0. Cheap.
+  // How many of rows() have a count above 0. Much cheaper than rows().
   [[nodiscard]] std::int64_t reached(const Operator& op) const;
 
  private:
@@ -105,7 +105,7 @@ struct Report {
   bool interrupted = false;
   std::vector<TimelinePoint> timeline;     // In order of time within each operator.
   std::string timeline_unit = "meanings";  // Or "features", where libFuzzer counts.
-  // What only this command has to say, as label and value: {"corpus", "412 inputs"}.
+  // Extra report lines specific to the command, as label and value: {"corpus", "412 inputs"}.
   std::vector<std::pair<std::string, std::string>> facts;
 
   [[nodiscard]] CaseCounts totals() const;
@@ -117,12 +117,11 @@ struct Report {
   [[nodiscard]] int exit_status() const;
 };
 
-// Calls `action` on each file until Ctrl-C. An InputError from it goes into the report, and the others still
-// run.
+// Calls `action` on each file until Ctrl-C. An InputError is added to the report, and the next file runs.
 void for_each_file(std::span<const std::filesystem::path> files, Report& report,
                    const std::function<void(std::size_t index)>& action);
 
-// For a run over files. Adds an error if it would otherwise end without having proved anything.
+// Adds an error to the report if a run over files would otherwise succeed without having checked anything.
 void require_a_checked_file(Report& report);
 
 }  // namespace quantfuzz::harness

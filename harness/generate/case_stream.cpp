@@ -12,7 +12,7 @@ CaseStream::CaseStream(const Subject& subject, std::uint64_t seed, Sizes sizes)
 std::optional<Case> CaseStream::next_directed() {
   while (position_ < directed_.size()) {
     const DirectedCase& directed = directed_[position_];
-    // `finish` may change the shape.
+    // Skip a case of the wrong size before building it, unless `finish` may reshape it or calls follow it.
     if (!directed.finish && calls_after(directed) == 0 && !space_.admits_size(directed.spec)) {
       ++position_;
       continue;
@@ -22,7 +22,7 @@ std::optional<Case> CaseStream::next_directed() {
     Case input = space_.build(successor == 0 ? directed.spec : directed.successors[successor - 1], random);
     if (directed.finish) directed.finish(input, random);
     if (directed.touch_up && step_ > 0) directed.touch_up(input, random);
-    // The judge's last call lies against the other guard, so this puts a successor at the same addresses.
+    // The judge's second call flips at_start, so flipping it here too reuses that call's addresses.
     if (step_ % 2 == 1) input.placement.at_start = !input.placement.at_start;
     if (step_++ == calls_after(directed)) {
       step_ = 0;

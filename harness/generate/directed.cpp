@@ -6,7 +6,7 @@
 namespace quantfuzz::harness {
 namespace {
 
-// The work of a case, in elements. A call costs about as much as this many, whatever its size.
+// The fixed overhead of one call, in the unit of cost_of(): the time that one element takes.
 constexpr std::int64_t kCallCost = 2000;
 
 std::int64_t cost_of(const DirectedCase& directed) {
@@ -32,7 +32,7 @@ CaseSpec traceable_case(const Space& space, Shape shape, Random& random, std::sp
   CaseSpec spec = space.draw(std::move(shape), random);
   spec.style = {random.one_in(2) ? Aim::ordinary : Aim::boundary, ScaleStyle::fine,
                 random.pick({OffsetStyle::positive, OffsetStyle::negative})};
-  // A trap would hide the shape, and without an offset there is one tensor fewer to misplace.
+  // Avoid device_asserts, which may refuse the shape. Prefer an offset: one more tensor to index wrongly.
   for (int tries = 0; tries < 12; ++tries) {
     spec.signature = random.pick(among);
     if (!spec.signature.attrs.device_asserts && (tries > 0 || spec.signature.has(TensorKind::offset))) break;
@@ -46,7 +46,7 @@ std::vector<CaseSpec> each_tiling(const Space& space, const Shape& shape, Random
   std::vector<CaseSpec> specs;
   for (const Granularity granularity : space.granularities()) {
     const bool has_axis = granularity == Granularity::channel || granularity == Granularity::block;
-    // An operator with a single layout gets more tries at it, with other dtypes.
+    // An operator with one granularity also gets a case for each axis, to try more dtypes.
     for (std::int64_t axis = 0; axis < (has_axis || space.op().granularities.size() == 1 ? rank : 1);
          ++axis) {
       CaseSpec& spec = specs.emplace_back(traceable_case(space, shape, random, among));

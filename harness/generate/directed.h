@@ -1,5 +1,5 @@
-// The deterministic pass that `check` opens with. It is made of families, each aimed at one way that kernels
-// break.
+// The directed cases: the fixed list that `check` starts with. They come in families, each aimed at one way
+// that kernels break.
 #pragma once
 
 #include <functional>
@@ -11,10 +11,10 @@ namespace quantfuzz::harness {
 
 struct DirectedCase {
   CaseSpec spec;
-  std::function<void(Case&, Random&)> finish;  // Optional: places chosen values, or a fault.
-  // Calls that come right after it, at the same addresses where their sizes allow.
+  std::function<void(Case&, Random&)> finish;  // Optional: sets chosen values, or makes the call invalid.
+  // Calls made right after this case, at the same addresses where their sizes allow, to expose stale caches.
   std::vector<CaseSpec> successors;
-  // In place of those: the case comes once more, with the same values but for this change.
+  // If set, replaces `successors`: the case runs a second time, with only this edit made to its values.
   std::function<void(Case&, Random&)> touch_up;
 };
 
@@ -30,8 +30,8 @@ enum class Sizes : std::uint8_t {
   huge,   // Also more than 2^31 elements.
 };
 
-// The families, dealt together so that in any first part of the pass each has had the same time. They refer
-// to `space`.
+// All families, interleaved by cost so that a run that stops early has spent equal time on each. The cases
+// refer to `space`, which must outlive them.
 std::vector<DirectedCase> directed_cases(const Space& space, Sizes sizes);
 
 // directed_values.cpp
@@ -71,13 +71,13 @@ Family look_alikes(const Space& space, Random& random);
 Family traps(const Space& space, Random& random);
 Family invalid_arguments(const Space& space, Random& random);
 
-// What the families share.
+// Helpers for the families.
 
-// Values that show where each element's data came from: in range, and with scales that all differ. The
-// signature is one of `among`, or of all if that is empty.
+// A case that exposes indexing bugs: its results are in range and its scales all differ. The signature is
+// drawn from `among`, or from the whole space if that is empty.
 CaseSpec traceable_case(const Space& space, Shape shape, Random& random,
                         std::span<const Signature> among = {});
-// Such a case for each way that scales can be laid over the shape.
+// A traceable_case() for each granularity and axis that the space has for this shape.
 std::vector<CaseSpec> each_tiling(const Space& space, const Shape& shape, Random& random,
                                   std::span<const Signature> among = {});
 void add_each_tiling(Family& family, const Space& space, const Shape& shape, Random& random,
@@ -85,7 +85,7 @@ void add_each_tiling(Family& family, const Space& space, const Shape& shape, Ran
 // Gives each element of a matrix a scale of its own, as far as the operator can.
 void use_finest_tiling(CaseSpec& spec, const Space& space);
 
-// The signatures that share each value of `key`.
+// The space's signatures, grouped by the value that `key` gives for each.
 template <class Key>
 auto grouped_by(const Space& space, const Key& key) {
   std::map<decltype(key(Signature{})), std::vector<Signature>> classes;

@@ -7,7 +7,7 @@
 namespace quantfuzz::harness {
 namespace {
 
-// Values of a dtype that some shortcut, flush, reciprocal or square treats apart. Their number is fixed.
+// Edge values of a dtype: those that a fast path, flushing, a reciprocal or a square may treat specially.
 constexpr std::int64_t kEdgeCount = 23;
 
 std::array<double, kEdgeCount> edges_of(DType dtype) {
@@ -67,11 +67,11 @@ void cross_edges(Case& input, TensorKind crossed, double fixed, const ValuePicke
   }
 }
 
-// One edge for the whole of `kind`, as a kernel's shortcut needs, against every edge of x.
+// Fills the `kind` tensor with one edge value, as a fast path may require, and x with every edge value.
 void hold_edge(Case& input, TensorKind kind, std::int64_t edge, const ValuePicker& picker) {
   const auto xs = edges_of(input.x().dtype());
   const double value = edges_of(input.given(kind))[edge];
-  // The last of these cancels the offset, or makes a quotient of 1.
+  // x also gets `value`, which gives a quotient of 1, and -`value`, which cancels the offset.
   set_pattern(input.inputs.x(), kEdgeCount + 2, [&](std::int64_t i) {
     return picker.fit_x(i < kEdgeCount ? xs[i] : i == kEdgeCount ? value : -value);
   });
@@ -102,7 +102,7 @@ DirectedCase peaks_at(const Space& space, std::span<const Signature> among, std:
 }
 
 void add_peaks(Family& family, const Space& space, Random& random) {
-  // Twice in a row, so that each place gets both signs.
+  // Lists each column `times` times in a row. The peak's sign alternates by row, so twice gives both signs.
   const auto every_column = [](std::int64_t width, int times) {
     std::vector<std::int64_t> columns(width * times);
     for (std::int64_t i = 0; i < std::ssize(columns); ++i) columns[i] = i / times;
@@ -115,7 +115,7 @@ void add_peaks(Family& family, const Space& space, Random& random) {
         family.push_back(peaks_at(space, signatures, width, every_column(width, 2), peak, random));
     }
     family.push_back(peaks_at(space, signatures, 286, every_column(286, 1), 3, random));
-    // Both sides of each seam between the chunks of a long row.
+    // Both sides of each power of two at which a kernel may split a long row into chunks.
     for (const std::int64_t width : {4102, 16390}) {
       std::vector<std::int64_t> columns = {width - 1};
       for (std::int64_t seam = width > 8192 ? 8192 : 512; seam < width; seam *= 2)
@@ -125,13 +125,13 @@ void add_peaks(Family& family, const Space& space, Random& random) {
   }
 }
 
-// Rows that are all one edge, or one edge among zeros, each followed by an ordinary row that it must not
-// disturb.
+// Fills x with three rows for each edge value: a row of only that value, a row with it once among zeros and
+// smaller values, and an ordinary row that the other two must not disturb.
 void degenerate_rows(Case& input, const ValuePicker& picker) {
   const Tensor ordinary = input.x();
   const std::int64_t width = ordinary.shape().back();
   const auto edges = edges_of(ordinary.dtype());
-  // The least maxima whose scale is normal, and whose reciprocal is finite.
+  // Row maxima at which the scale stops being normal, its reciprocal overflows, and it nears zero.
   const double q = highest_value(input.attrs.y_dtype);
   const std::array limits = {q * 0x1p-126, q * 0x1.fep-127, q * 0x1p-128, q * 0x1p-149};
   set_pattern(input.inputs.x(), ordinary.count(), [&](std::int64_t i) {
@@ -171,7 +171,7 @@ Family edge_operands(const Space& space, Random& random) {
   for (const auto& [path, signatures] : offsets) {
     if (path.first) add_cross(signatures, TensorKind::offset, random.pick({1.0, -1.0}));
     const TensorKind kind = path.first ? TensorKind::offset : TensorKind::scale;
-    // Where there is one offset to a call, this is its only way to meet the edges.
+    // An operator with one offset for the whole call can be given the edge values only here, one per call.
     const bool all_edges = kind == TensorKind::scale || space.has(Granularity::ragged) || offsets.size() < 16;
     for (std::int64_t edge = 0; edge < (all_edges ? kEdgeCount : 3); ++edge) {
       CaseSpec spec = traceable_case(space, {2, 2 * kEdgeCount + 1}, random, signatures);
@@ -179,7 +179,7 @@ Family edge_operands(const Space& space, Random& random) {
       add(spec, [=](Case& input, const ValuePicker& picker) { hold_edge(input, kind, edge, picker); });
     }
   }
-  // A scale of 1 is the likeliest shortcut of all, and only a directed rounding shows what it skips.
+  // A fast path for scale 1 is the likeliest of all, and may be wrong only with floor, ceil or trunc.
   for (const auto& [mode, signatures] : grouped_by(space, [](const Signature& each) {
          return std::tuple(each.x_dtype(), each.attrs.round_mode, each.attrs.scale_op, each.attrs.sqrt_mode);
        })) {

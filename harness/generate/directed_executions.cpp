@@ -6,7 +6,7 @@
 namespace quantfuzz::harness {
 namespace {
 
-// A signature that differs from this one in the facet, and in as little else as a few tries find.
+// The signature nearest to `signature` among those with another value for `key`, if there is one.
 std::optional<Signature> neighbour(const Space& space, const Signature& signature, const FilterKey& key,
                                    Random& random) {
   std::optional<Signature> best;
@@ -23,7 +23,7 @@ std::optional<Signature> neighbour(const Space& space, const Signature& signatur
 
 // Calls that differ from this one in a single respect, which a cache's key may leave out.
 std::vector<CaseSpec> variations(const Space& space, const CaseSpec& first, Random& random) {
-  std::vector<CaseSpec> all(5, first);  // The first of them differs only in its values.
+  std::vector<CaseSpec> all(5, first);  // all[0] differs only in its values.
   std::swap(all[1].shape[0], all[1].shape[1]);
   all[1].axis = first.axis == 0 || first.axis == -2 ? 1 : 0;
   all[2].shape[0] *= 2;
@@ -52,7 +52,7 @@ Family core_counts(const Space& space, Random& random) {
                                Shape{cores, 38}, Shape{cores + 1, 22}, Shape{2 * cores + 1, 10}, Shape{0, 8}})
       add(shape, cores);
   }
-  // A share of the elements that ends inside a byte, a vector or a row.
+  // Shapes that make one core's share of the elements end inside a byte, a vector or a row.
   for (const auto& [dtypes, signatures] :
        grouped_by(space, [](const Signature& each) { return each.has_packed_dtype(); })) {
     for (const Shape& shape : {Shape{3, 10}, Shape{5, 206}, Shape{1, 4102}}) {
@@ -81,8 +81,7 @@ Family core_counts(const Space& space, Random& random) {
 
 Family alignments(const Space& space, Random& random) {
   Family family;
-  // One tensor out of line at a time, since a kernel may look at the alignment of only some; then all of
-  // them.
+  // Misalign one tensor at a time, since a kernel may check only some of them. kSlotCount misaligns all.
   for (std::size_t slot = 0; slot <= kSlotCount; ++slot) {
     if (slot < kSlotCount && space.op().in_slot(slot) == nullptr) continue;
     for (const int gap : {1, 2, 4, 8, 16}) {
@@ -101,7 +100,7 @@ Family alignments(const Space& space, Random& random) {
   return family;
 }
 
-// A kernel that remembers anything, by address, by shape or by dtype, meets a call that only looks the same.
+// Sequences of nearly equal calls, to catch a kernel that caches state by address, shape or dtype.
 Family look_alikes(const Space& space, Random& random) {
   Family family;
   for (const Shape& shape : {Shape{4, 4}, Shape{6, 70}, Shape{32, 32}}) {

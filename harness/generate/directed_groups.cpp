@@ -1,4 +1,4 @@
-// Directed families that aim at the walk over groups.
+// Directed families that aim at a kernel's loop over groups.
 #include <algorithm>
 
 #include "harness/generate/directed.h"
@@ -16,7 +16,7 @@ Ends ends_of(std::int64_t count, const RowsOf& rows_of) {
   return ends;
 }
 
-// Once for each dtype of group_index, since they are loaded in different batches.
+// Adds a case for each dtype of group_index, since the source kernel loads them in different batch sizes.
 void add_ragged(Family& family, const Space& space, const Ends& ends, std::int64_t width, Random& random) {
   for (const DType dtype : space.op().given(TensorKind::index)->dtypes) {
     CaseSpec spec = traceable_case(space, {ends.back(), width}, random);
@@ -45,7 +45,7 @@ void add_ragged_groups(Family& family, const Space& space, Random& random) {
       if (batch <= 512) add_ragged(family, space, ends_of(count, some_empty), random.between(1, 6), random);
     }
   }
-  // A run of empty groups that ends at a batch's seam, or swallows whole batches: first, inside and last.
+  // Runs of empty groups that end at a batch boundary or cover whole batches: at the start, middle and end.
   for (const std::int64_t run : {7, 16, 64, 127, 128, 255, 256, 257, 600}) {
     for (const auto& [before, after] : {std::pair{0, 3}, {1, 3}, {3, 0}}) {
       const auto rows_of = [run, first = before](std::int64_t i) {
@@ -60,7 +60,7 @@ void add_ragged_groups(Family& family, const Space& space, Random& random) {
       add_ragged(family, space, {rows, 2 * rows - 1, 2 * rows, 2 * rows, 4 * rows + 1, 5 * rows}, width,
                  random);
   }
-  // The walk over the groups starts again for each column chunk.
+  // Rows longer than a work tile: the source kernel restarts its loop over the groups for each one.
   for (const std::int64_t tile : space.op().source_tiles) {
     add_ragged(family, space, {0, 1, 1, 3, 4, 4}, tile + 6, random);
     add_ragged(family, space, random_group_ends(5, 260, random), tile + 2, random);
@@ -114,7 +114,7 @@ Family large_groups(const Space& space, Random& random) {
   if (!space.has(Granularity::block)) return family;
   add_block(family, space, 1, 66000, random);
   add_block(family, space, 65568, 66000, random);
-  // A 16-bit index may belong to one dtype's path alone.
+  // More than 65,536 columns for each class of dtypes, since only one code path may use a 16-bit index.
   const auto paths = grouped_by(space, [](const Signature& each) {
     return std::pair(each.has_packed_dtype(), each.dtype(TensorKind::scale));
   });

@@ -1,4 +1,4 @@
-// Directed families that aim at a shortcut's test: input that nearly qualifies for it, and does not.
+// Directed families that aim at the condition of a fast path, with input that nearly meets it.
 #include <algorithm>
 #include <cmath>
 
@@ -7,8 +7,7 @@
 namespace quantfuzz::harness {
 namespace {
 
-// Every place of a short tensor. Of a long one, its ends and some places that a sample or a vector would
-// miss.
+// The indexes to change: both ends and one near the middle, which a sampled or vectorized check may miss.
 std::vector<std::int64_t> probed_places(std::int64_t count) {
   std::vector<std::int64_t> places = {0, 1, 2, 3, count / 2 + 1, count - 2, count - 1};
   std::erase_if(places, [&](std::int64_t place) { return place < 0 || place >= count; });
@@ -35,7 +34,7 @@ void change_element(Case& input, TensorKind kind, std::size_t which_place, const
   tensor = tensor->with_pattern(bits);
 }
 
-// A case for each layout of parameters, each input in `kinds` and each telling place.
+// A case for each tiling, each input in `kinds` and each index from probed_places().
 template <class Make>
 Family at_each_place(const Space& space, Random& random, std::initializer_list<TensorKind> kinds,
                      const Make& make) {
@@ -92,7 +91,7 @@ Family almost_special(const Space& space, Random& random) {
                                   from_ordinal(dtype, ordinal(dtype, bits_of(round_number, dtype)) + ulps));
                tensor = tensor->with_pattern(
                    Bits{kind == TensorKind::scale ? picker.fit_scale(near) : picker.fit_offset(near)});
-               // Aimed as if the parameter were round, so that its last bits decide.
+               // Put x on the boundaries for `round_number`, so the parameter's last bits decide the code.
                Bits xs(input.x().count());
                for (std::uint64_t& x : xs)
                  x = kind == TensorKind::scale ? picker.x(Aim::boundary, round_number, 0)

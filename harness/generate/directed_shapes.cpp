@@ -13,7 +13,7 @@ Family lengths(const Space& space, Random& random) {
   for (std::int64_t power = 128; power <= 32768; power *= 2) edges.push_back(power);
   for (const std::int64_t tile : space.op().source_tiles) edges.insert(edges.end(), {tile, 2 * tile});
   for (const std::int64_t edge : edges) {
-    // int4 rounds a length up, so it gets below the edge only from two under.
+    // An odd int4 length is rounded up to even, so only edge - 2 stays below the edge.
     for (const std::int64_t length : {edge - 2 + random.below(2), edge, edge + 1}) {
       add_each_tiling(family, space, {edge > 4096 ? 2 : 3, length}, random);
     }
@@ -27,8 +27,8 @@ Family lengths(const Space& space, Random& random) {
   return family;
 }
 
-// A kernel's tile is seldom known, and need not be a power of two. A length with many divisors is a multiple
-// of most sizes that anyone would pick, and the length after it leaves a last tile of one.
+// A kernel's work tile size is seldom known, and need not be a power of two. A length with many divisors is a
+// multiple of most likely sizes, and that length plus one leaves a last work tile of one element.
 Family unknown_tiles(const Space& space, Random& random) {
   Family family;
   for (const std::int64_t width : {240, 1680, 3 * 5 * 1024, 7 * 9 * 256, 16 * 9 * 125}) {
@@ -73,7 +73,7 @@ Family odd_shapes(const Space& space, Random& random) {
       add_each_tiling(family, space, shape, random);
   }
   if (space.ranks().back() < 3) return family;
-  // Around a middle axis, each of the three extents in turn is long, or 1.
+  // Rank 3, with each dimension in turn long, or 1.
   for (const Shape& shape : {Shape{301, 3, 2}, Shape{3, 301, 2}, Shape{2, 3, 1030}, Shape{1, 5, 6},
                              Shape{5, 1, 6}, Shape{6, 6, 1}, Shape{3, 5, 64}})
     add_each_tiling(family, space, shape, random);
@@ -91,7 +91,7 @@ Family large_shapes(const Space& space, Random& random) {
       family.push_back({spec});
     if (space.op().granularities.size() == 1) break;
   }
-  // A path of its own for large outputs, such as streaming stores, with a ragged end.
+  // A kernel may have a separate path for large outputs, such as streaming stores. Give that path a tail.
   for (const auto& [bits, signatures] :
        grouped_by(space, [](const Signature& each) { return info(each.attrs.y_dtype).bits; })) {
     family.push_back({traceable_case(space, {515, 1030}, random, signatures)});

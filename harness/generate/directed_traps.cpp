@@ -7,7 +7,7 @@ namespace {
 
 using Injection = std::pair<GroupFault, std::int64_t>;
 
-// Once for each dtype of group_index. Its entries rise strictly, so an injected fault is the only one.
+// Adds a case for each dtype of group_index. The entries rise strictly, so only injected faults trap.
 void add_group_faults(Family& family, const Space& space, std::int64_t groups,
                       const std::vector<Injection>& injections, Random& random, std::int64_t width = 2) {
   for (const DType dtype : space.op().given(TensorKind::index)->dtypes) {
@@ -89,7 +89,7 @@ Family traps(const Space& space, Random& random) {
   return family;
 }
 
-// Every single edit of a valid call, in every layout, that makes it invalid.
+// Every single edit that makes a valid call invalid, in every tiling.
 Family invalid_arguments(const Space& space, Random& random) {
   Family family;
   if (!space.takes_invalid()) return family;

@@ -10,7 +10,7 @@ namespace {
 
 constexpr OffsetStyle kOffsetSigns[] = {OffsetStyle::zero, OffsetStyle::positive, OffsetStyle::negative};
 
-// x can be solved for only where it is a wide float.
+// Whether x has enough precision to be solved for a chosen result.
 bool is_aimable(const Signature& signature) { return info(signature.x_dtype()).bits > 8; }
 
 std::vector<AimPoint> all_boundaries(DType dtype) {
@@ -45,8 +45,8 @@ std::vector<AimPoint> critical_points(DType dtype) {
   return points;
 }
 
-// Starts each tile with the largest code's value, and then the lowest if the minimum counts too, so that a
-// scale computed from the tile is 1.
+// Makes a computed scale 1: starts each tile with y's highest value, then its lowest if the operator also
+// takes the minimum, and replaces the values outside that range.
 void pin_computed_scales(Case& input) {
   if (!input.op->computes_scale()) return;
   const double highest = highest_value(input.attrs.y_dtype);
@@ -67,7 +67,7 @@ void pin_computed_scales(Case& input) {
 }  // namespace
 
 Family every_signature(const Space& space, Random& random) {
-  // A subject with few signatures spends the same effort on each of them, in more styles.
+  // A subject with few signatures repeats them in more styles, to reach this many cases.
   constexpr std::size_t kMinCases = 900;
   const auto& signatures = space.signatures();
   Family family;
@@ -115,8 +115,8 @@ Family every_boundary(const Space& space, Random& random) {
   return family;
 }
 
-// A fused, reordered or wider step shows only within an ULP of a boundary. With a scale to each element,
-// every element can be put there, even if x is narrow. The widths leave a long tail for any vector.
+// A fused, reordered or wider step changes a result only within an ULP of a rounding boundary. A scale for
+// each element can put every element there, even if x is narrow. The widths leave a long tail for any vector.
 Family near_ties(const Space& space, Random& random) {
   constexpr std::size_t kMinCases = 300;
   const auto paths = grouped_by(space, [](const Signature& each) {

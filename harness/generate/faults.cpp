@@ -23,8 +23,7 @@ void break_parameter_shape(Call& call, Random& random) {
   if (shape.size() <= kMaxRank) tensor = reshaped(*tensor, shape);
 }
 
-// Changes the last dimension of x, and whatever in the other inputs has the same length, so that only x is at
-// fault.
+// Changes the last dimension of x, and of each input that matches it, so that only x's length is invalid.
 void set_row_length(Call& call, std::int64_t length) {
   const std::int64_t old_length = call.x().shape().back();
   for (const TensorSpec& spec : call.op->inputs) {

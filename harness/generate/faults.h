@@ -1,5 +1,5 @@
-// Valid, then broken once. Random input is nearly always invalid for the dullest reason; these reach each
-// rule.
+// Edits that break one rule of a valid call. Fully random input would nearly always fail the first check, and
+// never reach the later rules.
 #pragma once
 
 #include <functional>
@@ -13,7 +13,7 @@ enum class GroupFault : std::uint8_t {
   negative,
   exceeds_rows,
   decreasing,
-  wraps_to_valid,  // Sound in its low 32 or 16 bits.
+  wraps_to_valid,  // Valid if truncated to its low 32 or 16 bits.
   last_too_small,
   no_groups,
 };

@@ -20,12 +20,12 @@ Shape random_shape(const Space& space, std::int64_t max_elements, Random& random
   Shape shape(random.one_in(3) ? random.pick(space.ranks()) : 2, 1);
   const auto rank = static_cast<std::int64_t>(shape.size());
   if (rank <= 3 && random.one_in(12)) {
-    // Equal dimensions hide a confusion of axes from validation, and show it in the values.
+    // With equal dimensions, a kernel that mixes up axes passes its shape checks and gives wrong values.
     const std::int64_t side = std::int64_t{1}
                               << (std::bit_width(static_cast<std::uint64_t>(max_elements)) - 1) / rank;
     return Shape(rank, random_length(side, random));
   }
-  // Usually the rows get the first share of the elements.
+  // Usually draw the row length first, so that it can be the largest dimension.
   const std::int64_t first = random.one_in(4) ? random.below(rank) : rank - 1;
   for (std::int64_t i = 0; i < rank; ++i) {
     std::int64_t& dim = shape[(first + rank - i) % rank];
@@ -44,7 +44,7 @@ void vary_execution(CaseSpec& spec, Random& random) {
   }
   spec.placement.at_start = random.one_in(2);
   if (!random.one_in(2)) return;
-  // Every slot of the version, whether or not this operator has it, so that a seed keeps its meaning.
+  // Draw for every slot of the version, even if this operator lacks it, or existing seeds would change cases.
   for (const Slot& slot : all_slots()) {
     if (slot.version > spec.signature.op->version || random.one_in(2)) continue;
     spec.placement.gaps[slot.index] = static_cast<std::uint8_t>(random.pick({1, 1, 2, 3, 4, 8, 15, 16, 33}));

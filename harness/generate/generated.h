@@ -12,8 +12,8 @@ Shape random_shape(const Space& space, std::int64_t max_elements, Random& random
 // Half the time each: several cores, small tiles, misaligned tensors.
 void vary_execution(CaseSpec& spec, Random& random);
 
-// One case of about `max_elements` at most; now and then an invalid one, if the subject takes those.
-// It may fall outside the space: ask Space::admits().
+// One case of about `max_elements` at most; now and then an invalid one, if the subject takes those. The case
+// may fall outside the space: check it with Space::admits().
 Case generated_case(const Space& space, std::int64_t max_elements, Random& random);
 
 }  // namespace quantfuzz::harness

@@ -10,7 +10,7 @@ struct Signature {
   std::array<std::optional<DType>, kMaxInputs> dtypes;  // By slot; nothing for an absent input.
   Attrs attrs;
 
-  // Of Operator::given(kind).
+  // The dtype of the input that Operator::given(kind) returns.
   std::optional<DType>& dtype(TensorKind kind) {
     return dtypes[op->given_numbers[static_cast<std::size_t>(kind)]];
   }
@@ -27,7 +27,7 @@ struct Signature {
   [[nodiscard]] int distance_to(const Signature& other) const;
 };
 
-// Every one that the oracle accepts, the simplest first.
+// Every signature of the operator that the oracle accepts, the simplest first.
 const std::vector<Signature>& legal_signatures(const Operator& op);
 
 // A call of this signature in which every input has the right shape and holds zeros.

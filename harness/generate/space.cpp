@@ -9,8 +9,7 @@
 namespace quantfuzz::harness {
 namespace {
 
-// `request` if the filter allows it and it is usable, else a usable value that the filter does allow, if
-// there is one.
+// Returns `request` if the filter allows it, else a random allowed value that is `usable`, else `request`.
 template <class Usable>
 std::int64_t allowed_value(const Filter& filter, std::string_view key, std::int64_t request, Random& random,
                            const Usable& usable) {
@@ -80,8 +79,8 @@ void Space::fit_shape(CaseSpec& spec) const {
     shape.erase(shape.begin());
   }
   int axis = std::clamp(normalized_axis(spec.axis, requested) + rank - requested, 0, rank - 1);
-  // Missing dimensions go in front. If the filter wants an earlier axis, some go behind it, so that the
-  // extents before, along and after the axis stay as they were wished.
+  // Pad to the rank with 1s in front. If the filter requires an earlier axis, some 1s go after the axis
+  // instead, which keeps the requested element counts before, along and after it.
   const int missing = rank - static_cast<int>(shape.size());
   const auto allowed = [&](int each) {
     return filter_.allows("axis", each) || filter_.allows("axis", each - rank);

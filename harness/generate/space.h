@@ -9,11 +9,11 @@ namespace quantfuzz::harness {
 // A case before it has values.
 struct CaseSpec {
   Signature signature;
-  Shape shape;  // A wish: it is bent to the ranks and row lengths that the operator and the filter allow.
+  Shape shape;  // Only a request: build() adjusts it to the ranks and row lengths that the space allows.
   Granularity granularity = Granularity::tensor;
   std::int64_t axis = -1;
   std::int64_t group_size = 32;          // If the granularity is block.
-  std::vector<std::int64_t> group_ends;  // If it is ragged; when empty, the rows are split at random.
+  std::vector<std::int64_t> group_ends;  // If the granularity is ragged. Empty means a random split.
   Style style;
   std::int32_t cores = 1;
   std::int64_t tile_columns = 0;
@@ -35,9 +35,9 @@ class Space {
   [[nodiscard]] bool takes_invalid() const { return takes_invalid_; }
   [[nodiscard]] bool empty() const { return signatures_.empty() || granularities_.empty() || ranks_.empty(); }
 
-  // Random but for the shape; one core, default tiles, default placement. The space must not be empty.
+  // A random spec with this shape, one core, and default tiles and placement. The space must not be empty.
   CaseSpec draw(Shape shape, Random& random) const;
-  // Never invalid_argument. It may still fall outside the filter, or trap: ask admits().
+  // Builds a case with valid arguments. It may still trap or fall outside the filter: check with admits().
   Case build(const CaseSpec& spec, Random& random) const;
   // Whether x would have a size that the filter allows. Much quicker than building a large case.
   [[nodiscard]] bool admits_size(CaseSpec spec) const;
@@ -55,8 +55,8 @@ class Space {
   std::vector<int> ranks_;
 };
 
-// A filter such as y_dtype=uint8 leaves some operators nothing. Removes those subjects, and returns them.
-// Throws InputError if that leaves none.
+// Removes and returns the subjects for which the filter admits no case, as y_dtype=uint8 does for some
+// operators. Throws InputError if no subject is left.
 std::vector<Subject> remove_subjects_without_cases(std::vector<Subject>& subjects);
 
 // The ends of `groups` groups that cover `rows` rows. Some are often empty.

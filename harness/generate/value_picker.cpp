@@ -45,7 +45,7 @@ double midpoint_above(DType dtype, std::int64_t code_ordinal) {
   if (code_ordinal < 0) return -midpoint_above(dtype, -code_ordinal - 1);
   const auto at = [&](std::int64_t place) { return value_of(dtype, from_ordinal(dtype, place)); };
   if (code_ordinal < highest_ordinal(dtype)) return (at(code_ordinal) + at(code_ordinal + 1)) / 2;
-  // If the largest value opens a binade, as hifloat8's does, the step after it is twice the step before.
+  // If the largest value is a power of two, as in hifloat8, the step after it is twice the step before.
   const double step = at(highest_ordinal(dtype)) - at(highest_ordinal(dtype) - 1);
   return at(code_ordinal) + (significant_bits(highest_value(dtype)) == 1 ? step : step / 2);
 }
@@ -108,7 +108,7 @@ double ValuePicker::scale_value(ScaleStyle style, DType dtype) {
       return std::ldexp(static_cast<double>(random_.between(16, 31) * 2 + 1), exponent - 5);
     case ScaleStyle::negative: return -std::ldexp(1 + random_.unit(), exponent);
     case ScaleStyle::wide: {
-      // Half of them at either end of the range, where a reciprocal or a square leaves it.
+      // Half of these scales lie near an end of the range, where their reciprocal or square leaves it.
       const std::int64_t any = random_.between(format.min_exponent - 4, format.max_exponent);
       const std::int64_t edge =
           random_.pick({format.min_exponent, format.max_exponent - 1}) / random_.pick({1, 1, 2}) +
@@ -135,7 +135,7 @@ std::uint64_t ValuePicker::fit_scale(double value) const {
 
 std::uint64_t ValuePicker::amax(ScaleStyle style) {
   const double scale = std::fabs(scale_value(style, x_dtype_));
-  // Half of the extreme ones are the maximum itself; the others put the scale there.
+  // For the extreme styles, use the drawn value as the maximum half of the time, and else as the scale.
   const bool as_it_is = style >= ScaleStyle::wide && random_.one_in(2);
   double amax = as_it_is ? scale : scale * highest_value(y_dtype_);
   while (std::isfinite(amax) && amax > highest_value(x_dtype_)) amax /= 16;
@@ -170,7 +170,7 @@ std::uint64_t ValuePicker::fit_offset(double value) const {
     return admissible(bits_of(value, offset_dtype_), offset_dtype_);
   const double lowest = lowest_zero_point(inverse_.quantized);
   const double highest = highest_zero_point(inverse_.quantized);
-  // An unsigned dtype has no negative zero point, so that becomes one in its upper half.
+  // An unsigned dtype has no negative zero point, so map a negative value into its upper half.
   const double code = value < 0 && lowest == 0 ? std::max(value + highest + 1, (highest + 1) / 2) : value;
   return admissible(
       bits_of(std::isnan(code) ? 0 : std::clamp(std::round(code), lowest, highest) + 0.0, offset_dtype_),
@@ -206,7 +206,7 @@ double ValuePicker::boundary_target() {
 }
 
 double ValuePicker::special_target() {
-  // Where a conversion on the way to the clamp would wrap, saturate or lose its last bit.
+  // Magnitudes at which a conversion before the clamp would wrap, saturate or lose its last bit.
   const double limit =
       random_.pick({8.0, 16.0, 128.0, 256.0, 2048.0, 0x1p15, 65504.0, 65520.0, 0x1p16, 0x1p22, 0x1p23, 0x1p24,
                     0x1p31, 0x1p31, 3e9, 0x1p32, 0x1p63, 0x1p64, 1e30});

@@ -1,5 +1,5 @@
-// Aimed values. Random data almost never meets a rounding boundary, so this picks an output and solves for
-// the input.
+// Picks input values that give chosen results. Random data almost never lands on a rounding boundary, so this
+// picks an output and solves for the input.
 #pragma once
 
 #include "harness/case/filter.h"
@@ -7,9 +7,9 @@
 
 namespace quantfuzz::harness {
 
-// In each style, `mixed` draws another of them for every value.
+// In each of the three enums below, `mixed` draws one of the other members for every value.
 enum class Aim : std::uint8_t {
-  ordinary,  // Within the output's range, so that every element tells which data it was made from.
+  ordinary,  // Within the output's range, so that saturation does not hide an indexing bug.
   boundary,  // Within a few ULPs of a code or of a midpoint.
   special,   // Zeros, subnormals, Inf, NaN, and results at the limits of every integer width.
   bits,
@@ -85,12 +85,11 @@ class ValuePicker {
   int base_exponent_;  // The scales of one call are alike in size, as real ones are.
 };
 
-// Quick, inexact-tier forms of decode and encode_nearest.
+// Faster forms of decode() and encode_nearest(), which use hardware arithmetic (oracle/fast.h).
 double value_of(DType dtype, std::uint64_t bits);
 std::uint64_t bits_of(double value, DType dtype);
 
-// The value halfway from a code, given by its ordinal, to the next. Beyond either end, where the next would
-// be.
+// The value halfway from the code with this ordinal to the next. Extrapolates beyond the ends of the range.
 double midpoint_above(DType dtype, std::int64_t code_ordinal);
 
 }  // namespace quantfuzz::harness

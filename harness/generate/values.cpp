@@ -74,7 +74,7 @@ class TileOperands {
   std::vector<double> results_;
 };
 
-// Often where a kernel's loop may miss it: at either end, in the last vector, or where two chunks meet.
+// Positions for a tile's extreme, mostly where a loop may miss it: the ends, the last vector, a chunk's edge.
 std::array<std::int64_t, 6> places_for_extreme(std::int64_t size, Random& random) {
   const std::int64_t anywhere = random.below(size);
   const std::int64_t near_end = size - 1 - anywhere % std::min<std::int64_t>(size, 16);
@@ -82,8 +82,8 @@ std::array<std::int64_t, 6> places_for_extreme(std::int64_t size, Random& random
   return {0, size - 1, near_end, at_seam, anywhere, anywhere};
 }
 
-// For an operator that computes its scale: chooses each tile's extremes, derives its scale, and aims the
-// rest. The extremes are unique, so that a kernel which misses that one element gets another scale.
+// Fills x for an operator that computes its scale: picks each tile's extremes, derives the scale, and picks
+// the other values for that scale. Each extreme occurs once, so a kernel that misses it gets a wrong scale.
 void fill_tiles(Call& call, const Style& style, ValuePicker& picker, Random& random,
                 std::int64_t max_stored) {
   const DType dtype = call.x().dtype();

@@ -4,16 +4,16 @@
 
 namespace quantfuzz::harness {
 
-// Gives every input but the index new values. The call is not invalid_argument, and its group_index, if any,
-// is sound. A tensor of more than `max_stored` elements repeats a pattern; make that a prime, so no stride
-// hides in it.
+// Gives every input but the index new values. The call's arguments and group_index must be valid. A tensor of
+// more than `max_stored` elements repeats with that period. Use a prime, so that reading at a wrong stride
+// gives different values.
 void fill_values(Call& call, const Style& style, const ValueDomain& domain, Random& random,
                  std::int64_t max_stored = 1021);
 
-// A power of two below `width`, which is more than 1, where a kernel may end a chunk: most often the largest.
+// A power of two below `width`, where a kernel may end a chunk: most often the largest. Needs width > 1.
 std::int64_t random_seam(std::int64_t width, Random& random);
 
-// Makes the elements of x, in turn, land on these values before the cast, each moved by its number of ULPs.
+// aim_x() cycles through `points`, setting each x to give `target` before the cast, then moving it by `ulps`.
 struct AimPoint {
   double target;
   std::int64_t ulps = 0;

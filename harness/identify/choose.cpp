@@ -12,15 +12,15 @@ namespace {
 Recipe best_firm_recipe(Evidence& evidence) {
   Recipe exact = best_recipe(evidence, {});
   if (evidence.score(exact).wrong_ordinary_cases == 0) return exact;
-  // A quotient that may be one ULP off also explains a reciprocal, so it is the last resort.
+  // Allowing quotients one ULP off would also hide a multiplication by the reciprocal, so try it last.
   Recipe freed = best_recipe(evidence, *find_preset("ascend-device"));
   const bool divides = freed.division == Recipe::Division::divide;
   return divides && evidence.score(freed).wrong_ordinary_cases == 0 ? freed : exact;
 }
 
-// As much of the preset as the evidence allows, with all that the preset leaves unspecified.
+// Moves `firm` as close to the preset as the evidence allows, including the preset's unspecified choices.
 Recipe like_preset(Evidence& evidence, const Recipe& firm, const Recipe& preset) {
-  // A recipe that cannot say what an ordinary row's scale is has not identified a per-token kernel.
+  // A recipe that leaves an ordinary row's scale unspecified is too vague to identify a per-token kernel.
   const auto says_enough = [](const Score& score) { return score.unspecified_ordinary_scales == 0; };
   if (const Score score = evidence.score(preset); score.clean() && says_enough(score)) return preset;
   Recipe near =
@@ -29,7 +29,7 @@ Recipe like_preset(Evidence& evidence, const Recipe& firm, const Recipe& preset)
         return score.cost <= evidence.score(before).cost && says_enough(score);
       });
   if (evidence.score(near).clean()) return near;
-  // The kernel has faults, and some choice may mimic a few of them by chance. Only ordinary cases decide.
+  // The kernel has bugs, and some choice may mimic a few of them by chance. So count only ordinary cases.
   return moved_towards(near, preset, [&](const RecipeField&, const Recipe& before, const Recipe& after) {
     const Score score = evidence.score(after);
     return score.wrong_ordinary_cases <= evidence.score(before).wrong_ordinary_cases && says_enough(score);
@@ -58,7 +58,7 @@ Choice choose_recipe(Evidence& evidence) {
     choice.recipe = choice.base;
     return choice;
   }
-  // A recipe of the kernel's own should hold it to all that is known, not only to what the preset specifies.
+  // A custom recipe should specify everything that the evidence shows, even where the preset does not.
   if (evidence.score(choice.firm).clean()) {
     choice.recipe = moved_towards(
         choice.firm, choice.recipe, [&](const RecipeField& field, const Recipe& before, const Recipe& after) {
@@ -109,7 +109,7 @@ std::string common_to_failures(const Evidence& evidence, const Recipe& recipe) {
           .push_back(&sample.observed.input);
   }
   std::string text;
-  // It sets them apart only if most cases that have it fail, and some cases lack it.
+  // A key is reported only if fewer than half this many passing cases share the failing cases' values.
   auto fewest_passing = static_cast<std::ptrdiff_t>(std::min(failing.size(), passing.size()));
   for (const FilterKey& key : filter_keys()) {
     std::set<std::int64_t> values;

@@ -1,4 +1,4 @@
-// From evidence to an answer: the simplest recipe that explains it, put in terms of a preset.
+// Chooses the simplest recipe that explains the evidence, and describes it relative to a preset.
 #pragma once
 
 #include "harness/identify/search.h"
@@ -13,7 +13,7 @@ struct Choice {
 
 Choice choose_recipe(Evidence& evidence);
 
-// Recipes one choice away from the firm one, and presets, that do no worse although they mean something else.
+// The presets, and the recipes one choice away from `choice.firm`, that score no worse than it does.
 std::vector<Recipe> alternatives_to(const Choice& choice, Evidence& evidence);
 
 std::vector<std::string> equivalent_presets(const Choice& choice, Evidence& evidence);

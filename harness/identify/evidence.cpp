@@ -18,7 +18,7 @@ struct StripCounts {
   int unspecified = 0;
 };
 
-// Counts with the fast tier alone: what it says only ranks recipes, and the judge has the last word.
+// Counts wrong elements with the fast oracle only. That is enough to rank recipes; the judge confirms later.
 class StripCounter {
  public:
   StripCounter(const Observed& observed, const Recipe& recipe, const TensorSpec& output)

@@ -1,4 +1,4 @@
-// What a kernel was seen to do, kept so that many recipes can be held against it quickly.
+// A kernel's recorded inputs and outputs, stored so that many recipes can be scored against them quickly.
 #pragma once
 
 #include <array>
@@ -16,7 +16,7 @@ struct Observed {
   Outputs outputs;
 };
 
-// What kind of values a case has. A fault at the extremes must not outvote what ordinary data shows.
+// The kind of values in a case. Scored separately, so that bugs on extreme values cannot outweigh the rest.
 enum class ValueClass : std::uint8_t {
   ordinary,
   extreme,     // Any x and any positive scale.
@@ -29,10 +29,10 @@ inline constexpr std::array kValueClasses = {ValueClass::ordinary, ValueClass::e
 bool covers(const Recipe& recipe, ValueClass value_class);
 
 struct Score {
-  // By ground. It grows as the root of a case's wrong elements, which favours explaining whole cases.
+  // For each ValueClass. A case adds the square root of its wrong elements, so fully explained cases win.
   std::array<std::int64_t, kValueClasses.size()> cost{};
   std::int64_t wrong_ordinary_cases = 0;
-  std::int64_t unspecified_ordinary_scales = 0;  // Of those that the kernel computes.
+  std::int64_t unspecified_ordinary_scales = 0;  // Counts only scales that the kernel computes.
   std::int64_t checked = 0;
   std::int64_t unspecified = 0;
 
@@ -48,7 +48,7 @@ struct OutputStrip {
 // The first `most` strips that hold an element which the recipe rejects.
 std::vector<OutputStrip> wrong_strips(const Observed& observed, const Recipe& recipe, std::size_t most);
 
-// Equal for two recipes only if they mean the same for every call with these dtypes and modes.
+// A key that is equal for two recipes only if they agree on every call with this call's dtypes and modes.
 std::string fingerprint(const Call& call, const Recipe& recipe);
 
 class Evidence {
@@ -61,16 +61,16 @@ class Evidence {
 
   // Of a large output, only the first strips and those in `failing_strips` count.
   void add(Observed observed, ValueClass value_class, std::vector<OutputStrip> failing_strips = {});
-  // A call that gave no result. It counts against the recipes that could have left it out of their domain.
+  // Records a call that crashed or otherwise gave no result. It counts against recipes that cover its class.
   void add_breakdown(ValueClass value_class);
 
-  // Stops early, with part of the score, once the cost on ordinary ground is past `limit`.
+  // Stops early, with a partial score, once the cost of the ordinary cases exceeds `limit`.
   Score score(const Recipe& recipe, std::int64_t limit = INT64_MAX);
   [[nodiscard]] bool means_the_same(const Recipe& a, const Recipe& b) const;
   [[nodiscard]] const std::vector<Sample>& samples() const { return samples_; }
 
  private:
-  // Samples with the same dtypes and modes. Most pairs of recipes agree on those, and share one score.
+  // Samples with the same dtypes and modes. Recipes with equal fingerprints for them share one cached score.
   struct Group {
     struct Tally {
       Score score;

@@ -18,7 +18,7 @@ namespace {
 
 using Fit = Identification::Fit;
 
-// Probes in one round, by ground.
+// The number of probes in one round, for each ValueClass.
 constexpr std::array<int, kValueClasses.size()> kProbeCounts = {96, 96, 16, 16};
 
 int probe_count(const Operator& op, ValueClass value_class) {
@@ -38,7 +38,7 @@ class RecipeSearch {
       explain_silence(report);
       return std::nullopt;
     }
-    // Until an answer stands through a round of new probes.
+    // Repeat until a round of new probes leaves the chosen recipe unchanged.
     Choice choice = choose_recipe(evidence_);
     for (int round = 0; round < kMaxRounds; ++round) {
       separate(choice);
@@ -82,7 +82,7 @@ class RecipeSearch {
     }
   }
 
-  // Looks, with the oracle alone, for cases on which a rival disagrees, and puts only those to the kernel.
+  // Uses the oracle to find cases on which an equally good recipe disagrees, and runs only those.
   void separate(const Choice& choice) {
     constexpr int kDraws = 1200;
     constexpr std::array kMix = {ValueClass::ordinary, ValueClass::ordinary, ValueClass::extreme,
@@ -145,7 +145,7 @@ class RecipeSearch {
     return result;
   }
 
-  // A few of the cases that failed, from each ground that the recipe covers.
+  // A few of the cases that failed, from each ValueClass that the recipe covers.
   std::vector<Witness> witnesses(const Recipe& recipe) const {
     constexpr std::size_t kMaxOfAKind = 12;
     std::vector<Witness> found;
@@ -165,7 +165,7 @@ class RecipeSearch {
     return found;
   }
 
-  // The verdict is the judge's, on cases that had no part in the choice.
+  // Sets `result.fit` by running the full judge on some failing samples and on new cases.
   void confirm(Identification& result, Report& report) {
     Subject subject = runner_.subject();
     subject.recipe = result.recipe;
@@ -191,7 +191,7 @@ class RecipeSearch {
     result.fit = loop.cases().failed == 0 ? Fit::exact : (ordinary_values_fit ? Fit::ordinary : Fit::none);
   }
 
-  // The kernel returned nothing. If it broke down, the findings show how.
+  // For a kernel that returned no result at all: reports its failures as findings, or else an error.
   void explain_silence(Report& report) {
     CaseLoop loop(runner_.subject(), options_.run, report);
     for (const Witness& witness : witnesses({})) loop.submit(witness.input);
@@ -210,7 +210,7 @@ class RecipeSearch {
   std::int64_t probes_answered_ = 0;
 };
 
-// A recipe may replace a recipe, and nothing else.
+// Throws InputError if saving the recipe would overwrite a file that is not a recipe.
 void require_replaceable(const std::filesystem::path& file) {
   if (std::error_code ignored;
       !std::filesystem::is_regular_file(file, ignored) || std::filesystem::is_empty(file, ignored))

@@ -9,7 +9,7 @@ struct Identification {
   enum class Fit : std::uint8_t {
     exact,     // The recipe explains everything that it specifies.
     ordinary,  // It explains the values of ordinary data. The findings say where the kernel departs from it.
-    none,      // No recipe does. This one is the nearest, and the findings are the witnesses.
+    none,      // No recipe fits. `recipe` is the nearest, and the findings show where it fails.
   };
   // A choice, and the values of it that explain the kernel equally well.
   struct OpenChoice {
@@ -21,8 +21,8 @@ struct Identification {
   std::string kernel;
   Fit fit = Fit::none;
   Recipe recipe;                         // A preset, or named "custom".
-  Recipe base;                           // The preset that it is, or is nearest to.
-  std::vector<std::string> equivalent;   // Other presets that nothing the kernel supports tells from it.
+  Recipe base;                           // The preset that is nearest or equal to `recipe`.
+  std::vector<std::string> equivalent;   // Other presets that fit every supported case equally well.
   std::vector<std::string> differences;  // From the base, in words.
   std::vector<std::string> settled;      // Every choice that the evidence settles, in words.
   std::vector<OpenChoice> open;

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t kFailingStrips = 4;
 
-// Why the recipe explains what `held` does not: the firm choices that it cannot do without.
+// The choices, other than unspecified ones, in which `recipe` must differ from `held` to fit the evidence.
 std::vector<const RecipeField*> needed_differences(Evidence& evidence, const Recipe& recipe,
                                                    const Recipe& held) {
   const auto is_firm = [&](const RecipeField& field) {
@@ -27,7 +27,7 @@ std::vector<const RecipeField*> needed_differences(Evidence& evidence, const Rec
   return needed;
 }
 
-// A preset that passes only by leaving the failures unspecified explains nothing.
+// A preset that fits the evidence, and does so not merely by leaving the failing elements unspecified.
 std::optional<Recipe> explaining_preset(Evidence& evidence, const Recipe& held) {
   for (const Recipe& preset : recipe_presets()) {
     if (preset.quotient != Recipe::Quotient::exact) continue;
@@ -44,7 +44,7 @@ std::optional<Recipe> propose(Evidence& evidence, const Recipe& held) {
   if (auto preset = explaining_preset(evidence, held)) return preset;
   Recipe found = best_recipe(evidence, held);
   if (!evidence.score(found).clean()) {
-    // One ULP of freedom also covers a reciprocal, or a wrong tie. So it is the last resort, and comes alone.
+    // A one-ULP tolerance can also hide a reciprocal or a wrong tie, so try it last, with no other change.
     found = held;
     found.quotient = Recipe::Quotient::one_ulp;
     if (held.division != Recipe::Division::divide || !evidence.score(found, 0).clean()) return std::nullopt;
@@ -57,7 +57,7 @@ std::optional<Recipe> propose(Evidence& evidence, const Recipe& held) {
   return least;
 }
 
-// `holds` tries a recipe on everything, and adds to the evidence whatever contradicts it.
+// Proposes recipes until one `holds`: that tests it on all cases, and adds counterexamples to `evidence`.
 std::optional<OtherRecipe> settle(Evidence& evidence, const Recipe& held,
                                   const std::function<bool(const Recipe&)>& holds) {
   constexpr int kMaxRounds = 8;
@@ -70,7 +70,7 @@ std::optional<OtherRecipe> settle(Evidence& evidence, const Recipe& held,
       if (evidence.samples().size() == known) break;
       continue;
     }
-    // The evidence may be a sample, so this goes by what the recipe could leave out, not by what it did.
+    // The evidence may be only a sample, so ask whether the recipe can leave elements unspecified at all.
     const std::vector<const RecipeField*> changed = differences(*recipe, held);
     const bool says_less = std::ranges::any_of(changed, [&](const RecipeField* field) {
       return field->is_loose(field->of(*recipe)) && field->name != "quotient";
@@ -114,7 +114,7 @@ void note_other_recipe(Runner& runner, std::span<Finding> findings, std::uint64_
   const Recipe& held = runner.subject().recipe;
   Evidence evidence;
   bool broke_down = false;
-  // Keeps what contradicts the recipe, or, if `all`, whatever comes.
+  // Runs a case. Adds the results that contradict `recipe` to the evidence, and with `all` the first one too.
   const auto put = [&](const Case& input, const Recipe& recipe, bool all) {
     if (broke_down) return Answer::broke_down;
     bool first = true;

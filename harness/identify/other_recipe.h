@@ -1,4 +1,4 @@
-// When a kernel fails under one recipe: is it simply a correct kernel of another?
+// Checks whether a kernel that fails under its declared recipe (`held`) is correct under another recipe.
 #pragma once
 
 #include <functional>
@@ -21,9 +21,9 @@ struct OtherRecipe {
 // that it finds costs one more pass over every element, in constant memory.
 std::optional<OtherRecipe> find_other_recipe(std::span<const Observed> observed, const Recipe& held);
 
-// The same for a kernel that can be asked, after a run that made `findings`. A recipe must explain fresh
-// cases, and then the run's own, which each call of `rewind` starts to give again. Adds the sentence to every
-// finding.
+// note_other_recipe() does the same for a kernel that can be called, after a run that made `findings`. The
+// recipe must explain new cases and the run's own, which `rewind` regenerates from the start. If one does, it
+// becomes the first cause of every finding.
 using CaseSource = std::function<std::optional<Case>()>;
 void note_other_recipe(Runner& runner, std::span<Finding> findings, std::uint64_t seed,
                        const std::function<CaseSource()>& rewind);

@@ -22,7 +22,7 @@ Space space_of(Subject subject, ValueClass value_class, const std::optional<Reci
   return Space(subject);
 }
 
-// How far from float32 inputs and default modes, which most kernels take and which reach every boundary.
+// Counts departures from float32 inputs and default modes, which most kernels take and which reach every tie.
 int distance_from_defaults(const Signature& signature) {
   int count = 0;
   for (const TensorKind input : {TensorKind::data, TensorKind::scale}) {
@@ -141,7 +141,7 @@ void Probes::note_supported() {
 void Probes::run(ValueClass value_class, int count, const std::function<Answer(const Case&)>& put) {
   constexpr int kTries = 40;
   for (int i = 0; i < count; ++i) {
-    // Beyond the usual domain only the values are new, so a failure there is due to them.
+    // For any_scale and any_offset, reuse supported specs, so that a failure can only be due to the values.
     const bool explore = value_class <= ValueClass::extreme && i % 2 == 0;
     for (int attempt = 0; attempt < kTries; ++attempt) {
       const std::optional<Case> input = draw(value_class, explore);

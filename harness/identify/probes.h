@@ -1,4 +1,4 @@
-// Small cases that tell recipes apart, and a way to put them to a kernel without judging its values.
+// Probes: small cases that tell recipes apart, and a way to run them without judging the kernel's values.
 #pragma once
 
 #include "harness/generate/space.h"
@@ -7,39 +7,39 @@
 
 namespace quantfuzz::harness {
 
-// Calls each variant of the subject once, and hands `see` each result. Its outputs last only until `see`
-// returns.
+// ask() calls each variant of the subject once, and passes each result to `see`. The outputs are valid only
+// until `see` returns.
 enum class Answer : std::uint8_t { returned, unsupported, broke_down };
 Answer ask(Runner& runner, const Case& input, const std::function<void(const Observed&)>& see);
 
 Observed owned(const Observed& observed);
 
-// A kernel may declare nothing and skip most cases, so this learns from `note_supported` what it takes.
+// Draws probes. A kernel may skip most cases without declaring so, so this learns which ones it supports.
 class Probes {
  public:
-  // With `domain`, every ground but the ordinary one has that recipe's domain.
+  // With `domain`, every ValueClass but `ordinary` uses the scales and offsets which that recipe covers.
   Probes(const Subject& subject, std::uint64_t seed, const std::optional<Recipe>& domain = std::nullopt);
 
-  // Like one that the kernel took, or, if `explore`, of any kind. Nothing if the filter rejected it.
+  // New values for a spec that the kernel supported, or any spec if `explore`. Nothing if filtered out.
   std::optional<Case> draw(ValueClass value_class, bool explore);
-  // About the last one drawn.
+  // Records that the kernel supported the last probe drawn.
   void note_supported();
 
-  // Puts about `count` probes to the kernel through `put`.
+  // Draws about `count` probes, and runs each through `put`.
   void run(ValueClass value_class, int count, const std::function<Answer(const Case&)>& put);
 
  private:
   Shape draw_shape(const Space& space);
   Style draw_style(ValueClass value_class);
 
-  std::vector<Space> spaces_;  // By ground.
+  std::vector<Space> spaces_;  // One for each ValueClass.
   Random random_;
   std::vector<Signature> plainest_first_;
   std::size_t next_signature_ = 0;
   std::vector<CaseSpec> supported_;
   CaseSpec last_;
   bool last_explored_ = false;
-  std::int64_t size_ = 1;  // Grows until the filter's least size is met.
+  std::int64_t size_ = 1;  // Row length multiplier. Grows until the filter's minimum size is met.
   int rejected_in_a_row_ = 0;
 };
 

@@ -40,7 +40,7 @@ bool is_zero_tile(const Call& call, const TensorSpec& scale, std::int64_t tile) 
   return zero;
 }
 
-// A floor shows as the smallest scale that the kernel ever returns.
+// Candidates for the recipe's numeric fields. A floor shows as the smallest scale that the kernel returns.
 std::vector<Block> number_blocks(const Evidence& evidence) {
   std::map<DType, float> smallest;
   std::vector<float> of_zero_row;
@@ -70,7 +70,7 @@ std::vector<Block> number_blocks(const Evidence& evidence) {
   }
   std::vector<Block> blocks = {{number_candidates("amax_floor", amax_floors)},
                                {number_candidates("scale_floor", scale_floors)}};
-  // With one output dtype, either floor explains the other.
+  // With one output dtype the two floors are equivalent, so try the one with fewer digits first.
   if (digits(blocks[1][0].values[0]) < digits(blocks[0][0].values[0])) std::swap(blocks[0], blocks[1]);
   blocks.push_back({number_candidates("zero_row_scale", of_zero_row)});
   return blocks;
@@ -93,7 +93,7 @@ std::vector<Block> coupled_blocks() {
   return blocks;
 }
 
-// Every two of the fields that bear on the evidence.
+// Every pair of the fields that can change the result of some sample.
 std::vector<Block> pair_blocks(std::vector<Block> singles, const Evidence& evidence, const Recipe& recipe) {
   std::erase_if(singles, [&](const Block& block) {
     return std::all_of(block[0].values.begin(), block[0].values.end(), [&](float value) {
@@ -165,7 +165,7 @@ Recipe best_recipe(Evidence& evidence, Recipe start) {
 Recipe moved_towards(Recipe recipe, const Recipe& goal, const AcceptChange& accept) {
   for (bool moved = true; moved;) {
     moved = false;
-    // From the last: the numbers and the domain go first, and the choices that say most go last.
+    // In reverse order, so that the numeric and domain fields change before the main arithmetic choices.
     const std::vector<const RecipeField*> remaining = differences(recipe, goal);
     for (auto field = remaining.rbegin(); field != remaining.rend(); ++field) {
       Recipe after = (*field)->with(recipe, (*field)->of(goal));

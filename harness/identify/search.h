@@ -9,11 +9,11 @@ namespace quantfuzz::harness {
 
 std::vector<const RecipeField*> differences(const Recipe& a, const Recipe& b);
 
-// Descends from `start`, by firm values only, to a recipe that no change of one choice, or of a few that act
-// together, improves.
+// Local search from `start`, among RecipeField::firm_values(). Stops at a recipe that no change of one
+// choice, or of a few related ones, improves.
 Recipe best_recipe(Evidence& evidence, Recipe start);
 
-// Takes over every value of `goal` for which `accept` holds.
+// moved_towards() copies into `recipe` each field of `goal` for which `accept` holds.
 using AcceptChange = std::function<bool(const RecipeField&, const Recipe& before, const Recipe& after)>;
 Recipe moved_towards(Recipe recipe, const Recipe& goal, const AcceptChange& accept);
 

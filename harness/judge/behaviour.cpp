@@ -79,7 +79,7 @@ std::vector<Failure> check_behaviour(const Case& input, const Refusal& expected,
     return {std::move(failure)};
   }
   std::vector<Failure> failures;
-  // A real trap has no reason to judge.
+  // A kernel that traps by raising a signal returns no reason, so there is none to compare.
   if (!expected || !is_deliberate_trap(reply)) {
     if (auto failure = breakdown(reply)) return {std::move(*failure)};
     const std::int64_t said = reply.details.trap_position;

@@ -12,7 +12,7 @@ namespace {
 
 constexpr int kStrip = Evaluator::kStripSize;
 constexpr std::int64_t kMaxKeptElements = 1 << 16;
-// Past this many, wrong elements are counted but not examined: a wholly wrong gigabyte must not take all day.
+// Past this many, wrong elements are counted but not classified, which is too slow for a huge wrong output.
 constexpr std::int64_t kMaxExamined = 2048;
 
 // The strips whose features are noted: all of a small case, and a sample of a large one with its end.
@@ -81,7 +81,7 @@ class OutputComparer {
     mismatch.kind = symptom_of(reference.formula, reference.evaluate_exactly(mismatch.operands), mismatch);
     auto& seen = result_.mismatches;
     if (std::ranges::any_of(seen, [&](const Mismatch& each) { return each.kind == mismatch.kind; })) return;
-    // The exact tier confirms whatever is reported, from the inputs on.
+    // Before reporting a mismatch, recompute the element from the inputs with the exact oracle.
     Evaluator::Answers exact;
     Evaluator(call_, recipe_, output_, outputs_).evaluate(mismatch.index, 1, exact);
     if (exact.unspecified[0] || !same_value(got_.dtype(), exact.codes[0], mismatch.expected)) {

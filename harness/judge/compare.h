@@ -1,4 +1,4 @@
-// Outputs against the oracle, element by element, with no tolerance and in constant memory.
+// Compares outputs with the oracle, element by element, with no tolerance and in constant memory.
 #pragma once
 
 #include <functional>
@@ -25,7 +25,7 @@ struct CompareOptions {
 Comparison compare(const Call& call, const Recipe& recipe, const Outputs& outputs,
                    const CompareOptions& options = {});
 
-// The failure that a mismatch amounts to when the kernel cannot be asked anything more.
+// Makes a Failure from a mismatch, without calling the kernel again to diagnose it.
 Failure failure_of(const Mismatch& mismatch, const Comparison& comparison, const Outputs& outputs,
                    std::string subject);
 

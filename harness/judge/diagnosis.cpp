@@ -11,7 +11,7 @@ namespace {
 
 using Kind = FailureKind;
 
-// A result that needs no rounding in any dtype. With an offset of 1 beside it, neither does the sum.
+// A value that is exact in every dtype, and still exact after adding an offset of 1.
 constexpr double kPlain = 4;
 
 Case with_values(Case input, TensorKind kind, std::initializer_list<double> values) {
@@ -36,7 +36,7 @@ class Diagnosis {
         mismatch_(mismatch),
         inverse_(inverse_of(input)) {}
 
-  // Each question is plainer than the next, so the first that goes wrong is the nearest to the cause.
+  // Tests the kernel on the simplest inputs first, since the first test that fails is nearest to the cause.
   Kind kind() {
     if (const auto blamed = blame_memory_setup()) return *blamed;
     if (!mismatch_.output->is_y()) return mismatch_.kind;
@@ -46,7 +46,7 @@ class Diagnosis {
     if (!ask(all_like(input_, recipe_, mismatch_)).wrong()) return Kind::indexing;
     const Formula formula = Reference::make(input_, recipe_, *mismatch_.output).formula;
     const Trace trace = evaluate_exactly(formula, mismatch_.operands);
-    // A narrow x may miss the others by a code, and not the last.
+    // Test the cast alone. A narrow x may miss the first two values by a code, so try the expected one too.
     for (const double value : {trace.value, trace.registers[formula.rounded_early.value_or(formula.result)],
                                decode(input_.attrs.y_dtype, mismatch_.expected)}) {
       if (const Answer alone = ask_cast(value); alone.wrong()) return kind_in_cast(alone);
@@ -92,8 +92,8 @@ class Diagnosis {
                        TensorKind::offset, {offset});
   }
 
-  // A product or quotient as large as `term`, by a scale of the wrong element's sign, and an offset of 1
-  // unless that element's is 0.
+  // Whether the kernel is wrong even on trivial operands: a product or quotient of size `term`, a scale of 2
+  // with the wrong element's sign, and an offset of 1 (0 if that element's offset is 0).
   bool is_plainly_wrong(double term) {
     const bool offset_is_code =
         recipe_.offsets == Recipe::Offsets::codes && is_narrow_float(inverse_.quantized);
@@ -111,7 +111,7 @@ class Diagnosis {
         1, std::clamp(std::ilogb(factor) / inverse_.scale_power, format.min_exponent, format.max_exponent));
   }
 
-  // Puts about this value into the cast, by arithmetic that is exact.
+  // Calls the kernel with operands whose exact arithmetic feeds about `value` into the cast.
   Answer ask_cast(double value) {
     if (inverse_.offset_first) return ask(uniform(std::copysign(1, value), std::fabs(value), 0));
     const bool short_range = info(input_.x().dtype()).format.max_exponent < kFloat32.max_exponent;
@@ -129,7 +129,7 @@ class Diagnosis {
     return changes(true, false) ? Kind::unwritten : Kind::out_of_bounds_read;
   }
 
-  // A tile shares its scale, so its elements cannot all be made like the wrong one.
+  // For a computed scale, which depends on the whole tile, so the wrong element cannot be tested alone.
   Kind kind_in_tile() {
     if (ask(with_values(input_, TensorKind::data, {1})).far_off()) return Kind::value;
     const bool takes_other_data =
@@ -139,7 +139,7 @@ class Diagnosis {
     return takes_other_data ? Kind::indexing : mismatch_.kind;
   }
 
-  // Each of these faults also gives some elements the symptom of another.
+  // Classifies a bug in the cast. One element's symptom can mislead, so more values are tried to confirm it.
   Kind kind_in_cast(const Answer& seen) {
     const DType dtype = input_.attrs.y_dtype;
     if (seen.symptom == Kind::nan) return Kind::nan;
@@ -160,7 +160,7 @@ class Diagnosis {
     return *seen.symptom;
   }
 
-  // Flushing gives zeros or infinities, whose codes a misrounding may give too. Is a normal value misrounded?
+  // A rounding bug can give the same codes as flushing, so say `subnormal` only if normal values are right.
   Kind subnormal_unless_by_chance() {
     for (const double value : {0.75, -0.75, 0.25, -0.25, 0.5, -0.5, 1.5, 0x1p-100, -0x1p-100}) {
       if (const Answer answer = ask_cast(value); answer.wrong()) return *answer.symptom;
@@ -168,13 +168,13 @@ class Diagnosis {
     return Kind::subnormal;
   }
 
-  // Tries each operand beside plain ones. One that is misread gives every symptom, and the kind is its own.
+  // Tests each operand with trivial values for the others. A misread one is classified by its own value.
   std::optional<Kind> blame_an_operand() {
     const auto misread = [&](double x, double scale, double offset) {
       const Answer answer = ask(uniform(x, scale, offset));
       if (!answer.far_off()) return false;
-      // Unless the cast is at fault, which a narrow x cannot rule out if it misses a value near the end of
-      // the range.
+      // Blame the operand only if the cast alone is right. That test is inconclusive near the end of the
+      // range if a narrow x cannot give the exact value.
       const Answer alone = ask_cast(answer.value);
       const DType dtype = input_.attrs.y_dtype;
       const bool near_the_end =

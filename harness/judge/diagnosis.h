@@ -5,14 +5,14 @@
 
 namespace quantfuzz::harness {
 
-// One fault can spoil elements in many ways: a wrong scale index gives near misses, saturation and NaN alike.
-// So that it has one key, this asks the kernel a few more questions, and returns the kind that explains the
-// mismatch.
+// Returns the kind of failure that best explains the mismatch, by calling the kernel on a few simpler inputs.
+// One bug can have many symptoms (a wrong scale index gives near misses, saturation and NaN alike), and
+// should still give one finding.
 FailureKind diagnose(Runner& runner, std::size_t variant, const Case& input, const Recipe& recipe,
                      const MemorySetup& setup, const Mismatch& mismatch);
 
-// The same call, with every element like the wrong one; or, where the scale is computed, every tile like its
-// tile.
+// The same call, with the wrong element's operands for every element. If the operator computes its scale,
+// every tile is a copy of the wrong element's tile instead.
 Case all_like(Case input, const Recipe& recipe, const Mismatch& mismatch);
 
 }  // namespace quantfuzz::harness

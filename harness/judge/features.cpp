@@ -124,7 +124,7 @@ void Features::note_strip(const Call& call, const Evaluator& evaluator, std::int
   const double highest = highest_value(cast.dtype);
   const double normal_x = smallest_normal(call.x().dtype());
   const double normal_y = smallest_normal(cast.dtype);
-  // Written without branches, which aimed data would defeat.
+  // Branchless, because generated values hit these conditions unpredictably.
   std::array<std::uint32_t, Evaluator::kStripSize> met;
   for (int i = 0; i < count; ++i) {
     const double value = values[i];

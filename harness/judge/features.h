@@ -1,5 +1,5 @@
-// Features as coverage. Branch-free SIMD gives edge coverage little to see, so the judge notes what each case
-// meant: libFuzzer gets that as extra counters, and the user as a table of what a run reached.
+// Coverage features. Edge coverage sees little in branch-free SIMD code, so the judge records what each case
+// exercised. libFuzzer gets that as extra counters, and the user as a table of what a run reached.
 #pragma once
 
 #include <array>

@@ -11,7 +11,7 @@
 namespace quantfuzz::harness {
 namespace {
 
-// Outputs that passed are kept up to this size, so that equal ones need no second visit to the oracle.
+// Outputs that passed are kept up to this size, so that identical ones can pass without the oracle.
 constexpr std::int64_t kMaxKeptBytes = std::int64_t{16} << 20;
 // Each symptom takes several more calls to diagnose. Past this size, only the first is followed up.
 constexpr std::int64_t kMaxElementsDiagnosedInFull = std::int64_t{1} << 24;
@@ -25,7 +25,7 @@ bool same_bytes(const Outputs& a, const Outputs& b) {
 
 }  // namespace
 
-// All the calls that one case gets.
+// Makes and judges all the kernel calls for one case.
 class Judge::CaseRun {
  public:
   CaseRun(Judge& judge, const Case& input, const Recipe& recipe)
@@ -78,7 +78,7 @@ class Judge::CaseRun {
       failures.push_back(failure_of(mismatch, comparison, outputs, ""));
     if (input_.x().count() > kMaxElementsDiagnosedInFull && !failures.empty())
       failures.erase(failures.begin() + 1, failures.end());
-    // Only now: a diagnosis makes calls of its own, which overwrite the outputs.
+    // Diagnose last: its kernel calls overwrite `outputs`.
     for (Failure& failure : failures)
       failure.kind = diagnose(runner_, variant, input_, recipe_, setup, *failure.mismatch);
     return failures;
@@ -98,7 +98,7 @@ class Judge::CaseRun {
 Verdict Judge::judge(const Case& input, const Recipe& recipe) {
   if (input.earlier.empty()) return CaseRun(*this, input, recipe).run();
 
-  // A failure is laid to the earlier calls only if the case passes without them.
+  // Blame the earlier calls only if the case passes without them.
   runner_.executor().restart();
   if (Verdict alone = CaseRun(*this, input, recipe).run(); !alone.passed()) return alone;
   runner_.executor().restart();

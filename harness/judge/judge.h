@@ -1,4 +1,4 @@
-// The one judge. Checks, properties, fuzzers, sweeps and replay all get their verdicts here.
+// Runs a case on a subject and gives the verdict. Shared by check, properties, fuzzers, sweeps and replay.
 #pragma once
 
 #include "harness/judge/verdict.h"
@@ -8,8 +8,8 @@ namespace quantfuzz::harness {
 
 struct JudgeOptions {
   RunnerOptions runner;
-  // Calls each variant a second time, against the other guard, with another fill and another poison. A fuzzer
-  // may leave that to chance.
+  // Calls each variant again, with the tensors against the other guard page and different bytes in the
+  // outputs and around the inputs. A fuzzer may turn this off and rely on its random placements.
   bool second_pass = true;
   // Cases up to this size are judged wholly by the exact tier of the oracle.
   std::int64_t exact_elements = 0;

@@ -1,4 +1,4 @@
-// A case with its failure, and asking the judge whether a case fails in a given way.
+// A case with its failure, and functions that test whether a case fails in a given way.
 #pragma once
 
 #include <optional>
@@ -13,9 +13,9 @@ struct Reproducer {
   std::string_view cut_short;  // What stopped the shrinker early: "calls", "time" or "interrupt". Or empty.
 };
 
-// The case's failure of that kind, if it has one, in whatever process the kernel now lives.
+// The case's failure of that kind, if it has one. Does not restart the kernel's process.
 std::optional<Failure> fails_as(Judge& judge, const Case& input, const Recipe& recipe, FailureKind kind);
-// The same, if it has that failure each time in a new process.
+// As fails_as(), but the case must fail `times` times, each in a new process.
 std::optional<Failure> fails_fresh(Judge& judge, const Case& input, const Recipe& recipe, FailureKind kind,
                                    int times = 1);
 

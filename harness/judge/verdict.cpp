@@ -10,7 +10,7 @@ namespace {
 
 std::mutex kinds_mutex;
 
-// A deque, since views of its names outlive an addition.
+// A deque, so that string_views of the names stay valid when a name is added.
 std::deque<std::string>& kind_names() {
   static std::deque<std::string> names = {"rounding",
                                           "saturation",

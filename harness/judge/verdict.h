@@ -17,7 +17,7 @@ enum class FailureKind : std::uint8_t {
   nan,         // NaN goes in.
   subnormal,   // What another rule for flushing gives.
   value,       // None of those, or wrong even for the plainest operands.
-  indexing,    // Right when all elements are alike, so it took another's data.
+  indexing,    // Right when all elements are equal, so another element's data was used.
   scale,       // A scale that the kernel computes.
   unwritten,
   // Memory.
@@ -43,13 +43,13 @@ enum class FailureKind : std::uint8_t {
 };
 
 inline constexpr std::size_t kFailureKindCount = static_cast<std::size_t>(FailureKind::expect) + 1;
-// Each kind is shrunk, so a kernel that makes its kinds from the data must not get a finding for every case.
+// Every new kind is shrunk, which is slow, so cap them in case a kernel builds kind names from its data.
 inline constexpr std::size_t kMaxKinds = 64;
 
 std::string_view name(FailureKind kind);
 
-// The kind of that name. One that is not listed above is an output's name, or a kernel's own kind after
-// kKernelKind, and has its number only in this process. Past kMaxKinds, the rest are `error`.
+// The kind with that name, added if it is new. A new name is an output's, or kKernelKind plus a kernel's own
+// word, and its number holds only in this process. Once there are kMaxKinds, new names give `error`.
 FailureKind kind_named(std::string_view kind_name);
 inline constexpr std::string_view kKernelKind = "kernel.";
 inline constexpr std::string_view kKindCharacters =
@@ -72,7 +72,7 @@ struct Mismatch {
   std::uint32_t expected = 0;
   std::uint32_t got = 0;
   Operands operands{};
-  FailureKind kind = FailureKind::value;  // As far as the element alone tells.
+  FailureKind kind = FailureKind::value;  // From this element alone, before diagnose().
 };
 
 struct Failure {
@@ -94,7 +94,7 @@ struct Failure {
 struct Tally {
   std::int64_t checked = 0;
   std::int64_t saturated = 0;    // Of those checked.
-  std::int64_t tolerated = 0;    // Of those checked: right only by the recipe's one-ULP freedom.
+  std::int64_t tolerated = 0;    // Of those checked: right only by the recipe's one-ULP tolerance.
   std::int64_t unspecified = 0;  // Not checked.
 
   Tally& operator+=(const Tally& other);

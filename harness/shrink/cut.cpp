@@ -49,7 +49,7 @@ std::optional<CaseFile> cut_down(const Case& input, const Outputs& outputs, cons
   Case cut;
   cut.op = input.op;
   cut.attrs = input.attrs;
-  cut.attrs.device_asserts = false;  // They would refuse so narrow a tensor.
+  cut.attrs.device_asserts = false;  // The device's asserts would refuse so narrow a tensor.
   if (input.op->computes_scale() && cut.attrs.group_size > 0) {
     // The kept elements must share one tile.
     cut.attrs.axis = -1;

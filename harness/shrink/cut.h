@@ -5,8 +5,8 @@
 
 namespace quantfuzz::harness {
 
-// Shrinking without a kernel to ask: the wrong element alone, with its operands and what the kernel gave for
-// it, as a dump that fails in the same way. Nothing if there is no such dump.
+// Shrinks a dump, whose kernel cannot be called again, to the wrong element with its operands and the
+// kernel's result. Nothing if the smaller dump does not fail in the same way.
 std::optional<CaseFile> cut_down(const Case& input, const Outputs& outputs, const Recipe& recipe,
                                  const Mismatch& mismatch);
 

@@ -29,7 +29,7 @@ std::vector<std::int64_t> structure_of(const Case& input) {
   return key;
 }
 
-// The shorter pattern comes first. After that, the first element that differs decides.
+// The tensor with the shorter period is simpler. After that, the first element that differs decides.
 std::strong_ordering compare_values(const Tensor& a, const Tensor& b, TensorKind kind) {
   if (a.period() != b.period()) return a.period() <=> b.period();
   const auto rank = [&](std::uint64_t bits) {

@@ -1,4 +1,4 @@
-// What "simpler" means. The shrinker accepts only a simpler case, so it cannot go round in a circle.
+// Defines which of two cases is simpler. The shrinker accepts only simpler cases, so it always terminates.
 #pragma once
 
 #include "harness/case/case.h"

@@ -15,8 +15,8 @@ class Search {
   // The failure, if the case still has the one of interest.
   using StillFails = std::function<std::optional<Failure>(const Case&)>;
 
-  // Which call the passes work on: an index into `earlier`, or one of these. They work on all calls at once
-  // because a fault that needs an earlier call often needs it to have the same shape.
+  // focus_ is the call that the passes edit: an index into `earlier`, or one of these. kAllCalls exists
+  // because a bug that needs an earlier call often needs that call to have the same shape.
   static constexpr int kLastCall = -1;
   static constexpr int kAllCalls = -2;
 

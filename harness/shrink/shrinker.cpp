@@ -56,8 +56,8 @@ Reproducer shrink(Judge& judge, const Reproducer& start, const Recipe& recipe, c
   for (int searches = 0; searches < kMaxSearches; ++searches) {
     const auto last_call = runner.calls() + budget.calls;
     const auto deadline = std::chrono::steady_clock::now() + budget.time;
-    // The first search keeps its worker. If its result then fails only after the candidates before it, the
-    // next search confirms each step in a new process.
+    // For speed, the first search reuses one worker process. If its result fails only because of state left
+    // by earlier candidates, the later searches confirm each step in a new process.
     Search search(start, [&](const Case& candidate) {
       if (runner.calls() >= last_call) throw OutOf{"calls"};
       if (std::chrono::steady_clock::now() > deadline) throw OutOf{"time"};
@@ -71,8 +71,8 @@ Reproducer shrink(Judge& judge, const Reproducer& start, const Recipe& recipe, c
       } catch (const OutOf& out_of) {
         cut_short = out_of.what;
       }
-      // After a hang, candidates get little time. One that was only slow passes here, which teaches the
-      // runner how slow.
+      // After a hang the runner shortens its timeout, so a slow candidate can look hung. Confirm with the
+      // full timeout: a slow one then passes, and the runner allows for its time in the next search.
       runner.wait_in_full();
       const bool confirmed =
           search.best().input == start.input || (searches > 0 && kind != FailureKind::hang);

@@ -56,7 +56,7 @@ void keep_wrong_slice(Search& search, int axis) {
   }
 }
 
-// A fault may need a length of one tile, or one more, and pass at every length between that and this one.
+// Tries powers of two, and one more: a bug may need just one work tile, yet pass at the lengths in between.
 void try_round_lengths(Search& search, int axis) {
   const std::int64_t length = search.focus().x().shape()[axis];
   for (std::int64_t round = 4; round + 1 < length; round *= 2) {
@@ -70,7 +70,7 @@ void try_round_lengths(Search& search, int axis) {
   }
 }
 
-// One row can lose single elements, where a matrix loses only whole rows and columns.
+// Flattens x to one row, from which single elements can be removed; a matrix loses only rows and columns.
 void join_rows(Search& search) {
   search.attempt([&](Case& input) {
     const auto& scale = input.given(TensorKind::scale);
@@ -83,8 +83,8 @@ void join_rows(Search& search) {
   });
 }
 
-// Every dimension of one length shrinks together. That keeps a square shape square, and an invalid call's
-// mismatch of lengths a mismatch.
+// Shrinks all dimensions of equal length together. That keeps a square shape square, and keeps the shapes of
+// an invalid call mismatched in the same way.
 void shrink_equal_dimensions(Search& search) {
   for (int axis = 0; axis < search.focus().x().rank(); ++axis) {
     for (std::int64_t length = 1; length < std::min<std::int64_t>(search.focus().x().shape()[axis], 9);
@@ -129,7 +129,7 @@ void drop_unit_dimensions(Search& search) {
   }
 }
 
-// Only the wrong element's scale and offset, for the whole tensor.
+// Tries the wrong element's scale and offset as the only ones, for the whole tensor.
 void make_per_tensor(Search& search) {
   const Mismatch* wrong = search.wrong_element();
   const Operands operands = wrong != nullptr ? wrong->operands : Operands{0, 1, 1};
@@ -144,7 +144,7 @@ void make_per_tensor(Search& search) {
   });
 }
 
-// Smaller blocks leave room for shorter rows.
+// Tries a smaller group_size, so that later passes can shorten the rows.
 void shrink_blocks(Search& search) {
   for (const std::int64_t size : {1, 2, 3, 4, 8, 16, 32}) {
     search.attempt([&](Case& input) {

@@ -20,7 +20,7 @@ bool try_pattern(Search& search, const TensorSpec& spec, const Bits& pattern) {
   });
 }
 
-// Moves the scale and the offset into x: the cast sees the same value, and the reader sees it too.
+// Folds the scale and the offset into x, so that the finding shows directly the value that is cast wrongly.
 void fold_parameters(Search& search) {
   const Mismatch* wrong = search.wrong_element();
   if (wrong == nullptr || !search.focus().given(TensorKind::scale) || inverse_of(search.focus()).offset_first)
@@ -42,7 +42,7 @@ void fold_parameters(Search& search) {
   }
 }
 
-// A short pattern for the whole tensor.
+// Tries to replace the tensor's values with a short repeating sequence.
 void shorten_pattern(Search& search, const TensorSpec& spec) {
   const Tensor tensor = *search.focus().inputs[spec];
   if (tensor.period() <= 1) return;
@@ -67,7 +67,7 @@ void shorten_pattern(Search& search, const TensorSpec& spec) {
   }
 }
 
-// Halves, quarters and so on of a long pattern become plain, until only the elements that matter stand out.
+// Tries to set halves, quarters and so on of the values to 0 (1 in a scale), leaving only those that matter.
 void blank_ranges(Search& search, const TensorSpec& spec) {
   const std::int64_t period = search.focus().inputs[spec]->period();
   const std::uint64_t plain =
@@ -103,7 +103,7 @@ void simplify_elements(Search& search, const TensorSpec& spec) {
 void shrink_values(Search& search) {
   constexpr std::int64_t kMaxEditedPattern = 1 << 18;
   fold_parameters(search);
-  // x comes last: what it must be depends on the others.
+  // x comes last, since the values that it needs to fail depend on the other inputs.
   for (const TensorSpec& spec : std::views::reverse(search.focus().op->inputs)) {
     if (!search.focus().inputs[spec]) continue;
     if (spec.kind != TensorKind::index) shorten_pattern(search, spec);

@@ -16,8 +16,8 @@ bool ends_in(const Call& call, const Cast& cast) {
   return own == cast;
 }
 
-// A call in which the float32 `value` meets only ones and zeros on its way to the cast: as x, or else as the
-// scale. Where the scale is computed, a Q beside the value makes it about 1.
+// A call that passes the float32 `value` to the cast unchanged, as x or else as the scale, with other inputs
+// 1. If the scale is computed, x also holds y's highest value, which makes the scale about 1.
 std::optional<Case> call_with(const Operator& op, const Signature& signature, std::uint32_t value) {
   constexpr std::int64_t kColumns = 256;  // Long enough for a kernel's main loop.
   Case input = blank_case(signature, {1, kColumns}, op.granularities.front());
@@ -48,7 +48,7 @@ Finding* express(const Cast& cast, std::uint32_t value, const Subject& witness, 
   return nullptr;
 }
 
-// Every report names a finding's operator, and keeps a pointer to it.
+// A dummy Operator named `label`, for a finding that has none. Static, since the finding keeps a pointer.
 const Operator& stand_in(const std::string& label) {
   static std::map<std::string, Operator> stand_ins;
   auto& [kept_label, op] = *stand_ins.try_emplace(label).first;

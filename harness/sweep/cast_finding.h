@@ -1,4 +1,4 @@
-// From a wrong cast to a finding.
+// Turns a mismatch from a cast sweep into a finding.
 #pragma once
 
 #include "harness/sweep/casts.h"
@@ -9,8 +9,8 @@ namespace quantfuzz::harness {
 // "cast:int8-floor", which stands where a report would name an operator.
 std::string cast_label(const SweptCast& swept);
 
-// Looks for a call of one of `witnesses` that brings the wrong input to this cast. If that fails too, it is
-// an ordinary finding, shrunk and saved. Otherwise the finding names the cast, and has no file.
+// Looks for a call of one of `witnesses` that feeds the failing input to this cast. If that call fails too,
+// it becomes an ordinary finding, shrunk and saved. Otherwise the finding names the cast, and has no file.
 void report_cast(const SweptCast& swept, const CastResult& result, std::span<const Subject> witnesses,
                  const RunOptions& options, Report& report);
 

@@ -16,7 +16,7 @@ std::uint32_t exact_code(const Cast& cast, std::uint32_t input) {
   return encode(std::bit_cast<float>(input), cast);
 }
 
-// Hybrid rounding is not monotonic, and int32 has too many steps to gain by looking for them.
+// Whether bisecting for runs of equal codes pays. Hybrid rounding is not monotonic; int32's runs are short.
 bool has_few_steps(const Cast& cast) {
   return cast.rounding != Rounding::hybrid && info(cast.dtype).bits < 32;
 }
@@ -35,7 +35,8 @@ bool is_one_step(const Cast& cast, std::uint32_t first, std::uint32_t last) {
 
 void fill_steps(const Cast& cast, std::uint32_t first, std::span<std::uint32_t> codes) {
   const auto count = static_cast<std::uint32_t>(codes.size());
-  if (is_one_step(cast, first, first + count - 1)) return std::fill(codes.begin(), codes.end(), exact_code(cast, first));
+  if (is_one_step(cast, first, first + count - 1))
+    return std::fill(codes.begin(), codes.end(), exact_code(cast, first));
   fill_steps(cast, first, codes.first(count / 2));
   fill_steps(cast, first + count / 2, codes.subspan(count / 2));
 }
@@ -56,7 +57,7 @@ class Packed {
       std::memcpy(bytes_.data(), codes.data(), sizeof codes);
     }
   }
-  // Differs from `other` in every element, so that one left unwritten shows.
+  // Makes every element differ from `other`, so that an element that the kernel leaves unwritten shows.
   void assign_unlike(const Packed& other) {
     for (std::size_t i = 0; i < size(); i += 64) {
       for (std::size_t j = i; j < i + 64; ++j) bytes_[j] = other.bytes_[j] ^ 0x55;

@@ -14,7 +14,7 @@ struct Setting {
   double offset;
 };
 
-// Each is rounded to its tensor's dtype.
+// The scales and offsets to try. Each is rounded to its tensor's dtype.
 constexpr Setting kSettings[] = {
     // Exact arithmetic, so that every tie is hit.
     {1, 0},
@@ -35,12 +35,12 @@ constexpr Setting kSettings[] = {
     {60000, -0.0},
     {0x1.4p-127, 2},
     {0x1.cp126, -1},
-    // No scale at all.
+    // Degenerate scales.
     {0, 1},
     {std::numeric_limits<double>::infinity(), -2}};
 
-// The codes of one row of x. In code order, so that NaN keeps to rows of its own, and 128 keeps it from
-// sharing one with finite values of float16 or bfloat16.
+// The number of consecutive codes in each row of x. A NaN spoils its row's computed scale, and with 128 no
+// row of float16 or bfloat16 codes has both NaNs and finite values.
 constexpr std::int64_t kRowLength = 128;
 
 Tensor every_code(DType dtype) {

@@ -8,14 +8,14 @@ namespace quantfuzz::harness {
 struct NarrowInputsCase {
   Signature signature;
   Granularity granularity;
-  double scale;  // Where the scale is an output, the largest value of a row is about this many times Q.
+  double scale;  // If the operator computes the scale, x's row maximum is chosen to give about this one.
   double offset;
 
   [[nodiscard]] Case build() const;
 };
 
-// Every signature with such an x. Each meets every scale and offset, except that for a 16-bit x the dtypes of
-// the other inputs, which only change how they are widened, take turns.
+// Cases for every signature with such an x, each with every scale and offset. For a 16-bit x, signatures that
+// differ only in the other inputs' dtypes share those values out, since they differ only in widening.
 std::vector<NarrowInputsCase> narrow_inputs_cases(const Operator& op);
 
 }  // namespace quantfuzz::harness

@@ -36,7 +36,7 @@ void require(const Status& status) {
 void add_fused_kernels(const NarrowCast& narrow, const std::string& target, SweptCast& swept) {
   if (narrow.mode != RoundMode::round || !narrow.saturate || info(narrow.to).bits > 8) return;
   if (target == "EMU128" || target == "SSE4")
-    return;  // Without a fused multiply-add they have no such kernels.
+    return;  // These targets lack FMA, so they have no fused kernels.
   for (const ScaleOp op : {ScaleOp::multiply, ScaleOp::divide}) {
     const auto run = [=](std::span<const float> in, void* out) {
       const std::array shape = {static_cast<std::int64_t>(in.size())};

@@ -5,8 +5,7 @@
 
 namespace quantfuzz::harness {
 
-// One of `count` parts of a numbered list. Pieces are dealt in turn, so that every part gets its share of the
-// slow ones.
+// One of `count` parts of a numbered list. Pieces are assigned round-robin, to spread the slow ones evenly.
 struct Shard {
   std::int64_t index = 1;  // 0 and `count` name the same part, so a CI matrix may count from 0 or from 1.
   std::int64_t count = 1;

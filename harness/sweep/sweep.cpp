@@ -55,7 +55,7 @@ class Sweeper {
         show_progress(subject.op->name, loop.cases(), queue);
       }
     });
-    loop.finish().reach.clear();  // A sweep varies values only; the shapes that it leaves out are no news.
+    loop.finish().reach.clear();  // A sweep varies only values, so do not report unreached shapes.
   }
 
   void sweep(const SweptCast& swept) {
@@ -120,7 +120,7 @@ class Sweeper {
   const SweepOptions& options_;
   Report& report_;
   std::int64_t dealt_ = 0;
-  std::mutex mutex_;  // Of the report and of each part's totals.
+  std::mutex mutex_;  // Guards the report and the running totals.
 };
 
 }  // namespace

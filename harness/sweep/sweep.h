@@ -13,12 +13,12 @@ inline constexpr std::uint32_t kSliceSize = 1 << 22;
 struct SweepPlan {
   std::vector<SweptCast> casts;
   std::vector<Subject> subjects;
-  std::vector<Subject> witnesses;  // Operators built on those casts, in which a wrong cast may be shown.
+  std::vector<Subject> witnesses;  // Operators that use those casts, to reproduce a wrong cast as a case.
 };
 
 struct SweepOptions {
   RunOptions run;
-  // The pieces are the plan's slices and cases, in order: the same list whichever targets a machine runs.
+  // Splits the plan's slices and cases, whose order is the same whichever targets a machine runs.
   Shard shard;
   int threads = 1;
   // From any of the threads, one at a time.

@@ -17,7 +17,7 @@
 namespace quantfuzz::harness {
 namespace {
 
-// The case with as few of the calls before it as make it fail in a new process.
+// Finds how few of the latest calls in `history` (1, 4 or all) make the case fail in a new process.
 std::optional<Reproducer> after_history(const FailingCase& failing, Case input,
                                         std::span<const Case> history) {
   for (const std::size_t wanted : {std::size_t{1}, std::size_t{4}, history.size()}) {
@@ -72,8 +72,8 @@ bool share_a_cause(const Finding& a, const Finding& b) {
 Finding* Triage::seen_before(const FailingCase& failing) {
   const std::string key = finding_key(*failing.input.op, failing.failure.kind);
   if (Finding* finding = report_.find(key)) return finding;
-  // Reproducing is slow, so for an alias redo it only on the 2nd, 4th, 8th... hit: often enough to notice a
-  // second bug with the same symptom.
+  // This kind of failure may have reproduced as another kind. Reproducing is slow, so redo it only on the
+  // 2nd, 4th, 8th... hit: often enough to notice a second bug with the same symptom.
   Alias& alias = aliases_[key];
   return std::has_single_bit(++alias.hits) || !failing.file.empty() ? nullptr : report_.find(alias.key);
 }
@@ -84,14 +84,14 @@ Finding& Triage::add(const FailingCase& failing) {
   if (finding == nullptr) {
     const bool live = failing.judge != nullptr && failing.file.empty();
     const Reproducer original = live ? reproduce(failing) : Reproducer{failing.input, failing.failure};
-    // If the kernel is known to depend on earlier calls, a failure that does not come back needs one that was
-    // not kept.
+    // The failure did not reproduce as the same kind. If the kernel already has a `history` finding, assume
+    // that the failure needs an earlier call that was not recorded, and count it there.
     if (original.failure.kind != failing.failure.kind)
       finding = report_.find(finding_key(op, FailureKind::history));
     if (finding == nullptr) finding = report_.find(finding_key(op, original.failure.kind));
     if (finding == nullptr) finding = &create(failing, original);
     aliases_[finding_key(op, failing.failure.kind)].key = finding->key;
-    // The caller's history lacks the calls that were made here.
+    // Restart the worker, since the calls made here are missing from the history that the caller records.
     if (failing.judge != nullptr) failing.judge->runner().executor().restart();
   }
   const bool is_other_file = !failing.file.empty() && failing.file != finding->file;

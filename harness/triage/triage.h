@@ -1,5 +1,5 @@
-// The one way from a failure to a finding, for every command: key, count, reproduce, shrink, explain, save,
-// fold.
+// Turns failures into findings, for every command: groups and counts them by key, then reproduces, shrinks,
+// explains, saves and folds them.
 #pragma once
 
 #include <filesystem>
@@ -19,7 +19,7 @@ struct RunOptions {
   std::filesystem::path findings_folder;  // If empty, findings are not saved.
   // What `replay` needs to judge a finding as this run did.
   std::string replay_flags;    // Such as "--kernel lib.so".
-  bool impose_recipe = false;  // The kernel was held to another recipe than its own.
+  bool impose_recipe = false;  // The run overrode the kernel's own recipe.
   bool shrink = true;
   std::function<void(const Finding&)> on_finding;  // Once for each key, as soon as it is shrunk.
 };
@@ -28,9 +28,9 @@ struct FailingCase {
   const Case& input;
   const Failure& failure;
   const Recipe& recipe;
-  Judge* judge = nullptr;         // Null if the kernel cannot be asked again.
-  std::span<const Case> history;  // The calls that its process made before, oldest first.
-  std::filesystem::path file;  // Where it is stored. A stored case is reported as it is, unless it is a dump.
+  Judge* judge = nullptr;           // Null if the kernel cannot be called again.
+  std::span<const Case> history;    // The calls that its process made before, oldest first.
+  std::filesystem::path file;       // The file that the case came from, if any. Only a dump's is shrunk.
   const Outputs* dumped = nullptr;  // A dump's outputs, which are cut down to the wrong element.
   std::int64_t count = 1;           // 0 if the caller counts failures itself.
 };
@@ -40,10 +40,10 @@ class Triage {
   Triage(RunOptions options, Report& report)
       : options_(std::move(options)), report_(report), first_(report.findings.size()) {}
 
-  // The finding that the failure belongs to, new or not; valid until the next. Its kind may differ: `history`
+  // The failure's finding, new or not; valid until the next add(). The finding's kind may differ: `history`
   // if the case fails only after other calls, and `nondeterministic` if it fails only now and then.
   Finding& add(const FailingCase& failing);
-  // Findings since this was made that share a confirmed cause become one, the commonest. Call it last.
+  // Merges this Triage's findings that share a confirmed cause into the most frequent one. Call it last.
   void fold();
 
  private:

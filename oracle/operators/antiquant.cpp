@@ -64,7 +64,7 @@ Formula y_formula(FormulaWriter& writer, const Call& call, const Recipe& recipe)
   }
   value = writer.multiply(value, writer.scale(), "times scale");
 
-  // A result that was computed in y's own format meets no cast, so it keeps its Inf or NaN.
+  // A result computed in y's own format needs no narrowing cast, so it keeps its Inf or NaN.
   const DType y_dtype = call.attrs.y_dtype;
   const bool narrows = y_dtype != DType::float32 && info(y_dtype).format != format;
   return writer.finish(value,

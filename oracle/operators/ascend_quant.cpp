@@ -14,7 +14,7 @@ Formula y_formula(FormulaWriter& writer, const Call& call, const Recipe& /*recip
   const Register x = writer.x();
   const Register scale = writer.scale();
   if (!call.attrs.sqrt_mode) return writer.quantized({x, scale, "x*scale"});
-  // Not quantize's order, which squares the scale first.
+  // (x * scale) * scale. The operator quantize squares the scale first, which rounds differently.
   return writer.quantized({writer.multiply(x, scale, "x*scale"), scale, "x*scale*scale"});
 }
 

@@ -30,7 +30,7 @@ inline TensorSpec group_index_input() {
   return {TensorSpec::kInput, 3, "group_index", TensorKind::index, nullptr, {DType::int32, DType::int64}};
 }
 
-// Its dtype is the attribute y_dtype.
+// The output y, whose dtype is the attribute y_dtype.
 inline TensorSpec y_output(std::vector<DType> dtypes) {
   TensorSpec spec{TensorSpec::kOutput, 0, "y", TensorKind::data, per_element, std::move(dtypes)};
   spec.dtype_in = [](const Call& call) { return std::optional(call.attrs.y_dtype); };

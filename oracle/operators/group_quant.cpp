@@ -28,7 +28,7 @@ Refusal check_traps(const Call& call) {
   };
   if (groups == 0) return {Reason::no_groups, -1, "group_index is empty"};
 
-  // Each rule is tried on a whole batch before the next. int64 goes entry by entry, which is a batch of one.
+  // Each rule is checked on a whole batch before the next rule, which decides the trap when several apply.
   const std::int64_t batch = index.dtype() == DType::int32 ? kInt32Batch : 1;
   for (std::int64_t first = 0; groups > 1 && first < groups; first += batch) {
     const std::int64_t end = std::min(first + batch, groups);

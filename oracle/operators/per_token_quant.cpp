@@ -30,7 +30,7 @@ Register unless_zero_row(FormulaWriter& writer, Register value, double instead) 
       {.op = Op::if_zero, .a = writer.operand("amax"), .b = writer.constant(instead), .c = value});
 }
 
-// 0 if a row of zeros is like any other.
+// The fixed scale that the recipe gives a row of zeros, or 0 if that scale is computed as usual.
 float zero_row_scale(const Recipe& recipe) {
   return recipe.zero_row_scale == 0 && recipe.zero_row == Recipe::ZeroRow::scale_one ? 1
                                                                                      : recipe.zero_row_scale;
