@@ -12,7 +12,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "bench/contestants.h"
+#include "bench/baselines.h"
 #include "kernels/parallel.h"
 
 HWY_BEFORE_NAMESPACE();

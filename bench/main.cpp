@@ -7,7 +7,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "bench/contestants.h"
+#include "bench/baselines.h"
 
 namespace quantfuzz::bench {
 namespace {
@@ -138,7 +138,7 @@ Prepare copy(int threads) {
   };
 }
 
-void add_contest(const std::string& section, const Entry& entry, Size size) {
+void add_comparison(const std::string& section, const Entry& entry, Size size) {
   add_row(section, entry.work, size, "quantfuzz", port({}));
   add_row(section, entry.work, size, "copy", copy(1));
 #ifdef QUANTFUZZ_HAVE_ONNXRUNTIME
@@ -159,10 +159,10 @@ void add_threads(const Work& work, Size size) {
 
 void add_rows() {
   for (const Size size : {kInCache, kInMemory}) {
-    for (const Entry& entry : kHeadline) add_contest("headline", entry, size);
+    for (const Entry& entry : kHeadline) add_comparison("headline", entry, size);
   }
   for (const Size size : {kInCache, kInMemory}) {
-    for (const Entry& entry : kMore) add_contest("more", entry, size);
+    for (const Entry& entry : kMore) add_comparison("more", entry, size);
   }
   for (const auto& [work, onnxruntime, onednn] : kHeadline) {
     for (const Target& target : targets()) {

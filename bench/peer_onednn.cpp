@@ -6,7 +6,7 @@
 #include <dnnl.hpp>
 #include <stdexcept>
 
-#include "bench/contestants.h"
+#include "bench/baselines.h"
 
 namespace quantfuzz::bench {
 namespace {

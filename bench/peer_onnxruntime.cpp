@@ -7,7 +7,7 @@
 #include <memory>
 #include <stdexcept>
 
-#include "bench/contestants.h"
+#include "bench/baselines.h"
 
 namespace quantfuzz::bench {
 namespace {

@@ -32,7 +32,7 @@ endfunction()
 
 # quantfuzz_add_kernel(NAME SOURCE... [INCLUDE_DIRECTORIES ...] [COMPILE_OPTIONS ...] [LIBRARIES ...]
 #                      [CHECK_OPTIONS ...])
-# The sources declare their kernels with QF_PLUGIN. This makes
+# The sources declare their kernels with QF2_PLUGIN or QF_PLUGIN. This makes
 #   libNAME.so, the plug-in, and the test NAME.check, which runs `quantfuzz check CHECK_OPTIONS` on it;
 # and with clang also
 #   libNAME_sanitized.so, instrumented for `quantfuzz fuzz --kernel`;

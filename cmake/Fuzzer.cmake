@@ -8,7 +8,7 @@ set(QUANTFUZZ_FUZZ_COMPILE_OPTIONS
 set(QUANTFUZZ_FUZZ_LINK_OPTIONS -fsanitize=fuzzer,address,undefined CACHE STRING "Flags for linking a fuzz program")
 
 # quantfuzz_add_fuzzer(NAME SOURCE...) makes the libFuzzer program NAME for the kernels that the sources declare with
-# QF_PLUGIN. The sources are instrumented; the oracle and the mutator are not.
+# QF2_PLUGIN or QF_PLUGIN. The sources are instrumented; the oracle and the mutator are not.
 function(quantfuzz_add_fuzzer name)
   add_executable(${name} ${ARGN})
   set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX)

@@ -55,7 +55,7 @@ bool CampaignWorker::run(std::string_view bytes) {
   if (shared_.control().stop) {
     // Wait here to be killed: libFuzzer writes no file during this callback, so none is left truncated.
     publish_reach();
-    slot_->parked = true;
+    slot_->stopped = true;
     while (true) ::pause();
   }
   if (shared_.control().isolate && !isolated_) {

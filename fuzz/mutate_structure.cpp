@@ -186,7 +186,7 @@ bool move_group_end(const Mutation& mutation) {
   const std::int64_t after = ends[entry + 1];
   if (before < 0 || after < before || after > mutation.input.x().shape()[0]) return false;
   ends[entry] = random.pick({before, after, random.between(before, after)});
-  index = index->with_pattern(Bits(ends.begin(), ends.end()));
+  index = index->with_repeated_bits(Bits(ends.begin(), ends.end()));
   return true;
 }
 

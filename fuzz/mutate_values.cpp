@@ -34,7 +34,7 @@ std::int64_t pick_element(const Tensor& tensor, const Bits& bits, Random& random
   const std::int64_t any = random.below(std::ssize(bits));
   if (tensor.rank() == 0 || random.one_in(2)) return any;
   const std::int64_t width = tensor.shape().back();
-  const std::int64_t end = width > 64 && random.one_in(2) ? random_seam(width, random) : width;
+  const std::int64_t end = width > 64 && random.one_in(2) ? random_chunk_boundary(width, random) : width;
   const std::int64_t near_end =
       any / width * width + end - 1 - random.below(std::min<std::int64_t>(width, 3));
   return near_end < std::ssize(bits) ? near_end : any;
@@ -58,7 +58,7 @@ void take_values(Case& input, const Case& donor, const TensorSpec& spec) {
   if (given->dtype() != tensor->dtype()) {
     for (std::uint64_t& each : bits) each = bits_of(value_of(given->dtype(), each), tensor->dtype());
   }
-  tensor = tensor->with_pattern(bits);
+  tensor = tensor->with_repeated_bits(bits);
 }
 
 bool refill(const Mutation& mutation) {
@@ -81,7 +81,7 @@ bool aim_elements(const Mutation& mutation) {
     const bool is_lost = input.op->computes_scale() && !std::isfinite(operands[kScale]);
     x[element] = picker.x(Aim::mixed, is_lost ? 1 : operands[kScale], operands[kOffset]);
   }
-  input.inputs.x() = input.x().with_pattern(x);
+  input.inputs.x() = input.x().with_repeated_bits(x);
   return true;
 }
 
@@ -97,7 +97,7 @@ bool change_parameter(const Mutation& mutation) {
   std::uint64_t& chosen = bits[random.one_in(4) ? 0 : pick_element(*tensor, bits, random)];
   chosen = is_x ? picker.amax(ScaleStyle::mixed)
                 : picker.parameter(spec.kind, tensor->dtype(), {.scales = ScaleStyle::mixed});
-  tensor = tensor->with_pattern(!is_x && random.one_in(4) ? Bits{chosen} : bits);
+  tensor = tensor->with_repeated_bits(!is_x && random.one_in(4) ? Bits{chosen} : bits);
   return true;
 }
 
@@ -111,7 +111,7 @@ bool nudge_element(const Mutation& mutation) {
   std::uint64_t& chosen = bits[pick_element(*tensor, bits, random)];
   chosen = random.pick<std::uint64_t>({chosen + 1, chosen - 1, chosen ^ std::uint64_t{1} << (width - 1),
                                        chosen ^ std::uint64_t{1} << random.below(width)});
-  tensor = tensor->with_pattern(bits);
+  tensor = tensor->with_repeated_bits(bits);
   return true;
 }
 
@@ -126,7 +126,7 @@ bool spread_element(const Mutation& mutation) {
   if (whole_row) first -= first % width;
   const std::int64_t length = whole_row ? width : random.between(1, 128);
   std::fill_n(x.begin() + first, std::min(length, std::ssize(x) - first), value);
-  input.inputs.x() = input.x().with_pattern(x);
+  input.inputs.x() = input.x().with_repeated_bits(x);
   return true;
 }
 

@@ -56,7 +56,7 @@ bool shorten_a_pattern(Case& input) {
   Bits bits = (*longest)->pattern();
   if (bits.size() <= 1) return false;
   bits.resize(bits.size() > kRepeatDistance ? kRepeatDistance : bits.size() / 2);
-  *longest = (*longest)->with_pattern(bits);
+  *longest = (*longest)->with_repeated_bits(bits);
   return true;
 }
 

@@ -16,15 +16,15 @@ Target::Target(std::vector<Subject> subjects, TargetOptions options) : options_(
     }
     parts_.emplace_back(subject, options_.runner);
     if (options_.kernels_may_trap && subject.validation != Validation::none)
-      parts_.back().trap_catcher.emplace(subject, JudgeOptions{.second_pass = false});
+      parts_.back().isolated_judge.emplace(subject, JudgeOptions{.second_pass = false});
   }
 }
 
 Verdict Target::Part::verdict_on(const Case& input) {
-  if (trap_catcher && validate(input)) {
+  if (isolated_judge && validate(input)) {
     // Try invalid input in a child first. If the child survives, call the kernel here too, for its coverage.
-    if (Verdict verdict = trap_catcher->judge(input);
-        verdict.passed() && trap_catcher->runner().executor().fresh())
+    if (Verdict verdict = isolated_judge->judge(input);
+        verdict.passed() && isolated_judge->runner().executor().fresh())
       return verdict;
   }
   return judge.judge(input);
@@ -36,7 +36,7 @@ bool Target::run(std::string_view bytes) {
   bool passed = false;
   bool failed = false;
   for (Part& part : parts_) {
-    if (!input || !move_to_contract(*input, *part.judge.subject().op)) continue;
+    if (!input || !convert_to_version(*input, *part.judge.subject().op)) continue;
     const Verdict verdict = part.verdict_on(*input);
     if (options_.on_verdict) options_.on_verdict(part.judge.subject(), *input, verdict);
     failed |= !verdict.failures.empty();
@@ -65,7 +65,7 @@ std::string Target::mutate(std::string_view bytes, std::size_t max_bytes, std::u
   Random random(seed);
   std::optional<Case> parent = decode_input(bytes);
   const Mutator& mutator = mutator_for(parent, random);
-  if (parent) move_to_contract(*parent, mutator.space().op());
+  if (parent) convert_to_version(*parent, mutator.space().op());
   return mutator.mutate(parent, max_bytes, random).value_or("");
 }
 

@@ -40,7 +40,7 @@ class Target {
 
     Mutator mutator;
     Judge judge;
-    std::optional<Judge> trap_catcher;  // Calls the kernel in a child process.
+    std::optional<Judge> isolated_judge;  // Calls the kernel in a child process.
   };
   // Picks a subject's mutator, usually one for the parent's operator.
   const Mutator& mutator_for(const std::optional<Case>& parent, Random& random) const;

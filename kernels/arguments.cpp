@@ -18,7 +18,7 @@ Status check_execution(const Execution& execution) {
   return invalid("the target is not one of targets()");
 }
 
-Status check_view(const TensorView& view, const TensorFaults& faults) {
+Status check_view(const TensorView& view, const TensorMessages& faults) {
   const std::size_t bits = bit_width(view.dtype);
   if (bits == 0) return invalid(faults.dtype);
   if (!view.shape.empty() && view.shape.data() == nullptr) return invalid(faults.shape);

@@ -15,7 +15,7 @@ inline constexpr std::size_t kMaxRank = 8;
 
 // The error messages for one tensor. Status::message must have static storage and so cannot be formatted at
 // run time, which is why each tensor has its own set.
-struct TensorFaults {
+struct TensorMessages {
   const char* dtype;
   const char* shape;
   const char* overflow;
@@ -31,16 +31,16 @@ struct TensorFaults {
    name " has elements but its data is null",        \
    name " is not aligned to its element",            \
    name " overlaps an output"}
-inline constexpr TensorFaults kX = QUANTFUZZ_TENSOR_FAULTS("x");
-inline constexpr TensorFaults kY = QUANTFUZZ_TENSOR_FAULTS("y");
-inline constexpr TensorFaults kScale = QUANTFUZZ_TENSOR_FAULTS("scale");
-inline constexpr TensorFaults kOffset = QUANTFUZZ_TENSOR_FAULTS("offset");
-inline constexpr TensorFaults kGroupIndex = QUANTFUZZ_TENSOR_FAULTS("group_index");
+inline constexpr TensorMessages kX = QUANTFUZZ_TENSOR_FAULTS("x");
+inline constexpr TensorMessages kY = QUANTFUZZ_TENSOR_FAULTS("y");
+inline constexpr TensorMessages kScale = QUANTFUZZ_TENSOR_FAULTS("scale");
+inline constexpr TensorMessages kOffset = QUANTFUZZ_TENSOR_FAULTS("offset");
+inline constexpr TensorMessages kGroupIndex = QUANTFUZZ_TENSOR_FAULTS("group_index");
 #undef QUANTFUZZ_TENSOR_FAULTS
 
 struct Operand {
   const TensorView* view;  // Null for an optional input that is absent.
-  const TensorFaults& faults;
+  const TensorMessages& faults;
 };
 
 constexpr Status invalid(const char* message) { return {Reason::invalid_argument, -1, message}; }

@@ -94,8 +94,8 @@ void quantize_tokens(const Job& job, const Region& part, float* scales) {
     std::fill(maxima.begin(), maxima.end(), 0.0F);
     walker.for_each_tile(band, [&](const Region& tile) {
       const std::size_t first = byte_size(bits, row * job.columns + tile.columns.begin);
-      simd.raise_maxima(job.x.dtype, static_cast<const std::byte*>(job.x.data) + first, maxima.size(),
-                        tile.columns.size(), job.columns, maxima.data());
+      simd.update_maxima(job.x.dtype, static_cast<const std::byte*>(job.x.data) + first, maxima.size(),
+                         tile.columns.size(), job.columns, maxima.data());
     });
     if (multiplier) multiplier->find_factors(band.rows, maxima);
     for (float& maximum : maxima) maximum *= inverse;

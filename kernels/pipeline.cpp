@@ -107,7 +107,7 @@ void Pipeline::run_fused(const Runs& runs, const Staged& parameters) {
   const bool on_lines = bytes_to_line(runs.first) == 0 && byte_size(y_bits_, runs.stride) % kCacheLine == 0;
   if (whole_steps(runs.length) == runs.length && (on_lines || !stream_)) {
     const bool outgrows_cache = divides_per_position && runs.length > 2 * kPatchLength;
-    if (stream_ && outgrows_cache) return run_in_patches(runs, parameters);
+    if (stream_ && outgrows_cache) return run_cache_blocked(runs, parameters);
     return call_fused(runs, parameters, {0, runs.length}, stream_);
   }
   run_with_ends(runs, parameters);
@@ -139,7 +139,7 @@ void Pipeline::run_with_ends(const Runs& runs, const Staged& parameters) {
 
 // Cache blocking. The scales, reciprocals and offsets of a long run do not fit the L1 cache together, so each
 // kPatchLength of them is used for kPatchRuns rows in turn. Every row is still read from left to right.
-void Pipeline::run_in_patches(const Runs& runs, const Staged& parameters) {
+void Pipeline::run_cache_blocked(const Runs& runs, const Staged& parameters) {
   work_.prefetch = kPatchRuns * byte_size(x_bits_, runs.stride);
   for (std::size_t run = 0; run < runs.count; run += kPatchRuns) {
     const Runs band{runs.first + run * runs.stride, runs.length, std::min(kPatchRuns, runs.count - run),

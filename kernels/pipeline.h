@@ -92,7 +92,7 @@ class Pipeline {
   void run_fused(const Runs& runs, const Staged& parameters);
   [[nodiscard]] std::size_t bytes_to_line(std::size_t element) const;
   void run_with_ends(const Runs& runs, const Staged& parameters);
-  void run_in_patches(const Runs& runs, const Staged& parameters);
+  void run_cache_blocked(const Runs& runs, const Staged& parameters);
   void run_between(const Runs& run, const Staged& parameters, Range positions);
   void prefetch_ends(const Runs& run, std::size_t count) const;
   [[nodiscard]] std::size_t whole_steps(std::size_t count) const { return count & ~(step() - 1); }

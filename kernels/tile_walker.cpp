@@ -53,7 +53,7 @@ void TileWalker::stage_offsets(std::size_t first, std::size_t count) {
 }
 
 // Whether runs of this length would spend most of their time in tails. Such runs are joined into longer ones.
-bool TileWalker::is_awkward(std::size_t run) const {
+bool TileWalker::is_mostly_tail(std::size_t run) const {
   return run < std::min(8 * simd_.block, kCapacity / 2) && (run & (pipeline_.step() - 1)) != 0;
 }
 
@@ -82,7 +82,7 @@ void TileWalker::per_tensor(const Region& tile) {
 void TileWalker::per_column(const Region& tile, std::size_t first) {
   const std::size_t width = tile.columns.size();
   const std::size_t rows = tile.rows.size();
-  if (is_contiguous(tile) && is_awkward(width) && rows > 1) {
+  if (is_contiguous(tile) && is_mostly_tail(width) && rows > 1) {
     stage(first, width);
     const std::size_t joined = std::min(rows, kCapacity / 2 / width);
     const std::size_t length = joined * width;
@@ -111,8 +111,8 @@ void TileWalker::per_column(const Region& tile, std::size_t first) {
 }
 
 // Computes runs that have one scale and offset each: run i uses those at index first_parameter + i.
-void TileWalker::run_each_with_own(const Runs& runs, std::size_t first_parameter) {
-  const bool join = runs.stride == runs.length && is_awkward(runs.length);
+void TileWalker::run_with_own_parameters(const Runs& runs, std::size_t first_parameter) {
+  const bool join = runs.stride == runs.length && is_mostly_tail(runs.length);
   const std::size_t batch = join ? kCapacity / 2 / runs.length : kCapacity / 4;
   for (std::size_t done = 0; done < runs.count; done += batch) {
     const std::size_t count = std::min(batch, runs.count - done);
@@ -137,7 +137,8 @@ void TileWalker::per_row(const Region& tile, std::size_t period) {
   for (std::size_t row = tile.rows.begin; row < tile.rows.end;) {
     const std::size_t first = row % period;
     const std::size_t count = std::min(tile.rows.end - row, period - first);
-    run_each_with_own({index_of(row, tile.columns.begin), tile.columns.size(), count, job_.columns}, first);
+    run_with_own_parameters({index_of(row, tile.columns.begin), tile.columns.size(), count, job_.columns},
+                            first);
     row += count;
   }
 }
@@ -147,8 +148,9 @@ void TileWalker::per_column_group(const Region& tile, std::size_t size) {
   const std::size_t groups_per_row = (job_.columns - 1) / size + 1;
   const bool splits_bytes = job_.x.dtype == DType::int4 && size % 2 != 0;
   if (is_contiguous(tile) && job_.columns % size == 0 && !splits_bytes) {
-    return run_each_with_own({index_of(tile.rows.begin, 0), size, tile.rows.size() * groups_per_row, size},
-                             tile.rows.begin * groups_per_row);
+    return run_with_own_parameters(
+        {index_of(tile.rows.begin, 0), size, tile.rows.size() * groups_per_row, size},
+        tile.rows.begin * groups_per_row);
   }
   if (is_contiguous(tile) && job_.columns <= kShortRow) {
     for (std::size_t row = tile.rows.begin; row < tile.rows.end;) {
@@ -161,7 +163,7 @@ void TileWalker::per_column_group(const Region& tile, std::size_t size) {
     }
     return;
   }
-  per_ragged_group(tile, size, is_awkward(size) || splits_bytes);
+  per_ragged_group(tile, size, is_mostly_tail(size) || splits_bytes);
 }
 
 // For groups that do not line up with the tile. Each row is computed in three pieces: the end of a partial

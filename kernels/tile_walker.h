@@ -43,11 +43,11 @@ class TileWalker {
  private:
   void stage(std::size_t first, std::size_t count);
   void stage_offsets(std::size_t first, std::size_t count);
-  void run_each_with_own(const Runs& runs, std::size_t first_parameter);
+  void run_with_own_parameters(const Runs& runs, std::size_t first_parameter);
   void per_ragged_group(const Region& tile, std::size_t size, bool join);
   void repeat(std::size_t from, std::size_t first_run, std::size_t run, std::size_t count, std::size_t to);
   void run_repeated(std::size_t first, std::size_t count);
-  [[nodiscard]] bool is_awkward(std::size_t run) const;
+  [[nodiscard]] bool is_mostly_tail(std::size_t run) const;
   [[nodiscard]] bool is_contiguous(const Region& tile) const { return tile.columns.size() == job_.columns; }
   [[nodiscard]] std::size_t index_of(std::size_t row, std::size_t column) const {
     return row * job_.columns + column;

@@ -24,7 +24,7 @@ target_link_libraries(quantfuzz-mutant-fuzzer PRIVATE quantfuzz_fuzzer quantfuzz
 if(NOT QUANTFUZZ_BUILD_TESTS)
   return()
 endif()
-add_library(quantfuzz_matrix STATIC matrix/matrix.cpp matrix/processes.cpp matrix/race.cpp matrix/usual_test.cpp)
+add_library(quantfuzz_matrix STATIC matrix/matrix.cpp matrix/processes.cpp matrix/methods.cpp matrix/usual_test.cpp)
 target_link_libraries(quantfuzz_matrix PUBLIC quantfuzz_mutants quantfuzz_properties quantfuzz_harness quantfuzz_kernels)
 
 add_executable(quantfuzz-mutants matrix/main.cpp matrix/tables.cpp)

@@ -10,7 +10,7 @@ LABELS = {
     "usual_exact": "The usual test, exact",
     "properties": "RapidCheck properties",
     "fuzz_edges": "libFuzzer, edges only",
-    "fuzz_meaning": "libFuzzer, edges and meaning",
+    "fuzz_meaning": "libFuzzer, edges and features",
     "check": "quantfuzz check",
 }
 LEFT, WIDTH, TOP, ROW = 220, 440, 70, 32

@@ -1,9 +1,10 @@
-// One-line helpers for ranges and integers that the C++20 library lacks.
+// Helpers for ranges and integers that the C++20 library lacks.
 #pragma once
 
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <ranges>
 #include <string>
 
 namespace quantfuzz::oracle {
@@ -13,9 +14,16 @@ bool contains(const Range& range, const Value& value) {
   return std::find(std::begin(range), std::end(range), value) != std::end(range);
 }
 
-template <class Range>
-std::string joined(const Range& range, std::string_view separator) {
-  return fmt::to_string(fmt::join(range, separator));
+// The first element whose `key` equals `value`, or null.
+template <class Range, class Value, class Key>
+auto* find_by(Range&& range, const Value& value, Key key) {
+  const auto found = std::ranges::find(range, value, key);
+  return found == std::ranges::end(range) ? nullptr : &*found;
+}
+
+template <class Range, class Text = std::identity>
+std::string joined(const Range& range, std::string_view separator, Text text = {}) {
+  return fmt::to_string(fmt::join(range | std::views::transform(text), separator));
 }
 
 inline double ratio(std::integral auto part, std::integral auto whole) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <type_traits>
 
+#include "oracle/basics.h"
+
 namespace quantfuzz::oracle {
 namespace {
 
@@ -80,10 +82,7 @@ std::span<const Attribute> attributes() {
 }
 
 const Attribute* find_attribute(std::string_view name) {
-  for (const Attribute& attribute : attributes()) {
-    if (attribute.name == name) return &attribute;
-  }
-  return nullptr;
+  return find_by(attributes(), name, &Attribute::name);
 }
 
 }  // namespace quantfuzz::oracle

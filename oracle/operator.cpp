@@ -87,10 +87,7 @@ const TensorSpec* Operator::given(TensorKind kind) const {
 }
 
 const TensorSpec* Operator::in_slot(std::size_t slot) const {
-  for (const TensorSpec& spec : is_input_slot(slot) ? inputs : outputs) {
-    if (spec.slot() == slot) return &spec;
-  }
-  return nullptr;
+  return find_by(is_input_slot(slot) ? inputs : outputs, slot, &TensorSpec::slot);
 }
 
 bool Operator::reduces(Reduce::Kind kind) const {
@@ -101,10 +98,7 @@ bool Operator::reduces(Reduce::Kind kind) const {
 }
 
 const TensorSpec* Operator::find_input(std::string_view input) const {
-  for (const TensorSpec& spec : inputs) {
-    if (spec.name == input) return &spec;
-  }
-  return nullptr;
+  return find_by(inputs, input, &TensorSpec::name);
 }
 
 bool Operator::has_attribute(std::string_view attribute) const {

@@ -43,7 +43,7 @@ struct Operator {
   std::vector<const Attribute*> all_attributes;  // y_dtype, then `attributes`.
   const Operator* widened = nullptr;  // The definition in the next version that changes this operator.
   // For each TensorKind, the number of the input that given() returns.
-  std::array<std::size_t, 4> given_numbers{};
+  std::array<std::size_t, 5> given_numbers{};
 
   [[nodiscard]] const TensorSpec& y() const { return outputs.front(); }
   // x, the index, or the input that y's stage takes as its scale or offset. Null if there is none.

@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <type_traits>
+
+#include "oracle/basics.h"
 
 namespace quantfuzz::oracle {
 namespace {
@@ -20,50 +21,42 @@ RecipeField field(std::string_view name, std::vector<std::string_view> words = {
           tries_each};
 }
 
-Recipe ascend_device() {
-  Recipe recipe{.name = "ascend-device"};
-  recipe.quotient = Recipe::Quotient::one_ulp;
-  return recipe;
-}
-
 // QuantizeLinear and DequantizeLinear. docs/recipes.md gives the source of each choice.
 Recipe onnx() {
-  Recipe recipe{.name = "onnx"};
-  // The specification multiplies in the output's precision, and its reference code in float32. They differ
-  // only for a float32 scale with a 16-bit output.
-  recipe.antiquant_intermediate = Recipe::AntiquantIntermediate::unspecified;
-  recipe.offset_order = Recipe::OffsetOrder::after_rounding;
-  recipe.antiquant_offset = Recipe::AntiquantOffset::subtract;
-  recipe.float16_overflow = Recipe::FloatOverflow::plain;
-  recipe.integer_nan = Recipe::IntegerNan::unspecified;
-  recipe.float_nan = Recipe::FloatNan::nan;
-  recipe.flush = Recipe::Flush::none;
-  // ONNX has no per-token operator.
-  recipe.token_scale = Recipe::TokenScale::unspecified;
-  recipe.zero_row = Recipe::ZeroRow::unspecified;
-  recipe.amax_nan = Recipe::AmaxNan::unspecified;
-  recipe.offsets = Recipe::Offsets::codes;
-  return recipe;
+  return {.name = "onnx",
+          // The specification multiplies in the output's precision, and its reference code in float32. They
+          // differ only for a float32 scale with a 16-bit output.
+          .antiquant_intermediate = Recipe::AntiquantIntermediate::unspecified,
+          .offset_order = Recipe::OffsetOrder::after_rounding,
+          .antiquant_offset = Recipe::AntiquantOffset::subtract,
+          .float16_overflow = Recipe::FloatOverflow::plain,
+          .integer_nan = Recipe::IntegerNan::unspecified,
+          .float_nan = Recipe::FloatNan::nan,
+          .flush = Recipe::Flush::none,
+          // ONNX has no per-token operator.
+          .token_scale = Recipe::TokenScale::unspecified,
+          .zero_row = Recipe::ZeroRow::unspecified,
+          .amax_nan = Recipe::AmaxNan::unspecified,
+          .offsets = Recipe::Offsets::codes};
 }
 
 // Measured on quantize_per_channel and dequantize, and on quantized_decomposed's choose_qparams_per_token.
 Recipe torch() {
-  Recipe recipe{.name = "torch"};
-  recipe.division = Recipe::Division::reciprocal;
-  recipe.antiquant_intermediate = Recipe::AntiquantIntermediate::float32;
-  recipe.offset_order = Recipe::OffsetOrder::after_rounding;
-  recipe.antiquant_offset = Recipe::AntiquantOffset::subtract;
-  // A cast overflows to NaN or Inf, and the quantizing operators clamp first.
-  recipe.float8_overflow = Recipe::FloatOverflow::unspecified;
-  recipe.float16_overflow = Recipe::FloatOverflow::plain;
-  recipe.integer_nan = Recipe::IntegerNan::unspecified;
-  recipe.float_nan = Recipe::FloatNan::nan;
-  recipe.flush = Recipe::Flush::none;
-  recipe.token_scale = Recipe::TokenScale::divide;
-  recipe.amax_floor = 1e-5F;
-  recipe.scales = Recipe::Scales::positive;
-  recipe.offsets = Recipe::Offsets::codes;
-  return recipe;
+  return {.name = "torch",
+          .division = Recipe::Division::reciprocal,
+          .antiquant_intermediate = Recipe::AntiquantIntermediate::float32,
+          .offset_order = Recipe::OffsetOrder::after_rounding,
+          .antiquant_offset = Recipe::AntiquantOffset::subtract,
+          // A cast overflows to NaN or Inf, and the quantizing operators clamp first.
+          .float8_overflow = Recipe::FloatOverflow::unspecified,
+          .float16_overflow = Recipe::FloatOverflow::plain,
+          .integer_nan = Recipe::IntegerNan::unspecified,
+          .float_nan = Recipe::FloatNan::nan,
+          .flush = Recipe::Flush::none,
+          .token_scale = Recipe::TokenScale::divide,
+          .scales = Recipe::Scales::positive,
+          .offsets = Recipe::Offsets::codes,
+          .amax_floor = 1e-5F};
 }
 
 }  // namespace
@@ -72,15 +65,15 @@ std::string RecipeField::text(float value) const {
   return is_choice() ? std::string(words[static_cast<std::size_t>(value)]) : fmt::format("{}", value);
 }
 
-bool RecipeField::is_loose(float value) const {
+bool RecipeField::is_permissive(float value) const {
   if (name == "scales" || name == "offsets" || name == "quotient") return value != 0;
   return is_choice() && words[static_cast<std::size_t>(value)] == "unspecified";
 }
 
-std::vector<float> RecipeField::firm_values() const {
+std::vector<float> RecipeField::strict_values() const {
   std::vector<float> values;
   for (std::size_t i = 0; i < words.size(); ++i) {
-    if (!is_loose(static_cast<float>(i))) values.push_back(static_cast<float>(i));
+    if (!is_permissive(static_cast<float>(i))) values.push_back(static_cast<float>(i));
   }
   return values;
 }
@@ -123,12 +116,12 @@ std::span<const RecipeField> recipe_fields() {
 }
 
 const RecipeField* find_recipe_field(std::string_view name) {
-  const auto found = std::ranges::find(recipe_fields(), name, &RecipeField::name);
-  return found == recipe_fields().end() ? nullptr : &*found;
+  return find_by(recipe_fields(), name, &RecipeField::name);
 }
 
 std::span<const Recipe> recipe_presets() {
-  static const std::vector<Recipe> kPresets = {Recipe{}, ascend_device(), onnx(), torch()};
+  static const std::vector<Recipe> kPresets = {
+      Recipe{}, Recipe{.name = "ascend-device", .quotient = Recipe::Quotient::one_ulp}, onnx(), torch()};
   return kPresets;
 }
 

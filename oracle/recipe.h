@@ -89,9 +89,9 @@ struct RecipeField {
   [[nodiscard]] std::string text(float value) const;
   // Whether the value accepts more than one result for some element: it is "unspecified", restricts the
   // scales or offsets, or lets a quotient be one ULP off.
-  [[nodiscard]] bool is_loose(float value) const;
+  [[nodiscard]] bool is_permissive(float value) const;
   // The values of a choice that are not loose.
-  [[nodiscard]] std::vector<float> firm_values() const;
+  [[nodiscard]] std::vector<float> strict_values() const;
 };
 
 std::span<const RecipeField> recipe_fields();

@@ -9,7 +9,7 @@ namespace {
 
 // Appends the distinct formulas for every combination of values of the unspecified fields in `choices`.
 template <class Write>
-void add_readings(const Recipe& recipe, std::span<const RecipeField> choices, const Write& write,
+void add_formulas(const Recipe& recipe, std::span<const RecipeField> choices, const Write& write,
                   std::vector<Formula>& readings) {
   const auto open = std::ranges::find_if(choices, [&](const RecipeField& choice) {
     return choice.tries_each && choice.of(recipe) + 1 == static_cast<float>(choice.words.size());
@@ -19,15 +19,15 @@ void add_readings(const Recipe& recipe, std::span<const RecipeField> choices, co
     if (!contains(readings, formula)) readings.push_back(std::move(formula));
     return;
   }
-  for (const float value : open->firm_values())
-    add_readings(open->with(recipe, value), {open + 1, choices.end()}, write, readings);
+  for (const float value : open->strict_values())
+    add_formulas(open->with(recipe, value), {open + 1, choices.end()}, write, readings);
 }
 
 }  // namespace
 
 Reference Reference::make(const Call& call, const Recipe& recipe, const TensorSpec& result) {
   Reference reference;
-  add_readings(
+  add_formulas(
       recipe, recipe_fields(), [&](const Recipe& settled) { return formula_of(call, settled, result); },
       reference.alternatives);
   reference.formula = std::move(reference.alternatives.front());

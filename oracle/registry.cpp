@@ -65,10 +65,10 @@ void link(Operator& op) {
     require(op.all_attributes.emplace_back(find_attribute(attribute)) != nullptr, op, attribute,
             "is not in the table of attributes");
 
-  op.given_numbers = {0, kAbsentInput, kAbsentInput, kAbsentInput};
+  op.given_numbers = {0, kAbsentInput, kAbsentInput, kAbsentInput, kAbsentInput};
   for (const TensorSpec& spec : op.inputs) {
-    const bool applied =
-        spec.kind != TensorKind::data && op.y().stage->operand_in(register_for(spec.kind)) == &spec;
+    const bool applied = (spec.kind == TensorKind::scale || spec.kind == TensorKind::offset) &&
+                         op.y().stage->operand_in(register_for(spec.kind)) == &spec;
     if (applied || spec.kind == TensorKind::index)
       op.given_numbers.at(static_cast<std::size_t>(spec.kind)) = spec.number;
   }
@@ -132,12 +132,7 @@ Registry& registry() {
 
 const std::deque<Operator>& operators() { return registry().operators; }
 
-const Operator* find_operator(std::string_view name) {
-  for (const Operator& op : operators()) {
-    if (op.name == name) return &op;
-  }
-  return nullptr;
-}
+const Operator* find_operator(std::string_view name) { return find_by(operators(), name, &Operator::name); }
 
 void add_operator(Operator op) { registry().add(std::move(op)); }
 
@@ -167,11 +162,6 @@ int version_needed(const Call& call) {
 
 const std::vector<Slot>& all_slots() { return registry().slots; }
 
-const Slot* find_slot(std::size_t index) {
-  for (const Slot& slot : all_slots()) {
-    if (slot.index == index) return &slot;
-  }
-  return nullptr;
-}
+const Slot* find_slot(std::size_t index) { return find_by(all_slots(), index, &Slot::index); }
 
 }  // namespace quantfuzz::oracle

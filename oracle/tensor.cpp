@@ -1,7 +1,6 @@
 #include "oracle/tensor.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>
@@ -146,7 +145,7 @@ void Tensor::copy_to(std::byte* out) const {
     // An odd number of 4-bit elements ends in mid-byte, so double the period before copying bytes.
     Bits twice(2 * period_);
     for (std::int64_t i = 0; i < 2 * period_; ++i) twice[i] = bits(i);
-    return with_pattern(twice).copy_to(out);
+    return with_repeated_bits(twice).copy_to(out);
   }
   std::memcpy(out, data_.get(), done);
   for (const std::int64_t total = byte_size(); done < total; done *= 2) {
@@ -154,7 +153,7 @@ void Tensor::copy_to(std::byte* out) const {
   }
 }
 
-Tensor Tensor::with_pattern(std::span<const std::uint64_t> pattern) const {
+Tensor Tensor::with_repeated_bits(std::span<const std::uint64_t> pattern) const {
   return from_bits(dtype_, shape_, pattern);
 }
 

@@ -53,7 +53,7 @@ class Tensor {
   void copy_to(std::byte* out) const;
 
   // The same dtype and shape with other values.
-  [[nodiscard]] Tensor with_pattern(std::span<const std::uint64_t> pattern) const;
+  [[nodiscard]] Tensor with_repeated_bits(std::span<const std::uint64_t> pattern) const;
   // A deep copy, which stays valid after borrowed memory is gone.
   [[nodiscard]] Tensor owned() const;
 

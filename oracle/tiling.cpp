@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "oracle/operator.h"
-
 namespace quantfuzz::oracle {
 namespace {
 

@@ -90,10 +90,10 @@ void monotonic_in_x(Trial& trial) {
   };
   if (auto& scale = input.given(TensorKind::scale)) {
     const std::int64_t size = std::abs(ordinal(scale->dtype(), scale->bits(0)));
-    scale = scale->with_pattern(Bits{from_ordinal(scale->dtype(), std::max<std::int64_t>(size, 1))});
+    scale = scale->with_repeated_bits(Bits{from_ordinal(scale->dtype(), std::max<std::int64_t>(size, 1))});
   }
   if (auto& offset = input.given(TensorKind::offset))
-    offset = offset->with_pattern(Bits{finite(offset->dtype(), offset->bits(0))});
+    offset = offset->with_repeated_bits(Bits{finite(offset->dtype(), offset->bits(0))});
   const DType dtype = input.x().dtype();
   const std::int64_t width = input.x().shape().back();
   Bits x(input.x().count());
@@ -102,7 +102,7 @@ void monotonic_in_x(Trial& trial) {
     std::sort(row, row + width,
               [&](std::uint64_t a, std::uint64_t b) { return ordinal(dtype, a) < ordinal(dtype, b); });
   }
-  input.inputs.x() = input.x().with_pattern(x);
+  input.inputs.x() = input.x().with_repeated_bits(x);
 
   for (const Outputs& outputs : trial.run(input)) {
     const Tensor& y = outputs.y();
@@ -201,7 +201,7 @@ void antiquant_undoes_it(Trial& trial) {
   Case backward;
   backward.op = &antiquant;
   backward.attrs = {.y_dtype = DType::float32, .axis = forward.attrs.axis};
-  backward.inputs = {{q, forward.given(TensorKind::scale), offsets.with_pattern(negated)}};
+  backward.inputs = {{q, forward.given(TensorKind::scale), offsets.with_repeated_bits(negated)}};
 
   const TileIndexer indexer(forward, tiling_of(forward));
   for (const Outputs& restored : trial.run_port(backward)) {

@@ -14,4 +14,14 @@ struct InputError : std::runtime_error {
       : std::runtime_error(fmt::format(format, std::forward<First>(first), std::forward<Rest>(rest)...)) {}
 };
 
+// Runs `action`, and puts `context`, such as a file's name, in front of any InputError's message.
+template <class Action>
+auto with_context(std::string_view context, const Action& action) {
+  try {
+    return action();
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", context, error.what());
+  }
+}
+
 }  // namespace quantfuzz::harness

@@ -1,7 +1,6 @@
 #include "harness/base/mapped_bytes.h"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <sys/mman.h>
 #include <unistd.h>
 

@@ -44,7 +44,7 @@ class Campaign {
       const Operator* op = subject.op;
       const std::size_t index = seen[op->number]++;
 
-      folder_.remove_torn_inputs(*op);
+      folder_.remove_truncated_inputs(*op);
       FuzzJob& job = jobs_.emplace_back(subject, index, run, report);
       job.settings = options.settings;
       job.settings.op = op->name;
@@ -93,7 +93,7 @@ class Campaign {
       bool open = false;
       for (FuzzJob& job : jobs_) {
         const Subject& subject = job.failures.subject();
-        if (!move_to_contract(input, *subject.op) || !subject.supports.admits(input)) continue;
+        if (!convert_to_version(input, *subject.op) || !subject.supports.admits(input)) continue;
         ours = true;
         if (!job.failures.reopen(file, input)) continue;
         open = true;
@@ -125,7 +125,7 @@ class Campaign {
     const auto close = [&] {
       note_point();
       job.seconds += elapsed() - began;
-      folder_.remove_torn_inputs(op);
+      folder_.remove_truncated_inputs(op);
     };
     try {
       for (double next_point = 0, next_save = kSecondsBetweenSaves; !interrupted();) {

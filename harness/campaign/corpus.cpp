@@ -90,7 +90,7 @@ std::int64_t add_findings(const CampaignFolder& folder, std::span<const fs::path
 void minimize_corpus(const CampaignFolder& folder, const Operator& op, std::span<const Subject> subjects,
                      ProgramSettings settings) {
   settings.op = op.name;
-  folder.remove_torn_inputs(op);
+  folder.remove_truncated_inputs(op);
   if (folder.corpus_size(op) == 0) return;
   const fs::path scratch = folder.new_scratch();
   make_folders(scratch / "kept");
@@ -117,7 +117,7 @@ void minimize_corpus(const CampaignFolder& folder, const Operator& op, std::span
     const std::string bytes = read_file(file);
     std::optional<Case> input = decode_input(bytes);
     const auto takes_it = [&](const Subject& subject) {
-      return subject.op->number == op.number && move_to_contract(*input, *subject.op) &&
+      return subject.op->number == op.number && convert_to_version(*input, *subject.op) &&
              subject.takes(*input);
     };
     if (input && std::ranges::any_of(subjects, takes_it) && unseen.erase(bytes) == 0) fs::remove(file);

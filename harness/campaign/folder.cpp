@@ -105,7 +105,7 @@ std::int64_t CampaignFolder::corpus_size(const Operator& op) const {
   return std::distance(fs::directory_iterator(corpus(op), ignored), {});
 }
 
-void CampaignFolder::remove_torn_inputs(const Operator& op) const {
+void CampaignFolder::remove_truncated_inputs(const Operator& op) const {
   constexpr std::size_t kSha1Digits = 40;
   for (const fs::path& file : files_under(corpus(op))) {
     if (file.filename().string().size() != kSha1Digits || fs::file_size(file) > kMaxInputBytes) continue;

@@ -34,7 +34,7 @@ class CampaignFolder {
   [[nodiscard]] std::filesystem::path corpus(const Operator& op) const { return path_ / "corpus" / op.name; }
   [[nodiscard]] std::int64_t corpus_size(const Operator& op) const;
   // Removes truncated inputs. libFuzzer does not write atomically, so a kill or a full disk can leave one.
-  void remove_torn_inputs(const Operator& op) const;
+  void remove_truncated_inputs(const Operator& op) const;
 
   // Replaces the scratch folder with an empty one. The destructor removes it.
   [[nodiscard]] std::filesystem::path new_scratch() const;

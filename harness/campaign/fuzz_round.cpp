@@ -6,7 +6,6 @@
 #include <cmath>
 #include <csignal>
 #include <cstring>
-#include <fstream>
 #include <thread>
 #include <utility>
 
@@ -80,7 +79,7 @@ void FuzzRound::reap(WorkerSlot& slot, bool died) {
     // A worker may have been killed from outside, or starved of CPU until it timed out. So unless libFuzzer
     // saved the input as a crash, the death is a finding only if it reproduces.
     const std::vector<std::string> history = slot.history.inputs();
-    const bool crashed = died && !history.empty() && fuzzers_->blames(history.back());
+    const bool crashed = died && !history.empty() && fuzzers_->saved_as_crash(history.back());
     if (const auto kind =
             job_.failures.examine(history, crashed ? std::optional(FailureKind::crash) : std::nullopt)) {
       ++reaped_.cases.failed;
@@ -89,7 +88,7 @@ void FuzzRound::reap(WorkerSlot& slot, bool died) {
   }
   take_counts(slot);
   slot.history = {};
-  slot.busy = slot.parked = false;
+  slot.busy = slot.stopped = false;
   slot.pid = 0;
 }
 
@@ -109,7 +108,7 @@ void FuzzRound::finish() {
   using namespace std::chrono_literals;
   shared_.control().stop = true;
   const auto slots = shared_.slots();
-  const auto working = [](const WorkerSlot& slot) { return is_alive(slot) && !slot.parked; };
+  const auto working = [](const WorkerSlot& slot) { return is_alive(slot) && !slot.stopped; };
   for (int waits = 0; waits < 100 && std::ranges::any_of(slots, working); ++waits)
     std::this_thread::sleep_for(5ms);
   std::vector<bool> died(slots.size());

@@ -22,34 +22,24 @@ namespace fs = std::filesystem;
 
 constexpr const char* kLog = "libfuzzer.log";
 
-std::vector<char*> pointers_to(std::vector<std::string>& words) {
-  std::vector<char*> pointers(words.size() + 1);
-  std::transform(words.begin(), words.end(), pointers.begin(), [](std::string& word) { return word.data(); });
-  return pointers;
-}
-
 // Turns off symbolizing, which is slow and not needed since triage reproduces a crash and `replay` prints its
 // stack. Also turns off leak detection, since leaks are not reported as findings.
-void make_sanitizers_quiet(std::vector<std::string>& environment) {
-  for (const std::string prefix : {"ASAN_OPTIONS=", "UBSAN_OPTIONS="}) {
-    auto entry =
-        std::ranges::find_if(environment, [&](const std::string& each) { return each.starts_with(prefix); });
-    if (entry == environment.end()) entry = environment.insert(entry, prefix);
-    entry->insert(prefix.size(), "symbolize=0:detect_leaks=0:");
+void make_sanitizers_quiet() {
+  for (const char* variable : {"ASAN_OPTIONS", "UBSAN_OPTIONS"}) {
+    const char* own = std::getenv(variable);
+    ::setenv(variable, fmt::format("symbolize=0:detect_leaks=0:{}", own != nullptr ? own : "").c_str(), 1);
   }
 }
 
 // Workers run in another folder, where relative entries of LD_LIBRARY_PATH would not resolve.
-void make_library_path_absolute(std::vector<std::string>& environment) {
-  constexpr std::string_view kPrefix = "LD_LIBRARY_PATH=";
-  for (std::string& entry : environment) {
-    if (!entry.starts_with(kPrefix)) continue;
-    std::istringstream list(entry.substr(kPrefix.size()));
-    std::vector<std::string> folders;
-    for (std::string folder; std::getline(list, folder, ':');)
-      folders.push_back(folder.starts_with('$') ? folder : (fs::current_path() / folder).string());
-    entry = fmt::format("{}{}", kPrefix, fmt::join(folders, ":"));
-  }
+void make_library_path_absolute() {
+  const char* own = std::getenv("LD_LIBRARY_PATH");
+  if (own == nullptr) return;
+  std::istringstream list(own);
+  std::vector<std::string> folders;
+  for (std::string folder; std::getline(list, folder, ':');)
+    folders.push_back(folder.starts_with('$') ? folder : (fs::current_path() / folder).string());
+  ::setenv("LD_LIBRARY_PATH", joined(folders, ":").c_str(), 1);
 }
 
 std::string tail_of(const fs::path& path, std::streamoff most) {
@@ -73,17 +63,17 @@ FuzzerProcessGroup::FuzzerProcessGroup(const fs::path& program, const std::vecto
   std::vector<std::string> words = {shell_quoted(program.string())};
   words.insert(words.end(), arguments.begin(), arguments.end());
   settings.campaign = fmt::format("{} {}", pipe[0], shared);
-  std::vector<std::string> environment = settings.environment();
-  make_sanitizers_quiet(environment);
-  make_library_path_absolute(environment);
-  const std::vector<char*> argv = pointers_to(words);
-  const std::vector<char*> envp = pointers_to(environment);
+  std::vector<char*> argv(words.size() + 1);
+  std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
 
   const auto run_program = [&] {
+    settings.put_in_environment();
+    make_sanitizers_quiet();
+    make_library_path_absolute();
     ::dup2(::open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     ::fcntl(pipe[0], F_SETFD, 0);
     ::fcntl(shared, F_SETFD, 0);
-    if (::chdir(folder_.c_str()) == 0) ::execve(program.c_str(), argv.data(), envp.data());
+    if (::chdir(folder_.c_str()) == 0) ::execv(program.c_str(), argv.data());
     std::perror(program.c_str());
     return 127;
   };
@@ -118,7 +108,7 @@ std::string FuzzerProcessGroup::log_tail() const {
   return words.empty() ? "it logged nothing; is the disk full?" : words;
 }
 
-bool FuzzerProcessGroup::blames(std::string_view input) const {
+bool FuzzerProcessGroup::saved_as_crash(std::string_view input) const {
   return std::any_of(fs::directory_iterator(folder_), {}, [&](const fs::directory_entry& entry) {
     const std::string name = entry.path().filename().string();
     return (name.starts_with("crash-") || name.starts_with("oom-")) && read_file(entry.path()) == input;

@@ -31,7 +31,7 @@ class FuzzerProcessGroup {
   [[nodiscard]] std::int64_t features();
   [[nodiscard]] std::string log_tail() const;
   // Whether libFuzzer saved this input as one that crashed or ran out of memory.
-  [[nodiscard]] bool blames(std::string_view input) const;
+  [[nodiscard]] bool saved_as_crash(std::string_view input) const;
 
  private:
   std::filesystem::path folder_;

@@ -1,10 +1,9 @@
 #include "harness/campaign/program_settings.h"
-#include "harness/case/spelling.h"
-
-#include <unistd.h>
 
 #include <cstdlib>
 #include <utility>
+
+#include "harness/case/spelling.h"
 
 namespace quantfuzz::harness {
 namespace {
@@ -26,13 +25,9 @@ ProgramSettings ProgramSettings::from_environment() {
   return settings;
 }
 
-std::vector<std::string> ProgramSettings::environment() const {
-  std::vector<std::string> all;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (!std::string_view(*entry).starts_with(kPrefix)) all.emplace_back(*entry);
-  }
-  for (const auto& [variable, field] : kVariables) all.push_back(kPrefix + variable + "=" + this->*field);
-  return all;
+void ProgramSettings::put_in_environment() const {
+  for (const auto& [variable, field] : kVariables)
+    ::setenv((kPrefix + variable).c_str(), (this->*field).c_str(), 1);
 }
 
 std::vector<std::string> ProgramSettings::target_names() const {

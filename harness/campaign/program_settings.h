@@ -17,8 +17,7 @@ struct ProgramSettings {
   std::string campaign;  // Internal: the descriptors of the campaign's pipe and shared memory.
 
   static ProgramSettings from_environment();
-  // This process's environment, with these settings in place of its own.
-  [[nodiscard]] std::vector<std::string> environment() const;
+  void put_in_environment() const;
   [[nodiscard]] std::vector<std::string> target_names() const;
 };
 

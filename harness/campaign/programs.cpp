@@ -1,7 +1,6 @@
 #include "harness/campaign/programs.h"
 
 #include <dlfcn.h>
-#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cerrno>

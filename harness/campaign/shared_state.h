@@ -51,7 +51,7 @@ struct WorkCounts {
 struct WorkerSlot {
   std::atomic<pid_t> pid;  // 0 if the slot is free. The campaign frees it.
   std::atomic<bool> busy;  // The worker is judging the last input in `history`.
-  std::atomic<bool> parked;
+  std::atomic<bool> stopped;
   WorkCounts counts;
   std::array<KindCount, kMaxKinds> failures;
   InputHistory history;

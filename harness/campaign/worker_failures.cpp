@@ -11,7 +11,7 @@ constexpr int kTriesForFlaky = 6;
 
 Verdict WorkerFailures::judge_afresh(const Case& input, int tries) {
   judge_.runner().executor().restart();
-  judge_.runner().wait_in_full();
+  judge_.runner().reset_timeout();
   Verdict verdict = judge_.judge(input);
   while (verdict.passed() && --tries > 0) verdict = judge_.judge(input);
   return verdict;
@@ -28,7 +28,7 @@ std::optional<FailureKind> WorkerFailures::examine(const std::vector<std::string
                                                    std::optional<FailureKind> seen) {
   std::vector<Case> calls;
   for (const std::string& bytes : history) {
-    if (auto call = decode_input(bytes); call && move_to_contract(*call, *subject().op)) {
+    if (auto call = decode_input(bytes); call && convert_to_version(*call, *subject().op)) {
       calls.push_back(std::move(*call));
     } else if (&bytes == &history.back()) {
       calls.clear();

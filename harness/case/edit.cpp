@@ -53,15 +53,15 @@ Tensor converted(const Tensor& tensor, DType dtype) {
 }
 
 Tensor filled(const Tensor& like, double value) {
-  return like.with_pattern(Bits{encode_nearest(value, like.dtype())});
+  return like.with_repeated_bits(Bits{encode_nearest(value, like.dtype())});
 }
 
-bool move_to_contract(Case& input, const Operator& op) {
+bool convert_to_version(Case& input, const Operator& op) {
   const auto fits = [&](const Case& call) {
     return call.op->number == op.number && version_needed(call) <= op.version;
   };
   if (!fits(input) || !std::ranges::all_of(input.earlier, fits)) return false;
-  for (Case& earlier : input.earlier) move_to_contract(earlier, op);
+  for (Case& earlier : input.earlier) convert_to_version(earlier, op);
   for (const Slot& slot : all_slots()) {
     if (slot.version > op.version) input.placement.gaps[slot.index] = 0;
   }
@@ -99,7 +99,7 @@ Tensor x_by_tiles(const Call& call, const TileIndexer& tiles, std::int64_t bands
     auto next = values.begin();
     for (const std::span<std::uint64_t> part : parts) std::ranges::generate(part, [&] { return *next++; });
   }
-  return call.x().with_pattern(bits);
+  return call.x().with_repeated_bits(bits);
 }
 
 std::optional<Inputs> without_slices(const Call& call, int axis, std::int64_t begin, std::int64_t end) {
@@ -122,7 +122,7 @@ std::optional<Inputs> without_slices(const Call& call, int axis, std::int64_t be
     // Invalid group ends stay invalid: negative ones stay negative, and those past the last row stay past it.
     auto ends = integer_values(*index);
     for (std::int64_t& each : ends) each -= std::clamp(each, begin, end) - begin;
-    index = index->with_pattern(Bits(ends.begin(), ends.end()));
+    index = index->with_repeated_bits(Bits(ends.begin(), ends.end()));
   }
   return result.inputs;
 }

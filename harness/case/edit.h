@@ -16,7 +16,7 @@ Tensor filled(const Tensor& like, double value);
 
 // Switches the case to `op`, another version of its operator, such as a subject's. Returns false and changes
 // nothing if `op` is a different operator, or lacks a dtype, input or attribute value of the case.
-bool move_to_contract(Case& input, const Operator& op);
+bool convert_to_version(Case& input, const Operator& op);
 // For a call that names no version: switches to the oldest version of its operator that can express it.
 void use_oldest_contract(Case& input);
 

@@ -1,6 +1,5 @@
 #include "harness/case/filter.h"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -33,12 +32,6 @@ void parse_key_value(const FilterKey& key, std::string_view word, std::vector<st
     }
     if (values.size() == before) throw InputError("'{}' is not one of tensor, channel, group, token", word);
   }
-}
-
-std::int64_t parse_limit(std::string_view text, std::int64_t lowest, std::int64_t highest) {
-  const std::int64_t value = parse_integer(text);
-  if (value < lowest || value > highest) throw InputError("{} is outside {} to {}", value, lowest, highest);
-  return value;
 }
 
 bool within_range(const Tensor& tensor, TensorKind kind, DataRange data) {
@@ -118,13 +111,11 @@ std::span<const FilterKey> filter_keys() {
 Filter::Filter(std::string_view text) {
   for (const std::string_view clause : split(text, " \t\r\n;")) {
     const auto equals = clause.find('=');
-    try {
+    with_context(fmt::format("in '{}'", clause), [&] {
       if (equals == std::string_view::npos)
         throw InputError("expected KEY=VALUE or KEY=VALUE,VALUE, with no spaces");
       add_clause(clause.substr(0, equals), clause.substr(equals + 1));
-    } catch (const InputError& error) {
-      throw InputError("in '{}': {}", clause, error.what());
-    }
+    });
   }
 }
 
@@ -134,19 +125,16 @@ void Filter::add_clause(std::string_view name, std::string_view values) {
       throw InputError("data must be any, finite or ordinary");
     data_ = values == "any" ? DataRange::any : (values == "finite" ? DataRange::finite : DataRange::ordinary);
   } else if (name == "row_multiple") {
-    row_multiple_ = parse_limit(values, 1, kMaxRowMultiple);
+    row_multiple_ = parse_integer(values, 1, kMaxRowMultiple);
   } else if (name == "min_elements" || name == "max_elements") {
-    (name == "min_elements" ? min_elements_ : max_elements_) = parse_limit(values, 0, INT64_MAX);
+    (name == "min_elements" ? min_elements_ : max_elements_) = parse_integer(values, 0, INT64_MAX);
   } else {
-    const auto all = filter_keys();
-    const auto key = std::ranges::find_if(all, [&](const FilterKey& each) { return each.name == name; });
-    if (key == all.end()) {
-      std::vector<std::string_view> names(all.size());
-      std::transform(all.begin(), all.end(), names.begin(), [](const FilterKey& each) { return each.name; });
+    const FilterKey* key = find_by(filter_keys(), name, &FilterKey::name);
+    if (key == nullptr) {
       throw InputError("unknown key; the keys are {}, data, row_multiple, min_elements, max_elements",
-                       fmt::join(names, ", "));
+                       joined(filter_keys(), ", ", &FilterKey::name));
     }
-    Clause clause{&*key};
+    Clause clause{key};
     for (const std::string_view word : split(values, ",")) parse_key_value(*key, word, clause.values);
     if (clause.values.empty()) throw InputError("no value");
     clauses_.push_back(std::move(clause));

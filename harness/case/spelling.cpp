@@ -12,12 +12,6 @@
 namespace quantfuzz::harness {
 namespace {
 
-std::string normalized(std::string_view text) {
-  std::string word = lower_case(text);
-  std::erase_if(word, [](char c) { return std::isspace(static_cast<unsigned char>(c)) != 0; });
-  return word;
-}
-
 // Strips the decoration from "<class 'numpy.int8'>", "dtype('int8')", "torch.int8", "ACL_INT8", "int8_t"...
 std::string bare_dtype(std::string_view text) {
   std::string word = normalized(text);
@@ -55,7 +49,7 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
-std::string fit_to_print(std::string_view text) {
+std::string printable(std::string_view text) {
   constexpr std::size_t kEachEnd = 400;
   std::string fit = text.size() <= 2 * kEachEnd ? std::string(text)
                                                 : fmt::format("{} ... {}", text.substr(0, kEachEnd),
@@ -64,7 +58,7 @@ std::string fit_to_print(std::string_view text) {
   return fit;
 }
 
-std::string in_quotes(std::string_view text) { return '\'' + fit_to_print(text) + '\''; }
+std::string in_quotes(std::string_view text) { return '\'' + printable(text) + '\''; }
 
 std::optional<DType> find_dtype(std::string_view name) {
   for (const NumberFormat& type : number_formats()) {
@@ -110,18 +104,24 @@ Shape parse_shape(std::string_view text) {
   return shape;
 }
 
-const Operator& parse_operator(std::string_view text) {
-  if (const Operator* op = find_operator(normalized(text))) return *op;
-  std::vector<std::string_view> names;
-  for (const Operator& op : operators()) names.push_back(op.name);
-  throw InputError("unknown operator '{}'; the operators are {}", text, fmt::join(names, ", "));
+std::string normalized(std::string_view text) {
+  std::string word = lower_case(text);
+  std::erase_if(word, [](char c) { return std::isspace(static_cast<unsigned char>(c)) != 0; });
+  return word;
 }
 
-std::int64_t parse_integer(std::string_view text) {
+const Operator& parse_operator(std::string_view text) {
+  if (const Operator* op = find_operator(normalized(text))) return *op;
+  throw InputError("unknown operator '{}'; the operators are {}", text,
+                   joined(operators(), ", ", &Operator::name));
+}
+
+std::int64_t parse_integer(std::string_view text, std::int64_t lowest, std::int64_t highest) {
   std::int64_t value = 0;
   const char* end = text.data() + text.size();
   const auto result = std::from_chars(text.data(), text.data() + text.size(), value);
   if (result.ec != std::errc() || result.ptr != end) throw InputError("'{}' is not a 64-bit integer", text);
+  if (value < lowest || value > highest) throw InputError("{} is outside {} to {}", value, lowest, highest);
   return value;
 }
 

@@ -12,7 +12,8 @@ namespace quantfuzz::harness {
 // These parsers throw InputError, with a message that lists the valid choices.
 DType parse_dtype(std::string_view text);  // Also "fp16", "FP32", "half", "torch.int8" and the like.
 const Operator& parse_operator(std::string_view text);
-std::int64_t parse_integer(std::string_view text);
+std::int64_t parse_integer(std::string_view text, std::int64_t lowest = INT64_MIN,
+                           std::int64_t highest = INT64_MAX);
 std::int64_t parse_attribute(const Attribute& attribute, std::string_view text);
 Shape parse_shape(std::string_view text);  // "17,130", "17x130", "[17, 130]" or "(17, 130)".
 
@@ -21,8 +22,9 @@ std::optional<double> parse_non_finite(std::string_view text);  // "nan", "NaN",
 
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);  // No word is empty.
 std::string lower_case(std::string_view text);
+std::string normalized(std::string_view text);  // In lower case, and without white space.
 // A user's text for a message: without control characters, and without its middle if it is long.
-std::string fit_to_print(std::string_view text);
+std::string printable(std::string_view text);
 std::string in_quotes(std::string_view text);
 
 // The shortest decimal that reads back as these bits; "inf", "-inf" or "nan" otherwise.

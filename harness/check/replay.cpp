@@ -2,10 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <list>
 
-#include "harness/base/interrupt.h"
 #include "harness/case/edit.h"
 #include "harness/files/case_file.h"
 #include "harness/judge/compare.h"
@@ -36,7 +34,7 @@ class Replayer {
     std::vector<std::pair<CaseLoop*, Verdict>> verdicts;
     for (CaseLoop& loop : loops_) {
       CaseFile as_sent = file;
-      if (move_to_contract(as_sent.input, *loop.judge().subject().op))
+      if (convert_to_version(as_sent.input, *loop.judge().subject().op))
         verdicts.emplace_back(&loop, run(loop, path, as_sent));
     }
     const std::optional<Failure> disagreement = check_expect(file);
@@ -79,7 +77,7 @@ class Replayer {
         options_.subjects_take_file_recipe && file.impose_recipe ? *file.recipe : judge.subject().recipe;
     // A file's verdict must not depend on the files before it.
     judge.runner().executor().restart();
-    judge.runner().wait_in_full();
+    judge.runner().reset_timeout();
     Verdict verdict = judge.judge(file.input, recipe);
     for (const Failure& failure : verdict.failures)
       record(file, {file.input, failure, recipe, &judge, {}, path});

@@ -21,14 +21,14 @@ class CheckCommand : public Command {
     flags.add("--sizes", "TIER", sizes_,
               "small; large, past 65,536 rows and 2^20 columns; or huge, past 2^31 elements");
     flags.add("--findings", "DIR", findings_, "Where shrunk cases are saved");
-    known_.declare(flags);
+    declare_known(flags, known_);
     report_.declare(flags);
   }
 
   int run() override {
-    known_.read();
     Report report{.command = "check", .seed = seed_};
     std::vector<Subject> subjects = subject_.subjects_with_cases(report);
+    const std::set<std::string> known = known_keys(known_);
     CheckOptions options{
         .run = subject_.run_options(),
         .seed = *report.seed,
@@ -45,13 +45,13 @@ class CheckCommand : public Command {
       check(std::move(subjects[i]), options, report);
     }
     progress.clear();
-    known_.mark(report);
+    report.mark_known(known);
     return report_.deliver(report);
   }
 
  private:
   SubjectFlags subject_;
-  KnownFlag known_;
+  std::vector<std::string> known_;
   ReportFlags report_;
   std::int64_t seed_ = 1;
   std::optional<double> seconds_;

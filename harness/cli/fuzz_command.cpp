@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <set>
 
@@ -9,7 +8,6 @@
 #include "harness/cli/progress.h"
 #include "harness/cli/report_flags.h"
 #include "harness/cli/subject_flags.h"
-#include "harness/files/recipe_file.h"
 #include "harness/report/text.h"
 
 namespace quantfuzz::cli {
@@ -41,16 +39,16 @@ class FuzzCommand : public Command {
     flags.add(
         "--seeds", "PATH", seeds_,
         "Start from these case files and inputs, or 'none' (default: corpus/regressions and corpus/seeds)");
-    known_.declare(flags);
+    declare_known(flags, known_);
     report_.declare(flags);
   }
 
   int run() override {
     // Triage runs in this process, and needs the sanitizers to reproduce what the workers' sanitizers report.
     rerun_sanitized();
-    known_.read();
     Report report{.command = "fuzz"};
     std::vector<Subject> subjects = subject_.subjects_with_cases(report);
+    const std::set<std::string> known = known_keys(known_);
     CampaignOptions options{.folder = folder_,
                             .seconds = seconds_.value_or(60),
                             .jobs = jobs_,
@@ -77,7 +75,7 @@ class FuzzCommand : public Command {
     progress.clear();
     for (const auto& [label, value] : std::span(report.facts).subspan(said))
       progress.announce(fmt::format("{}: {}", label, value));
-    known_.mark(report);
+    report.mark_known(known);
     return report_.deliver(report);
   }
 
@@ -88,7 +86,7 @@ class FuzzCommand : public Command {
   std::int64_t jobs_ = usable_cores();
   std::string folder_ = kDefaultCampaignFolder;
   std::vector<std::string> seeds_;
-  KnownFlag known_;
+  std::vector<std::string> known_;
 };
 
 const Registration<FuzzCommand> kFuzz(

@@ -8,6 +8,7 @@
 
 #include "harness/base/file_io.h"
 #include "harness/files/text_encoding.h"
+#include "harness/judge/verdict.h"
 
 namespace quantfuzz::cli {
 namespace {
@@ -28,7 +29,8 @@ bool is_key(std::string_view word) {
                              [&](std::size_t i) { return name(static_cast<FailureKind>(i)) == kind; });
 }
 
-// Each word is a key, or a file with a key on each line and comments after '#'.
+}  // namespace
+
 std::set<std::string> known_keys(const std::vector<std::string>& words) {
   std::set<std::string> keys;
   for (const std::string& word : words) {
@@ -49,15 +51,9 @@ std::set<std::string> known_keys(const std::vector<std::string>& words) {
   return keys;
 }
 
-}  // namespace
-
-void KnownFlag::declare(Flags& flags) {
-  flags.add("--known", "KEY", words_,
+void declare_known(Flags& flags, std::vector<std::string>& words) {
+  flags.add("--known", "KEY", words,
             "A finding that does not fail the run, or a file of them; may be repeated");
 }
-
-void KnownFlag::read() { keys_ = known_keys(words_); }
-
-void KnownFlag::mark(Report& report) const { report.mark_known(keys_); }
 
 }  // namespace quantfuzz::cli

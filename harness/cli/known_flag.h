@@ -3,21 +3,12 @@
 #include <set>
 
 #include "harness/cli/command.h"
-#include "harness/finding/report.h"
 
 namespace quantfuzz::cli {
 
 // --known: findings that are reported and do not fail the run.
-class KnownFlag {
- public:
-  void declare(Flags& flags);
-  // Call read() before the run, so that a mistyped key fails at once. Throws InputError.
-  void read();
-  void mark(harness::Report& report) const;
-
- private:
-  std::vector<std::string> words_;
-  std::set<std::string> keys_;
-};
+void declare_known(Flags& flags, std::vector<std::string>& words);
+// Each word is a key, or a file with a key on each line and comments after '#'. Throws InputError.
+std::set<std::string> known_keys(const std::vector<std::string>& words);
 
 }  // namespace quantfuzz::cli

@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "harness/cli/command.h"
 #include "harness/files/json_field.h"

@@ -3,7 +3,6 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <cmath>
 #include <map>
 
 #include "harness/base/interrupt.h"
@@ -113,12 +112,10 @@ void Flags::add(const std::string& name, const std::string& value_name, std::int
                 std::int64_t lowest, std::int64_t highest, const std::string& help) {
   const auto parse = [=, &value](const std::string& text) {
     try {
-      value = harness::parse_integer(text);
+      value = harness::parse_integer(text, lowest, highest);
     } catch (const harness::InputError& error) {
       throw CLI::ValidationError(name, error.what());
     }
-    if (value < lowest || value > highest)
-      throw CLI::ValidationError(name, fmt::format("{} is outside {} to {}", value, lowest, highest));
   };
   app_.add_option_function<std::string>(name, parse, help)
       ->type_name(value_name)

@@ -1,6 +1,5 @@
 #include "harness/cli/progress.h"
 
-#include <fmt/format.h>
 #include <unistd.h>
 
 namespace quantfuzz::cli {

@@ -1,7 +1,5 @@
 #include "harness/cli/report_flags.h"
 
-#include <fmt/format.h>
-
 #include <utility>
 
 #include "harness/report/escape.h"
@@ -20,20 +18,17 @@ struct Request {
 };
 
 // The requested report files. They are global so that they can still be written after a command throws.
-std::vector<Request>& requests() {
-  static std::vector<Request> all;
-  return all;
-}
+std::vector<Request> requests;
 
 void declare_file(Flags& flags, const std::string& name, std::string (*format)(const Report&),
                   const std::string& help) {
   const auto take = [format, name](const std::string& path) {
     if (path.starts_with("--")) throw InputError("{} needs a file, and '{}' is a flag", name, path);
     const ReportFile file(path);
-    for (const Request& earlier : requests()) {
+    for (const Request& earlier : requests) {
       if (file.would_overwrite(earlier.file)) throw InputError("two reports would both go to '{}'", path);
     }
-    requests().push_back({file, format});
+    requests.push_back({file, format});
   };
   flags.add_action(name, "FILE", take, help);
 }
@@ -59,7 +54,7 @@ int ReportFlags::deliver(Report& report) const {
 }
 
 void write_report_files(Report& report) {
-  for (const Request& request : std::exchange(requests(), {})) {
+  for (const Request& request : std::exchange(requests, {})) {
     try {
       request.file.write(request.format(report));
     } catch (const InputError& error) {

@@ -62,7 +62,8 @@ std::vector<Subject> plugin_subjects(const SubjectFlags& flags) {
 }
 
 // The first operator in `ops` that has no subject, or null.
-const Operator* unserved_operator(const std::vector<std::string>& ops, const std::vector<Subject>& subjects) {
+const Operator* operator_without_subject(const std::vector<std::string>& ops,
+                                         const std::vector<Subject>& subjects) {
   for (const std::string& word : ops) {
     const Operator* op = &parse_operator(word);
     if (std::ranges::none_of(subjects, [&](const Subject& each) { return each.op->number == op->number; }))
@@ -108,15 +109,16 @@ std::vector<Subject> SubjectFlags::subjects(Report& report) const {
     fmt::print(stderr, "left out: {}\n", visible(why));
     report.facts.emplace_back("left out", why);
   }
-  if (const Operator* op = unserved_operator(ops, all)) {
+  if (const Operator* op = operator_without_subject(ops, all)) {
     throw InputError(kernel.empty() ? fmt::format("{} has no port: give a plug-in with --kernel", op->name)
                                     : fmt::format("plug-in {}: has no kernel for {}", kernel, op->name));
   }
 
   const Filter filter(joined(only, " "));
+  const std::optional<Recipe> imposed = recipe.empty() ? std::nullopt : std::optional(load_recipe(recipe));
   for (Subject& subject : all) {
     subject.supports = subject.supports.narrowed(filter);
-    if (!recipe.empty()) subject.recipe = load_recipe(recipe);
+    subject.recipe = imposed.value_or(subject.recipe);
   }
   return all;
 }
@@ -124,7 +126,7 @@ std::vector<Subject> SubjectFlags::subjects(Report& report) const {
 std::vector<Subject> SubjectFlags::subjects_with_cases(Report& report) const {
   std::vector<Subject> kept = subjects(report);
   const std::vector<Subject> removed = remove_subjects_without_cases(kept);
-  if (const Operator* op = unserved_operator(ops, kept))
+  if (const Operator* op = operator_without_subject(ops, kept))
     throw InputError("--only leaves no case of {}", op->name);
   for (const Subject& subject : removed) {
     fmt::print(stderr, "--only leaves no case of {}{}\n", subject.op->name,

@@ -1,7 +1,4 @@
-#include <fmt/format.h>
-#include <fmt/ranges.h>
 
-#include <algorithm>
 
 #include "harness/cli/progress.h"
 #include "harness/cli/report_flags.h"
@@ -58,10 +55,10 @@ class SweepCommand : public Command {
  private:
   SweepPlan make_plan() {
     if (casts_.empty() && ops_.empty()) casts_ = ops_ = {"all"};
-    SweepPlan plan{.witnesses = port_subjects(targets_)};
+    SweepPlan plan{.users = port_subjects(targets_)};
     std::vector<std::string> targets;
-    for (const Subject::Variant& variant : plan.witnesses.front().variants) targets.push_back(variant.name);
-    plan.subjects = chosen(plan.witnesses, ops_, "--op", [](const Subject& each) { return each.op->name; });
+    for (const Subject::Variant& variant : plan.users.front().variants) targets.push_back(variant.name);
+    plan.subjects = chosen(plan.users, ops_, "--op", [](const Subject& each) { return each.op->name; });
     plan.casts =
         chosen(port_casts(targets), casts_, "--cast", [](const SweptCast& each) { return each.name; });
     return plan;

@@ -1,7 +1,4 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
-
-#include <algorithm>
 
 #include "harness/case/spelling.h"
 #include "harness/cli/progress.h"

@@ -1,7 +1,6 @@
 #include "harness/dump/gen.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "harness/base/interrupt.h"
 #include "harness/case/spelling.h"

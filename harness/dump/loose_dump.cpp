@@ -13,15 +13,6 @@
 namespace quantfuzz::harness {
 namespace {
 
-template <class Read>
-auto naming_flag(const std::string& flag, const Read& read) {
-  try {
-    return read();
-  } catch (const InputError& error) {
-    throw InputError("{}: {}", flag, error.what());
-  }
-}
-
 bool is_numbers(const std::string& text) {
   std::error_code ignored;
   return text.find_first_not_of("0123456789+-.eE, []") == std::string::npos &&
@@ -105,25 +96,25 @@ class LooseReader {
       if (!input_.op->has_attribute(entry.first)) throw InputError("{} has no {}", dump_.op, option);
       const Attribute& attribute = *find_attribute(entry.first);
       attribute.set(input_.attrs,
-                    naming_flag(option, [&] { return parse_attribute(attribute, entry.second); }));
+                    with_context(option, [&] { return parse_attribute(attribute, entry.second); }));
     }
   }
 
   [[nodiscard]] std::optional<DType> given_dtype(std::size_t slot) const {
     const std::string& text = dump_.tensors[slot].dtype;
     if (text.empty()) return std::nullopt;
-    return naming_flag(flag(slot) + "-dtype", [&] { return parse_dtype(text); });
+    return with_context(flag(slot) + "-dtype", [&] { return parse_dtype(text); });
   }
 
   [[nodiscard]] std::optional<Shape> given_shape(std::size_t slot) const {
     const std::string& text = dump_.tensors[slot].shape;
     if (text.empty()) return std::nullopt;
-    return naming_flag(flag(slot) + "-shape", [&] { return parse_shape(text); });
+    return with_context(flag(slot) + "-shape", [&] { return parse_shape(text); });
   }
 
   [[nodiscard]] TensorFile open(std::size_t slot) const {
-    return naming_flag(flag(slot),
-                       [&] { return TensorFile(TensorLocation::parse(dump_.tensors[slot].file)); });
+    return with_context(flag(slot),
+                        [&] { return TensorFile(TensorLocation::parse(dump_.tensors[slot].file)); });
   }
 
   // A dtype or shape given by flag overrides the `dtype` and `shape` arguments.
@@ -133,8 +124,8 @@ class LooseReader {
     if (auto chosen = given_shape(slot)) shape = std::move(chosen);
     if (!dtype && !file.header()) throw InputError("{0} is raw bytes, and needs {0}-dtype", flag(slot));
     const bool high_nibble_first = options_.recipe && options_.recipe->nibbles == Recipe::Nibbles::high_first;
-    return naming_flag(flag(slot),
-                       [&] { return file.read({dtype, shape, high_nibble_first, options_.on_progress}); });
+    return with_context(flag(slot),
+                        [&] { return file.read({dtype, shape, high_nibble_first, options_.on_progress}); });
   }
 
   // Reads x. If its file is raw or int4, and so does not give its shape, the shape of y's file is used.
@@ -172,12 +163,12 @@ class LooseReader {
     if (text.find_first_of(".eE") == std::string::npos && spec.kind == TensorKind::offset &&
         contains(dtypes, DType::int32))
       dtype = DType::int32;
-    const Json values = naming_flag(flag(slot), [&] { return parse_numbers(text); });
+    const Json values = with_context(flag(slot), [&] { return parse_numbers(text); });
     const Json tensor = {
         {"dtype", name(given_dtype(slot).value_or(dtype))},
         {"shape", given_shape(slot).value_or(Shape{static_cast<std::int64_t>(values.size())})},
         {"values", values}};
-    return naming_flag(flag(slot), [&] { return tensor_from_json(JsonField(tensor), {}); });
+    return with_context(flag(slot), [&] { return tensor_from_json(JsonField(tensor), {}); });
   }
 
   // The shape that the operator wants of a scale or an offset, if x and the attributes settle that.

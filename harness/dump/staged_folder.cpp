@@ -1,15 +1,12 @@
 #include "harness/dump/staged_folder.h"
 
-#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdlib>
 #include <cstring>
 
 #include "harness/base/file_io.h"
 #include "harness/base/mapped_bytes.h"
-#include "harness/case/case.h"
 
 namespace quantfuzz::harness {
 

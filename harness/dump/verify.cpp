@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
-
 #include "harness/base/interrupt.h"
 #include "harness/base/stopwatch.h"
 #include "harness/case/spelling.h"
@@ -114,7 +112,7 @@ class Verifier {
   std::vector<Part> parts_;
 };
 
-void require_sound(const Case& input, const Outcome& outcome) {
+void require_valid_dump(const Case& input, const Outcome& outcome) {
   if (outcome.trap != Reason::ok) return;
   if (const Refusal refusal = validate(input); refusal.reason == Reason::invalid_argument)
     throw InputError("invalid_argument: {}", refusal.message);
@@ -148,10 +146,8 @@ std::vector<fs::path> find_dumps(std::span<const fs::path> paths, const fs::path
 
 std::string what_is_missing(const Dump& dump) {
   if (dump.missing.empty()) return "has no \"outputs\" to verify; `replay` runs a kernel on a case";
-  std::vector<std::string> names;
-  names.reserve(dump.missing.size());
-  for (const fs::path& path : dump.missing) names.push_back(path.string());
-  return fmt::format("missing output {}", fmt::join(names, " and "));
+  return "missing output " +
+         joined(dump.missing, " and ", [](const fs::path& path) { return path.string(); });
 }
 
 }  // namespace
@@ -175,7 +171,7 @@ void verify(std::span<const fs::path> paths, const VerifyOptions& options, Repor
 }
 
 void verify(const Case& input, const Outcome& outcome, const VerifyOptions& options, Report& report) {
-  require_sound(input, outcome);
+  require_valid_dump(input, outcome);
   Verifier verifier(options, report);
   try {
     verifier.judge({{.input = input, .outputs = outcome}}, {},

@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "harness/base/interrupt.h"
-#include "harness/case/edit.h"
 #include "harness/case/spelling.h"
 #include "harness/explain/fitting.h"
 #include "harness/judge/behaviour.h"
@@ -54,7 +53,9 @@ std::string position_remark(const Finding& finding, Judge& judge) {
   const auto outputs = outputs_of(judge, finding.failure, all_like(input, finding.recipe, mismatch));
   if (!outputs) return "";
   const Tensor& y = outputs->y();
-  const auto passes = [&](std::int64_t i) { return same_value(y.dtype(), y.bits(i), mismatch.expected); };
+  const auto passes = [&](std::int64_t i) {
+    return same_value(y.dtype(), y.bits(stored_index(finding.recipe, y.dtype(), i)), mismatch.expected);
+  };
   if (passes(mismatch.index)) return "right when all elements are alike";
   std::int64_t first = 0;
   while (first < y.count() && !passes(first)) ++first;

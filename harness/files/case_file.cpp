@@ -1,6 +1,5 @@
 #include "harness/files/case_file.h"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -211,11 +210,7 @@ Dump read_dump(const fs::path& path, ReadOptions options) {
   }
   const std::string text = read_file(path);
   options.folder = path.parent_path();
-  try {
-    return parse_dump(text, options);
-  } catch (const InputError& error) {
-    throw InputError("{}: {}", path.string(), error.what());
-  }
+  return with_context(path.string(), [&] { return parse_dump(text, options); });
 }
 
 CaseFile parse_case_file(std::string_view text, const fs::path& folder) {

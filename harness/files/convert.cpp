@@ -1,7 +1,5 @@
 #include "harness/files/convert.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstring>
 
@@ -11,9 +9,10 @@ namespace quantfuzz::harness {
 namespace {
 
 // Reports progress, and looks for Ctrl-C, every million elements or so.
-class Pace {
+class ProgressTicker {
  public:
-  Pace(std::int64_t total, const ShareDone& on_progress) : total_(total), on_progress_(on_progress) {}
+  ProgressTicker(std::int64_t total, const ShareDone& on_progress)
+      : total_(total), on_progress_(on_progress) {}
 
   void advance(std::int64_t elements) {
     const std::int64_t before = done_;
@@ -39,7 +38,7 @@ Shape stored_dims(const StoredArray& array) {
 // In Fortran order the first index runs fastest. For each value of the middle indexes, the first and the last
 // make a matrix, which is transposed in tiles that stay in cache.
 template <std::size_t kWidth>
-void reorder(const StoredArray& array, char* to, Pace& pace) {
+void reorder(const StoredArray& array, char* to, ProgressTicker& ticker) {
   const Shape dims = stored_dims(array);
   const std::int64_t rows = dims.front();
   const std::int64_t columns = dims.back();
@@ -64,7 +63,7 @@ void reorder(const StoredArray& array, char* to, Pace& pace) {
             std::memcpy(to + ((row * planes + plane) * columns + column) * kWidth, item.data(), kWidth);
           }
         }
-        pace.advance((bottom - top) * (right - left));
+        ticker.advance((bottom - top) * (right - left));
       }
     }
   }
@@ -91,12 +90,12 @@ bool needs_reordering(const StoredArray& array) {
 
 SharedBytes reordered(const StoredArray& array, const ShareDone& on_progress) {
   const std::shared_ptr<char> to = scratch_bytes(array.bytes.size());
-  Pace pace(element_count(array.shape), on_progress);
+  ProgressTicker ticker(element_count(array.shape), on_progress);
   switch (array.item_bytes) {
-    case 1: reorder<1>(array, to.get(), pace); break;
-    case 2: reorder<2>(array, to.get(), pace); break;
-    case 4: reorder<4>(array, to.get(), pace); break;
-    case 8: reorder<8>(array, to.get(), pace); break;
+    case 1: reorder<1>(array, to.get(), ticker); break;
+    case 2: reorder<2>(array, to.get(), ticker); break;
+    case 4: reorder<4>(array, to.get(), ticker); break;
+    case 8: reorder<8>(array, to.get(), ticker); break;
     default: throw InputError("cannot reorder items of {} bytes", array.item_bytes);
   }
   return {to, {to.get(), array.bytes.size()}};
@@ -107,7 +106,7 @@ SharedBytes packed_int4(std::string_view bytes, bool high_nibble_first, const Sh
   const std::size_t size = (bytes.size() + 1) / 2;
   const std::shared_ptr<char> block = scratch_bytes(size);
   char* to = block.get();
-  Pace pace(static_cast<std::int64_t>(bytes.size()), on_progress);
+  ProgressTicker ticker(static_cast<std::int64_t>(bytes.size()), on_progress);
   std::int8_t lowest = 0;
   std::int8_t highest = 0;
   for (std::size_t done = 0; done < bytes.size(); done += kChunk) {
@@ -122,7 +121,7 @@ SharedBytes packed_int4(std::string_view bytes, bool high_nibble_first, const Sh
       const int odd = i + 1 < chunk.size() ? chunk[i + 1] & 0xF : 0;
       *to++ = static_cast<char>(high_nibble_first ? even << 4 | odd : odd << 4 | even);
     }
-    pace.advance(static_cast<std::int64_t>(chunk.size()));
+    ticker.advance(static_cast<std::int64_t>(chunk.size()));
   }
   return {block, {block.get(), size}};
 }

@@ -45,8 +45,7 @@ std::string format_json(const Json& json) {
 }
 
 void JsonField::fail(std::string_view problem) const {
-  throw InputError(
-      fit_to_print(path_.empty() ? std::string(problem) : fmt::format("{}: {}", path_, problem)));
+  throw InputError(printable(path_.empty() ? std::string(problem) : fmt::format("{}: {}", path_, problem)));
 }
 
 void JsonField::require_object() const {

@@ -1,7 +1,5 @@
 #include "harness/files/json_text.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <deque>

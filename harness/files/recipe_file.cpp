@@ -1,11 +1,7 @@
 #include "harness/files/recipe_file.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <limits>
-#include <ranges>
 
 #include "harness/base/file_io.h"
 #include "harness/case/spelling.h"
@@ -14,16 +10,10 @@
 namespace quantfuzz::harness {
 namespace {
 
-std::string preset_names() { return joined(recipe_presets() | std::views::transform(&Recipe::name), ", "); }
-
-std::string bare_word(std::string_view text) {
-  std::string word = lower_case(text);
-  std::erase(word, ' ');
-  return word;
-}
+std::string preset_names() { return joined(recipe_presets(), ", ", &Recipe::name); }
 
 Recipe read_preset(const JsonField& field) {
-  if (auto preset = find_preset(bare_word(field.string()))) return *preset;
+  if (auto preset = find_preset(normalized(field.string()))) return *preset;
   field.fail("unknown recipe '{}'; the presets are {}", field.string(), preset_names());
 }
 
@@ -35,7 +25,7 @@ float read_number(const JsonField& field) {
 }
 
 float read_choice(const JsonField& field, const RecipeField& choice) {
-  const auto found = std::ranges::find(choice.words, bare_word(field.word()));
+  const auto found = std::ranges::find(choice.words, normalized(field.word()));
   if (found == choice.words.end())
     field.fail("is '{}', and must be one of {}", field.word(), joined(choice.words, ", "));
   return static_cast<float>(found - choice.words.begin());
@@ -71,8 +61,7 @@ Recipe recipe_from_json(const JsonField& field) {
     } else if (const RecipeField* known = find_recipe_field(key)) {
       recipe = known->with(recipe, known->is_choice() ? read_choice(value, *known) : read_number(value));
     } else if (key != "format" && key != "base" && key != "note") {
-      value.fail("unknown choice; the choices are {}",
-                 joined(recipe_fields() | std::views::transform(&RecipeField::name), ", "));
+      value.fail("unknown choice; the choices are {}", joined(recipe_fields(), ", ", &RecipeField::name));
     }
   }
   return recipe;
@@ -91,15 +80,12 @@ Recipe load_recipe(const std::string& name_text_or_path) {
   const bool inline_text = name_text_or_path.find('{') != std::string::npos &&
                            name_text_or_path.find('{') == name_text_or_path.find_first_not_of(" \t\r\n");
   if (std::error_code ignored; !inline_text && !std::filesystem::exists(name_text_or_path, ignored)) {
-    if (auto preset = find_preset(bare_word(name_text_or_path))) return *preset;
+    if (auto preset = find_preset(normalized(name_text_or_path))) return *preset;
     throw InputError("recipe '{}' is neither a file nor one of {}", name_text_or_path, preset_names());
   }
   const std::string text = inline_text ? name_text_or_path : read_file(name_text_or_path);
-  try {
-    return recipe_from_json(JsonField(parse_json(text)));
-  } catch (const InputError& error) {
-    throw InputError("{}: {}", inline_text ? "recipe" : name_text_or_path, error.what());
-  }
+  return with_context(inline_text ? "recipe" : name_text_or_path,
+                      [&] { return recipe_from_json(JsonField(parse_json(text))); });
 }
 
 }  // namespace quantfuzz::harness

@@ -113,15 +113,6 @@ std::optional<StoredArray> read_header(const TensorLocation& location, std::stri
   return std::nullopt;
 }
 
-template <class Read>
-auto naming_file(const std::string& label, const Read& read) {
-  try {
-    return read();
-  } catch (const InputError& error) {
-    throw InputError("{}: {}", label, error.what());
-  }
-}
-
 }  // namespace
 
 TensorLocation TensorLocation::parse(std::string_view text, const fs::path& folder) {
@@ -146,12 +137,12 @@ TensorLocation TensorLocation::parse(std::string_view text, const fs::path& fold
 TensorFile::TensorFile(const TensorLocation& location, SharedBytes contents)
     : label_(location.path.string()),
       contents_(std::move(contents)),
-      header_(naming_file(label_, [&] { return read_header(location, contents_.view); })) {
+      header_(with_context(label_, [&] { return read_header(location, contents_.view); })) {
   if (!location.name.empty()) label_ += ':' + location.name;
 }
 
 Tensor TensorFile::read(const TensorRequest& request) const {
-  return naming_file(label_, [&] {
+  return with_context(label_, [&] {
     if (!header_) return read_raw(contents_, request);
     const DType dtype = choose_dtype(*header_, request.dtype);
     Shape shape = choose_shape(*header_, dtype, request.shape);

@@ -1,9 +1,5 @@
 #include "harness/files/text_encoding.h"
 
-#include <fmt/format.h>
-
-#include "harness/case/case.h"
-
 namespace quantfuzz::harness {
 namespace {
 

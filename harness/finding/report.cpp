@@ -120,10 +120,7 @@ std::int64_t Report::findings_of(std::string_view op) const {
   return std::ranges::count(findings, op, [](const Finding& each) { return each.input.op->name; });
 }
 
-Finding* Report::find(std::string_view key) {
-  const auto found = std::ranges::find(findings, key, &Finding::key);
-  return found == findings.end() ? nullptr : &*found;
-}
+Finding* Report::find(std::string_view key) { return find_by(findings, key, &Finding::key); }
 
 void Report::mark_known(const std::set<std::string>& keys) {
   const auto is_known = [&](const std::string& key) { return keys.contains(key); };

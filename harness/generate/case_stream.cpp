@@ -17,11 +17,11 @@ std::optional<Case> CaseStream::next_directed() {
       ++position_;
       continue;
     }
-    const std::int64_t successor = directed.touch_up ? 0 : step_;
+    const std::int64_t successor = directed.edit_for_repeat ? 0 : step_;
     Random random(position_ << 8 | successor);
     Case input = space_.build(successor == 0 ? directed.spec : directed.successors[successor - 1], random);
     if (directed.finish) directed.finish(input, random);
-    if (directed.touch_up && step_ > 0) directed.touch_up(input, random);
+    if (directed.edit_for_repeat && step_ > 0) directed.edit_for_repeat(input, random);
     // The judge's second call flips at_start, so flipping it here too reuses that call's addresses.
     if (step_ % 2 == 1) input.placement.at_start = !input.placement.at_start;
     if (step_++ == calls_after(directed)) {

@@ -76,7 +76,7 @@ std::vector<DirectedCase> directed_cases(const Space& space, Sizes sizes) {
                         near_ties,       edge_operands,  token_rows,
                         lengths,         unknown_tiles,  odd_shapes,
                         groups,          core_counts,    alignments,
-                        look_alikes,     traps,          invalid_arguments,
+                        similar_calls,   traps,          invalid_arguments,
                         almost_special,  almost_uniform, balanced_parameters,
                         almost_repeated, scale_sizes};
   if (sizes >= Sizes::large) makers.insert(makers.end(), {large_shapes, large_groups});

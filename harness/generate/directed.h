@@ -15,11 +15,11 @@ struct DirectedCase {
   // Calls made right after this case, at the same addresses where their sizes allow, to expose stale caches.
   std::vector<CaseSpec> successors;
   // If set, replaces `successors`: the case runs a second time, with only this edit made to its values.
-  std::function<void(Case&, Random&)> touch_up;
+  std::function<void(Case&, Random&)> edit_for_repeat;
 };
 
 inline std::int64_t calls_after(const DirectedCase& directed) {
-  return directed.touch_up ? 1 : std::ssize(directed.successors);
+  return directed.edit_for_repeat ? 1 : std::ssize(directed.successors);
 }
 
 using Family = std::vector<DirectedCase>;
@@ -65,7 +65,7 @@ Family large_groups(const Space& space, Random& random);
 // directed_executions.cpp
 Family core_counts(const Space& space, Random& random);
 Family alignments(const Space& space, Random& random);
-Family look_alikes(const Space& space, Random& random);
+Family similar_calls(const Space& space, Random& random);
 
 // directed_traps.cpp
 Family traps(const Space& space, Random& random);

@@ -1,6 +1,5 @@
 // Directed families that aim at the ends of each operand's range, and at the maximum of a token.
 #include <cmath>
-#include <limits>
 
 #include "harness/generate/directed.h"
 
@@ -41,11 +40,11 @@ std::array<double, kEdgeCount> edges_of(DType dtype) {
 }
 
 template <class Fit>
-void set_pattern(std::optional<Tensor>& tensor, std::int64_t period, const Fit& bits_at) {
+void set_repeated_bits(std::optional<Tensor>& tensor, std::int64_t period, const Fit& bits_at) {
   if (!tensor) return;
   Bits bits(period);
   for (std::int64_t i = 0; i < period; ++i) bits[i] = bits_at(i);
-  tensor = tensor->with_pattern(bits);
+  tensor = tensor->with_repeated_bits(bits);
 }
 
 std::array<double, kEdgeCount> edges_of(const std::optional<Tensor>& tensor) {
@@ -56,11 +55,11 @@ std::array<double, kEdgeCount> edges_of(const std::optional<Tensor>& tensor) {
 void cross_edges(Case& input, TensorKind crossed, double fixed, const ValuePicker& picker) {
   const auto xs = edges_of(input.x().dtype());
   const std::int64_t width = input.x().shape().back();
-  set_pattern(input.inputs.x(), input.x().count(),
-              [&](std::int64_t i) { return picker.fit_x(xs[i / width % kEdgeCount]); });
+  set_repeated_bits(input.inputs.x(), input.x().count(),
+                    [&](std::int64_t i) { return picker.fit_x(xs[i / width % kEdgeCount]); });
   for (const TensorKind kind : {TensorKind::scale, TensorKind::offset}) {
     const auto edges = edges_of(input.given(kind));
-    set_pattern(input.given(kind), width, [&](std::int64_t i) {
+    set_repeated_bits(input.given(kind), width, [&](std::int64_t i) {
       const double value = kind == crossed ? edges[i % kEdgeCount] : fixed;
       return kind == TensorKind::scale ? picker.fit_scale(value) : picker.fit_offset(value);
     });
@@ -72,13 +71,13 @@ void hold_edge(Case& input, TensorKind kind, std::int64_t edge, const ValuePicke
   const auto xs = edges_of(input.x().dtype());
   const double value = edges_of(input.given(kind))[edge];
   // x also gets `value`, which gives a quotient of 1, and -`value`, which cancels the offset.
-  set_pattern(input.inputs.x(), kEdgeCount + 2, [&](std::int64_t i) {
+  set_repeated_bits(input.inputs.x(), kEdgeCount + 2, [&](std::int64_t i) {
     return picker.fit_x(i < kEdgeCount ? xs[i] : i == kEdgeCount ? value : -value);
   });
-  set_pattern(input.given(TensorKind::scale), 1,
-              [&](std::int64_t) { return picker.fit_scale(kind == TensorKind::scale ? value : 1); });
-  set_pattern(input.given(TensorKind::offset), 1,
-              [&](std::int64_t) { return picker.fit_offset(kind == TensorKind::offset ? value : 0); });
+  set_repeated_bits(input.given(TensorKind::scale), 1,
+                    [&](std::int64_t) { return picker.fit_scale(kind == TensorKind::scale ? value : 1); });
+  set_repeated_bits(input.given(TensorKind::offset), 1,
+                    [&](std::int64_t) { return picker.fit_offset(kind == TensorKind::offset ? value : 0); });
 }
 
 // Row r is small and varied but for `peak` in column columns[r].
@@ -94,7 +93,7 @@ DirectedCase peaks_at(const Space& space, std::span<const Signature> among, std:
             // Encoding need not keep the sign of a NaN.
             const std::uint64_t sign = std::isnan(peak) ? (bit_mask(input.x().dtype()) >> 1) + 1 : 0;
             const bool negative = values.one_in(2);
-            set_pattern(input.inputs.x(), input.x().count(), [&](std::int64_t i) {
+            set_repeated_bits(input.inputs.x(), input.x().count(), [&](std::int64_t i) {
               if (i % length != columns[i / length]) return low[i % std::ssize(low)];
               return (i / length % 2 == 1) != negative ? peaks[1] | sign : peaks[0] & ~sign;
             });
@@ -134,7 +133,7 @@ void degenerate_rows(Case& input, const ValuePicker& picker) {
   // Row maxima at which the scale stops being normal, its reciprocal overflows, and it nears zero.
   const double q = highest_value(input.attrs.y_dtype);
   const std::array limits = {q * 0x1p-126, q * 0x1.fep-127, q * 0x1p-128, q * 0x1p-149};
-  set_pattern(input.inputs.x(), ordinary.count(), [&](std::int64_t i) {
+  set_repeated_bits(input.inputs.x(), ordinary.count(), [&](std::int64_t i) {
     const std::int64_t row = i / width;
     const std::int64_t edge = row / 3;
     if (row % 3 == 2) return ordinary.bits(i);
@@ -203,13 +202,13 @@ Family scale_sizes(const Space& space, Random& random) {
              auto& scale = input.given(TensorKind::scale);
              const double size = std::ldexp(1, exponent);
              if (scale) {
-               set_pattern(scale, 5,
-                           [&](std::int64_t) { return picker.fit_scale(size * (1 + values.unit())); });
+               set_repeated_bits(scale, 5,
+                                 [&](std::int64_t) { return picker.fit_scale(size * (1 + values.unit())); });
                const std::array<AimPoint, 5> points = {{{1.5}, {-2.5, 1}, {5}, {6.5, -1}, {-3}}};
                return aim_x(input, points, space.domain(), values);
              }
              const double amax = size * highest_value(input.attrs.y_dtype);
-             set_pattern(input.inputs.x(), input.x().count(), [&](std::int64_t i) {
+             set_repeated_bits(input.inputs.x(), input.x().count(), [&](std::int64_t i) {
                return picker.fit_x(amax * values.sign() * (values.unit() + (i % 2 == 0 ? 1 : 0)));
              });
            }});

@@ -101,7 +101,7 @@ Family alignments(const Space& space, Random& random) {
 }
 
 // Sequences of nearly equal calls, to catch a kernel that caches state by address, shape or dtype.
-Family look_alikes(const Space& space, Random& random) {
+Family similar_calls(const Space& space, Random& random) {
   Family family;
   for (const Shape& shape : {Shape{4, 4}, Shape{6, 70}, Shape{32, 32}}) {
     for (CaseSpec& first : each_tiling(space, shape, random)) {

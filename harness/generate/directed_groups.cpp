@@ -1,5 +1,4 @@
 // Directed families that aim at a kernel's loop over groups.
-#include <algorithm>
 
 #include "harness/generate/directed.h"
 #include "harness/generate/generated.h"
@@ -39,10 +38,12 @@ void add_ragged_groups(Family& family, const Space& space, Random& random) {
   }
   for (const std::int64_t batch : {4, 8, 16, 32, 40, 64, 128, 256, 384, 512, 1024, 2048, 4096}) {
     for (const std::int64_t count : {batch - 1, batch, batch + 1, batch + 2}) {
-      const auto some_empty = [&](std::int64_t i) { return i + 1 < count ? random.below(3) : 1; };
-      add_ragged(family, space, ends_of(count, [&](std::int64_t) { return random.between(1, 2); }),
-                 random.between(1, batch > 512 ? 2 : 6), random);
-      if (batch <= 512) add_ragged(family, space, ends_of(count, some_empty), random.between(1, 6), random);
+      const Ends ends = ends_of(count, [&](std::int64_t) { return random.between(1, 2); });
+      add_ragged(family, space, ends, random.between(1, batch > 512 ? 2 : 6), random);
+      if (batch > 512) continue;
+      const Ends some_empty =
+          ends_of(count, [&](std::int64_t i) { return i + 1 < count ? random.below(3) : 1; });
+      add_ragged(family, space, some_empty, random.between(1, 6), random);
     }
   }
   // Runs of empty groups that end at a batch boundary or cover whole batches: at the start, middle and end.

@@ -31,7 +31,7 @@ void change_element(Case& input, TensorKind kind, std::size_t which_place, const
     const double other = value > 2 ? 0 : 5;
     element = kind == TensorKind::data ? picker.fit_x(other) : picker.fit_offset(other);
   }
-  tensor = tensor->with_pattern(bits);
+  tensor = tensor->with_repeated_bits(bits);
 }
 
 // A case for each tiling, each input in `kinds` and each index from probed_places().
@@ -89,14 +89,14 @@ Family almost_special(const Space& space, Random& random) {
                        ? std::ldexp(static_cast<double>(ulps), -22)
                        : value_of(dtype,
                                   from_ordinal(dtype, ordinal(dtype, bits_of(round_number, dtype)) + ulps));
-               tensor = tensor->with_pattern(
+               tensor = tensor->with_repeated_bits(
                    Bits{kind == TensorKind::scale ? picker.fit_scale(near) : picker.fit_offset(near)});
                // Put x on the boundaries for `round_number`, so the parameter's last bits decide the code.
                Bits xs(input.x().count());
                for (std::uint64_t& x : xs)
                  x = kind == TensorKind::scale ? picker.x(Aim::boundary, round_number, 0)
                                                : picker.x(Aim::boundary, 1, round_number);
-               input.inputs.x() = input.x().with_pattern(xs);
+               input.inputs.x() = input.x().with_repeated_bits(xs);
              }});
       }
     }
@@ -122,9 +122,9 @@ Family balanced_parameters(const Space& space, Random& random) {
     const auto balance = [&space, larger](Case& input, Random& values) {
       const ValuePicker picker(input, space.domain(), values);
       auto& scale = input.given(TensorKind::scale);
-      scale = scale->with_pattern(Bits{picker.fit_scale(larger), picker.fit_scale(0.5)});
+      scale = scale->with_repeated_bits(Bits{picker.fit_scale(larger), picker.fit_scale(0.5)});
       if (auto& offset = input.given(TensorKind::offset))
-        offset = offset->with_pattern(Bits{picker.fit_offset(3), picker.fit_offset(-3)});
+        offset = offset->with_repeated_bits(Bits{picker.fit_offset(3), picker.fit_offset(-3)});
       const std::array<AimPoint, 3> points = {{{2}, {-5}, {6}}};
       aim_x(input, points, space.domain(), values);
     };
@@ -139,7 +139,7 @@ Family balanced_parameters(const Space& space, Random& random) {
 Family almost_repeated(const Space& space, Random& random) {
   return at_each_place(space, random, {TensorKind::data, TensorKind::scale, TensorKind::offset},
                        [](const CaseSpec& spec, auto change, TensorKind) {
-                         return DirectedCase{.spec = spec, .touch_up = change};
+                         return DirectedCase{.spec = spec, .edit_for_repeat = change};
                        });
 }
 

@@ -61,7 +61,7 @@ void pin_computed_scales(Case& input) {
     if (place == 0 || value > highest || value < lowest) bits[i] = encode_nearest(highest, dtype);
     if (place == 1 && has_minimum) bits[i] = encode_nearest(lowest, dtype);
   }
-  input.inputs.x() = input.x().with_pattern(bits);
+  input.inputs.x() = input.x().with_repeated_bits(bits);
 }
 
 }  // namespace
@@ -101,7 +101,7 @@ Family every_boundary(const Space& space, Random& random) {
                                 std::isfinite(decode(input.x().dtype(), code)))
                               codes.push_back(code);
                           }
-                          input.inputs.x() = input.x().with_pattern(codes);
+                          input.inputs.x() = input.x().with_repeated_bits(codes);
                         }});
       continue;
     }

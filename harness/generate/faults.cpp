@@ -13,7 +13,8 @@ void break_parameter_shape(Call& call, Random& random) {
   if (!tensor) return;
   Shape shape = tensor->shape();
   if (shape.empty() || random.one_in(4)) {
-    shape.insert(random.one_in(2) ? shape.begin() : shape.end(), random.between(1, 2));
+    const auto place = random.one_in(2) ? shape.begin() : shape.end();
+    shape.insert(place, random.between(1, 2));
   } else if (random.one_in(4)) {
     std::ranges::reverse(shape);
   } else {
@@ -198,7 +199,7 @@ void inject_group_fault(Call& call, GroupFault fault, std::int64_t position, Ran
     default:
       for (std::int64_t& end : ends) end = std::min(end, std::max<std::int64_t>(rows - 1, 0));
   }
-  index = index->with_pattern(Bits(ends.begin(), ends.end()));
+  index = index->with_repeated_bits(Bits(ends.begin(), ends.end()));
 }
 
 bool inject_argument_fault(Call& call, ArgumentFault fault, Random& random) {

@@ -8,7 +8,7 @@
 namespace quantfuzz::harness {
 
 // SplitMix64. The standard distributions differ between libraries, and a seed must mean the same cases
-// everywhere.
+// everywhere. For the same reason, never draw in two arguments of one call: g++ evaluates them backwards.
 class Random {
  public:
   explicit Random(std::uint64_t seed) : state_(seed) {}

@@ -121,7 +121,7 @@ Case Space::build(const CaseSpec& requested, Random& random) const {
   Case input =
       blank_case(spec.signature, spec.shape, spec.granularity, static_cast<std::int64_t>(ends.size()));
   if (auto& index = input.given(TensorKind::index))
-    index = index->with_pattern(Bits(ends.begin(), ends.end()));
+    index = index->with_repeated_bits(Bits(ends.begin(), ends.end()));
   if (spec.granularity == Granularity::tensor && random.one_in(4)) {
     for (const TensorKind kind : {TensorKind::scale, TensorKind::offset}) {
       if (auto& tensor = input.given(kind)) tensor = Tensor::from_bits(tensor->dtype(), {}, Bits{0});

@@ -113,8 +113,8 @@ double ValuePicker::scale_value(ScaleStyle style, DType dtype) {
       const std::int64_t edge =
           random_.pick({format.min_exponent, format.max_exponent - 1}) / random_.pick({1, 1, 2}) +
           random_.between(-2, 1);
-      return std::ldexp(random_.one_in(3) ? 1 : 1 + random_.unit(),
-                        static_cast<int>(random_.one_in(2) ? any : edge));
+      const double significand = random_.one_in(3) ? 1 : 1 + random_.unit();
+      return std::ldexp(significand, static_cast<int>(random_.one_in(2) ? any : edge));
     }
     case ScaleStyle::special: return value_of(dtype, special_bits(dtype));
     default: return std::ldexp(1 + random_.unit(), exponent);
@@ -186,8 +186,10 @@ std::uint64_t ValuePicker::parameter(TensorKind kind, DType dtype, const Style& 
 
 double ValuePicker::ordinary_target() {
   if (info(y_dtype_).bits > 8) return random_.sign() * 1000 * random_.unit();
-  if (!is_integer(y_dtype_))
-    return random_.sign() * std::ldexp(1 + random_.unit(), static_cast<int>(random_.between(-3, 6)));
+  if (!is_integer(y_dtype_)) {
+    const double significand = random_.sign() * (1 + random_.unit());
+    return std::ldexp(significand, static_cast<int>(random_.between(-3, 6)));
+  }
   const auto lowest = lowest_value(y_dtype_);
   return lowest + random_.unit() * (highest_value(y_dtype_) - lowest);
 }

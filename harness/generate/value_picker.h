@@ -64,8 +64,6 @@ class ValuePicker {
   [[nodiscard]] std::uint64_t fit_scale(double value) const;
   [[nodiscard]] std::uint64_t fit_offset(double value) const;
 
-  [[nodiscard]] const Inverse& inverse() const { return inverse_; }
-
  private:
   double boundary_target();
   double ordinary_target();

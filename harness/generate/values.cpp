@@ -14,7 +14,7 @@ void fill(std::optional<Tensor>& tensor, std::int64_t max_stored, const Pick& pi
   if (!tensor) return;
   Bits bits(std::min(tensor->count(), max_stored));
   std::ranges::generate(bits, pick);
-  tensor = tensor->with_pattern(bits);
+  tensor = tensor->with_repeated_bits(bits);
 }
 
 double value_at(const std::optional<Tensor>& tensor, std::int64_t index) {
@@ -78,8 +78,8 @@ class TileOperands {
 std::array<std::int64_t, 6> places_for_extreme(std::int64_t size, Random& random) {
   const std::int64_t anywhere = random.below(size);
   const std::int64_t near_end = size - 1 - anywhere % std::min<std::int64_t>(size, 16);
-  const std::int64_t at_seam = size > 1 ? random_seam(size, random) - random.below(2) : 0;
-  return {0, size - 1, near_end, at_seam, anywhere, anywhere};
+  const std::int64_t at_boundary = size > 1 ? random_chunk_boundary(size, random) - random.below(2) : 0;
+  return {0, size - 1, near_end, at_boundary, anywhere, anywhere};
 }
 
 // Fills x for an operator that computes its scale: picks each tile's extremes, derives the scale, and picks
@@ -123,7 +123,7 @@ void fill_tiles(Call& call, const Style& style, ValuePicker& picker, Random& ran
 
 }  // namespace
 
-std::int64_t random_seam(std::int64_t width, Random& random) {
+std::int64_t random_chunk_boundary(std::int64_t width, Random& random) {
   auto seam = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(width - 1)));
   while (seam > 16 && random.one_in(2)) seam /= 2;
   return seam;
@@ -157,8 +157,8 @@ void fill_values(Call& call, const Style& style, const ValueDomain& domain, Rand
                        scales[index] = picker.scale_for_boundary(value_of(x_dtype, x[element]), offset, size);
                      used[index] = true;
                    });
-  scale = scale->with_pattern(scales);
-  call.inputs.x() = call.x().with_pattern(x);
+  scale = scale->with_repeated_bits(scales);
+  call.inputs.x() = call.x().with_repeated_bits(x);
 }
 
 void aim_x(Call& call, std::span<const AimPoint> points, const ValueDomain& domain, Random& random) {
@@ -170,7 +170,7 @@ void aim_x(Call& call, std::span<const AimPoint> points, const ValueDomain& doma
     const AimPoint& point = points[element % static_cast<std::int64_t>(points.size())];
     x[element] = picker.x_for(point.target, scale ? value_at(scale, index) : 1, offset, point.ulps);
   });
-  call.inputs.x() = call.x().with_pattern(x);
+  call.inputs.x() = call.x().with_repeated_bits(x);
 }
 
 }  // namespace quantfuzz::harness

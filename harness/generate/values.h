@@ -11,7 +11,7 @@ void fill_values(Call& call, const Style& style, const ValueDomain& domain, Rand
                  std::int64_t max_stored = 1021);
 
 // A power of two below `width`, where a kernel may end a chunk: most often the largest. Needs width > 1.
-std::int64_t random_seam(std::int64_t width, Random& random);
+std::int64_t random_chunk_boundary(std::int64_t width, Random& random);
 
 // aim_x() cycles through `points`, setting each x to give `target` before the cast, then moving it by `ulps`.
 struct AimPoint {

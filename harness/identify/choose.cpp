@@ -18,13 +18,13 @@ Recipe best_firm_recipe(Evidence& evidence) {
   return divides && evidence.score(freed).wrong_ordinary_cases == 0 ? freed : exact;
 }
 
-// Moves `firm` as close to the preset as the evidence allows, including the preset's unspecified choices.
-Recipe like_preset(Evidence& evidence, const Recipe& firm, const Recipe& preset) {
+// Moves `strict` as close to the preset as the evidence allows, including the preset's unspecified choices.
+Recipe like_preset(Evidence& evidence, const Recipe& strict, const Recipe& preset) {
   // A recipe that leaves an ordinary row's scale unspecified is too vague to identify a per-token kernel.
   const auto says_enough = [](const Score& score) { return score.unspecified_ordinary_scales == 0; };
   if (const Score score = evidence.score(preset); score.clean() && says_enough(score)) return preset;
   Recipe near =
-      moved_towards(firm, preset, [&](const RecipeField&, const Recipe& before, const Recipe& after) {
+      moved_towards(strict, preset, [&](const RecipeField&, const Recipe& before, const Recipe& after) {
         const Score score = evidence.score(after);
         return score.cost <= evidence.score(before).cost && says_enough(score);
       });
@@ -39,16 +39,16 @@ Recipe like_preset(Evidence& evidence, const Recipe& firm, const Recipe& preset)
 }  // namespace
 
 Choice choose_recipe(Evidence& evidence) {
-  Choice choice{.firm = best_firm_recipe(evidence)};
+  Choice choice{.strict = best_firm_recipe(evidence)};
   const auto rank = [&](const Recipe& recipe, const Recipe& preset) {
     const Score score = evidence.score(recipe);
     return std::tuple(score.wrong_ordinary_cases > 0, differences(recipe, preset).size(), score.cost);
   };
   bool first = true;
   for (const Recipe& preset : recipe_presets()) {
-    if (preset.quotient == Recipe::Quotient::one_ulp && choice.firm.quotient == Recipe::Quotient::exact)
+    if (preset.quotient == Recipe::Quotient::one_ulp && choice.strict.quotient == Recipe::Quotient::exact)
       continue;
-    const Recipe near = like_preset(evidence, choice.firm, preset);
+    const Recipe near = like_preset(evidence, choice.strict, preset);
     if (!first && rank(near, preset) >= rank(choice.recipe, choice.base)) continue;
     choice.recipe = near;
     choice.base = preset;
@@ -59,12 +59,13 @@ Choice choose_recipe(Evidence& evidence) {
     return choice;
   }
   // A custom recipe should specify everything that the evidence shows, even where the preset does not.
-  if (evidence.score(choice.firm).clean()) {
-    choice.recipe = moved_towards(
-        choice.firm, choice.recipe, [&](const RecipeField& field, const Recipe& before, const Recipe& after) {
-          return field.is_loose(field.of(after)) ? evidence.means_the_same(before, after)
-                                                 : evidence.score(after, 0).clean();
-        });
+  if (evidence.score(choice.strict).clean()) {
+    choice.recipe = moved_towards(choice.strict, choice.recipe,
+                                  [&](const RecipeField& field, const Recipe& before, const Recipe& after) {
+                                    return field.is_permissive(field.of(after))
+                                               ? evidence.equivalent(before, after)
+                                               : evidence.score(after, 0).clean();
+                                  });
   }
   choice.recipe.name = "custom";
   return choice;
@@ -73,14 +74,14 @@ Choice choose_recipe(Evidence& evidence) {
 std::vector<Recipe> alternatives_to(const Choice& choice, Evidence& evidence) {
   std::vector<Recipe> alternatives;
   for (const RecipeField& field : recipe_fields()) {
-    for (const float value : field.firm_values()) {
-      if (value != field.of(choice.firm)) alternatives.push_back(field.with(choice.firm, value));
+    for (const float value : field.strict_values()) {
+      if (value != field.of(choice.strict)) alternatives.push_back(field.with(choice.strict, value));
     }
   }
   for (const Recipe& preset : recipe_presets()) {
     if (preset.quotient == Recipe::Quotient::exact) alternatives.push_back(preset);
   }
-  const auto cost = evidence.score(choice.firm).cost;
+  const auto cost = evidence.score(choice.strict).cost;
   std::erase_if(alternatives,
                 [&](const Recipe& alternative) { return evidence.score(alternative, cost[0]).cost > cost; });
   return alternatives;
@@ -94,7 +95,7 @@ std::vector<std::string> equivalent_presets(const Choice& choice, Evidence& evid
     const Score score = evidence.score(preset);
     const bool fits = preset.quotient == Recipe::Quotient::exact
                           ? score.cost <= own.cost && score.unspecified_ordinary_scales == 0
-                          : evidence.means_the_same(preset, choice.recipe);
+                          : evidence.equivalent(preset, choice.recipe);
     if (fits) names.push_back(preset.name);
   }
   return names;

@@ -8,12 +8,12 @@ namespace quantfuzz::harness {
 struct Choice {
   Recipe recipe;
   Recipe base;
-  Recipe firm;  // The best recipe that leaves nothing unspecified.
+  Recipe strict;  // The best recipe that leaves nothing unspecified.
 };
 
 Choice choose_recipe(Evidence& evidence);
 
-// The presets, and the recipes one choice away from `choice.firm`, that score no worse than it does.
+// The presets, and the recipes one choice away from `choice.strict`, that score no worse than it does.
 std::vector<Recipe> alternatives_to(const Choice& choice, Evidence& evidence);
 
 std::vector<std::string> equivalent_presets(const Choice& choice, Evidence& evidence);

@@ -19,35 +19,22 @@ struct StripCounts {
 };
 
 // Counts wrong elements with the fast oracle only. That is enough to rank recipes; the judge confirms later.
-class StripCounter {
- public:
-  StripCounter(const Observed& observed, const Recipe& recipe, const TensorSpec& output)
-      : recipe_(recipe),
-        got_(*observed.outputs[output]),
-        evaluator_(observed.input, recipe, output, observed.outputs, Tier::fast) {}
-
-  StripCounts count(std::int64_t begin) {
-    StripCounts counts{evaluator_.strip_length(begin)};
-    Evaluator::Answers answers;
-    std::array<std::uint32_t, kStrip> codes;
-    evaluator_.evaluate(begin, counts.elements, answers);
-    read_codes(recipe_, got_, begin, {codes.data(), static_cast<std::size_t>(counts.elements)});
-    for (int i = 0; i < counts.elements; ++i) {
-      if (answers.unspecified[i]) {
-        ++counts.unspecified;
-      } else if (!same_value(got_.dtype(), codes[i], answers.codes[i]) &&
-                 !evaluator_.reference().tolerates(evaluator_.strip().operands(i), codes[i])) {
-        ++counts.wrong;
-      }
+StripCounts count_strip(Evaluator& evaluator, const Recipe& recipe, const Tensor& got, std::int64_t begin) {
+  StripCounts counts{evaluator.strip_length(begin)};
+  Evaluator::Answers answers;
+  std::array<std::uint32_t, kStrip> codes;
+  evaluator.evaluate(begin, counts.elements, answers);
+  read_codes(recipe, got, begin, {codes.data(), static_cast<std::size_t>(counts.elements)});
+  for (int i = 0; i < counts.elements; ++i) {
+    if (answers.unspecified[i]) {
+      ++counts.unspecified;
+    } else if (!same_value(got.dtype(), codes[i], answers.codes[i]) &&
+               !evaluator.reference().tolerates(evaluator.strip().operands(i), codes[i])) {
+      ++counts.wrong;
     }
-    return counts;
   }
-
- private:
-  const Recipe& recipe_;
-  const Tensor& got_;
-  Evaluator evaluator_;
-};
+  return counts;
+}
 
 Score score_of(const Evidence::Sample& sample, const Recipe& recipe) {
   const bool ordinary = sample.value_class == ValueClass::ordinary;
@@ -55,10 +42,11 @@ Score score_of(const Evidence::Sample& sample, const Recipe& recipe) {
   int wrong = 0;
   for (const TensorSpec& output : sample.observed.input.op->outputs) {
     if (!sample.observed.outputs[output]) continue;
-    StripCounter counter(sample.observed, recipe, output);
+    Evaluator evaluator(sample.observed.input, recipe, output, sample.observed.outputs, Tier::fast);
     for (const OutputStrip& strip : sample.strips) {
       if (strip.output->number != output.number) continue;
-      const StripCounts counts = counter.count(strip.begin);
+      const StripCounts counts =
+          count_strip(evaluator, recipe, *sample.observed.outputs[output], strip.begin);
       wrong += counts.wrong;
       score.checked += counts.elements - counts.unspecified;
       score.unspecified += counts.unspecified;
@@ -116,10 +104,10 @@ std::vector<OutputStrip> wrong_strips(const Observed& observed, const Recipe& re
   for (const Stage& stage : observed.input.op->stages) {
     const TensorSpec& output = stage.result;
     if (output.role != TensorSpec::kOutput || !observed.outputs[output]) continue;
-    StripCounter counter(observed, recipe, output);
-    for (std::int64_t begin = 0; begin < observed.outputs[output]->count() && strips.size() < most;
-         begin += kStrip) {
-      if (counter.count(begin).wrong > 0) strips.push_back({&output, begin});
+    const Tensor& got = *observed.outputs[output];
+    Evaluator evaluator(observed.input, recipe, output, observed.outputs, Tier::fast);
+    for (std::int64_t begin = 0; begin < got.count() && strips.size() < most; begin += kStrip) {
+      if (count_strip(evaluator, recipe, got, begin).wrong > 0) strips.push_back({&output, begin});
       if (begin > 0 && begin % (1 << 20) == 0) throw_if_interrupted();
     }
   }
@@ -176,7 +164,7 @@ Score Evidence::score(const Recipe& recipe, std::int64_t limit) {
   return total;
 }
 
-bool Evidence::means_the_same(const Recipe& a, const Recipe& b) const {
+bool Evidence::equivalent(const Recipe& a, const Recipe& b) const {
   return std::ranges::all_of(groups_, [&](const auto& entry) {
     const Call& call = samples_[entry.second.samples[0]].observed.input;
     return fingerprint(call, a) == fingerprint(call, b);

@@ -66,7 +66,7 @@ class Evidence {
 
   // Stops early, with a partial score, once the cost of the ordinary cases exceeds `limit`.
   Score score(const Recipe& recipe, std::int64_t limit = INT64_MAX);
-  [[nodiscard]] bool means_the_same(const Recipe& a, const Recipe& b) const;
+  [[nodiscard]] bool equivalent(const Recipe& a, const Recipe& b) const;
   [[nodiscard]] const std::vector<Sample>& samples() const { return samples_; }
 
  private:

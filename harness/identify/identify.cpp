@@ -1,7 +1,6 @@
 #include "harness/identify/identify.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -35,7 +34,7 @@ class RecipeSearch {
     constexpr int kMaxRounds = 4;
     probe_every_class();
     if (evidence_.samples().empty()) {
-      explain_silence(report);
+      report_no_results(report);
       return std::nullopt;
     }
     // Repeat until a round of new probes leaves the chosen recipe unchanged.
@@ -67,7 +66,7 @@ class RecipeSearch {
       last = kept.outputs;
       evidence_.add(std::move(kept), value_class);
     });
-    if (answer == Answer::broke_down) {
+    if (answer == Answer::failed) {
       evidence_.add_breakdown(value_class);
       breakdowns_.push_back({input, value_class});
     }
@@ -90,7 +89,7 @@ class RecipeSearch {
     std::vector<Recipe> alternatives = alternatives_to(choice, evidence_);
     // Most choices belong to other operators or dtypes, and need no search.
     std::erase_if(alternatives, [&](const Recipe& alternative) {
-      return evidence_.means_the_same(alternative, choice.firm);
+      return evidence_.equivalent(alternative, choice.strict);
     });
     for (int draw = 0; draw < kDraws && !alternatives.empty(); ++draw) {
       throw_if_interrupted();
@@ -98,8 +97,8 @@ class RecipeSearch {
       const std::optional<Case> input =
           probes_.draw(value_class, value_class <= ValueClass::extreme && draw % 2 == 0);
       if (!input) continue;
-      const Observed predicted{*input, expected_outputs(*input, choice.firm, Tier::fast)};
-      const std::string own = fingerprint(*input, choice.firm);
+      const Observed predicted{*input, expected_outputs(*input, choice.strict, Tier::fast)};
+      const std::string own = fingerprint(*input, choice.strict);
       const auto disagreeing =
           std::partition(alternatives.begin(), alternatives.end(), [&](const Recipe& alternative) {
             return fingerprint(*input, alternative) == own || wrong_strips(predicted, alternative, 1).empty();
@@ -128,12 +127,12 @@ class RecipeSearch {
     }
     result.equivalent = equivalent_presets(choice, evidence_);
     for (const RecipeField& field : recipe_fields()) {
-      if (field.is_loose(field.of(choice.recipe)) || field.firm_values().size() < 2) continue;
+      if (field.is_permissive(field.of(choice.recipe)) || field.strict_values().size() < 2) continue;
       Identification::OpenChoice open{std::string(field.name)};
       bool matters = false;
-      for (const float value : field.firm_values()) {
+      for (const float value : field.strict_values()) {
         const Recipe other = field.with(choice.recipe, value);
-        matters |= !evidence_.means_the_same(other, choice.recipe);
+        matters |= !evidence_.equivalent(other, choice.recipe);
         if (evidence_.score(other, 0).cost == score.cost) open.values.push_back(field.text(value));
       }
       if (open.values.size() == 1) {
@@ -175,8 +174,7 @@ class RecipeSearch {
       const Verdict verdict = loop.submit(input);
       for (const Failure& failure : verdict.failures)
         ordinary_values_fit &= value_class != ValueClass::ordinary || !failure.mismatch;
-      return verdict.skipped ? Answer::unsupported
-                             : (verdict.passed() ? Answer::returned : Answer::broke_down);
+      return verdict.skipped ? Answer::unsupported : (verdict.passed() ? Answer::returned : Answer::failed);
     };
     for (const Witness& witness : witnesses(result.recipe)) submit(witness.input, witness.value_class);
     for (const ValueClass value_class : kValueClasses) {
@@ -192,7 +190,7 @@ class RecipeSearch {
   }
 
   // For a kernel that returned no result at all: reports its failures as findings, or else an error.
-  void explain_silence(Report& report) {
+  void report_no_results(Report& report) {
     CaseLoop loop(runner_.subject(), options_.run, report);
     for (const Witness& witness : witnesses({})) loop.submit(witness.input);
     loop.finish();

@@ -15,15 +15,15 @@ constexpr std::size_t kFailingStrips = 4;
 // The choices, other than unspecified ones, in which `recipe` must differ from `held` to fit the evidence.
 std::vector<const RecipeField*> needed_differences(Evidence& evidence, const Recipe& recipe,
                                                    const Recipe& held) {
-  const auto is_firm = [&](const RecipeField& field) {
-    return !field.is_loose(field.of(recipe)) || field.name == "quotient";
+  const auto is_strict = [&](const RecipeField& field) {
+    return !field.is_permissive(field.of(recipe)) || field.name == "quotient";
   };
   const Recipe least =
       moved_towards(recipe, held, [&](const RecipeField& field, const Recipe&, const Recipe& after) {
-        return is_firm(field) && evidence.score(after, 0).clean();
+        return is_strict(field) && evidence.score(after, 0).clean();
       });
   std::vector<const RecipeField*> needed = differences(least, held);
-  std::erase_if(needed, [&](const RecipeField* field) { return !is_firm(*field); });
+  std::erase_if(needed, [&](const RecipeField* field) { return !is_strict(*field); });
   return needed;
 }
 
@@ -73,14 +73,15 @@ std::optional<OtherRecipe> settle(Evidence& evidence, const Recipe& held,
     // The evidence may be only a sample, so ask whether the recipe can leave elements unspecified at all.
     const std::vector<const RecipeField*> changed = differences(*recipe, held);
     const bool says_less = std::ranges::any_of(changed, [&](const RecipeField* field) {
-      return field->is_loose(field->of(*recipe)) && field->name != "quotient";
+      return field->is_permissive(field->of(*recipe)) && field->name != "quotient";
     });
     return OtherRecipe{
         *recipe,
         {"other_recipe",
          fmt::format("recipe {} explains every element{}: the kernel {}",
                      recipe_argument(*recipe, nearest_preset(*recipe)), says_less ? " that it specifies" : "",
-                     choices_text(needed_differences(evidence, *recipe, held), *recipe))}};
+                     joined(needed_differences(evidence, *recipe, held), "; ",
+                            [&](const RecipeField* field) { return choice_text(*field, *recipe); }))}};
   }
   return std::nullopt;
 }
@@ -113,10 +114,10 @@ void note_other_recipe(Runner& runner, std::span<Finding> findings, std::uint64_
   if (findings.empty() || !std::ranges::all_of(findings, &Failure::is_wrong_value, &Finding::failure)) return;
   const Recipe& held = runner.subject().recipe;
   Evidence evidence;
-  bool broke_down = false;
+  bool failed = false;
   // Runs a case. Adds the results that contradict `recipe` to the evidence, and with `all` the first one too.
   const auto put = [&](const Case& input, const Recipe& recipe, bool all) {
-    if (broke_down) return Answer::broke_down;
+    if (failed) return Answer::failed;
     bool first = true;
     const Answer answer = ask(runner, input, [&](const Observed& observed) {
       auto strips = wrong_strips(observed, recipe, kFailingStrips);
@@ -124,7 +125,7 @@ void note_other_recipe(Runner& runner, std::span<Finding> findings, std::uint64_
         evidence.add(owned(observed), ValueClass::ordinary, std::move(strips));
       first = false;
     });
-    broke_down = answer == Answer::broke_down;
+    failed = answer == Answer::failed;
     return answer;
   };
 
@@ -132,11 +133,11 @@ void note_other_recipe(Runner& runner, std::span<Finding> findings, std::uint64_
   for (const Finding& finding : findings) put(finding.input, held, true);
   for (const ValueClass value_class : {ValueClass::ordinary, ValueClass::extreme})
     probes.run(value_class, kFirstProbes, [&](const Case& input) { return put(input, held, true); });
-  if (broke_down) return;
+  if (failed) return;
 
   const auto other = settle(evidence, held, [&](const Recipe& recipe) {
     const std::size_t known = evidence.samples().size();
-    const auto still_holds = [&] { return !broke_down && evidence.samples().size() == known; };
+    const auto still_holds = [&] { return !failed && evidence.samples().size() == known; };
     for (const ValueClass value_class : kValueClasses)
       probes.run(value_class, kFreshProbes, [&](const Case& input) { return put(input, recipe, false); });
     for (const CaseSource next = rewind(); still_holds();) {

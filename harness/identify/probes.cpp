@@ -48,7 +48,7 @@ void degrade_rows(Case& input, DataRange data, Random& random) {
     if (data == DataRange::any && random.one_in(6))
       bits[first + random.below(width)] = bits_of(std::numeric_limits<double>::quiet_NaN(), x.dtype());
   }
-  input.inputs.x() = x.with_pattern(bits);
+  input.inputs.x() = x.with_repeated_bits(bits);
 }
 
 }  // namespace
@@ -61,7 +61,7 @@ Answer ask(Runner& runner, const Case& input, const std::function<void(const Obs
     const Observation observation = runner.run(variant, input, {});
     if (observation.reply.ending == Reply::Ending::returned && observation.reply.code == QF_UNSUPPORTED)
       continue;
-    if (!check_behaviour(input, {}, subject.validation, observation).empty()) return Answer::broke_down;
+    if (!check_behaviour(input, {}, subject.validation, observation).empty()) return Answer::failed;
     answer = Answer::returned;
     see({input, observation.outputs});
   }
@@ -134,10 +134,6 @@ std::optional<Case> Probes::draw(ValueClass value_class, bool explore) {
   return std::nullopt;
 }
 
-void Probes::note_supported() {
-  if (last_explored_) supported_.push_back(last_);
-}
-
 void Probes::run(ValueClass value_class, int count, const std::function<Answer(const Case&)>& put) {
   constexpr int kTries = 40;
   for (int i = 0; i < count; ++i) {
@@ -146,7 +142,7 @@ void Probes::run(ValueClass value_class, int count, const std::function<Answer(c
     for (int attempt = 0; attempt < kTries; ++attempt) {
       const std::optional<Case> input = draw(value_class, explore);
       const Answer answer = input ? put(*input) : Answer::unsupported;
-      if (answer == Answer::returned) note_supported();
+      if (answer == Answer::returned && last_explored_) supported_.push_back(last_);
       if (answer != Answer::unsupported) break;
     }
   }

@@ -9,7 +9,7 @@ namespace quantfuzz::harness {
 
 // ask() calls each variant of the subject once, and passes each result to `see`. The outputs are valid only
 // until `see` returns.
-enum class Answer : std::uint8_t { returned, unsupported, broke_down };
+enum class Answer : std::uint8_t { returned, unsupported, failed };
 Answer ask(Runner& runner, const Case& input, const std::function<void(const Observed&)>& see);
 
 Observed owned(const Observed& observed);
@@ -22,8 +22,6 @@ class Probes {
 
   // New values for a spec that the kernel supported, or any spec if `explore`. Nothing if filtered out.
   std::optional<Case> draw(ValueClass value_class, bool explore);
-  // Records that the kernel supported the last probe drawn.
-  void note_supported();
 
   // Draws about `count` probes, and runs each through `put`.
   void run(ValueClass value_class, int count, const std::function<Answer(const Case&)>& put);

@@ -88,7 +88,7 @@ std::vector<Block> coupled_blocks() {
   for (const auto& together : names) {
     Block& block = blocks.emplace_back();
     for (const std::string_view name : together)
-      block.push_back({find_recipe_field(name), find_recipe_field(name)->firm_values()});
+      block.push_back({find_recipe_field(name), find_recipe_field(name)->strict_values()});
   }
   return blocks;
 }
@@ -97,7 +97,7 @@ std::vector<Block> coupled_blocks() {
 std::vector<Block> pair_blocks(std::vector<Block> singles, const Evidence& evidence, const Recipe& recipe) {
   std::erase_if(singles, [&](const Block& block) {
     return std::all_of(block[0].values.begin(), block[0].values.end(), [&](float value) {
-      return evidence.means_the_same(block[0].field->with(recipe, value), recipe);
+      return evidence.equivalent(block[0].field->with(recipe, value), recipe);
     });
   });
   std::vector<Block> pairs;
@@ -151,7 +151,7 @@ std::vector<const RecipeField*> differences(const Recipe& a, const Recipe& b) {
 Recipe best_recipe(Evidence& evidence, Recipe start) {
   std::vector<Block> singles;
   for (const RecipeField& field : recipe_fields()) {
-    if (field.firm_values().size() > 1) singles.push_back({{&field, field.firm_values()}});
+    if (field.strict_values().size() > 1) singles.push_back({{&field, field.strict_values()}});
   }
   for (Block& block : number_blocks(evidence)) singles.push_back(std::move(block));
   const std::vector<Block> coupled = coupled_blocks();

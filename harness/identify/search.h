@@ -9,7 +9,7 @@ namespace quantfuzz::harness {
 
 std::vector<const RecipeField*> differences(const Recipe& a, const Recipe& b);
 
-// Local search from `start`, among RecipeField::firm_values(). Stops at a recipe that no change of one
+// Local search from `start`, among RecipeField::strict_values(). Stops at a recipe that no change of one
 // choice, or of a few related ones, improves.
 Recipe best_recipe(Evidence& evidence, Recipe start);
 

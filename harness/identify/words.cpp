@@ -84,13 +84,6 @@ std::string choice_text(const RecipeField& field, const Recipe& recipe) {
   return fmt::format("leaves {} {}", field.name, value);
 }
 
-std::string choices_text(std::span<const RecipeField* const> recipe_fields, const Recipe& recipe) {
-  std::string text;
-  for (const RecipeField* field : recipe_fields)
-    text += (text.empty() ? "" : "; ") + choice_text(*field, recipe);
-  return text;
-}
-
 std::string recipe_argument(const Recipe& recipe, const Recipe& base) {
   const std::vector<const RecipeField*> changed = differences(recipe, base);
   if (changed.empty()) return base.name;

@@ -7,8 +7,6 @@ namespace quantfuzz::harness {
 
 // What the recipe does about one choice, to follow "the kernel": "adds the offset after rounding".
 std::string choice_text(const RecipeField& field, const Recipe& recipe);
-// "adds the offset after rounding; keeps subnormals"
-std::string choices_text(std::span<const RecipeField* const> recipe_fields, const Recipe& recipe);
 
 // As `--recipe` takes it: the name of a preset, or one line of JSON with the differences from `base`.
 std::string recipe_argument(const Recipe& recipe, const Recipe& base);

@@ -6,7 +6,6 @@
 #include <cstring>
 
 #include "harness/judge/compare.h"
-#include "harness/subject/sanitizer.h"
 
 namespace quantfuzz::harness {
 namespace {

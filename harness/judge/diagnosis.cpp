@@ -18,7 +18,7 @@ Case with_values(Case input, TensorKind kind, std::initializer_list<double> valu
   if (auto& tensor = input.given(kind)) {
     Bits bits;
     for (const double value : values) bits.push_back(encode_nearest(value, tensor->dtype()));
-    tensor = tensor->with_pattern(bits);
+    tensor = tensor->with_repeated_bits(bits);
   }
   return input;
 }
@@ -42,7 +42,7 @@ class Diagnosis {
     if (!mismatch_.output->is_y()) return mismatch_.kind;
     if (input_.op->computes_scale()) return kind_in_tile();
 
-    if (is_plainly_wrong(kPlain) || is_plainly_wrong(-kPlain)) return Kind::value;
+    if (fails_on_trivial_operands(kPlain) || fails_on_trivial_operands(-kPlain)) return Kind::value;
     if (!ask(all_like(input_, recipe_, mismatch_)).wrong()) return Kind::indexing;
     const Formula formula = Reference::make(input_, recipe_, *mismatch_.output).formula;
     const Trace trace = evaluate_exactly(formula, mismatch_.operands);
@@ -52,7 +52,7 @@ class Diagnosis {
       if (const Answer alone = ask_cast(value); alone.wrong()) return kind_in_cast(alone);
     }
     if (const auto blamed = blame_an_operand()) return *blamed;
-    return mismatch_.kind == Kind::subnormal ? subnormal_unless_by_chance() : mismatch_.kind;
+    return mismatch_.kind == Kind::subnormal ? subnormal_or_rounding() : mismatch_.kind;
   }
 
  private:
@@ -94,7 +94,7 @@ class Diagnosis {
 
   // Whether the kernel is wrong even on trivial operands: a product or quotient of size `term`, a scale of 2
   // with the wrong element's sign, and an offset of 1 (0 if that element's offset is 0).
-  bool is_plainly_wrong(double term) {
+  bool fails_on_trivial_operands(double term) {
     const bool offset_is_code =
         recipe_.offsets == Recipe::Offsets::codes && is_narrow_float(inverse_.quantized);
     const double x = inverse_.offset_first ? term : std::ldexp(term, -inverse_.scale_power);
@@ -152,7 +152,7 @@ class Diagnosis {
       const Answer large_subnormal = ask_cast(normal / 2);
       if (large_subnormal.wrong() && decode(dtype, *large_subnormal.code) == 0) return Kind::subnormal;
     }
-    if (seen.symptom == Kind::subnormal) return subnormal_unless_by_chance();
+    if (seen.symptom == Kind::subnormal) return subnormal_or_rounding();
     // A value that needs no rounding cannot be misrounded.
     if (seen.symptom == Kind::rounding && input_.attrs.round_mode == RoundMode::round &&
         info(dtype).bits <= 8 && seen.expected != 0 && ask_cast(seen.expected).wrong())
@@ -161,7 +161,7 @@ class Diagnosis {
   }
 
   // A rounding bug can give the same codes as flushing, so say `subnormal` only if normal values are right.
-  Kind subnormal_unless_by_chance() {
+  Kind subnormal_or_rounding() {
     for (const double value : {0.75, -0.75, 0.25, -0.25, 0.5, -0.5, 1.5, 0x1p-100, -0x1p-100}) {
       if (const Answer answer = ask_cast(value); answer.wrong()) return *answer.symptom;
     }
@@ -218,7 +218,7 @@ Case all_like(Case input, const Recipe& recipe, const Mismatch& mismatch) {
     auto& tensor = input.inputs[spec];
     if (!tensor || spec.tiling == nullptr) continue;
     const std::int64_t index = TileIndexer(original, tiling_of(original, spec)).tile_of(mismatch.index);
-    tensor = tensor->with_pattern(Bits{tensor->bits(stored_index(recipe, tensor->dtype(), index))});
+    tensor = tensor->with_repeated_bits(Bits{tensor->bits(stored_index(recipe, tensor->dtype(), index))});
   }
   if (!input.op->computes_scale()) return input;
 

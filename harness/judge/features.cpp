@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "harness/judge/symptom.h"
-
 namespace quantfuzz::harness {
 namespace {
 

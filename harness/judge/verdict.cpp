@@ -75,10 +75,7 @@ Tally& Tally::operator+=(const Tally& other) {
   return *this;
 }
 
-const Failure* Verdict::find(FailureKind kind) const {
-  const auto found = std::ranges::find_if(failures, [&](const Failure& each) { return each.kind == kind; });
-  return found == failures.end() ? nullptr : &*found;
-}
+const Failure* Verdict::find(FailureKind kind) const { return find_by(failures, kind, &Failure::kind); }
 
 void Verdict::add(Failure failure) {
   if (find(failure.kind) == nullptr) failures.push_back(std::move(failure));

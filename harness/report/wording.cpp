@@ -1,7 +1,6 @@
 #include "harness/report/wording.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "harness/case/edit.h"
 #include "harness/shrink/search.h"

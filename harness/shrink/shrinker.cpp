@@ -73,7 +73,7 @@ Reproducer shrink(Judge& judge, const Reproducer& start, const Recipe& recipe, c
       }
       // After a hang the runner shortens its timeout, so a slow candidate can look hung. Confirm with the
       // full timeout: a slow one then passes, and the runner allows for its time in the next search.
-      runner.wait_in_full();
+      runner.reset_timeout();
       const bool confirmed =
           search.best().input == start.input || (searches > 0 && kind != FailureKind::hang);
       if (!confirmed && !fails_fresh(judge, search.best().input, recipe, kind)) continue;

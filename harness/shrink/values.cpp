@@ -15,7 +15,7 @@ bool try_pattern(Search& search, const TensorSpec& spec, const Bits& pattern) {
   return search.attempt([&](Case& input) {
     auto& tensor = input.inputs[spec];
     if (!tensor || tensor->dtype() != dtype) return false;
-    tensor = tensor->with_pattern(pattern);
+    tensor = tensor->with_repeated_bits(pattern);
     return true;
   });
 }
@@ -43,7 +43,7 @@ void fold_parameters(Search& search) {
 }
 
 // Tries to replace the tensor's values with a short repeating sequence.
-void shorten_pattern(Search& search, const TensorSpec& spec) {
+void shorten_period(Search& search, const TensorSpec& spec) {
   const Tensor tensor = *search.focus().inputs[spec];
   if (tensor.period() <= 1) return;
   std::vector<Bits> patterns = {{encode_nearest(spec.kind == TensorKind::scale ? 1 : 0, tensor.dtype())},
@@ -106,7 +106,7 @@ void shrink_values(Search& search) {
   // x comes last, since the values that it needs to fail depend on the other inputs.
   for (const TensorSpec& spec : std::views::reverse(search.focus().op->inputs)) {
     if (!search.focus().inputs[spec]) continue;
-    if (spec.kind != TensorKind::index) shorten_pattern(search, spec);
+    if (spec.kind != TensorKind::index) shorten_period(search, spec);
     const std::int64_t period = search.focus().inputs[spec]->period();
     if (period > kMaxEditedPattern) continue;
     if (spec.kind != TensorKind::index && period > 8) blank_ranges(search, spec);

@@ -1,7 +1,5 @@
 #include "harness/subject/child.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstring>
 #include <memory>
@@ -17,7 +15,7 @@ namespace quantfuzz::harness {
 namespace {
 
 // The child answers through shared memory: the code that it runs could close a pipe or leak it to a daemon.
-struct Mailbox {
+struct ChildResult {
   enum class Holds : std::uint8_t { nothing, answer, error } holds;
   std::size_t size;
   std::array<char, std::size_t{4} << 20> text;
@@ -29,13 +27,13 @@ struct Mailbox {
   }
 };
 
-void answer_into(Mailbox& mailbox, const std::function<std::string()>& work) {
+void answer_into(ChildResult& mailbox, const std::function<std::string()>& work) {
   try {
-    mailbox.post(Mailbox::Holds::answer, work());
+    mailbox.post(ChildResult::Holds::answer, work());
   } catch (const std::exception& error) {
-    mailbox.post(Mailbox::Holds::error, error.what());
+    mailbox.post(ChildResult::Holds::error, error.what());
   } catch (...) {
-    mailbox.post(Mailbox::Holds::error, "threw an exception");
+    mailbox.post(ChildResult::Holds::error, "threw an exception");
   }
 }
 
@@ -43,8 +41,8 @@ void answer_into(Mailbox& mailbox, const std::function<std::string()>& work) {
 
 std::string run_in_child(std::string_view when, std::chrono::duration<double> timeout,
                          const std::function<std::string()>& work) {
-  const std::shared_ptr<char> memory = shared_memory(sizeof(Mailbox));
-  auto* mailbox = reinterpret_cast<Mailbox*>(memory.get());
+  const std::shared_ptr<char> memory = shared_memory(sizeof(ChildResult));
+  auto* mailbox = reinterpret_cast<ChildResult*>(memory.get());
   const Subprocess child([&] {
     answer_into(*mailbox, work);
     return 0;
@@ -58,10 +56,10 @@ std::string run_in_child(std::string_view when, std::chrono::duration<double> ti
   const std::optional<ProcessExit> exit = child.poll();
   if (!exit) throw InputError("hung {}: gave up after {:g} s", when, timeout.count());
   if (exit->signal != 0) throw InputError("crashed {}: {}", when, ::strsignal(exit->signal));
-  if (mailbox->holds == Mailbox::Holds::nothing)
+  if (mailbox->holds == ChildResult::Holds::nothing)
     throw InputError("exited with status {} {}", exit->status, when);
   std::string text(mailbox->text.data(), std::min(mailbox->size, mailbox->text.size()));
-  if (mailbox->holds == Mailbox::Holds::error) throw InputError(text);
+  if (mailbox->holds == ChildResult::Holds::error) throw InputError(text);
   return text;
 }
 

@@ -1,11 +1,9 @@
 #include "harness/subject/invoke.h"
 
-#include <cfenv>
+#include "harness/subject/executor.h"
 
 #if defined(__x86_64__)
 #include <xmmintrin.h>
-
-#include "harness/subject/executor.h"
 #endif
 
 // Present only in a program linked with AddressSanitizer. The harness itself is not instrumented.
@@ -126,7 +124,12 @@ Reply invoke(const Subject& subject, const Request& request, const Regions& regi
                          listed_attrs.data(), &reply.details,          request.cores, request.tile_columns};
   const AsanPadding padding(subject, request, regions);
   reply.float_control_before = float_control();
-  reply.code = subject.variants[request.variant].run(call);
+  try {
+    reply.code = subject.variants[request.variant].run(call);
+  } catch (...) {
+    set_float_control(reply.float_control_before);  // The process goes on to other cases.
+    throw;
+  }
   reply.float_control_after = float_control();
   if (reply.float_control_after != reply.float_control_before) set_float_control(reply.float_control_before);
   // A kernel may have filled a text buffer without terminating it.

@@ -9,6 +9,9 @@
 
 namespace quantfuzz::harness {
 
+// This text appears in the detail of every failure that a sanitizer saw.
+inline constexpr const char* kSanitizerReport = "reported by a sanitizer";
+
 // How much on either side of a tensor is poisoned before a call, and checked after it.
 inline constexpr std::int64_t kPaddingBytes = 512;
 

@@ -1,12 +1,10 @@
 #include "harness/subject/plugin.h"
 
 #include <dlfcn.h>
-#include <fmt/format.h>
 
 #include <cfenv>
 #include <cstring>
 #include <memory>
-#include <span>
 
 #include "harness/subject/child.h"
 
@@ -135,24 +133,15 @@ std::vector<Declaration> unpack(const std::string& packed) {
   return kernels;
 }
 
-template <class Load>
-auto naming_library(const fs::path& library, const Load& load) {
-  try {
-    return load();
-  } catch (const InputError& error) {
-    throw InputError("plug-in {}: {}", library.string(), error.what());
-  }
-}
-
 // One kernel of a library, loaded by the first process that needs it.
-class LateKernel {
+class LazyKernel {
  public:
-  LateKernel(fs::path library, std::size_t index, std::string op)
+  LazyKernel(fs::path library, std::size_t index, std::string op)
       : library_(std::move(library)), index_(index), op_(std::move(op)) {}
 
   void load() {
     if (run_ != nullptr) return;
-    run_ = naming_library(library_, [&] {
+    run_ = with_context("plug-in " + library_.string(), [&] {
       const std::vector<Declaration> kernels = kernels_of(open_library(library_));
       if (index_ >= kernels.size() || kernels[index_].op == nullptr || kernels[index_].op != op_)
         throw InputError("its kernels changed during the run");
@@ -186,14 +175,14 @@ std::vector<Subject> subjects_from_plugin(const EntryPoints& plugin, const std::
 }
 
 std::vector<Subject> load_plugin(const fs::path& library, std::chrono::duration<double> timeout) {
-  return naming_library(library, [&] {
+  return with_context("plug-in " + library.string(), [&] {
     const fs::path path = resolve(library);
     const std::string packed =
         run_in_child("while loading", timeout, [&] { return pack(kernels_of(open_library(path))); });
     const std::vector<Declaration> kernels = unpack(packed);
     std::vector<Subject> subjects = named_subjects(kernels, library.filename().string());
     for (std::size_t i = 0; i < subjects.size(); ++i) {
-      const auto late = std::make_shared<LateKernel>(path, i, kernels[i].op);
+      const auto late = std::make_shared<LazyKernel>(path, i, kernels[i].op);
       subjects[i].prepare = [late] { late->load(); };
       subjects[i].variants.front().run = [late](const qf2_call& call) { return late->run(call); };
     }
@@ -202,7 +191,7 @@ std::vector<Subject> load_plugin(const fs::path& library, std::chrono::duration<
 }
 
 std::vector<Subject> load_plugin_in_process(const fs::path& library) {
-  return naming_library(library, [&] {
+  return with_context("plug-in " + library.string(), [&] {
     const femode_t ours = float_mode();
     const EntryPoints plugin = open_library(resolve(library));
     const std::vector<Declaration> kernels = kernels_of(plugin);

@@ -1,7 +1,6 @@
 // The one place where the harness names the kernel library's operators.
 #include "harness/subject/ports.h"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <strings.h>
 

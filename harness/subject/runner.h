@@ -37,8 +37,8 @@ class Runner {
   [[nodiscard]] std::int64_t calls() const { return calls_; }
 
   // After a hang, later calls get only a few times as long as the slowest call so far, so that a run does not
-  // spend its time waiting. wait_in_full() restores the full timeout until the next hang.
-  void wait_in_full() { hangs_ = 0; }
+  // spend its time waiting. reset_timeout() restores the full timeout until the next hang.
+  void reset_timeout() { hangs_ = 0; }
 
   [[nodiscard]] const Subject& subject() const { return subject_; }
 

@@ -90,7 +90,7 @@ Subject silenced(Subject subject) {
 Subject subject_from_kernel(const Declaration& kernel) {
   constexpr std::uint32_t kMaxBytes = 4096;
   const std::string kernel_name = kernel.name != nullptr ? kernel.name : "plug-in";
-  try {
+  return with_context("kernel '" + kernel_name + "'", [&]() -> Subject {
     const KernelFunction run = kernel.function();
     if (kernel.validation < QF_VALIDATES_NONE || kernel.validation > QF_VALIDATES_REASONS)
       throw InputError("validation is {}, which is no qf_validation", kernel.validation);
@@ -112,9 +112,7 @@ Subject subject_from_kernel(const Declaration& kernel) {
             .alignment = kernel.alignment,
             .missing_cpu_features = kernel.cpu_features != nullptr ? lacked_by_this_cpu(kernel.cpu_features)
                                                                    : std::vector<std::string>{}};
-  } catch (const InputError& error) {
-    throw InputError("kernel '{}': {}", kernel_name, error.what());
-  }
+  });
 }
 
 }  // namespace quantfuzz::harness

@@ -4,7 +4,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
@@ -15,7 +14,16 @@
 #include "harness/base/interrupt.h"
 #include "harness/base/subprocess.h"
 #include "harness/subject/executor.h"
-#include "harness/subject/sanitizer.h"
+
+// Present only in a program that is linked with a sanitizer.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+extern "C" {
+__attribute__((weak)) void __sanitizer_set_death_callback(void (*callback)());
+__attribute__((weak)) int __asan_report_present();
+__attribute__((weak)) const char* __asan_get_report_description();
+__attribute__((weak)) void* __asan_get_report_address();
+}
+// NOLINTEND(bugprone-reserved-identifier)
 
 namespace quantfuzz::harness {
 namespace {
@@ -61,9 +69,10 @@ void report_signal(int signal, siginfo_t* details, void* /*context*/) {
 
 void report_sanitizer() {
   Reply reply{.ending = Reply::Ending::sanitizer};
-  const SanitizerReport report = sanitizer_report();
-  std::snprintf(reply.details.message, QF_MESSAGE_SIZE, "%s: %s", kSanitizerReport, report.what);
-  if (serving.request != nullptr) reply.fault = locate(report.address);
+  const bool asan = __asan_report_present != nullptr && __asan_report_present() != 0;
+  std::snprintf(reply.details.message, QF_MESSAGE_SIZE, "%s: %s", kSanitizerReport,
+                asan ? __asan_get_report_description() : "undefined behaviour");
+  if (asan && serving.request != nullptr) reply.fault = locate(__asan_get_report_address());
   send_message(serving.socket, reply);
   ::_exit(0);
 }
@@ -81,7 +90,7 @@ void catch_signals() {
   action.sa_flags = SA_SIGINFO | SA_ONSTACK;
   for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT})
     ::sigaction(signal, &action, nullptr);
-  on_sanitizer_death(report_sanitizer);
+  if (__sanitizer_set_death_callback != nullptr) __sanitizer_set_death_callback(report_sanitizer);
 }
 
 Reply invoke_catching(const Subject& subject, const Request& request, const Regions& regions) {

@@ -29,7 +29,7 @@ std::optional<Case> call_with(const Operator& op, const Signature& signature, st
     Bits pattern = {spec.kind == carrier ? value : encode_nearest(1, tensor->dtype())};
     if (!signature.has(TensorKind::scale))
       pattern.push_back(encode_nearest(highest_value(signature.attrs.y_dtype), DType::float32));
-    tensor = tensor->with_pattern(pattern);
+    tensor = tensor->with_repeated_bits(pattern);
   }
   return input;
 }
@@ -72,12 +72,12 @@ Finding bare_finding(const SweptCast& swept, const CastMismatch& mismatch) {
 
 std::string cast_label(const SweptCast& swept) { return "cast:" + swept.name; }
 
-void report_cast(const SweptCast& swept, const CastResult& result, std::span<const Subject> witnesses,
+void report_cast(const SweptCast& swept, const CastResult& result, std::span<const Subject> users,
                  const RunOptions& options, Report& report) {
   const CastMismatch& mismatch = result.first.value();
   Finding* finding = nullptr;
   try {
-    for (const Subject& witness : witnesses) {
+    for (const Subject& witness : users) {
       if (finding == nullptr) finding = express(swept.cast, mismatch.input, witness, options, report);
     }
   } catch (const Interrupted&) {

@@ -22,7 +22,7 @@ bool has_few_steps(const Cast& cast) {
 }
 
 // Within one stretch (the finite values, Inf or the NaNs of one sign) a rounding is monotonic in the bits.
-std::uint32_t stretch_of(std::uint32_t input) {
+std::uint32_t float_class_of(std::uint32_t input) {
   constexpr std::uint32_t kInfinity = 0x7F800000;
   const std::uint32_t magnitude = input & 0x7FFFFFFF;
   return (input >> 31) * 3 + (magnitude >= kInfinity ? 1 : 0) + (magnitude > kInfinity ? 1 : 0);
@@ -30,7 +30,7 @@ std::uint32_t stretch_of(std::uint32_t input) {
 
 // If the oracle gives both ends of a monotonic range one code, it gives that to all between.
 bool is_one_step(const Cast& cast, std::uint32_t first, std::uint32_t last) {
-  return stretch_of(first) == stretch_of(last) && exact_code(cast, first) == exact_code(cast, last);
+  return float_class_of(first) == float_class_of(last) && exact_code(cast, first) == exact_code(cast, last);
 }
 
 void fill_steps(const Cast& cast, std::uint32_t first, std::span<std::uint32_t> codes) {

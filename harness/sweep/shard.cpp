@@ -1,10 +1,6 @@
 #include "harness/sweep/shard.h"
 
-#include <fmt/format.h>
-
 #include <charconv>
-
-#include "harness/case/case.h"
 
 namespace quantfuzz::harness {
 

@@ -77,7 +77,7 @@ class Sweeper {
     });
     summary.seconds = stopwatch.seconds();
     report_.summaries.push_back(std::move(summary));
-    if (result.first) report_cast(swept, result, plan_.witnesses, options_.run, report_);
+    if (result.first) report_cast(swept, result, plan_.users, options_.run, report_);
   }
 
  private:
@@ -85,7 +85,7 @@ class Sweeper {
   std::vector<std::int64_t> own_pieces(std::int64_t count) {
     std::vector<std::int64_t> pieces;
     for (std::int64_t i = 0; i < count; ++i) {
-      if (options_.shard.has(dealt_++) && !report_.interrupted) pieces.push_back(i);
+      if (options_.shard.has(next_piece_++) && !report_.interrupted) pieces.push_back(i);
     }
     return pieces;
   }
@@ -119,7 +119,7 @@ class Sweeper {
   const SweepPlan& plan_;
   const SweepOptions& options_;
   Report& report_;
-  std::int64_t dealt_ = 0;
+  std::int64_t next_piece_ = 0;
   std::mutex mutex_;  // Guards the report and the running totals.
 };
 

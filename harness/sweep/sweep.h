@@ -13,7 +13,7 @@ inline constexpr std::uint32_t kSliceSize = 1 << 22;
 struct SweepPlan {
   std::vector<SweptCast> casts;
   std::vector<Subject> subjects;
-  std::vector<Subject> witnesses;  // Operators that use those casts, to reproduce a wrong cast as a case.
+  std::vector<Subject> users;  // Operators that use those casts, to reproduce a wrong cast as a case.
 };
 
 struct SweepOptions {

@@ -67,6 +67,11 @@ bool share_a_cause(const Finding& a, const Finding& b) {
          b.causes.front().confirmed;
 }
 
+void add_other_file(Finding& finding, const std::filesystem::path& file) {
+  if (!file.empty() && file != finding.file && !contains(finding.other_files, file))
+    finding.other_files.push_back(file);
+}
+
 }  // namespace
 
 Finding* Triage::seen_before(const FailingCase& failing) {
@@ -94,9 +99,7 @@ Finding& Triage::add(const FailingCase& failing) {
     // Restart the worker, since the calls made here are missing from the history that the caller records.
     if (failing.judge != nullptr) failing.judge->runner().executor().restart();
   }
-  const bool is_other_file = !failing.file.empty() && failing.file != finding->file;
-  if (is_other_file && (finding->count > 0 || failing.dumped == nullptr))
-    finding->other_files.push_back(failing.file);
+  if (finding->count > 0 || failing.dumped == nullptr) add_other_file(*finding, failing.file);
   finding->count += failing.count;
   return *finding;
 }
@@ -173,8 +176,8 @@ void Triage::fold() {
       kept.count += other.count;
       kept.other_keys.push_back(other.key);
       kept.lines.push_back(fmt::format("the same cause shows as {}: {}", other.key, other.lines.front()));
-      if (!other.file.empty() && other.file != kept.file) kept.other_files.push_back(other.file);
-      kept.other_files.insert(kept.other_files.end(), other.other_files.begin(), other.other_files.end());
+      add_other_file(kept, other.file);
+      for (const auto& file : other.other_files) add_other_file(kept, file);
     }
     findings.erase(std::remove_if(findings.end() - std::ssize(later), findings.end(), has_its_cause),
                    findings.end());

@@ -58,7 +58,7 @@ struct ToInt4 {
 // A faster clamp to int4, valid for values of -120 or more. A saturating add clamps at the top. Its result is
 // negative for values below -120, which serves() detects. A saturating subtract then clamps at the bottom and
 // leaves each code biased by 8, which lowered() undoes.
-struct RaisedInt4 {
+struct BiasedInt4 {
   static HWY_INLINE VI8 capped(VI8 values) { return hn::SaturatedAdd(values, bytes(120)); }
   static HWY_INLINE bool serves(VI8 a, VI8 b) {
     return hn::AllFalse(DI8(), hn::IsNegative(hn::Or(capped(a), capped(b))));

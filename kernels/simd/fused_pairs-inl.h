@@ -44,14 +44,14 @@ inline void quantize_pairs(const FusedWork& shared) {
       };
       const VI8 low = pack(DI8(), even(pair), even(pair + n), even(pair + 2 * n), even(pair + 3 * n));
       const VI8 high = pack(DI8(), odd(pair), odd(pair + n), odd(pair + 2 * n), odd(pair + 3 * n));
-      if (HWY_UNLIKELY(!RaisedInt4::serves(low, high))) {
+      if (HWY_UNLIKELY(!BiasedInt4::serves(low, high))) {
         work.redo(shared, run, 2 * pair, 8 * n);
         continue;
       }
       const VU8 shifted =
-          hn::BitCast(DU8(), hn::ShiftLeft<4>(hn::BitCast(DU16(), RaisedInt4::nibbles(high))));
+          hn::BitCast(DU8(), hn::ShiftLeft<4>(hn::BitCast(DU16(), BiasedInt4::nibbles(high))));
       store_all(DU8(), y + pair, work.stream,
-                RaisedInt4::lowered(in_order(hn::Or(RaisedInt4::nibbles(low), shifted))));
+                BiasedInt4::lowered(in_order(hn::Or(BiasedInt4::nibbles(low), shifted))));
     }
   }
 }

@@ -129,9 +129,9 @@ void quantize_to_integers(const FusedWork& shared) {
       if (work.y_dtype == DType::int4) {
         const VI8 first = pack(DI8(), a, b);
         const VI8 second = pack(DI8(), c, d);
-        if (HWY_LIKELY(RaisedInt4::serves(first, second))) {
-          const VU8 raised = ToInt4::paired_nibbles(RaisedInt4::nibbles(first), RaisedInt4::nibbles(second));
-          store_all(DU8(), y + i / 2, work.stream, RaisedInt4::lowered(raised));
+        if (HWY_LIKELY(BiasedInt4::serves(first, second))) {
+          const VU8 raised = ToInt4::paired_nibbles(BiasedInt4::nibbles(first), BiasedInt4::nibbles(second));
+          store_all(DU8(), y + i / 2, work.stream, BiasedInt4::lowered(raised));
         } else {
           work.redo(shared, run, i, 2 * block);
         }
@@ -160,7 +160,7 @@ HWY_NOINLINE void float8_from_floats(const FusedWork& work, std::size_t run, std
   const bool stream = work.stream;
   // The contract flushes a negative subnormal quotient to -0, and adding an offset of +0 then gives +0. This
   // kernel does not flush and would give -0, so with an offset it redoes each block that has the code of -0.
-  const bool doubts_negative_zero = work.has_offset;
+  const bool redo_negative_zero = work.has_offset;
   for (std::size_t i = begin; i < end; i += 4 * n) {
     values.prefetch_after(i, 4 * n);
     const VF a = values.at(i);
@@ -169,7 +169,7 @@ HWY_NOINLINE void float8_from_floats(const FusedWork& work, std::size_t run, std
     const VF d = values.at(i + 3 * n);
     const VI8 codes = Numbers::codes(a, b, c, d);
     if (HWY_UNLIKELY(!hn::AllFalse(DF(), hn::Or(hn::IsEitherNaN(a, b), hn::IsEitherNaN(c, d))) ||
-                     (doubts_negative_zero && !hn::AllFalse(DI8(), hn::Eq(codes, bytes(0x80)))))) {
+                     (redo_negative_zero && !hn::AllFalse(DI8(), hn::Eq(codes, bytes(0x80)))))) {
       work.redo(work, run, i, 4 * n);
     } else {
       store_all(DU8(), y + i, stream, in_order(codes));

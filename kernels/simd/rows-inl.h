@@ -56,8 +56,8 @@ HWY_INLINE Bits largest_magnitude(const Bits* row, std::size_t count) {
   return hn::ReduceMax(d, hn::Max(even, odd));
 }
 
-inline void raise_maxima(DType dtype, const std::byte* x, std::size_t rows, std::size_t columns,
-                         std::size_t stride, float* maxima) {
+inline void update_maxima(DType dtype, const std::byte* x, std::size_t rows, std::size_t columns,
+                          std::size_t stride, float* maxima) {
   for (std::size_t row = 0; row < rows; ++row) {
     std::int32_t bits = 0;
     if (dtype == DType::float32) {

@@ -56,7 +56,7 @@ static SimdTable make_table() {
           .load_tail = load_tail,
           .store_tail = store_tail,
           .repeat = repeat,
-          .raise_maxima = raise_maxima};
+          .update_maxima = update_maxima};
 }
 
 }  // namespace quantfuzz::internal::HWY_NAMESPACE

@@ -105,8 +105,8 @@ struct SimdTable {
 
   // Raises maxima[r] to the largest magnitude in row r, where NaN is the largest of all. Any number of
   // columns.
-  void (*raise_maxima)(DType dtype, const std::byte* x, std::size_t rows, std::size_t columns,
-                       std::size_t stride, float* maxima) = nullptr;
+  void (*update_maxima)(DType dtype, const std::byte* x, std::size_t rows, std::size_t columns,
+                        std::size_t stride, float* maxima) = nullptr;
 };
 
 struct CompiledTarget {

@@ -17,7 +17,7 @@ struct Flags {
   bool huge = false;
   bool full = false;
   MatrixOptions matrix{.jobs = static_cast<int>(std::clamp(std::thread::hardware_concurrency(), 1U, 8U))};
-  RaceOptions race;
+  RaceOptions comparison;
   std::vector<std::string> methods;
 };
 
@@ -59,18 +59,18 @@ void list(const Selection& selection) {
 int measure(Flags flags, const Selection& selection) {
   const Matrix matrix = flags.methods.empty() ? run_matrix(selection, flags.matrix) : Matrix{};
   if (!flags.json) fmt::print("{}", text_of(matrix, flags.verbose));
-  std::optional<Race> race;
+  std::optional<MethodComparison> comparison;
   if (flags.full) {
     for (const Method& method : all_methods()) {
       if (flags.methods.empty() || std::ranges::count(flags.methods, method.name) > 0)
-        flags.race.methods.push_back(&method);
+        flags.comparison.methods.push_back(&method);
     }
-    flags.race.first_seed = flags.matrix.seed;
-    flags.race.jobs = flags.matrix.jobs;
-    race = run_race(selection, flags.race);
-    if (!flags.json) fmt::print("\n{}", text_of(*race, flags.verbose));
+    flags.comparison.first_seed = flags.matrix.seed;
+    flags.comparison.jobs = flags.matrix.jobs;
+    comparison = compare_methods(selection, flags.comparison);
+    if (!flags.json) fmt::print("\n{}", text_of(*comparison, flags.verbose));
   }
-  if (flags.json) fmt::print("{}", json_of(matrix, race ? &*race : nullptr));
+  if (flags.json) fmt::print("{}", json_of(matrix, comparison ? &*comparison : nullptr));
   return matrix.perfect() ? 0 : 1;
 }
 
@@ -95,11 +95,11 @@ int run(int argc, char** argv) {
       ->delimiter(',')
       ->check(CLI::IsMember(methods))
       ->needs(full);
-  app.add_option("--seconds", flags.race.seconds, "Processor time for each method, mutant and seed")
+  app.add_option("--seconds", flags.comparison.seconds, "Processor time for each method, mutant and seed")
       ->check(CLI::Range(0.01, 3600.0))
       ->capture_default_str()
       ->needs(full);
-  app.add_option("--seeds", flags.race.seeds, "How many seeds, from --seed on")
+  app.add_option("--seeds", flags.comparison.seeds, "How many seeds, from --seed on")
       ->check(CLI::Range(1, 1000))
       ->capture_default_str()
       ->needs(full);

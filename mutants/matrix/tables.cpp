@@ -60,34 +60,36 @@ std::string class_line(std::string_view row, const std::vector<MutantResult>& re
 }
 
 // How many of a row's mutants the method killed with each seed.
-std::vector<int> kills_by_seed(const Race& race, const Method* method, std::string_view row) {
-  std::vector<int> kills(race.options.seeds);
-  for (const Attempt& attempt : race.mutants) {
+std::vector<int> kills_by_seed(const MethodComparison& comparison, const Method* method,
+                               std::string_view row) {
+  std::vector<int> kills(comparison.options.seeds);
+  for (const Attempt& attempt : comparison.mutants) {
     if (attempt.method == method && attempt.killed && is_in_row(*attempt.mutant, row))
-      ++kills[attempt.seed - race.options.first_seed];
+      ++kills[attempt.seed - comparison.options.first_seed];
   }
   return kills;
 }
 
-std::int64_t false_alarms(const Race& race, const Method* method) {
-  return std::ranges::count_if(
-      race.controls, [&](const Attempt& attempt) { return attempt.method == method && attempt.killed; });
+std::int64_t false_alarms(const MethodComparison& comparison, const Method* method) {
+  return std::ranges::count_if(comparison.controls, [&](const Attempt& attempt) {
+    return attempt.method == method && attempt.killed;
+  });
 }
 
-Json json_of(const Race& race) {
+Json json_of(const MethodComparison& comparison) {
   Json methods = Json::array();
-  for (const Method* method : race.options.methods) {
+  for (const Method* method : comparison.options.methods) {
     Json mutants = Json::object();
-    for (const Attempt& attempt : race.mutants) {
+    for (const Attempt& attempt : comparison.mutants) {
       if (attempt.method == method)
         mutants[attempt.kernel->name].push_back(attempt.killed ? Json(attempt.seconds) : Json());
     }
     methods.push_back({{"name", method->name},
-                       {"kills_by_seed", kills_by_seed(race, method, kAllClasses)},
-                       {"false_alarms", false_alarms(race, method)},
+                       {"kills_by_seed", kills_by_seed(comparison, method, kAllClasses)},
+                       {"false_alarms", false_alarms(comparison, method)},
                        {"seconds_to_kill", mutants}});
   }
-  return {{"seconds", race.options.seconds}, {"seeds", race.options.seeds}, {"methods", methods}};
+  return {{"seconds", comparison.options.seconds}, {"seeds", comparison.options.seeds}, {"methods", methods}};
 }
 
 }  // namespace
@@ -121,36 +123,36 @@ std::string text_of(const Matrix& matrix, bool verbose) {
   return out;
 }
 
-std::string text_of(const Race& race, bool verbose) {
+std::string text_of(const MethodComparison& comparison, bool verbose) {
   std::string out = fmt::format("mutants killed in {} s of processor time each, mean of {} seeds\n",
-                                race.options.seconds, race.options.seeds);
+                                comparison.options.seconds, comparison.options.seeds);
   const auto line = [&](std::string_view label, const auto& cell) {
     out += fmt::format("{:<{}}", label, verbose ? 32 : 16);
-    for (const Method* method : race.options.methods) out += fmt::format("{:>14}", cell(method));
+    for (const Method* method : comparison.options.methods) out += fmt::format("{:>14}", cell(method));
     out += '\n';
   };
   line("", [](const Method* method) { return method->name; });
   for (const bool by_name : {true, false}) {
     if (by_name && !verbose) continue;
-    for (const std::string_view row : rows_of(race.mutants, by_name)) {
+    for (const std::string_view row : rows_of(comparison.mutants, by_name)) {
       line(row, [&](const Method* method) {
         double sum = 0;
-        for (const int kills : kills_by_seed(race, method, row)) sum += kills;
-        return fmt::format("{:.1f}", sum / race.options.seeds);
+        for (const int kills : kills_by_seed(comparison, method, row)) sum += kills;
+        return fmt::format("{:.1f}", sum / comparison.options.seeds);
       });
     }
   }
   line("least to most", [&](const Method* method) {
-    const std::vector<int> kills = kills_by_seed(race, method, kAllClasses);
+    const std::vector<int> kills = kills_by_seed(comparison, method, kAllClasses);
     const auto [least, most] = std::minmax_element(kills.begin(), kills.end());
     return fmt::format("{} to {}", *least, *most);
   });
-  if (!race.controls.empty())
-    line("false alarms", [&](const Method* method) { return false_alarms(race, method); });
+  if (!comparison.controls.empty())
+    line("false alarms", [&](const Method* method) { return false_alarms(comparison, method); });
   return out;
 }
 
-std::string json_of(const Matrix& matrix, const Race* race) {
+std::string json_of(const Matrix& matrix, const MethodComparison* comparison) {
   Json out = {{"mutants", Json::array()}, {"controls", Json::array()}};
   for (const MutantResult& result : matrix.mutants) {
     Json entry = {{"name", result.mutant->name()},
@@ -173,7 +175,7 @@ std::string json_of(const Matrix& matrix, const Race* race) {
     if (result.alarms > 0) entry["first_alarm"] = result.first_alarm.data();
     out["controls"].push_back(std::move(entry));
   }
-  if (race != nullptr) out["full"] = json_of(*race);
+  if (comparison != nullptr) out["full"] = json_of(*comparison);
   return out.dump() + "\n";
 }
 

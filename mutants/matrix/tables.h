@@ -1,15 +1,15 @@
 // Results as text and as JSON.
 #pragma once
 
-#include "mutants/matrix/race.h"
+#include "mutants/matrix/methods.h"
 
 namespace quantfuzz::mutants {
 
 // `verbose` adds a line for each mutant; without it, only survivors of `check` are named.
 std::string text_of(const Matrix& matrix, bool verbose);
-std::string text_of(const Race& race, bool verbose);
+std::string text_of(const MethodComparison& comparison, bool verbose);
 
-// `race` may be null.
-std::string json_of(const Matrix& matrix, const Race* race);
+// `comparison` may be null.
+std::string json_of(const Matrix& matrix, const MethodComparison* comparison);
 
 }  // namespace quantfuzz::mutants

@@ -21,7 +21,7 @@ void fill(std::optional<Tensor>& tensor, const Draw& draw) {
   if (!tensor) return;
   Bits bits(tensor->count());
   for (std::uint64_t& each : bits) each = bits_of(draw(), tensor->dtype());
-  tensor = tensor->with_pattern(bits);
+  tensor = tensor->with_repeated_bits(bits);
 }
 
 Case usual_case(const Space& space, Random& random) {

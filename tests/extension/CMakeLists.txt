@@ -1,4 +1,5 @@
-# The programs again, with contract2.cpp linked in. They have a folder of their own, where they find each other.
+# A second build of the programs, with contract2.cpp linked in. They get their own folder, because each looks
+# for the others next to itself.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/extension)
 
 add_library(extension_contract OBJECT contract2.cpp)
@@ -29,8 +30,17 @@ if(QUANTFUZZ_BUILD_FUZZERS)
   quantfuzz_add_pytest(extension.fuzz -o python_files=test_extension_fuzz.py)
 endif()
 
-# Release 1's callers and files must not notice that the contract has grown.
+# Release 1's callers and files must work unchanged with the extended contract.
 add_test(NAME extension.release1 COMMAND ${QUANTFUZZ_PYTHON} -m pytest -q ${PROJECT_SOURCE_DIR}/tests/release1/test_release1_cases.py
          ${PROJECT_SOURCE_DIR}/tests/release1/test_release1_plugins.py ${PROJECT_SOURCE_DIR}/tests/release1/test_release1_files.py)
 set_tests_properties(extension.release1 PROPERTIES
   ENVIRONMENT "QUANTFUZZ_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};PYTHONDONTWRITEBYTECODE=1")
+
+# The manual's example of a definition must compile.
+set(manual ${PROJECT_SOURCE_DIR}/docs/adding-an-operator.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${manual})
+file(READ ${manual} text)
+string(REGEX REPLACE ".*```cpp\n([^`]*)```.*" "\\1" example "${text}")
+file(CONFIGURE OUTPUT manual_example.cpp CONTENT "${example}" @ONLY)
+add_library(extension_manual OBJECT ${CMAKE_CURRENT_BINARY_DIR}/manual_example.cpp)
+target_link_libraries(extension_manual PRIVATE quantfuzz_oracle)

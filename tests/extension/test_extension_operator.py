@@ -34,16 +34,16 @@ def tensor(dtype, array):
     return {"dtype": dtype, "shape": array.shape, "hex": array.tobytes().hex()}
 
 
-@pytest.mark.parametrize("spoilt", [None, "scale", "offset", "y"])
-def test_a_dump_from_numpy_is_judged_and_cut_down(tmp_path, spoilt):
+@pytest.mark.parametrize("corrupted", [None, "scale", "offset", "y"])
+def test_a_dump_from_numpy_is_judged_and_cut_down(tmp_path, corrupted):
     x = np.random.default_rng(1).normal(size=(3, 4, 8)).astype(np.float32)
     lo, hi = x.min(-1, keepdims=True), x.max(-1, keepdims=True)
     scale = (hi - lo) / np.float32(255)
-    scale[1, 2] *= np.float32(1.5 if spoilt == "scale" else 1)
+    scale[1, 2] *= np.float32(1.5 if corrupted == "scale" else 1)
     offset = -lo / scale
-    offset[1, 2] += spoilt == "offset"
+    offset[1, 2] += corrupted == "offset"
     y = np.clip(np.rint(x / scale + offset), 0, 255).astype(np.uint8)
-    y[1, 2, 3] ^= spoilt == "y"
+    y[1, 2, 3] ^= corrupted == "y"
     dump = {
         "format": 2,
         "op": "tile_quant",
@@ -57,8 +57,8 @@ def test_a_dump_from_numpy_is_judged_and_cut_down(tmp_path, spoilt):
     }
     (tmp_path / "dump.json").write_text(json.dumps(dump))
     report = run(tmp_path, "verify", "dump.json")
-    assert report["exit"] == (1 if spoilt else 0), report
-    assert [each["key"] for each in report["findings"]] == [key for name, key, _ in FAULTS if name == spoilt]
+    assert report["exit"] == (1 if corrupted else 0), report
+    assert [each["key"] for each in report["findings"]] == [key for name, key, _ in FAULTS if name == corrupted]
     for finding in report["findings"]:
         cut = run(tmp_path, "verify", finding["file"])["findings"][0]
         assert cut["key"] == finding["key"]

@@ -33,7 +33,7 @@ TEST(Shrinker, OrderIsTotalAndTransitive) {
       const Case input = stream.next_generated().value();
       cases.push_back(input);
       // Add a copy that differs only in the values of x.
-      cases.emplace_back(input).inputs.x() = input.x().with_pattern(Bits{0, cases.size() % 8});
+      cases.emplace_back(input).inputs.x() = input.x().with_repeated_bits(Bits{0, cases.size() % 8});
     }
     std::ranges::sort(cases, is_simpler);
     for (std::size_t i = 0; i < cases.size(); ++i) {
@@ -88,9 +88,9 @@ TEST(Shrinker, ResultDoesNotDependOnTheCandidatesBeforeIt) {
   Subject subject = planted_subject(Planted::nothing);
   subject.variants[0].run = [right = subject.variants[0].run,
                              wrong = planted_subject(Planted::truncates).variants[0].run,
-                             spoilt = false](const qf2_call& call) mutable {
-    spoilt |= qf2_input(&call, "x")->count >= 20;
-    return spoilt ? wrong(call) : right(call);
+                             corrupted = false](const qf2_call& call) mutable {
+    corrupted |= qf2_input(&call, "x")->count >= 20;
+    return corrupted ? wrong(call) : right(call);
   };
   Judge judge(subject);
   const Reproducer shrunk = shrink(judge, large_failure(judge), {});

@@ -91,11 +91,11 @@ TEST(Process, AChildCanUseThreadsWhateverItsParentWasDoing) {
 
 // The control bits of MXCSR or FPCR, and a setting that flushes subnormals and rounds upwards.
 #ifdef __x86_64__
-constexpr std::uint64_t kHostileControl = 0x8040 | 0x4000;  // Also unmasks every exception.
+constexpr std::uint64_t kNonDefaultControl = 0x8040 | 0x4000;  // Also unmasks every exception.
 std::uint64_t float_control() { return __builtin_ia32_stmxcsr() & ~0x3FU; }
 void set_float_control(std::uint64_t value) { __builtin_ia32_ldmxcsr(static_cast<unsigned>(value)); }
 #else
-constexpr std::uint64_t kHostileControl = 1 << 24 | 1 << 22;
+constexpr std::uint64_t kNonDefaultControl = 1 << 24 | 1 << 22;
 std::uint64_t float_control() {
   std::uint64_t value = 0;
   asm volatile("mrs %0, fpcr" : "=r"(value));
@@ -114,11 +114,11 @@ TEST(Process, TheCallersFloatingPointStateNeitherMattersNorChanges) {
     const Bytes expected = call.result();
     for (const Target& target : targets()) {
       if (!target.runnable) continue;
-      // Run in a child process, so that the pool's threads also start under kHostileControl.
+      // Run in a child process, so that the pool's threads also start under kNonDefaultControl.
       EXPECT_TRUE(holds_in_child([&] {
         call.execution = {target.name, 2};
-        set_float_control(kHostileControl);
-        return call.result() == expected && float_control() == kHostileControl;
+        set_float_control(kNonDefaultControl);
+        return call.result() == expected && float_control() == kNonDefaultControl;
       })) << target.name
           << ", operator " << static_cast<int>(op);
     }

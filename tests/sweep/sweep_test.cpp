@@ -105,9 +105,9 @@ TEST(Sweep, AKernelThatWritesNothingGetsNoCreditFromTheOneBefore) {
 }
 
 TEST(Sweep, AWrongCastIsAFindingEvenIfNoOperatorShowsIt) {
-  const Report report = swept_slice({.casts = {with_fault(port_cast("int8"), kTie)},
-                                     .witnesses = {port_subject(*find_operator("quantize"))}},
-                                    kTie);
+  const Report report = swept_slice(
+      {.casts = {with_fault(port_cast("int8"), kTie)}, .users = {port_subject(*find_operator("quantize"))}},
+      kTie);
   EXPECT_EQ(report.exit_status(), 1);
   ASSERT_EQ(report.findings.size(), 1);
   EXPECT_EQ(report.findings[0].key, "cast:int8/value");
@@ -120,8 +120,8 @@ TEST(Sweep, AWrongCastIsSavedAsACaseOfItsOperator) {
   const auto folder =
       std::filesystem::path(testing::TempDir()) / ("quantfuzz-sweep-" + std::to_string(getpid()));
   const Subject faulty = quantize_with_fault(DType::float32, kTie);
-  const Report report = swept_slice({.casts = {with_fault(port_cast("int8"), kTie)}, .witnesses = {faulty}},
-                                    kTie, {.findings_folder = folder});
+  const Report report = swept_slice({.casts = {with_fault(port_cast("int8"), kTie)}, .users = {faulty}}, kTie,
+                                    {.findings_folder = folder});
   ASSERT_EQ(report.findings.size(), 1);
   const Case saved = read_case_file(report.findings[0].file).input;
   std::filesystem::remove_all(folder);

@@ -31,12 +31,12 @@ struct Attempt {
   double seconds;
 };
 
-struct Race {
+struct MethodComparison {
   RaceOptions options;
   std::vector<Attempt> mutants;
   std::vector<Attempt> controls;  // With the first seed only. A kill is a false alarm.
 };
 
-Race run_race(const Selection& selection, const RaceOptions& options);
+MethodComparison compare_methods(const Selection& selection, const RaceOptions& options);
 
 }  // namespace quantfuzz::mutants

@@ -1,4 +1,4 @@
-#include "mutants/matrix/race.h"
+#include "mutants/matrix/methods.h"
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -94,26 +94,26 @@ std::span<const Method> all_methods() {
   return kMethods;
 }
 
-Race run_race(const Selection& selection, const RaceOptions& options) {
-  Race race{options};
+MethodComparison compare_methods(const Selection& selection, const RaceOptions& options) {
+  MethodComparison comparison{options};
   for (const Method* method : options.methods) {
     for (const Mutant* mutant : selection.mutants) {
       for (int i = 0; i < options.seeds; ++i)
-        race.mutants.push_back({&mutant->kernel, mutant, method, options.first_seed + i});
+        comparison.mutants.push_back({&mutant->kernel, mutant, method, options.first_seed + i});
     }
     // Skip controls that need alignment or do not report refusals with reasons: the usual test ignores what a
     // kernel declares, and these methods run in process, where a refusal by abort() looks like a crash.
     for (const Control* control : selection.controls) {
       const qf_kernel& kernel = control->kernel;
       if (kernel.validation == QF_VALIDATES_REASONS && kernel.alignment == 0)
-        race.controls.push_back({&kernel, nullptr, method, options.first_seed});
+        comparison.controls.push_back({&kernel, nullptr, method, options.first_seed});
     }
   }
-  for (std::vector<Attempt>* attempts : {&race.mutants, &race.controls}) {
+  for (std::vector<Attempt>* attempts : {&comparison.mutants, &comparison.controls}) {
     *attempts = parallel_map(attempts->size(), options.jobs,
                              [&](std::size_t i) { return run_attempt((*attempts)[i], options.seconds); });
   }
-  return race;
+  return comparison;
 }
 
 }  // namespace quantfuzz::mutants
