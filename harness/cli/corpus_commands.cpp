@@ -51,7 +51,7 @@ class MinimizeCommand : public Command {
       const std::int64_t before = folder.corpus_size(op);
       const auto is_of_op = [&](const Subject& subject) { return subject.op->number == op.number; };
       if (before == 0 || std::ranges::none_of(subjects, is_of_op)) continue;
-      minimize_corpus(folder, op, subjects, subject_.program_settings());
+      minimize_corpus(folder, op, subjects, subject_.program_settings(subjects));
       fmt::print("{}: kept {} of {} inputs\n", op.name, folder.corpus_size(op), before);
     }
     return 0;

@@ -55,7 +55,7 @@ class FuzzCommand : public Command {
                             .seed_paths = seeds_.empty()
                                               ? default_seed_paths()
                                               : std::vector<fs::path>(seeds_.begin(), seeds_.end()),
-                            .settings = subject_.program_settings(),
+                            .settings = subject_.program_settings(subjects),
                             .run = subject_.run_options()};
     std::erase(options.seed_paths, "none");
 

@@ -150,11 +150,11 @@ RunOptions SubjectFlags::run_options() const {
   return options;
 }
 
-ProgramSettings SubjectFlags::program_settings() const {
+ProgramSettings SubjectFlags::program_settings(std::span<const Subject> subjects) const {
   return {.kernel = std::filesystem::exists(kernel) ? std::filesystem::absolute(kernel).string() : kernel,
           .targets = joined(targets, "\n"),
           .only = joined(only, " "),
-          .recipe = recipe.empty() ? "" : recipe_file_text(load_recipe(recipe))};
+          .recipe = recipe.empty() ? "" : recipe_file_text(subjects.front().recipe)};
 }
 
 }  // namespace quantfuzz::cli

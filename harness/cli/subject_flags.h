@@ -24,7 +24,7 @@ struct SubjectFlags {
   // Options that carry the timeout, and the flags that a finding's replay command needs.
   [[nodiscard]] harness::RunOptions run_options() const;
   // What a fuzz program needs to find the same subjects, in whatever folder it runs.
-  [[nodiscard]] harness::ProgramSettings program_settings() const;
+  [[nodiscard]] harness::ProgramSettings program_settings(std::span<const harness::Subject> subjects) const;
 };
 
 }  // namespace quantfuzz::cli

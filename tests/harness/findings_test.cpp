@@ -6,6 +6,8 @@
 #include "harness/check/check.h"
 #include "harness/check/replay.h"
 #include "harness/report/text.h"
+#include "harness/subject/ports.h"
+#include "oracle/registry.h"
 #include "props/property.h"
 #include "tests/harness/planted.h"
 
@@ -68,6 +70,22 @@ TEST_F(Findings, SaturationInTheTail) {
                              HasSubstr("scale = 1 (0x3f800000)"), HasSubstr("x*scale = "),
                              HasSubstr("fits: conversion to int32 before the clamp"),
                              HasSubstr("quantfuzz replay ")));
+}
+
+TEST_F(Findings, PlacesThatPassFollowTheNibbleOrder) {
+  // The kernel puts the even element in the high nibble, as its recipe says, and gives 0 for the odd one.
+  Subject subject = port_subject(*find_operator("ascend_quant"));
+  subject.supports = Filter("y_dtype=int4 max_elements=16");
+  subject.validation = Validation::none;
+  subject.recipe.nibbles = Recipe::Nibbles::high_first;
+  subject.variants.resize(1);
+  subject.variants[0].run = [port = subject.variants[0].run](const qf2_call& call) {
+    const int status = port(call);
+    const qf2_tensor* y = qf2_output(&call, "y");
+    for (std::uint8_t& pair : std::span(static_cast<std::uint8_t*>(y->data), y->bytes)) pair <<= 4;
+    return status;
+  };
+  EXPECT_THAT(finding_text(checked(subject).findings.at(0), 1), HasSubstr("the same value passes at 0)"));
 }
 
 TEST_F(Findings, WrongScaleIsOneFindingHoweverItShows) {

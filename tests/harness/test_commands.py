@@ -28,9 +28,9 @@ def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def run(*arguments):
+def run(*arguments, **options):
     done = subprocess.run(
-        [PROGRAM, *arguments, "--json"], capture_output=True, text=True, env={}, check=False
+        [PROGRAM, *arguments, "--json"], capture_output=True, text=True, env={}, check=False, **options
     )
     return done.returncode, json.loads(done.stdout)
 
@@ -181,3 +181,9 @@ def test_a_known_finding_does_not_fail_a_check():
         "check", "--op", "ascend_quant", "--recipe", "onnx", "--only", only, "--known", "known.txt"
     )
     assert (status, [finding["known"] for finding in report["findings"]]) == (0, [True])
+
+
+def test_a_piped_recipe_serves_every_kernel():
+    quick = ["--only", "max_elements=16", "--sizes", "small", "--seconds", "0.5"]
+    status, report = run("check", "--recipe", "/dev/stdin", *quick, input='{"base": "ascend-device"}')
+    assert (status, report["errors"]) == (0, [])

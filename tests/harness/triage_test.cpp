@@ -115,11 +115,13 @@ TEST(Triage, FoldsByTheIdOfAConfirmedCauseWithinOneOperator) {
                      finding_with("quantize", FailureKind::value, 4, {"a", "other words", true}),
                      finding_with("quantize", FailureKind::subnormal, 8, {"a", "words", false}),
                      finding_with("antiquant", FailureKind::value, 16, {"a", "words", true})};
+  report.findings[0].other_files = report.findings[2].other_files = {"both.json"};
   triage.fold();
   ASSERT_EQ(report.findings.size(), 4);
   EXPECT_EQ(report.findings[0].key, "quantize/value");
   EXPECT_EQ(report.findings[0].count, 5);
   EXPECT_THAT(report.findings[0].other_keys, testing::ElementsAre("quantize/rounding"));
+  EXPECT_THAT(report.findings[0].other_files, testing::ElementsAre("both.json"));
 }
 
 }  // namespace
