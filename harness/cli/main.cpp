@@ -77,7 +77,8 @@ std::size_t parse_choice(std::string_view flag, const std::string& word,
                          const std::vector<std::string>& choices) {
   if (const auto found = std::ranges::find(choices, word); found != choices.end())
     return found - choices.begin();
-  throw harness::InputError("{} is {}, and must be {} or {}", flag, harness::in_quotes(word),
+  throw harness::InputError("{} is {}, and must be {}{} or {}", flag, harness::in_quotes(word),
+                            choices.size() > 3 ? "one of " : "",
                             fmt::join(choices.begin(), choices.end() - 1, ", "), choices.back());
 }
 
