@@ -4,7 +4,7 @@
 option(QUANTFUZZ_UNITY_BUILD "Compile the sources of each folder as one unit" ON)
 
 foreach(target quantfuzz_oracle quantfuzz_harness quantfuzz_cli quantfuzz_fuzzer quantfuzz_readers_fuzzed
-               quantfuzz_properties quantfuzz_matrix)
+               quantfuzz_properties quantfuzz_matrix quantfuzz_kernels quantfuzz_kernels_fuzzed)
   if(NOT TARGET ${target})
     continue()
   endif()
@@ -15,9 +15,13 @@ foreach(target quantfuzz_oracle quantfuzz_harness quantfuzz_cli quantfuzz_fuzzer
     cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${source_dir})
     cmake_path(GET source PARENT_PATH folder)
     cmake_path(GET folder FILENAME group)
+    # These folders use nlohmann/json, whose parser and printer take seconds to compile in each unit.
+    if(group MATCHES "^(files|identify|report|campaign|dump)$")
+      set(group json)
+    endif()
     # The operators' files define private functions with the same names, such as y_formula, which would
-    # collide in a unity build.
-    if(NOT group STREQUAL "operators")
+    # collide in a unity build. Highway compiles simd/table.cpp once for each target by including it again.
+    if(NOT group MATCHES "^(operators|simd)$")
       set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
     endif()
   endforeach()
