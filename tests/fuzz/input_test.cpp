@@ -4,7 +4,6 @@
 
 #include "harness/files/case_file.h"
 #include "harness/generate/generated.h"
-#include "harness/subject/ports.h"
 #include "oracle/registry.h"
 
 namespace quantfuzz::harness {
@@ -119,7 +118,7 @@ TEST(Input, CasesSurviveTheRoundTripAndDamagedBytesAreRejectedOrJudged) {
   Random random(1);
   int still_inputs = 0;
   for (const Operator& op : operators()) {
-    const Space space(port_subject(op));
+    const Space space(Subject{.op = &op, .validation = Validation::reasons});
     for (int i = 0; i < 400; ++i) {
       const Case input = generated_case(space, 64, random);
       const std::string bytes = encode_input(input).value();

@@ -30,7 +30,8 @@ std::vector<Case> walk(const Subject& subject, int steps, std::size_t max_bytes)
 TEST(Mutator, MakesMostlySmallValidCasesAndSomeOfEveryOtherSort) {
   for (const Operator& op : operators()) {
     SCOPED_TRACE(op.name);
-    const std::vector<Case> cases = walk(port_subject(op), 5000, kMaxInputBytes);
+    const std::vector<Case> cases =
+        walk(Subject{.op = &op, .validation = Validation::reasons}, 5000, kMaxInputBytes);
     const auto count = [&](const auto& test) { return std::count_if(cases.begin(), cases.end(), test); };
     EXPECT_GT(count([](const Case& each) { return !validate(each) && each.x().count() <= 1024; }), 2500);
     EXPECT_GT(count([](const Case& each) { return each.x().count() > 8192; }), 0);
@@ -42,8 +43,7 @@ TEST(Mutator, MakesMostlySmallValidCasesAndSomeOfEveryOtherSort) {
 TEST(Mutator, KeepsToWhatTheSubjectTakesAndToTheRoomGiven) {
   for (const Operator& op : operators()) {
     SCOPED_TRACE(op.name);
-    Subject subject = port_subject(op);
-    subject.validation = Validation::none;
+    Subject subject{.op = &op};
     subject.supports = Filter("x=float16,int8 data=finite row_multiple=32 max_elements=2000");
     const std::vector<Case> cases = walk(subject, 500, 200);
     EXPECT_GT(cases.size(), 400);
@@ -53,7 +53,7 @@ TEST(Mutator, KeepsToWhatTheSubjectTakesAndToTheRoomGiven) {
 
 TEST(Mutator, ReachesTheLeastSizeThatASubjectAsksFor) {
   for (const Operator& op : operators()) {
-    Subject subject = port_subject(op);
+    Subject subject{.op = &op, .validation = Validation::reasons};
     subject.supports = Filter("min_elements=5000");
     EXPECT_GT(walk(subject, 50, kMaxInputBytes).size(), 30) << op.name;
   }

@@ -6,6 +6,7 @@
 
 #include "harness/files/case_file.h"
 #include "harness/judge/judge.h"
+#include "harness/subject/ports.h"
 #include "mutants/catalog.h"
 #include "mutants/matrix/usual_test.h"
 
@@ -30,7 +31,7 @@ TEST(Catalog, NamesAreUniqueAndEveryClassHasThree) {
   }
   for (const Control& control : all_controls())
     EXPECT_TRUE(names.insert(control.kernel.name).second) << control.kernel.name;
-  EXPECT_EQ(ops.size(), operators().size());
+  for (const Subject& port : port_subjects()) EXPECT_TRUE(ops.contains(port.op->name)) << port.op->name;
   for (const auto& [fault_class, count] : classes) EXPECT_GE(count, 3) << fault_class;
 }
 
