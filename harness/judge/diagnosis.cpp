@@ -14,10 +14,24 @@ using Kind = FailureKind;
 // A value that is exact in every dtype, and still exact after adding an offset of 1.
 constexpr double kPlain = 4;
 
-Case with_values(Case input, TensorKind kind, std::initializer_list<double> values) {
-  if (auto& tensor = input.given(kind)) {
-    Bits bits;
-    for (const double value : values) bits.push_back(encode_nearest(value, tensor->dtype()));
+void repeat_values(std::optional<Tensor>& tensor, std::initializer_list<double> values) {
+  if (!tensor) return;
+  Bits bits;
+  for (const double value : values) bits.push_back(encode_nearest(value, tensor->dtype()));
+  tensor = tensor->with_repeated_bits(bits);
+}
+
+// The same call, with `data` repeated through x, and other inputs that change no value. With `doubled`, that
+// element's own factors are 2, so a kernel that reads another element's factors gives another result.
+Case with_data(Case input, std::initializer_list<double> data, std::optional<std::int64_t> doubled = {}) {
+  for (const TensorSpec& spec : input.op->inputs) {
+    auto& tensor = input.inputs[spec];
+    if (spec.kind == TensorKind::data) repeat_values(tensor, data);
+    if (spec.kind == TensorKind::offset) repeat_values(tensor, {0});
+    if (spec.kind != TensorKind::scale || !tensor) continue;
+    Bits bits(doubled ? tensor->count() : 1, encode_nearest(1, tensor->dtype()));
+    if (doubled)
+      bits[TileIndexer(input, tiling_of(input, spec)).tile_of(*doubled)] = encode_nearest(2, tensor->dtype());
     tensor = tensor->with_repeated_bits(bits);
   }
   return input;
@@ -88,8 +102,10 @@ class Diagnosis {
 
   // The same call, with these operands for every element.
   [[nodiscard]] Case uniform(double x, double scale, double offset) const {
-    return with_values(with_values(with_values(input_, TensorKind::data, {x}), TensorKind::scale, {scale}),
-                       TensorKind::offset, {offset});
+    Case input = with_data(input_, {x});
+    repeat_values(input.given(TensorKind::scale), {scale});
+    repeat_values(input.given(TensorKind::offset), {offset});
+    return input;
   }
 
   // Whether the kernel is wrong even on trivial operands: a product or quotient of size `term`, a scale of 2
@@ -131,11 +147,11 @@ class Diagnosis {
 
   // For a computed scale, which depends on the whole tile, so the wrong element cannot be tested alone.
   Kind kind_in_tile() {
-    if (ask(with_values(input_, TensorKind::data, {1})).far_off()) return Kind::value;
+    if (ask(with_data(input_, {1})).far_off()) return Kind::value;
     const bool takes_other_data =
         !ask(all_like(input_, recipe_, mismatch_)).wrong() ||
-        ask(with_values(input_, TensorKind::data, {1, -6, 3, -4, 5, -2, 7})).far_off() ||
-        ask(with_values(input_, TensorKind::data, {-1, 6, -3, 4, -5, 2, -7})).far_off();
+        ask(with_data(input_, {1, -6, 3, -4, 5, -2, 7}, mismatch_.index)).far_off() ||
+        ask(with_data(input_, {-1, 6, -3, 4, -5, 2, -7}, mismatch_.index)).far_off();
     return takes_other_data ? Kind::indexing : mismatch_.kind;
   }
 
@@ -216,7 +232,8 @@ Case all_like(Case input, const Recipe& recipe, const Mismatch& mismatch) {
   const Call original = input;
   for (const TensorSpec& spec : input.op->inputs) {
     auto& tensor = input.inputs[spec];
-    if (!tensor || spec.tiling == nullptr) continue;
+    // A computed scale depends on every input's values across the tile, so those must stay.
+    if (!tensor || spec.tiling == nullptr || input.op->computes_scale()) continue;
     const std::int64_t index = TileIndexer(original, tiling_of(original, spec)).tile_of(mismatch.index);
     tensor = tensor->with_repeated_bits(Bits{tensor->bits(stored_index(recipe, tensor->dtype(), index))});
   }

@@ -2,7 +2,15 @@
 # for the others next to itself.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/extension)
 
-add_library(extension_contract OBJECT contract2.cpp)
+# The manual's example is compiled from its text, so that it stays true.
+set(manual ${PROJECT_SOURCE_DIR}/docs/adding-an-operator.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${manual})
+file(READ ${manual} text)
+string(REGEX REPLACE ".*```cpp\n([^`]*)```.*" "\\1" example "${text}")
+string(REPLACE define_percent_quant define_manual_example example "${example}")
+file(CONFIGURE OUTPUT manual_example.cpp CONTENT "${example}" @ONLY)
+
+add_library(extension_contract OBJECT contract2.cpp ${CMAKE_CURRENT_BINARY_DIR}/manual_example.cpp)
 target_link_libraries(extension_contract PRIVATE quantfuzz_oracle)
 
 function(add_extended_program name)
@@ -35,12 +43,3 @@ add_test(NAME extension.release1 COMMAND ${QUANTFUZZ_PYTHON} -m pytest -q ${PROJ
          ${PROJECT_SOURCE_DIR}/tests/release1/test_release1_plugins.py ${PROJECT_SOURCE_DIR}/tests/release1/test_release1_files.py)
 set_tests_properties(extension.release1 PROPERTIES
   ENVIRONMENT "QUANTFUZZ_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};PYTHONDONTWRITEBYTECODE=1")
-
-# The manual's example of a definition must compile.
-set(manual ${PROJECT_SOURCE_DIR}/docs/adding-an-operator.md)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${manual})
-file(READ ${manual} text)
-string(REGEX REPLACE ".*```cpp\n([^`]*)```.*" "\\1" example "${text}")
-file(CONFIGURE OUTPUT manual_example.cpp CONTENT "${example}" @ONLY)
-add_library(extension_manual OBJECT ${CMAKE_CURRENT_BINARY_DIR}/manual_example.cpp)
-target_link_libraries(extension_manual PRIVATE quantfuzz_oracle)

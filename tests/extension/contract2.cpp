@@ -6,9 +6,23 @@
 #include "oracle/registry.h"
 
 namespace quantfuzz::oracle {
+
+Operator define_manual_example();  // Compiled from docs/adding-an-operator.md.
+
 namespace {
 
 constexpr int kVersion = 2;
+
+// The number of the tensor with that slot name, or the next free one. A real definition states its numbers;
+// these cannot, because a real operator may take them later.
+std::size_t number_for(TensorSpec::Role role, std::string_view slot_name) {
+  std::size_t next = 0;
+  for (const Slot& slot : all_slots()) {
+    if (slot.name == slot_name) return slot.spec->number;
+    if (slot.spec->role == role) next = slot.spec->number + 1;
+  }
+  return next;
+}
 
 void add_formats() {
   using enum MiniFloat::Specials;
@@ -47,7 +61,8 @@ Formula y_formula(FormulaWriter& writer, const Call& /*call*/, const Recipe& /*r
 
 // Asymmetric quantization, with a scale and an offset for each `group_size` elements along `axis`.
 Operator define_tile_quant() {
-  const TensorSpec offset{TensorSpec::kOutput, 2, "offset", TensorKind::offset, per_tile};
+  const TensorSpec offset{TensorSpec::kOutput, number_for(TensorSpec::kOutput, "y_offset"), "offset",
+                          TensorKind::offset, per_tile};
   return {.name = "tile_quant",
           .version = kVersion,
           .inputs = {x_input({DType::float32})},
@@ -75,9 +90,18 @@ Operator define_wider_quantize() {
   return op;
 }
 
+// Under a name of its own, so that a reader can add the example as it is written.
+Operator define_smoothed_quant() {
+  Operator op = define_manual_example();
+  op.name = "manual_example";
+  op.inputs[1].number = number_for(TensorSpec::kInput, "smooth");
+  return op;
+}
+
 [[maybe_unused]] const bool kAdded = [] {
   add_formats();
   add_operator(define_tile_quant());
+  add_operator(define_smoothed_quant());
   add_operator(define_wider_quantize());
   return true;
 }();

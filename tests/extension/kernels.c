@@ -3,7 +3,6 @@
 #include <quantfuzz/plugin2.h>
 
 enum fault { NO_FAULT, SCALE_MISSES_LAST, OFFSET_OF_FIRST_TILE, Y_TIES_AWAY };
-enum { INT16 = QF_HIFLOAT8 + 5 };
 
 /* Minimum and maximum as the contract defines them: NaN propagates, and a zero result is +0. */
 static float lesser(float a, float b) { return isnan(a) || isnan(b) ? NAN : fminf(a, b) + 0.0F; }
@@ -52,11 +51,34 @@ static int wrong_scale(const qf2_call* call) { return tile_quant(call, SCALE_MIS
 static int wrong_offset(const qf2_call* call) { return tile_quant(call, OFFSET_OF_FIRST_TILE); }
 static int wrong_y(const qf2_call* call) { return tile_quant(call, Y_TIES_AWAY); }
 
+static int percent_quant(const qf2_call* call, float (*to_whole)(float), int64_t columns_smoothed) {
+  const qf2_tensor* in = qf2_input(call, "x");
+  const float* smooth = qf2_input(call, "smooth")->data;
+  float* scale = qf2_output(call, "scale")->data;
+  int8_t* y = qf2_output(call, "y")->data;
+  const int64_t length = in->shape[in->rank - 1];
+  for (int64_t row = 0; row < qf2_output(call, "scale")->count; ++row) {
+    const float* x = (const float*)in->data + row * length;
+    float amax = 0;
+    for (int64_t i = 0; i < length; ++i) amax = greater(amax, fabsf(x[i] * smooth[i % columns_smoothed]));
+    scale[row] = amax / 100.0F;
+    for (int64_t i = 0; i < length; ++i) {
+      const float value = x[i] * smooth[i % columns_smoothed] / scale[row];
+      y[row * length + i] = (int8_t)clamped(to_whole(value), INT8_MIN, INT8_MAX);
+    }
+  }
+  return QF_OK;
+}
+
+static int smoothed(const qf2_call* call) { return percent_quant(call, nearbyintf, INT64_MAX); }
+static int smoothed_ties_away(const qf2_call* call) { return percent_quant(call, roundf, INT64_MAX); }
+static int smoothed_wraps(const qf2_call* call) { return percent_quant(call, nearbyintf, 16); }
+
 static int quantize_to_int16(const qf2_call* call) {
   const qf2_tensor* x = qf2_input(call, "x");
   const float scale = *(const float*)qf2_input(call, "scale")->data;
   int16_t* y = qf2_output(call, "y")->data;
-  if (qf2_output(call, "y")->dtype != INT16) return QF_FAILED;
+  if (qf2_output(call, "y")->bytes != 2 * x->count) return QF_FAILED;
   for (int64_t i = 0; i < x->count; ++i)
     y[i] = (int16_t)clamped(nearbyintf(((const float*)x->data)[i] / scale), INT16_MIN, INT16_MAX);
   return QF_OK;
@@ -69,6 +91,9 @@ QF2_PLUGIN({.op = "tile_quant", .run = correct, .name = "correct", .recipe = IEE
            {.op = "tile_quant", .run = wrong_scale, .name = "scale", .recipe = IEEE},
            {.op = "tile_quant", .run = wrong_offset, .name = "offset", .recipe = IEEE},
            {.op = "tile_quant", .run = wrong_y, .name = "y", .recipe = IEEE},
+           {.op = "manual_example", .run = smoothed, .name = "smoothed", .recipe = IEEE},
+           {.op = "manual_example", .run = smoothed_ties_away, .name = "ties-away", .recipe = IEEE},
+           {.op = "manual_example", .run = smoothed_wraps, .name = "wraps", .recipe = IEEE},
            {.op = "quantize",
             .run = quantize_to_int16,
             .name = "int16",

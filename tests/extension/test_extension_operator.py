@@ -58,7 +58,9 @@ def test_a_dump_from_numpy_is_judged_and_cut_down(tmp_path, corrupted):
     (tmp_path / "dump.json").write_text(json.dumps(dump))
     report = run(tmp_path, "verify", "dump.json")
     assert report["exit"] == (1 if corrupted else 0), report
-    assert [each["key"] for each in report["findings"]] == [key for name, key, _ in FAULTS if name == corrupted]
+    assert [each["key"] for each in report["findings"]] == [
+        key for name, key, _ in FAULTS if name == corrupted
+    ]
     for finding in report["findings"]:
         cut = run(tmp_path, "verify", finding["file"])["findings"][0]
         assert cut["key"] == finding["key"]
