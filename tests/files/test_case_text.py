@@ -30,6 +30,14 @@ def test_encodings(encoding, mark):
     passes("replay", "--recipe", "recipe.json", "case.json")
 
 
+def test_utf16_keeps_surrogate_pairs_and_refuses_a_broken_one():
+    text = '{"base": "\U0001f600"}'.encode("utf-16-le")
+    Path("recipe.json").write_bytes(text)
+    assert "\U0001f600" in refusal("check", "--recipe", "recipe.json")
+    Path("recipe.json").write_bytes(text[:22] + text[24:])
+    assert "begins as UTF-16 text, and has a code" in refusal("check", "--recipe", "recipe.json")
+
+
 @pytest.mark.parametrize(
     ("old", "new"),
     [
@@ -67,7 +75,7 @@ def test_the_sample_notices_a_misread_zero():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"format": 1', '"format": 2', "format: is 2"),
+        ('"format": 1', '"format": 99', "format: is 99"),
         ('"attrs": {', '"attrs": {"axes": 1, ', "attrs.axes: unknown attribute"),
         ('"attrs": {', '"attrs": {"axis": 0, "axis": 1, ', 'attrs: "axis" is given twice'),
         ('"attrs": {', '"attrs": {"axis": NaN, ', "attrs.axis: nan is not an integer"),
