@@ -20,7 +20,7 @@ Verdict WorkerFailures::judge_afresh(const Case& input, int tries) {
 bool WorkerFailures::reopen(const std::filesystem::path& file, const Case& input) {
   const Verdict verdict = judge_afresh(input, kTriesForFlaky);
   for (const Failure& failure : verdict.failures)
-    triage_.add({input, failure, subject().recipe, &judge_, {}, file, nullptr, 0});
+    triage_.add({input, failure, subject().recipe, &judge_, {}, file, nullptr, true});
   return !verdict.failures.empty();
 }
 
@@ -47,7 +47,7 @@ std::optional<FailureKind> WorkerFailures::examine(const std::vector<std::string
   std::optional<FailureKind> kind;
   const auto earlier = std::span(calls).first(calls.size() - 1);
   for (const Failure& failure : verdict.failures)
-    kind = triage_.add({input, failure, subject().recipe, &judge_, earlier, {}, nullptr, 0}).failure.kind;
+    kind = triage_.add({input, failure, subject().recipe, &judge_, earlier, {}, nullptr, true}).failure.kind;
   if (seen && kind) aliases_[*seen] = *kind;
   return kind;
 }

@@ -98,7 +98,7 @@ std::vector<Subject> SubjectFlags::subjects(Report& report) const {
   std::vector<std::string> left_out;
   for (const Subject& subject : all) {
     if (!subject.missing_cpu_features.empty())
-      left_out.push_back(fmt::format("kernel '{}' needs {}, which this CPU lacks",
+      left_out.push_back(fmt::format("kernel '{}' needs {}, which /proc/cpuinfo does not list",
                                      subject.variants.front().name,
                                      fmt::join(subject.missing_cpu_features, " ")));
   }

@@ -1,7 +1,6 @@
 #include "harness/dump/verify.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "harness/base/interrupt.h"
 #include "harness/base/stopwatch.h"
@@ -52,6 +51,9 @@ class Verifier {
 
   void finish() {
     triage_.fold();
+    // Folding adds up counts, but a dump that fails in two of the folded ways is still one dump.
+    for (Finding& each : report_.findings)
+      each.count = std::min(each.count, 1 + std::ssize(each.other_files));
     for (Part& part : parts_) {
       name_other_recipe(part);
       part.summary.reach = part.reach.rows(

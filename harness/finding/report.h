@@ -31,7 +31,8 @@ struct Finding {
   std::vector<std::string> lines;                  // What went wrong, in words.
   std::vector<Cause> causes;                       // The likeliest first.
   std::string_view shrink_cut_short;               // As Reproducer::cut_short.
-  std::filesystem::path file;                      // Where it was saved, or the file that it came from.
+  std::filesystem::path file;                      // Where it was saved, or else `given_file`.
+  std::filesystem::path given_file;                // The file that it came from, if any.
   std::vector<std::filesystem::path> other_files;  // Given files that fail in the same way.
   std::string replay_command;
   std::vector<std::string> other_keys;  // Of findings with the same cause that were folded into this one.

@@ -56,8 +56,8 @@ std::optional<Failure> breakdown(const Reply& reply) {
                      fmt::format("died of signal {} ({})", reply.code, ::strsignal(reply.code))};
     case Ending::returned: break;
   }
-  if (reply.code >= 0) return std::nullopt;
   const qf2_details& details = reply.details;
+  if (reply.code >= 0 && details.fault_kind[0] == '\0') return std::nullopt;
   std::string message = details.message[0] != '\0' ? details.message : fmt::format("returned {}", reply.code);
   if (details.fault_file[0] != '\0')
     message += fmt::format(" ({}:{})", details.fault_file, details.fault_line);

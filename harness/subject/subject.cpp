@@ -15,12 +15,15 @@ namespace quantfuzz::harness {
 namespace {
 
 std::vector<std::string> lacked_by_this_cpu(const char* features) {
+  // Compilers write sse4.2 and avx512vnni where Linux writes sse4_2 and avx512_vnni.
+  const auto bare = [](std::string_view words) {
+    return fmt::format(" {} ", joined(split(lower_case(words), "._-"), ""));
+  };
   // /proc/cpuinfo lists CPU features under "flags" on x86, and under "Features" on Arm.
-  const std::string present = fmt::format(" {} {} ", cpu_info("flags"), cpu_info("Features"));
+  const std::string present = bare(cpu_info("flags") + " " + cpu_info("Features"));
   std::vector<std::string> lacked;
-  const std::string wanted = lower_case(features);
-  for (const std::string_view feature : split(wanted, " ,")) {
-    if (present.find(fmt::format(" {} ", feature)) == std::string::npos) lacked.emplace_back(feature);
+  for (const std::string_view feature : split(features, " ,")) {
+    if (present.find(bare(feature)) == std::string::npos) lacked.emplace_back(feature);
   }
   return lacked;
 }

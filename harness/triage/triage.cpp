@@ -48,6 +48,14 @@ Reproducer reproduce(const FailingCase& failing) {
   return flaky;
 }
 
+// Whether a failure that did not reproduce probably needs a call that the fuzzer did not record, because the
+// same kernel has the `history` failure `known`. A crash is never put down to a known wrong value.
+bool needs_lost_history(const FailingCase& failing, const Reproducer& original, const Failure& known) {
+  return failing.from_fuzzer && original.failure.kind != failing.failure.kind &&
+         known.subject == failing.failure.subject &&
+         !(known.mismatch && failing.failure.kind == FailureKind::crash);
+}
+
 // FNV-1a, since a file's name must be the same on every machine and std::hash need not be.
 std::uint32_t stable_hash(std::string_view text) {
   std::uint32_t hash = 2166136261;
@@ -68,7 +76,7 @@ bool share_a_cause(const Finding& a, const Finding& b) {
 }
 
 void add_other_file(Finding& finding, const std::filesystem::path& file) {
-  if (!file.empty() && file != finding.file && !contains(finding.other_files, file))
+  if (!file.empty() && file != finding.given_file && !contains(finding.other_files, file))
     finding.other_files.push_back(file);
 }
 
@@ -89,18 +97,16 @@ Finding& Triage::add(const FailingCase& failing) {
   if (finding == nullptr) {
     const bool live = failing.judge != nullptr && failing.file.empty();
     const Reproducer original = live ? reproduce(failing) : Reproducer{failing.input, failing.failure};
-    // The failure did not reproduce as the same kind. If the kernel already has a `history` finding, assume
-    // that the failure needs an earlier call that was not recorded, and count it there.
-    if (original.failure.kind != failing.failure.kind)
-      finding = report_.find(finding_key(op, FailureKind::history));
-    if (finding == nullptr) finding = report_.find(finding_key(op, original.failure.kind));
+    finding = report_.find(finding_key(op, FailureKind::history));
+    if (finding == nullptr || !needs_lost_history(failing, original, finding->failure))
+      finding = report_.find(finding_key(op, original.failure.kind));
     if (finding == nullptr) finding = &create(failing, original);
     aliases_[finding_key(op, failing.failure.kind)].key = finding->key;
     // Restart the worker, since the calls made here are missing from the history that the caller records.
     if (failing.judge != nullptr) failing.judge->runner().executor().restart();
   }
-  if (finding->count > 0 || failing.dumped == nullptr) add_other_file(*finding, failing.file);
-  finding->count += failing.count;
+  add_other_file(*finding, failing.file);
+  if (!failing.from_fuzzer) ++finding->count;
   return *finding;
 }
 
@@ -117,7 +123,8 @@ Finding& Triage::create(const FailingCase& failing, const Reproducer& original) 
                                             .original_map = original.failure.map,
                                             .count = 0,
                                             .shrink_cut_short = small.cut_short,
-                                            .file = failing.file});
+                                            .file = failing.file,
+                                            .given_file = failing.file});
   // Explaining makes dozens of calls, which would take minutes on a large case that is not shrunk.
   constexpr std::int64_t kMaxAskedElements = 1 << 16;
   const bool asks = options_.shrink && (live || small.input.x().count() <= kMaxAskedElements);
@@ -176,7 +183,7 @@ void Triage::fold() {
       kept.count += other.count;
       kept.other_keys.push_back(other.key);
       kept.lines.push_back(fmt::format("the same cause shows as {}: {}", other.key, other.lines.front()));
-      add_other_file(kept, other.file);
+      add_other_file(kept, other.given_file.empty() ? other.file : other.given_file);
       for (const auto& file : other.other_files) add_other_file(kept, file);
     }
     findings.erase(std::remove_if(findings.end() - std::ssize(later), findings.end(), has_its_cause),

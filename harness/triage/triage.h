@@ -32,7 +32,7 @@ struct FailingCase {
   std::span<const Case> history;    // The calls that its process made before, oldest first.
   std::filesystem::path file;       // The file that the case came from, if any. Only a dump's is shrunk.
   const Outputs* dumped = nullptr;  // A dump's outputs, which are cut down to the wrong element.
-  std::int64_t count = 1;           // 0 if the caller counts failures itself.
+  bool from_fuzzer = false;  // Its workers do the counting, and `history` may lack most of their calls.
 };
 
 class Triage {

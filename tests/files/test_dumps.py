@@ -71,9 +71,27 @@ def test_gen_follows_the_filter_and_the_recipe():
     assert not Path("other").exists()
 
 
+def never_lowest(bits, **inputs):
+    return np.maximum(group_quant(bits, **inputs), 1 - 2 ** (bits - 1))
+
+
+def without_offset(bits, offset=0, **inputs):
+    return group_quant(bits, **inputs)
+
+
+def test_folded_findings_count_each_dump_once_and_list_only_given_files():
+    run(*GEN)
+    run_device(without_offset)
+    report = run("verify", FOLDER)[1]
+    assert any("other_keys" in finding for finding in report["findings"])
+    for finding in report["findings"]:
+        assert finding["count"] <= report["failed"]
+        assert {Path(file).parent for file in finding.get("other_files", [])} <= {FOLDER}
+
+
 def test_failures_fold_and_are_cut_down():
     run(*GEN)
-    run_device(lambda bits, **inputs: np.maximum(group_quant(bits, **inputs), 1 - 2 ** (bits - 1)))
+    run_device(never_lowest)
     status, report = run("verify", ".")
     assert status == 1
     assert report["failed"] > len(report["findings"])

@@ -1,6 +1,7 @@
 """What a kernel receives through plug-in ABI 2, and how the ABI handles fields added by later releases."""
 
 import os
+import platform
 import subprocess
 
 import pytest
@@ -63,6 +64,20 @@ def test_a_fault_has_its_own_kind_file_and_line():
     assert run("check", "--kernel", library, *QUICK, "--known", finding["key"])[0] == 0
 
 
+def test_a_fault_counts_even_if_the_kernel_goes_on_and_succeeds():
+    library = build(with_prelude('if (x->count > 2) QF2_FAULT(call, "overflow", "no room");'))
+    status, report = run("check", "--kernel", library, *QUICK)
+    assert (status, [each["key"] for each in report["findings"]]) == (1, ["quantize/kernel.overflow"])
+
+
+def test_a_cpu_feature_may_have_the_compilers_punctuation():
+    feature = "SSE4.1" if platform.machine() == "x86_64" else "a-simd"
+    report = passes(
+        "check", "--kernel", build(f'{KERNEL}QF2_PLUGIN({{{FIELDS}, .cpu_features = "{feature}"}})'), *QUICK
+    )
+    assert "left out" not in report.get("facts", {})
+
+
 def test_a_variant_that_this_cpu_cannot_run_is_left_out_and_named():
     needy = '{.op = "quantize", .run = (int (*)(const qf2_call*))1, .name = "new", .cpu_features = "avx9000"}'
     report = passes("check", "--kernel", build(f"{KERNEL}QF2_PLUGIN({needy}, {{{FIELDS}}})"), *QUICK)
@@ -87,3 +102,26 @@ def test_a_shorter_struct_gets_the_defaults():
 @pytest.mark.parametrize("size", [0, 17, 1 << 40])
 def test_an_impossible_size_is_refused(size):
     assert "as the size of qf2_kernel" in refusal("check", "--kernel", build(laid_out(0, size)), *QUICK)
+
+
+def test_a_rare_crash_is_not_counted_under_a_known_history_finding():
+    faults = """static int64_t before, calls; static int spoiled;
+    if (x->count != before) spoiled = before == 33 && x->count > 0;
+    before = x->count;
+    if (spoiled) return QF_FAILED;
+    if (++calls == 1500) __builtin_trap();"""
+    status, report = run(
+        "check",
+        "--kernel",
+        build(with_prelude(faults)),
+        "--sizes",
+        "small",
+        "--seed",
+        "1",
+        "--known",
+        "quantize/history",
+    )
+    assert (status, [each["key"] for each in report["findings"]]) == (
+        1,
+        ["quantize/history", "quantize/nondeterministic"],
+    )
