@@ -167,7 +167,7 @@ Cast FormulaWriter::float_cast(DType dtype, Recipe::FloatOverflow overflow, Regi
 
 Formula FormulaWriter::quantized(const Term& term, bool saturate) {
   const DType y_dtype = call_.attrs.y_dtype;
-  const bool has_offset = dtype_in(kOffset).has_value();
+  const bool has_offset = dtype_in(kOffset) && !inverse_of(call_).offset_first;
   Register value = has_offset ? plus_offset(term) : rounded(term);
   if (has_offset && is_integer(y_dtype) && recipe_.integer_nan == Recipe::IntegerNan::offset)
     value = append({.op = Op::if_nan, .a = value, .b = kOffset});

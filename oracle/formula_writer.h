@@ -41,7 +41,7 @@ class FormulaWriter {
   Register offset(DType quantized);
   Register add(Register a, Register b, std::string_view label);
 
-  // Adds the offset, if there is one, and casts to y.
+  // Adds the stage's offset, unless its Inverse says offset_first, and casts to y as the recipe says.
   Formula quantized(const Term& term, bool saturate = true);
   Formula finish(Register result, const Cast& cast);
   // A cast to a float dtype that overflows and treats NaN as the recipe says.

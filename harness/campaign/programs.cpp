@@ -21,8 +21,8 @@ bool is_runnable(const fs::path& path) { return ::access(path.c_str(), X_OK) == 
 fs::path sibling(const std::string& name) {
   fs::path path = own_folder() / name;
   if (!is_runnable(path)) {
-    throw InputError("this needs {}, which is built with clang and QUANTFUZZ_BUILD_FUZZERS=ON: {}",
-                     path.string(), std::strerror(errno));
+    throw InputError("this needs {}, which `./run build fuzzers` makes (it needs clang): {}", path.string(),
+                     std::strerror(errno));
   }
   return path;
 }

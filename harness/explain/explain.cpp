@@ -91,21 +91,24 @@ std::string mismatch_line(const Finding& finding, Judge* judge) {
                      remark.empty() ? "" : "   (" + remark + ")");
 }
 
-// The operands as values and bits, then each intermediate.
-std::string arithmetic_line(const Finding& finding) {
+// The operands as values and bits, then each intermediate. An internal operand follows its own arithmetic.
+std::string arithmetic_line(const Finding& finding, const TensorSpec& result, const Operands& operands) {
   const Case& input = finding.input;
-  const Mismatch& mismatch = *finding.failure.mismatch;
+  const std::int64_t index = finding.failure.mismatch->index;
   std::vector<std::string> parts;
-  for (const auto& [spec, place] : mismatch.output->stage->operands) {
+  for (const auto& [spec, place] : result.stage->operands) {
+    if (spec->role == TensorSpec::kInternal && spec->tiling == per_element && result.tiling == per_element)
+      parts.push_back(
+          arithmetic_line(finding, *spec, Evaluator(input, finding.recipe, *spec).operands(index)));
     // A minimum or a maximum is one of the reduced elements, and reads best in their dtype.
     const bool reduced = spec->stage != nullptr && std::holds_alternative<Reduce>(spec->stage->step);
     if (const auto dtype = dtype_of(input, reduced ? *spec->stage->operands[0].spec : *spec))
       parts.push_back(fmt::format("{} = {}", spec->name,
-                                  value_and_bits(*dtype, encode_nearest(mismatch.operands[place], *dtype))));
+                                  value_and_bits(*dtype, encode_nearest(operands[place], *dtype))));
   }
 
-  const Formula formula = Reference::make(input, finding.recipe, *mismatch.output).formula;
-  const Trace trace = evaluate_exactly(formula, mismatch.operands);
+  const Formula formula = Reference::make(input, finding.recipe, result).formula;
+  const Trace trace = evaluate_exactly(formula, operands);
   for (std::size_t i = 0; i < formula.steps.size(); ++i) {
     if (formula.steps[i].label.empty()) continue;
     parts.push_back(fmt::format("{} = {}", formula.steps[i].label,
@@ -169,7 +172,8 @@ std::string conditions_line(const Finding& finding, Judge* judge) {
 void describe(Finding& finding, Judge* judge) {
   const Failure& failure = finding.failure;
   std::vector<std::string> lines = {failure.mismatch ? mismatch_line(finding, judge) : failure.detail};
-  if (failure.mismatch) lines.push_back(arithmetic_line(finding));
+  if (failure.mismatch)
+    lines.push_back(arithmetic_line(finding, *failure.mismatch->output, failure.mismatch->operands));
   if (!failure.mismatch || failure.kind == FailureKind::indexing) lines.push_back(inputs_line(finding.input));
   if (std::string conditions = conditions_line(finding, judge); !conditions.empty())
     lines.push_back(std::move(conditions));

@@ -81,7 +81,9 @@ double wrapped(const Element& element, double value, int bits) {
 }
 
 Prediction offset_added_in_int32(const Element& element) {
-  if (!is_integer(element.dtype()) || !element.call.given(TensorKind::offset)) return std::nullopt;
+  if (!is_integer(element.dtype()) || !element.call.given(TensorKind::offset) ||
+      inverse_of(element.call).offset_first)
+    return std::nullopt;
   Operands operands = element.operands;
   const double offset = std::exchange(operands[kOffset], 0);
   const double alone = evaluate_exactly(element.formula(), operands).value;

@@ -84,7 +84,7 @@ Case read_call(const JsonField& field, const Operator& op, int format, const Fil
   if (const auto placement = field.find("placement"))
     input.placement = read_placement(*placement, op.version);
   if (const int needed = version_needed(input); needed > format)
-    field.fail("is of format {}, and names something that came with format {}", format, needed);
+    field.fail(R"(says "format": {}, and its operator, dtypes or attributes need {})", format, needed);
   return input;
 }
 

@@ -80,6 +80,23 @@ Operator define_tile_quant() {
           }};
 }
 
+// y = (x + offset) * scale, where the usual order is x * scale + offset.
+Operator define_shifted_quant() {
+  const auto formula = [](FormulaWriter& writer, const Call& /*call*/, const Recipe& /*recipe*/) {
+    const Register x = writer.x();
+    const Register sum = writer.add(x, writer.operand("offset"), "x+offset");
+    return writer.quantized({sum, writer.scale(), "(x+offset)*scale"});
+  };
+  const auto inverse = [](const Call& call) { return Inverse{true, 1, call.attrs.y_dtype}; };
+  TensorSpec offset = offset_input({DType::float32});
+  offset.optional = false;
+  return {.name = "shifted_quant",
+          .version = kVersion,
+          .inputs = {x_input({DType::float32}), scale_input({DType::float32}), offset},
+          .stages = {{y_output({DType::int8}), Map{{"x", "scale", "offset"}, formula, inverse}}},
+          .granularities = {Granularity::tensor}};
+}
+
 // quantize, with each new format as a dtype of y.
 Operator define_wider_quantize() {
   Operator op = define_quantize();
@@ -102,6 +119,7 @@ Operator define_smoothed_quant() {
   add_formats();
   add_operator(define_tile_quant());
   add_operator(define_smoothed_quant());
+  add_operator(define_shifted_quant());
   add_operator(define_wider_quantize());
   return true;
 }();

@@ -74,6 +74,16 @@ static int smoothed(const qf2_call* call) { return percent_quant(call, nearbyint
 static int smoothed_ties_away(const qf2_call* call) { return percent_quant(call, roundf, INT64_MAX); }
 static int smoothed_wraps(const qf2_call* call) { return percent_quant(call, nearbyintf, 16); }
 
+static int shifted_quant(const qf2_call* call) {
+  const qf2_tensor* x = qf2_input(call, "x");
+  const float scale = *(const float*)qf2_input(call, "scale")->data;
+  const float offset = *(const float*)qf2_input(call, "offset")->data;
+  int8_t* y = qf2_output(call, "y")->data;
+  for (int64_t i = 0; i < x->count; ++i)
+    y[i] = (int8_t)clamped(roundf((((const float*)x->data)[i] + offset) * scale), INT8_MIN, INT8_MAX);
+  return QF_OK;
+}
+
 static int quantize_to_int16(const qf2_call* call) {
   const qf2_tensor* x = qf2_input(call, "x");
   const float scale = *(const float*)qf2_input(call, "scale")->data;
@@ -94,6 +104,7 @@ QF2_PLUGIN({.op = "tile_quant", .run = correct, .name = "correct", .recipe = IEE
            {.op = "manual_example", .run = smoothed, .name = "smoothed", .recipe = IEEE},
            {.op = "manual_example", .run = smoothed_ties_away, .name = "ties-away", .recipe = IEEE},
            {.op = "manual_example", .run = smoothed_wraps, .name = "wraps", .recipe = IEEE},
+           {.op = "shifted_quant", .run = shifted_quant, .name = "shifted"},
            {.op = "quantize",
             .run = quantize_to_int16,
             .name = "int16",

@@ -67,7 +67,7 @@ def test_torn_inputs_go_and_those_of_a_later_format_stay(tmp_path: Path) -> None
     corpus.mkdir(parents=True)
     torn, later, new_dtype = (corpus / (digit * 40) for digit in "abc")
     torn.write_bytes(b"\x01\x01\x00")
-    later.write_bytes(b"\x02\x01\x00")
+    later.write_bytes(b"\x7f\x01\x00")
     new_dtype.write_bytes(b"\x01\x01\x01\x00\x7e\x01\x00\x00\x00\x00")
     assert report(tmp_path, *fuzz_arguments(PLUGIN, 0.1))["exit"] == 0
     assert (torn.exists(), later.exists(), new_dtype.exists()) == (False, True, True)

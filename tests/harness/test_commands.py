@@ -43,7 +43,7 @@ def write(name, **changes):
 def test_list():
     status, listing = run("list")
     assert status == 0
-    assert len(listing["operators"]) == 5
+    assert len(listing["operators"]) >= 5
     assert {"ascend", "ascend-device", "onnx", "torch"} <= set(listing["recipes"])
     assert any(target["runnable"] for target in listing["targets"])
 
