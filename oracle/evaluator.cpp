@@ -1,6 +1,6 @@
 #include "oracle/evaluator.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <stdexcept>

@@ -1,7 +1,6 @@
 #include "oracle/exact.h"
 
 #include <algorithm>
-#include <bit>
 #include <boost/multiprecision/cpp_int.hpp>
 #include <utility>
 

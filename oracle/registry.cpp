@@ -6,6 +6,7 @@
 #include <map>
 #include <stdexcept>
 
+#include "oracle/basics.h"
 #include "oracle/operators/definitions.h"
 
 namespace quantfuzz::oracle {

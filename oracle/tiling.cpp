@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "oracle/operator.h"
+
 namespace quantfuzz::oracle {
 namespace {
 

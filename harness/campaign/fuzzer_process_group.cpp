@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,7 +12,8 @@
 #include <utility>
 
 #include "harness/base/file_io.h"
-#include "harness/base/subprocess.h"
+#include "harness/base/input_error.h"
+#include "oracle/basics.h"
 
 namespace quantfuzz::harness {
 namespace {
@@ -39,7 +39,7 @@ void make_library_path_absolute() {
   std::vector<std::string> folders;
   for (std::string folder; std::getline(list, folder, ':');)
     folders.push_back(folder.starts_with('$') ? folder : (fs::current_path() / folder).string());
-  ::setenv("LD_LIBRARY_PATH", joined(folders, ":").c_str(), 1);
+  ::setenv("LD_LIBRARY_PATH", oracle::joined(folders, ":").c_str(), 1);
 }
 
 std::string tail_of(const fs::path& path, std::streamoff most) {

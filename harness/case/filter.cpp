@@ -1,7 +1,5 @@
 #include "harness/case/filter.h"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>

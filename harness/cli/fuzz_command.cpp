@@ -3,6 +3,7 @@
 #include <set>
 
 #include "harness/campaign/campaign.h"
+#include "harness/campaign/folder.h"
 #include "harness/campaign/programs.h"
 #include "harness/cli/known_flag.h"
 #include "harness/cli/progress.h"
@@ -71,7 +72,7 @@ class FuzzCommand : public Command {
     };
     progress.announce(machine_text());
     const std::size_t said = report.facts.size();
-    run_campaign(std::move(subjects), options, report);
+    run_campaign(subjects, options, report);
     progress.clear();
     for (const auto& [label, value] : std::span(report.facts).subspan(said))
       progress.announce(fmt::format("{}: {}", label, value));

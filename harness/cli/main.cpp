@@ -23,7 +23,7 @@ int fail(const std::vector<std::string_view>& arguments, const std::string& mess
   harness::Report report{.command = std::string(arguments.front()), .errors = {message}};
   write_report_files(report);
   print_errors(report);
-  if (contains(arguments, "--json")) fmt::print("{}", harness::report_json(report));
+  if (harness::contains(arguments, "--json")) fmt::print("{}", harness::report_json(report));
   return kUsageError;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <span>
 
 #include "harness/files/dump_file.h"
 #include "harness/identify/other_recipe.h"

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "harness/base/file_io.h"
+#include "harness/base/input_error.h"
 #include "harness/base/mapped_bytes.h"
 
 namespace quantfuzz::harness {

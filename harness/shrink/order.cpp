@@ -44,16 +44,17 @@ std::strong_ordering compare_values(const Tensor& a, const Tensor& b, TensorKind
 std::strong_ordering compare_cases(const Case& a, const Case& b) {
   std::strong_ordering order = structure_of(a) <=> structure_of(b);
   for (const TensorSpec& spec : std::views::reverse(a.op->inputs)) {
-    if (order == 0 && a.inputs[spec]) order = compare_values(*a.inputs[spec], *b.inputs[spec], spec.kind);
+    if (std::is_eq(order) && a.inputs[spec])
+      order = compare_values(*a.inputs[spec], *b.inputs[spec], spec.kind);
   }
-  for (std::size_t i = 0; order == 0 && i < a.earlier.size(); ++i)
+  for (std::size_t i = 0; std::is_eq(order) && i < a.earlier.size(); ++i)
     order = compare_cases(a.earlier[i], b.earlier[i]);
   return order;
 }
 
 }  // namespace
 
-bool is_simpler(const Case& a, const Case& b) { return compare_cases(a, b) < 0; }
+bool is_simpler(const Case& a, const Case& b) { return std::is_lt(compare_cases(a, b)); }
 
 std::vector<std::int64_t> identity_of(const Case& input) {
   std::vector<std::int64_t> key = structure_of(input);

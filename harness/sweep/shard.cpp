@@ -2,6 +2,8 @@
 
 #include <charconv>
 
+#include "harness/base/input_error.h"
+
 namespace quantfuzz::harness {
 
 Shard Shard::parse(std::string_view text) {

@@ -91,12 +91,12 @@ static inline int qf2_private_equal(const char* a, const char* b) {
 }
 
 static inline const qf2_tensor* qf2_private_find(const qf2_tensor* const* list, const char* name) {
-  while (*list != NULL && !qf2_private_equal((*list)->name, name)) ++list;
+  while (*list && !qf2_private_equal((*list)->name, name)) ++list;
   return *list;
 }
 
 static inline void qf2_private_copy(char* out, size_t room, const char* text) {
-  for (; room > 1 && text != NULL && *text != '\0'; --room) *out++ = *text++;
+  for (; room > 1 && text && *text != '\0'; --room) *out++ = *text++;
   *out = '\0';
 }
 
@@ -112,8 +112,8 @@ static inline const qf2_tensor* qf2_output(const qf2_call* call, const char* nam
 /* `otherwise` if the operator lacks that attribute. */
 static inline int64_t qf2_attribute(const qf2_call* call, const char* name, int64_t otherwise) {
   const qf2_attr* const* each = call->attributes;
-  while (*each != NULL && !qf2_private_equal((*each)->name, name)) ++each;
-  return *each != NULL ? (*each)->value : otherwise;
+  while (*each && !qf2_private_equal((*each)->name, name)) ++each;
+  return *each ? (*each)->value : otherwise;
 }
 
 /* Reports a fault that the kernel found in itself, and gives the status to return. The finding's key is

@@ -11,7 +11,16 @@ import numpy as np
 
 from quantfuzz import _engine
 from quantfuzz._arguments import Attrs, Only, Operator, filter_clauses, meaning_of_uint8, word
-from quantfuzz._arrays import Array, OutputTypes, Packed, Stored, WrongOutput, pack_outputs, stored_elements, unpack
+from quantfuzz._arrays import (
+    Array,
+    OutputTypes,
+    Packed,
+    Stored,
+    WrongOutput,
+    pack_outputs,
+    stored_elements,
+    unpack,
+)
 
 Kernel: TypeAlias = Callable[..., Any]
 _Reply: TypeAlias = tuple[int, str, list[Packed]]

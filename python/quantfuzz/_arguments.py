@@ -25,7 +25,7 @@ class Operator:
 
     @staticmethod
     def named(name: str, only: str | None = None) -> "Operator":
-        """As a kernel with this filter sees it, which is release 1 unless the filter names something newer."""
+        """As a kernel with this filter sees it: as in release 1, unless the filter names something newer."""
         return Operator(*_engine.describe_operator(name, only))
 
 

@@ -99,7 +99,9 @@ def pack_outputs(result: object, types: OutputTypes) -> list[Packed]:
         result = [result]
     if not isinstance(result, tuple | list) or len(result) != len(types):
         noun = "pair" if len(types) == 2 else "tuple"
-        raise WrongOutput(f"the result is {type(result).__name__}, and must be the {noun} ({', '.join(types)})")
+        raise WrongOutput(
+            f"the result is {type(result).__name__}, and must be the {noun} ({', '.join(types)})"
+        )
     packed = []
     for value, (label, (dtype, shape)) in zip(result, types.items(), strict=True):
         kept_dimension = label != "y" and is_array(value) and as_array(value).shape == (*shape, 1)
