@@ -1,5 +1,5 @@
 # Most of a source file's compile time goes to headers and templates that its neighbours use too. So the sources of
-# one folder are compiled as one unit, and the larger targets precompile the standard library and {fmt}.
+# one folder are compiled as one unit, and the larger targets precompile the headers that all their files use.
 # -DQUANTFUZZ_UNITY_BUILD=OFF and -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON turn these off.
 option(QUANTFUZZ_UNITY_BUILD "Compile the sources of each folder as one unit" ON)
 
@@ -27,9 +27,13 @@ foreach(target quantfuzz_oracle quantfuzz_harness quantfuzz_cli quantfuzz_fuzzer
   endforeach()
 endforeach()
 
+# main.cpp only parses the arguments, and optimizing CLI11 takes longer than compiling all the commands.
+set_source_files_properties(harness/cli/main.cpp TARGET_DIRECTORY quantfuzz_cli PROPERTIES COMPILE_OPTIONS -O0)
+
 foreach(target quantfuzz_oracle quantfuzz_harness)
   target_precompile_headers(${target} PRIVATE <algorithm> <array> <chrono> <cmath> <deque> <filesystem> <functional>
-                            <map> <memory> <optional> <set> <span> <string> <vector> <fmt/format.h> <fmt/ranges.h>)
+                            <map> <memory> <optional> <set> <span> <string> <vector> <fmt/format.h> <fmt/ranges.h>
+                            ${PROJECT_SOURCE_DIR}/oracle/operator.h)
   # With a timestamp, the precompiled header would differ in every build, and every file that uses it would
   # miss the compiler cache.
   target_compile_options(${target} PRIVATE "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
