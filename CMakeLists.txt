@@ -51,6 +51,13 @@ if(QUANTFUZZ_BUILD_BENCH)
   add_subdirectory(bench)
 endif()
 include(cmake/CompileTime.cmake)
+# Clang turns conditional moves in loops into branches. Test data falls on either side of a threshold at random, so
+# the oracle and the generators would mispredict those branches.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  foreach(target quantfuzz_oracle quantfuzz_harness)
+    target_compile_options(${target} PRIVATE "SHELL:-mllvm -x86-cmov-converter=false")
+  endforeach()
+endif()
 # A wheel has install rules of its own.
 if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)
   include(cmake/Install.cmake)

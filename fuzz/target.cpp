@@ -32,7 +32,8 @@ Verdict Target::Part::verdict_on(const Case& input) {
 
 bool Target::run(std::string_view bytes) {
   const HeapScope scope(HeapScope::kHarness);
-  std::optional<Case> input = decode_input(bytes);
+  last_bytes_ = bytes;
+  std::optional<Case> input = last_input_ = decode_input(bytes);
   bool passed = false;
   bool failed = false;
   for (Part& part : parts_) {
@@ -63,7 +64,7 @@ const Mutator& Target::mutator_for(const std::optional<Case>& parent, Random& ra
 std::string Target::mutate(std::string_view bytes, std::size_t max_bytes, std::uint64_t seed) const {
   const HeapScope scope(HeapScope::kHarness);
   Random random(seed);
-  std::optional<Case> parent = decode_input(bytes);
+  std::optional<Case> parent = bytes == last_bytes_ ? last_input_ : decode_input(bytes);
   const Mutator& mutator = mutator_for(parent, random);
   if (parent) convert_to_version(*parent, mutator.space().op());
   return mutator.mutate(parent, max_bytes, random).value_or("");

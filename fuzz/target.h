@@ -47,6 +47,9 @@ class Target {
 
   TargetOptions options_;
   std::list<Part> parts_;
+  // libFuzzer mostly mutates the input that it has just run, so keep that one decoded.
+  std::string last_bytes_;
+  std::optional<Case> last_input_;
 };
 
 }  // namespace quantfuzz::fuzz

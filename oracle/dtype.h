@@ -33,17 +33,15 @@ struct NumberFormat : Encoding {
   std::array<double, 256> byte_values{};  // Each code's value, for a format of up to 8 bits.
 };
 
-// Indexed by DType.
-const std::vector<NumberFormat>& number_formats();
+extern std::vector<NumberFormat> format_table;  // Indexed by DType. Use it through the functions below.
+
+inline const std::vector<NumberFormat>& number_formats() { return format_table; }
 // The formats that exist in that version of the contract.
 std::span<const NumberFormat> number_formats(int version);
 // Adds a format whose dtype is the next free number. Call it before anything else uses the oracle.
 void add_number_format(NumberFormat format);
 
-inline const NumberFormat& info(DType dtype) {
-  static const std::vector<NumberFormat>& formats = number_formats();
-  return formats[static_cast<std::size_t>(dtype)];
-}
+inline const NumberFormat& info(DType dtype) { return format_table[static_cast<std::size_t>(dtype)]; }
 inline std::string_view name(DType dtype) { return info(dtype).name; }
 inline bool is_integer(DType dtype) { return std::holds_alternative<Integer>(info(dtype).encoding); }
 inline bool is_narrow_float(DType dtype) { return !is_integer(dtype) && info(dtype).bits <= 8; }

@@ -118,7 +118,7 @@ Codebook::Codebook(const Definition& definition) : round_hybrid_(definition.roun
     if (place++ > -zero_) thresholds_.push_back(tie_goes_up ? midpoint : std::nextafter(midpoint, kInfinity));
     below = value;
   }
-  thresholds_.resize(values_.size(), kNan);  // No value reaches these, and encode() needs a power of two.
+  thresholds_.resize(256, kNan);  // No value reaches these, and encode() needs the full length.
   format.min_exponent = std::ilogb(std::max(least, definition.smallest_normal));
   format.max_exponent = std::ilogb(decode(from_ordinal(highest_ordinal)));
 }
@@ -126,10 +126,12 @@ Codebook::Codebook(const Definition& definition) : round_hybrid_(definition.roun
 std::uint64_t Codebook::encode(double value, Rounding rounding, Overflow overflow) const {
   if (rounding == Rounding::hybrid && round_hybrid_ != nullptr)
     value = std::copysign(round_hybrid_(std::fabs(value)), value);
-  // A branchless binary search: test values cluster at the thresholds, so branches would be mispredicted.
+  // A four-way search with no branch: test values cluster at the thresholds, so one would be mispredicted.
   std::int64_t passed = 0;
-  for (std::int64_t step = std::ssize(thresholds_) / 2; step > 0; step /= 2)
-    passed += step * static_cast<int>(thresholds_[passed + step - 1] <= value);
+  for (const int step : {64, 16, 4, 1}) {
+    const double* first = &thresholds_[passed + step - 1];
+    passed += step * ((first[0] <= value) + (first[step] <= value) + (first[2 * step] <= value));
+  }
   const std::int64_t place = passed - zero_;
   return from_ordinal(overflow == Overflow::plain ? place
                                                   : std::clamp(place, lowest_ordinal, highest_ordinal));

@@ -89,6 +89,18 @@ void run_step(const Step& step, const double* a, const double* b, const double* 
   }
 }
 
+// The code nearest to a finite value, or `beyond` if it overflows.
+std::uint32_t float_code(const MiniFloat& type, double value, std::uint64_t beyond) {
+  const double magnitude = std::fabs(value);
+  const int exponent = binade(magnitude, type.format);
+  const double shift = rounder(exponent, type.format);
+  const std::uint64_t code =
+      (static_cast<std::uint64_t>(exponent - type.format.min_exponent) << (type.format.precision - 1)) +
+      (std::bit_cast<std::uint64_t>(magnitude + shift) - std::bit_cast<std::uint64_t>(shift));
+  const bool has_sign = code != 0 || type.specials != MiniFloat::Specials::nan_for_negative_zero;
+  return std::min(code, beyond) | type.sign * (std::signbit(value) & has_sign);
+}
+
 // The three functions below take at most a strip, and leave Inf and NaN to encode_non_finite().
 void encode_finite(const Integer& type, std::span<const double> values, const Cast& cast,
                    std::uint32_t* codes) {
@@ -108,30 +120,15 @@ void encode_finite(const Integer& type, std::span<const double> values, const Ca
 
 void encode_finite(const MiniFloat& type, std::span<const double> values, const Cast& cast,
                    std::uint32_t* codes) {
-  const Format format = type.format;
+  const MiniFloat copy = type;  // The compiler cannot tell that the stores leave `type` alone.
   const std::uint64_t beyond = cast.overflow == Overflow::plain ? type.overflow_code : type.largest;
-  const std::uint64_t sign = type.sign;
-  const std::uint64_t least_signed = type.specials == MiniFloat::Specials::nan_for_negative_zero ? 1 : 0;
-  for (const double value : values) {
-    const double magnitude = std::fabs(value);
-    const int exponent = binade(magnitude, format);
-    const double shift = rounder(exponent, format);
-    const std::uint64_t code =
-        (static_cast<std::uint64_t>(exponent - format.min_exponent) << (format.precision - 1)) +
-        (std::bit_cast<std::uint64_t>(magnitude + shift) - std::bit_cast<std::uint64_t>(shift));
-    *codes++ = static_cast<std::uint32_t>(std::min(code, beyond) |
-                                          sign * (std::signbit(value) & (code >= least_signed)));
-  }
+  for (const double value : values) *codes++ = float_code(copy, value, beyond);
 }
 
 // A codebook only compares, so its exact cast is also its fast one.
 void encode_finite(const Codebook& type, std::span<const double> values, const Cast& cast,
                    std::uint32_t* codes) {
   for (const double value : values) *codes++ = type.encode(value, cast.rounding, cast.overflow);
-}
-
-void encode_finite(std::span<const double> values, const Cast& cast, std::uint32_t* codes) {
-  std::visit([&](const auto& type) { encode_finite(type, values, cast, codes); }, info(cast.dtype).encoding);
 }
 
 // Overwrites the codes of Inf and NaN. Branchless, since test data mixes them in unpredictably.
@@ -144,33 +141,19 @@ void encode_non_finite(std::span<const double> values, const Cast& cast, std::ui
   }
 }
 
-// The three functions below take a format of more than 8 bits.
-void decode_wide(const Integer& type, std::span<const std::uint32_t> codes, double* values) {
-  const std::int64_t sign = -type.lowest_ordinal;
-  for (const std::uint32_t code : codes) *values++ = static_cast<double>((code ^ sign) - sign);
+// Shifting the fields into a float32 leaves the exponent bias wrong, and the multiplication corrects it.
+double ieee_value(const MiniFloat& type, std::uint32_t code) {
+  const std::uint32_t magnitude = code & (type.sign - 1);
+  const std::uint32_t moved = (code & type.sign) << (32 - type.bits) |
+                              magnitude << (kFloat32.precision - type.format.precision) |
+                              (magnitude > type.largest ? 0x7F800000 : 0);
+  return std::bit_cast<float>(moved) * power_of_two(type.format.min_exponent - kFloat32.min_exponent);
 }
 
-void decode_wide(const MiniFloat& type, std::span<const std::uint32_t> codes, double* values) {
-  // Shifting the fields into a float32 leaves the exponent bias wrong. Multiplying by `rebias` corrects it.
-  const int sign_shift = 32 - type.bits;
-  const int shift = kFloat32.precision - type.format.precision;
-  const double rebias = power_of_two(type.format.min_exponent - kFloat32.min_exponent);
-  const std::uint32_t sign = type.sign;
-  const std::uint32_t largest = type.largest;
-  if (type.specials != MiniFloat::Specials::ieee) {
-    for (const std::uint32_t code : codes) *values++ = type.decode(code);
-    return;
-  }
-  fill(values, static_cast<int>(codes.size()), [&](int i) {
-    const std::uint32_t magnitude = codes[i] & (sign - 1);
-    const std::uint32_t moved =
-        (codes[i] & sign) << sign_shift | magnitude << shift | (magnitude > largest ? 0x7F800000 : 0);
-    return double{std::bit_cast<float>(moved)} * rebias;
-  });
-}
-
-void decode_wide(const Codebook& type, std::span<const std::uint32_t> codes, double* values) {
-  for (const std::uint32_t code : codes) *values++ = type.decode(code);
+// Null unless the format has IEEE 754's Inf and NaN.
+const MiniFloat* as_ieee(const NumberFormat& type) {
+  const auto* found = std::get_if<MiniFloat>(&type.encoding);
+  return found != nullptr && found->specials == MiniFloat::Specials::ieee ? found : nullptr;
 }
 
 bool environment_is_default() {
@@ -204,25 +187,34 @@ void decode(DType dtype, std::span<const std::uint32_t> codes, double* values) {
   if (type.bits <= 8) return fill(values, count, [&](int i) { return type.byte_values[codes[i]]; });
   if (type.format == kFloat32)
     return fill(values, count, [&](int i) { return double{std::bit_cast<float>(codes[i])}; });
-  std::visit([&](const auto& encoding) { decode_wide(encoding, codes, values); }, type.encoding);
+  if (const MiniFloat* ieee = as_ieee(type))
+    return fill(values, count, [&, copy = *ieee](int i) { return ieee_value(copy, codes[i]); });
+  std::visit([&](const auto& each) { fill(values, count, [&](int i) { return each.decode(codes[i]); }); },
+             type.encoding);
 }
 
 void encode(std::span<const double> values, const Cast& cast, std::uint32_t* codes) {
   for (std::size_t first = 0; first < values.size(); first += kStripSize) {
     const auto part = values.subspan(first, std::min<std::size_t>(kStripSize, values.size() - first));
-    encode_finite(part, cast, codes + first);
+    std::visit([&](const auto& type) { encode_finite(type, part, cast, codes + first); },
+               info(cast.dtype).encoding);
   }
   if (!std::ranges::all_of(values, [](double value) { return std::isfinite(value); }))
     encode_non_finite(values, cast, codes);
 }
 
+double decode(DType dtype, std::uint32_t code) {
+  const NumberFormat& type = info(dtype);
+  if (type.format == kFloat32) return std::bit_cast<float>(code);
+  if (type.bits <= 8) return type.byte_values[code];
+  return as_ieee(type) != nullptr ? ieee_value(*as_ieee(type), code) : oracle::decode(dtype, code);
+}
+
 std::uint32_t encode_nearest(double value, DType dtype) {
-  const Cast cast = nearest_cast(dtype);
-  if (!std::isfinite(value)) return oracle::encode(value, cast);
-  if (info(dtype).format == kFloat32) return std::bit_cast<std::uint32_t>(static_cast<float>(value));
-  std::uint32_t code = 0;
-  encode_finite({&value, 1}, cast, &code);
-  return code;
+  const auto* type = std::get_if<MiniFloat>(&info(dtype).encoding);
+  if (type == nullptr || !std::isfinite(value)) return oracle::encode_nearest(value, dtype);
+  if (type->format == kFloat32) return std::bit_cast<std::uint32_t>(static_cast<float>(value));
+  return float_code(*type, value, type->overflow_code);
 }
 
 void evaluate(const Formula& formula, Strip& strip, int count, std::uint32_t* codes, bool* unspecified) {

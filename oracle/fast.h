@@ -39,6 +39,7 @@ class DefaultFloatEnvironment {
 
 void decode(DType dtype, std::span<const std::uint32_t> codes, double* values);
 void encode(std::span<const double> values, const Cast& cast, std::uint32_t* codes);
+double decode(DType dtype, std::uint32_t code);
 std::uint32_t encode_nearest(double value, DType dtype);  // Same result as cast.h's; not for int64.
 
 // Evaluates the first `count` elements. Sets `unspecified` where a guard trips, and never clears it.

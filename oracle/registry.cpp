@@ -150,13 +150,13 @@ int version_needed(const Call& call) {
   int of_values = 1;
   for (const TensorSpec& spec : call.op->inputs) {
     if (!call.inputs[spec]) continue;
-    while (op->find_input(spec.name) == nullptr) op = op->widened;
+    while (op != call.op && op->find_input(spec.name) == nullptr) op = op->widened;
     of_values = std::max(of_values, info(call.inputs[spec]->dtype()).version);
   }
-  for (const Attribute& attribute : attributes()) {
-    if (attribute.is_default(call.attrs)) continue;
-    while (!op->has_attribute(attribute.name) && op->widened != nullptr) op = op->widened;
-    of_values = std::max(of_values, attribute.version_of(attribute.get(call.attrs)));
+  for (const Attribute* attribute : call.op->all_attributes) {
+    if (attribute->is_default(call.attrs)) continue;
+    while (op != call.op && !op->has_attribute(attribute->name)) op = op->widened;
+    of_values = std::max(of_values, attribute->version_of(attribute->get(call.attrs)));
   }
   return std::max(op->version, of_values);
 }

@@ -122,7 +122,7 @@ Bits Tensor::pattern() const {
   return all;
 }
 
-std::uint64_t Tensor::bits(std::int64_t index) const {
+[[gnu::flatten]] std::uint64_t Tensor::bits(std::int64_t index) const {
   std::uint64_t value = 0;
   unpack(dtype_, data_.get(), index < period_ ? index : index % period_, 1, &value);
   return value;

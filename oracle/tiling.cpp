@@ -65,13 +65,16 @@ TileIndexer::TileIndexer(const Call& call, const Tiling& tiling)
     axes_[axis] = {stride, length, std::max<std::int64_t>(length, 1), 1};
     stride *= length;
   }
+  std::int64_t tile_count = 1;
   for (const TileDim& dim : tiling.dims) {
     Axis& axis = axes_[dim.axis];
     axis.extent = std::min(dim.extent, axis.extent);
     axis.tiles = tiles_along(call, dim);
+    tile_count *= axis.tiles;
     if (axis.tiles > 1) last_tiled_ = dim.axis;
     if (dim.extent == TileDim::kRagged) group_ends_ = integer_values(*call.given(TensorKind::index));
   }
+  if (repeat_length() * tile_count == count_) tile_length_ = repeat_length();
 }
 
 TileRun TileIndexer::run_at(std::int64_t element) const {
@@ -110,6 +113,7 @@ std::array<TileIndexer::Range, kMaxRank> TileIndexer::ranges_of(std::int64_t til
 }
 
 std::int64_t TileIndexer::first_element(std::int64_t tile) const {
+  if (tile_length_ > 0) return tile * tile_length_;
   const auto ranges = ranges_of(tile);
   std::int64_t element = 0;
   for (int i = 0; i < rank_; ++i) element += ranges[i].begin * axes_[i].stride;
@@ -118,6 +122,7 @@ std::int64_t TileIndexer::first_element(std::int64_t tile) const {
 
 void TileIndexer::for_each_part(std::int64_t tile,
                                 const std::function<void(std::int64_t, std::int64_t)>& visit) const {
+  if (tile_length_ > 0) return visit(tile * tile_length_, tile_length_);
   const auto ranges = ranges_of(tile);
   // The tile spans all axes after this one, so its elements along this one are contiguous.
   const int inner = std::max(last_tiled_, 0);

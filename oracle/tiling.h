@@ -93,6 +93,7 @@ class TileIndexer {
   int last_tiled_ = -1;  // The last axis that has more than one tile.
   std::vector<std::int64_t> group_ends_;
   std::int64_t count_;
+  std::int64_t tile_length_ = 0;  // If all tiles are contiguous and of one length; else 0.
 };
 
 }  // namespace quantfuzz::oracle

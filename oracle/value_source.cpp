@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <cstring>
+#include <numeric>
 
 #include "oracle/evaluator.h"
 
@@ -73,27 +73,27 @@ class ReduceSource : public ValueSource {
   double reduce(std::int64_t tile, bool& unspecified) {
     // A minimum is the maximum of the negated values.
     const double sign = kind_ == Reduce::kMin ? -1 : 1;
-    struct {
-      double largest = -kInfinity;
-      std::int64_t numbers = 0;
-      std::int64_t elements = 0;
-    } seen;
-    tiles_.for_each_part(tile, [&](std::int64_t first, std::int64_t length) {
+    const auto larger = [sign, amax = kind_ == Reduce::kAmax](double so_far, double value) {
+      return std::max(so_far, amax ? std::fabs(value) : sign * value);
+    };
+    double largest = -kInfinity;
+    std::int64_t nans = 0;
+    std::int64_t elements = 0;
+    const auto reduce_part = [&](std::int64_t first, std::int64_t length) {
       std::array<double, fast::kStripSize> values;
       std::array<bool, fast::kStripSize> open{};
       for (std::int64_t done = 0; done < length; done += fast::kStripSize) {
         const auto count = static_cast<int>(std::min<std::int64_t>(fast::kStripSize, length - done));
         source_->load(first + done, count, tier_, values.data(), open.data());
-        for (const double value : std::span(values).first(count)) {
-          seen.largest = std::max(seen.largest, kind_ == Reduce::kAmax ? std::fabs(value) : sign * value);
-          seen.numbers += std::isnan(value) ? 0 : 1;
-        }
+        largest = std::accumulate(values.begin(), values.begin() + count, largest, larger);
+        nans += std::count_if(values.begin(), values.begin() + count, [](double v) { return std::isnan(v); });
       }
-      seen.elements += length;
-      unspecified |= std::memchr(open.data(), 1, std::min<std::int64_t>(length, fast::kStripSize)) != nullptr;
-    });
-    if (keeps_nan_ && seen.numbers < seen.elements) return kNan;
-    return seen.numbers == 0 || seen.largest == 0 ? 0 : sign * seen.largest;
+      elements += length;
+      unspecified |= std::count(open.begin(), open.begin() + std::min(length, std::ssize(open)), true) > 0;
+    };
+    tiles_.for_each_part(tile, std::ref(reduce_part));
+    if (keeps_nan_ && nans > 0) return kNan;
+    return nans == elements || largest == 0 ? 0 : sign * largest;
   }
 
   Reduce::Kind kind_;

@@ -18,8 +18,9 @@ DType dtype_or_float32(const Call& call, TensorKind kind) {
 }
 
 std::uint64_t stepped(DType dtype, std::uint64_t bits, std::int64_t ulps) {
+  if (ulps == 0) return bits;
   const std::int64_t place = ordinal(dtype, bits);
-  return ulps == 0 || std::abs(place) > highest_ordinal(dtype) ? bits : from_ordinal(dtype, place + ulps);
+  return std::abs(place) > highest_ordinal(dtype) ? bits : from_ordinal(dtype, place + ulps);
 }
 
 double power(double base, int exponent) {
@@ -31,12 +32,7 @@ std::int64_t few_ulps(Random& random) { return random.pick({0, 0, 0, 0, 1, -1, 1
 
 }  // namespace
 
-double value_of(DType dtype, std::uint64_t bits) {
-  const auto code = static_cast<std::uint32_t>(bits);
-  double value = 0;
-  fast::decode(dtype, {&code, 1}, &value);
-  return value;
-}
+double value_of(DType dtype, std::uint64_t bits) { return fast::decode(dtype, bits); }
 
 std::uint64_t bits_of(double value, DType dtype) { return fast::encode_nearest(value, dtype); }
 

@@ -50,7 +50,9 @@ class Judge::CaseRun {
  private:
   // Returns whether the call ran and passed.
   bool call(std::size_t variant, const MemorySetup& setup) {
-    const Observation observation = runner_.run(variant, input_, setup);
+    // Only a second pass, or the diagnosis of a failure, comes between two variants' calls.
+    const bool repeats = variant > 0 && !options_.second_pass && verdict_.failures.empty();
+    const Observation observation = runner_.run(variant, input_, setup, repeats);
     const Reply& reply = observation.reply;
     if (reply.ending == Reply::Ending::returned && reply.code == QF_UNSUPPORTED) return false;
     ran_ = true;

@@ -62,7 +62,7 @@ Reply Runner::timed_call(const Request& request, std::int64_t elements) {
   return reply;
 }
 
-Observation Runner::run(std::size_t variant, const Case& input, const MemorySetup& setup) {
+Observation Runner::run(std::size_t variant, const Case& input, const MemorySetup& setup, bool repeats) {
   // Padding of 0x7B bytes reads as a huge value in every float dtype, and 0xFF as NaN, or -1 as an integer.
   const int poison = setup.other_poison ? 0xFF : 0x7B;
   const auto fill = std::byte(setup.other_fill ? 0x5A : 0xA5);
@@ -75,6 +75,7 @@ Observation Runner::run(std::size_t variant, const Case& input, const MemorySetu
     const std::size_t slot = spec.slot();
     const PlacedTensor& tensor = request.tensors[slot] =
         place(slot, values.dtype(), values.shape(), input, setup.mirrored);
+    if (repeats) continue;
     std::byte* data = regions_[slot]->harness_view() + tensor.start;
     std::memset(data - tensor.padding_before(), poison, tensor.padding_before());
     values.copy_to(data);

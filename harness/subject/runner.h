@@ -32,7 +32,9 @@ class Runner {
  public:
   Runner(Subject subject, const RunnerOptions& options);
 
-  Observation run(std::size_t variant, const Case& input, const MemorySetup& setup);
+  // `repeats` promises the last call's input and setup, so the inputs, which are read-only, are still in
+  // place.
+  Observation run(std::size_t variant, const Case& input, const MemorySetup& setup, bool repeats = false);
   [[nodiscard]] Executor& executor() const { return *executor_; }
   [[nodiscard]] std::int64_t calls() const { return calls_; }
 
