@@ -3,6 +3,7 @@
 #include <quantfuzz/plugin2.h>
 
 enum fault { NO_FAULT, SCALE_MISSES_LAST, OFFSET_OF_FIRST_TILE, Y_TIES_AWAY };
+enum { INT16 = QF_HIFLOAT8 + 5 };
 
 /* Minimum and maximum as the contract defines them: NaN propagates, and a zero result is +0. */
 static float lesser(float a, float b) { return isnan(a) || isnan(b) ? NAN : fminf(a, b) + 0.0F; }
@@ -88,7 +89,7 @@ static int quantize_to_int16(const qf2_call* call) {
   const qf2_tensor* x = qf2_input(call, "x");
   const float scale = *(const float*)qf2_input(call, "scale")->data;
   int16_t* y = qf2_output(call, "y")->data;
-  if (qf2_output(call, "y")->bytes != 2 * x->count) return QF_FAILED;
+  if (qf2_output(call, "y")->dtype != INT16) return QF_FAILED;
   for (int64_t i = 0; i < x->count; ++i)
     y[i] = (int16_t)clamped(nearbyintf(((const float*)x->data)[i] / scale), INT16_MIN, INT16_MAX);
   return QF_OK;

@@ -43,7 +43,8 @@ def write(name, **changes):
 def test_list():
     status, listing = run("list")
     assert status == 0
-    assert len(listing["operators"]) >= 5
+    released = ["group_quant", "quantize", "ascend_quant", "per_token_quant", "antiquant"]
+    assert [each["name"] for each in listing["operators"][:5]] == released
     assert {"ascend", "ascend-device", "onnx", "torch"} <= set(listing["recipes"])
     assert any(target["runnable"] for target in listing["targets"])
 

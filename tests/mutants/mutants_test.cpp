@@ -31,7 +31,9 @@ TEST(Catalog, NamesAreUniqueAndEveryClassHasThree) {
   }
   for (const Control& control : all_controls())
     EXPECT_TRUE(names.insert(control.kernel.name).second) << control.kernel.name;
-  for (const Subject& port : port_subjects()) EXPECT_TRUE(ops.contains(port.op->name)) << port.op->name;
+  std::set<std::string_view> ported;
+  for (const Subject& port : port_subjects()) ported.insert(port.op->name);
+  EXPECT_EQ(ops, ported);
   for (const auto& [fault_class, count] : classes) EXPECT_GE(count, 3) << fault_class;
 }
 
