@@ -15,26 +15,46 @@
 extern "C" {
 #endif
 
+/* These continue enum qf_dtype. In the dense layout, one that is narrower than a byte takes a whole byte,
+ * with its code in the low bits and the other bits 0. */
+enum qf2_dtype {
+  QF_INT2 = 11,
+  QF_UINT2 = 12,
+  QF_UINT4 = 13,
+  QF_INT16 = 14,
+  QF_UINT16 = 15,
+  QF_FLOAT4_E2M1FN = 16,
+  QF_FLOAT6_E2M3FN = 17,
+  QF_FLOAT6_E3M2FN = 18,
+  QF_FLOAT8_E4M3FNUZ = 19,
+  QF_FLOAT8_E5M2FNUZ = 20,
+  QF_FLOAT8_E8M0FNU = 21,
+  QF_NF4 = 22
+};
+
 /* The memory of an input is read-only. A kernel gets only dense, row-major tensors, unless its `supports`
- * asks for another layout. */
+ * asks for another layout. The dtype, shape and count are always the logical ones: one code an element. */
 typedef struct qf2_tensor {
   size_t size;
   const char* name;
   void* data;
-  int32_t dtype; /* enum qf_dtype */
+  int32_t dtype; /* enum qf_dtype or qf2_dtype */
   int32_t rank;
   const int64_t* shape;
-  const int64_t* strides; /* In elements. */
+  const int64_t* strides; /* In elements. Meaningful if the layout is dense, padded or transposed. */
   int64_t count;          /* The product of the shape. */
   int64_t bytes;          /* That the tensor takes at `data`. */
-  const char* layout;     /* How the elements are stored: "dense". */
+  /* "dense", or the name that `supports` gave. A scale or an offset inside the "ggml" blocks of the codes
+   * has no bytes of its own. */
+  const char* layout;
 } qf2_tensor;
 
 typedef struct qf2_attr {
   size_t size;
   const char* name;
-  int64_t value;    /* A flag is 0 or 1. A word has the number of its enum, such as qf_round_mode. */
-  const char* word; /* The value as `--only` spells it. NULL for an integer. */
+  int64_t value;       /* A flag is 0 or 1. A word has the number of its enum, such as qf_round_mode. */
+  const char* word;    /* The value as `--only` spells it. NULL for an integer or a list. */
+  const int64_t* list; /* The items of a list, such as `block`; `value` is then their number. */
 } qf2_attr;
 
 /* What a kernel may add to its status. All of it is optional. */
@@ -63,7 +83,7 @@ typedef struct qf2_call {
 
 /* Only `op` and `run` are required: zero is the default of every other field. */
 typedef struct qf2_kernel {
-  const char* op;                   /* The name of an operator, as `quantfuzz list` gives it. */
+  const char* op;                   /* An operator or a named format, as `quantfuzz list` gives it. */
   int (*run)(const qf2_call* call); /* Returns enum qf_status. */
   const char* name;                 /* Shown in reports. */
   const char* supports;             /* As `--only`, e.g. "x=float32,float16 y_dtype=int8 offset=none". */
@@ -114,6 +134,13 @@ static inline int64_t qf2_attribute(const qf2_call* call, const char* name, int6
   const qf2_attr* const* each = call->attributes;
   while (*each && !qf2_private_equal((*each)->name, name)) ++each;
   return *each ? (*each)->value : otherwise;
+}
+
+/* The items of a list attribute; qf2_attribute gives their number. NULL if the call lacks the list. */
+static inline const int64_t* qf2_list(const qf2_call* call, const char* name) {
+  const qf2_attr* const* each = call->attributes;
+  while (*each && !qf2_private_equal((*each)->name, name)) ++each;
+  return *each && (*each)->value > 0 ? (*each)->list : NULL;
 }
 
 /* Reports a fault that the kernel found in itself, and gives the status to return. The finding's key is

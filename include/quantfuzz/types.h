@@ -8,7 +8,7 @@
 
 namespace quantfuzz {
 
-// The numbers of every enum here are permanent, and equal those in plugin.h.
+// The numbers of every enum here are permanent, and equal those in plugin.h and plugin2.h.
 enum class DType : std::int32_t {
   float32 = 0,
   float16 = 1,
@@ -21,6 +21,20 @@ enum class DType : std::int32_t {
   float8_e4m3fn = 8,
   float8_e5m2 = 9,
   hifloat8 = 10,
+  // For the block operators. Those narrower than a byte take a whole one, with the code in its low bits,
+  // unless a function says that it packs them.
+  int2 = 11,
+  uint2 = 12,
+  uint4 = 13,
+  int16 = 14,
+  uint16 = 15,
+  float4_e2m1fn = 16,
+  float6_e2m3fn = 17,
+  float6_e3m2fn = 18,
+  float8_e4m3fnuz = 19,
+  float8_e5m2fnuz = 20,
+  float8_e8m0fnu = 21,
+  nf4 = 22,
 };
 
 // `round` is ties to even, except that hifloat8 ties away from zero. `hybrid` exists for hifloat8 alone.
