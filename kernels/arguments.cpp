@@ -39,6 +39,10 @@ Status check_view(const TensorView& view, const TensorMessages& faults) {
   return {};
 }
 
+Status check_ascend_view(const TensorView& view, const TensorMessages& faults) {
+  return is_ascend_dtype(view.dtype) ? check_view(view, faults) : invalid(faults.dtype);
+}
+
 }  // namespace
 
 Status trap(const Execution& execution, const Status& refusal) {
@@ -50,11 +54,11 @@ Status check_call(const Execution& execution, const TensorView& x, const Mutable
                   std::initializer_list<Operand> others) {
   const TensorView output = read_only(y);
   if (const Status status = check_execution(execution); !status.ok()) return status;
-  if (const Status status = check_view(x, kX); !status.ok()) return status;
-  if (const Status status = check_view(output, kY); !status.ok()) return status;
+  if (const Status status = check_ascend_view(x, kX); !status.ok()) return status;
+  if (const Status status = check_ascend_view(output, kY); !status.ok()) return status;
   for (const Operand& other : others) {
     if (other.view == nullptr) continue;
-    if (const Status status = check_view(*other.view, other.faults); !status.ok()) return status;
+    if (const Status status = check_ascend_view(*other.view, other.faults); !status.ok()) return status;
   }
   if (!same_shape(x.shape, y.shape)) return invalid("y must have the shape of x");
   if ((x.dtype == DType::int4 || y.dtype == DType::int4) && !x.shape.empty() && x.shape.back() % 2 != 0) {
@@ -65,6 +69,35 @@ Status check_call(const Execution& execution, const TensorView& x, const Mutable
     if (other.view != nullptr && overlap(*other.view, output)) return invalid(other.faults.overlap);
   }
   return {};
+}
+
+Status check_tensors(const Execution& execution, std::initializer_list<Operand> inputs,
+                     std::initializer_list<Operand> outputs) {
+  if (const Status status = check_execution(execution); !status.ok()) return status;
+  // The outputs come first, so that each tensor is compared only with views that have passed their checks.
+  for (const std::initializer_list<Operand>& operands : {outputs, inputs}) {
+    for (const Operand& operand : operands) {
+      if (operand.view == nullptr) continue;
+      if (const Status status = check_view(*operand.view, operand.faults); !status.ok()) return status;
+      for (const Operand& output : outputs) {
+        if (&output == &operand) break;
+        if (output.view != nullptr && overlap(*operand.view, *output.view))
+          return invalid(operand.faults.overlap);
+      }
+    }
+  }
+  return {};
+}
+
+Status check_global_scale(const std::optional<TensorView>& global_scale) {
+  if (!global_scale) return {};
+  if (global_scale->dtype != DType::float32) return invalid("global_scale must be float32");
+  if (!is_one_element(global_scale->shape)) return invalid("global_scale must have one element");
+  return {};
+}
+
+float global_scale_value(const std::optional<TensorView>& global_scale) {
+  return global_scale ? *static_cast<const float*>(global_scale->data) : 1;
 }
 
 bool overlap(const TensorView& a, const TensorView& b) {

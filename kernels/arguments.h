@@ -36,6 +36,8 @@ inline constexpr TensorMessages kY = QUANTFUZZ_TENSOR_FAULTS("y");
 inline constexpr TensorMessages kScale = QUANTFUZZ_TENSOR_FAULTS("scale");
 inline constexpr TensorMessages kOffset = QUANTFUZZ_TENSOR_FAULTS("offset");
 inline constexpr TensorMessages kGroupIndex = QUANTFUZZ_TENSOR_FAULTS("group_index");
+inline constexpr TensorMessages kGlobalScale = QUANTFUZZ_TENSOR_FAULTS("global_scale");
+inline constexpr TensorMessages kSmooth = QUANTFUZZ_TENSOR_FAULTS("smooth");
 #undef QUANTFUZZ_TENSOR_FAULTS
 
 struct Operand {
@@ -48,15 +50,26 @@ constexpr Status invalid(const char* message) { return {Reason::invalid_argument
 // Returns the refusal, or executes a trap instruction if the caller asked for the device's behaviour.
 Status trap(const Execution& execution, const Status& refusal);
 
-// The checks that every operator starts with: the Execution is usable, the views are well formed, y has the
-// shape of x, a row of int4 fills whole bytes, and no other tensor overlaps y.
+// The checks that every Ascend C operator starts with: the Execution is usable, the views are well formed, y
+// has the shape of x, a row of int4 fills whole bytes, and no other tensor overlaps y.
 Status check_call(const Execution& execution, const TensorView& x, const MutableTensorView& y,
                   std::initializer_list<Operand> others);
+
+// The checks that the block functions share: the Execution is usable, the views are well formed, and no other
+// tensor overlaps an output.
+Status check_tensors(const Execution& execution, std::initializer_list<Operand> inputs,
+                     std::initializer_list<Operand> outputs);
+
+// Checks the dtype and shape of an optional global scale, whose view is well formed.
+Status check_global_scale(const std::optional<TensorView>& global_scale);
+
+// The value of a global scale that has passed its check. An absent one is 1, which changes no result.
+float global_scale_value(const std::optional<TensorView>& global_scale);
 
 // Whether two well-formed views share a byte.
 bool overlap(const TensorView& a, const TensorView& b);
 
-// Does not check for overflow, so the shape must have passed check_call.
+// Does not check for overflow, so the shape must have passed check_call or check_tensors.
 std::size_t element_count(Shape shape);
 
 bool same_shape(Shape a, Shape b);

@@ -2,13 +2,15 @@
 #ifndef QUANTFUZZ_KERNELS_DTYPES_H
 #define QUANTFUZZ_KERNELS_DTYPES_H
 
+#include <algorithm>
 #include <cstddef>
+#include <initializer_list>
 
 #include "quantfuzz/types.h"
 
 namespace quantfuzz::internal {
 
-// Returns 0 if `dtype` is not a valid enumerator.
+// The bits of an element as the ports store it. Returns 0 if no port takes `dtype`.
 constexpr std::size_t bit_width(DType dtype) {
   switch (dtype) {
     case DType::int64: return 64;
@@ -20,8 +22,20 @@ constexpr std::size_t bit_width(DType dtype) {
     case DType::uint8:
     case DType::float8_e4m3fn:
     case DType::float8_e5m2:
+    case DType::float8_e8m0fnu:
     case DType::hifloat8: return 8;
-    case DType::int4: return 4;
+    case DType::int4:
+    case DType::uint4:
+    case DType::float4_e2m1fn: return 4;
+    case DType::int2:
+    case DType::uint2:
+    case DType::int16:
+    case DType::uint16:
+    case DType::float6_e2m3fn:
+    case DType::float6_e3m2fn:
+    case DType::float8_e4m3fnuz:
+    case DType::float8_e5m2fnuz:
+    case DType::nf4: break;
   }
   return 0;
 }
@@ -30,6 +44,13 @@ constexpr std::size_t bit_width(DType dtype) {
 constexpr std::size_t byte_size(std::size_t bits, std::size_t count) {
   return bits == 4 ? (count + 1) / 2 : count * (bits / 8);
 }
+
+constexpr bool is_one_of(DType dtype, std::initializer_list<DType> dtypes) {
+  return std::find(dtypes.begin(), dtypes.end(), dtype) != dtypes.end();
+}
+
+// Whether the five Ascend C operators know the dtype. The later numbers are for the block functions.
+constexpr bool is_ascend_dtype(DType dtype) { return dtype >= DType::float32 && dtype <= DType::hifloat8; }
 
 constexpr bool is_float(DType dtype) {
   return dtype == DType::float32 || dtype == DType::float16 || dtype == DType::bfloat16;

@@ -1,51 +1,13 @@
 // Port of CANN's group_quant_base.h.
 #include "kernels/arguments.h"
 #include "kernels/dtypes.h"
+#include "kernels/group_index.h"
 #include "kernels/tile_walker.h"
 
 namespace quantfuzz {
 namespace {
 
 using namespace internal;
-
-// The order of the checks decides which error is reported. The Ascend C kernel applies each rule to a whole
-// batch of int32 entries before the next rule. It checks int64 entries one at a time, as batches of one.
-template <typename Index>
-constexpr std::size_t kBatch = sizeof(Index) == 4 ? 256 : 1;
-
-template <typename Index>
-Status check_batch(std::span<const Index> ends, Range batch, std::int64_t rows) {
-  const auto refusal = [](Reason reason, std::size_t entry, const char* message) {
-    return Status{reason, static_cast<std::int64_t>(entry), message};
-  };
-  for (std::size_t e = batch.begin; e < batch.end; ++e) {
-    if (ends[e] < 0) return refusal(Reason::group_index_negative, e, "group_index has a negative entry");
-  }
-  for (std::size_t e = batch.begin; e < batch.end; ++e) {
-    if (ends[e] > rows)
-      return refusal(Reason::group_index_exceeds_rows, e, "group_index exceeds the rows of x");
-  }
-  for (std::size_t e = std::max<std::size_t>(batch.begin, 1); e < batch.end; ++e) {
-    if (ends[e] < ends[e - 1]) return refusal(Reason::group_index_decreasing, e, "group_index decreases");
-  }
-  return {};
-}
-
-template <typename Index>
-Status check_groups(std::span<const Index> ends, std::int64_t rows) {
-  if (ends.empty()) return {Reason::no_groups, -1, "group_index is empty"};
-  if (ends.size() > 1) {
-    for (std::size_t begin = 0; begin < ends.size(); begin += kBatch<Index>) {
-      const Status status = check_batch(ends, {begin, std::min(begin + kBatch<Index>, ends.size())}, rows);
-      if (!status.ok()) return status;
-    }
-  }
-  if (ends.back() != rows) {
-    return {Reason::group_index_last_mismatch, static_cast<std::int64_t>(ends.size()) - 1,
-            "the last entry of group_index must be the number of rows of x"};
-  }
-  return {};
-}
 
 template <typename Index>
 void walk_groups(TileWalker& walker, const Region& tile, std::span<const Index> ends, std::size_t columns) {
@@ -63,7 +25,8 @@ template <typename Index>
 Status run_groups(const Job& job, const TensorView& group_index) {
   const std::span ends(static_cast<const Index*>(group_index.data), element_count(group_index.shape));
   const std::int64_t rows = job.x.shape[0];
-  if (const Status status = check_groups(ends, rows); !status.ok()) return trap(job.execution, status);
+  if (const Status status = check_group_index(group_index, rows); !status.ok())
+    return trap(job.execution, status);
   for_each_part(split_rows(rows, job.columns, job.execution.cores), [&](const Region& part) {
     TileWalker walker(job);
     walker.for_each_tile(part, [&](const Region& tile) { walk_groups(walker, tile, ends, job.columns); });

@@ -2,6 +2,7 @@
 #ifndef QUANTFUZZ_KERNELS_PARALLEL_H
 #define QUANTFUZZ_KERNELS_PARALLEL_H
 
+#include <algorithm>
 #include <cstddef>
 
 namespace quantfuzz::internal {
@@ -46,6 +47,35 @@ void for_each_part(const Split& split, const Body& body) {
   run_parts(
       split, [](const void* context, const Region& part) { (*static_cast<const Body*>(context))(part); },
       &body);
+}
+
+// Splits `count` elements, which may not be 0, over cores in multiples of 64, and calls body(range) for each
+// part as for_each_part does. So no two parts share a byte of 4-bit codes, or a ggml block.
+template <class Body>
+void for_each_flat_part(std::size_t count, std::size_t cores, const Body& body) {
+  constexpr std::size_t kUnit = 64;
+  for_each_part(split_rows((count + kUnit - 1) / kUnit, kUnit, cores), [&](const Region& part) {
+    body(Range{part.rows.begin * kUnit, std::min(part.rows.end * kUnit, count)});
+  });
+}
+
+// Calls body(first, count) for consecutive pieces of `range`, each of at most `limit` elements.
+template <class Body>
+void for_each_piece(Range range, std::size_t limit, const Body& body) {
+  for (std::size_t first = range.begin; first < range.end; first += limit)
+    body(first, std::min(limit, range.end - first));
+}
+
+// Cuts a range of flat indices where rows of `columns` elements end. Calls body(row, its columns, done) for
+// each piece, where `done` counts the elements before it.
+template <class Body>
+void for_each_row_piece(Range range, std::size_t columns, const Body& body) {
+  std::size_t row = range.begin / columns;
+  for (std::size_t done = 0, column = range.begin % columns; done < range.size(); ++row, column = 0) {
+    const std::size_t length = std::min(columns - column, range.size() - done);
+    body(row, Range{column, column + length}, done);
+    done += length;
+  }
 }
 
 }  // namespace quantfuzz::internal

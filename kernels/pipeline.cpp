@@ -3,7 +3,6 @@
 #include <hwy/cache_control.h>
 
 #include <algorithm>
-#include <memory>
 
 #include "kernels/arguments.h"
 #include "kernels/dtypes.h"
@@ -46,12 +45,6 @@ Staged advanced(const Staged& parameters, std::size_t by) {
 
 Arithmetic multiplication(DType x, DType scale) {
   return bit_width(x) == 16 && bit_width(scale) == 16 ? Arithmetic::multiply_short : Arithmetic::multiply;
-}
-
-Scratch& Scratch::of_this_thread() {
-  // On the heap, because thread-local storage comes out of the stack of every thread in the process.
-  thread_local const std::unique_ptr<Scratch> scratch = std::make_unique<Scratch>();
-  return *scratch;
 }
 
 Pipeline::Pipeline(const SimdTable& simd, const TensorView& x, const MutableTensorView& y,
@@ -228,18 +221,6 @@ void Pipeline::run_blocks(const std::byte* x, std::byte* y, std::size_t count,
     if (adjustment_ != Adjustment::none) simd_.adjust(adjustment_, values, length);
     encode_(values, length, y + byte_size(y_bits_, done));
   }
-}
-
-void Pipeline::widen(const TensorView& tensor, std::size_t first, std::size_t count, float* to) const {
-  const std::size_t bits = bit_width(tensor.dtype);
-  const std::byte* const from = static_cast<const std::byte*>(tensor.data) + byte_size(bits, first);
-  const SimdTable::Decoder decode = simd_.decoder(tensor.dtype);
-  const std::size_t body = whole_blocks(count);
-  decode(from, body, to);
-  if (body == count) return;
-  simd_.load_tail(from + byte_size(bits, body), byte_size(bits, count - body), scratch_.tail_in.data(),
-                  byte_size(bits, simd_.block));
-  decode(scratch_.tail_in.data(), simd_.block, to + body);
 }
 
 }  // namespace quantfuzz::internal

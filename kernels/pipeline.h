@@ -4,10 +4,9 @@
 #ifndef QUANTFUZZ_KERNELS_PIPELINE_H
 #define QUANTFUZZ_KERNELS_PIPELINE_H
 
-#include <array>
-
 #include "kernels/parallel.h"
 #include "kernels/simd/table.h"
+#include "kernels/strips.h"
 
 namespace quantfuzz::internal {
 
@@ -20,28 +19,6 @@ struct Formula {
 
 // The Arithmetic that computes x * scale + offset for these dtypes.
 Arithmetic multiplication(DType x, DType scale);
-
-// One thread's buffers, which take the place of an NPU core's local memory. Each has room to pad its last
-// block, the unit of the vector code (see simd/table.h).
-struct Scratch {
-  static constexpr std::size_t kParameters = 4096;
-  static constexpr std::size_t kStrip = 512;
-  using Parameters = std::array<float, kParameters + kMaxBlock>;
-
-  alignas(64) Parameters scale;
-  alignas(64) Parameters offset;
-  alignas(64) Parameters repeated_scale;
-  alignas(64) Parameters repeated_offset;
-  alignas(64) Parameters reciprocal;
-  alignas(64) std::array<float, (kParameters + kMaxBlock) / 2> even_scale;
-  alignas(64) std::array<float, (kParameters + kMaxBlock) / 2> odd_scale;
-  alignas(64) std::array<float, kStrip> strip;
-  alignas(64) std::array<std::byte, kMaxBlock * 4> tail_in;
-  alignas(64) std::array<std::byte, kMaxBlock * 4> tail_out;
-
-  // Allocated on a thread's first call.
-  static Scratch& of_this_thread();
-};
 
 // `count` runs of `length` consecutive elements, `stride` elements apart. For int4, each run starts at an
 // even element.
@@ -77,8 +54,10 @@ class Pipeline {
   // Prefetches x this many bytes further ahead, for a caller that makes its own pass over x before run().
   void prefetch_beyond(std::size_t bytes) { prefetch_beyond_ = bytes; }
 
-  // Converts any number of a tensor's elements to float32. May write up to a block past `to + count`.
-  void widen(const TensorView& tensor, std::size_t first, std::size_t count, float* to) const;
+  // See Strips::widen.
+  void widen(const TensorView& tensor, std::size_t first, std::size_t count, float* to) const {
+    Strips(simd_, scratch_).widen(tensor, first, count, to);
+  }
 
   [[nodiscard]] std::size_t whole_blocks(std::size_t count) const { return count & ~(simd_.block - 1); }
   [[nodiscard]] std::size_t padded(std::size_t count) const { return whole_blocks(count + simd_.block - 1); }

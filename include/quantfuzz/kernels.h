@@ -1,4 +1,5 @@
-// SIMD ports of five Ascend C quantization kernels. docs/operators.md is their bit-level contract.
+// SIMD ports of five Ascend C quantization kernels, whose bit-level contract is docs/operators.md, and of
+// block quantization, which docs/kernels.md describes.
 // The output's dtype is that of the view `y`. Every function may be called from several threads at once.
 #ifndef QUANTFUZZ_KERNELS_H
 #define QUANTFUZZ_KERNELS_H
@@ -74,6 +75,56 @@ struct AntiquantOptions {
 Status antiquant(const TensorView& x, const TensorView& scale, const std::optional<TensorView>& offset,
                  const MutableTensorView& y, const AntiquantOptions& options = {},
                  const Execution& execution = {});
+
+// The block functions take uint4 and float4_e2m1fn packed: element i of the flat tensor is in byte i / 2,
+// in the low nibble if i is even. Rows are not padded, and a spare last nibble is written as 0.
+
+struct DynamicQuantOptions {
+  // The tile's extent in each dimension of x, where 0 means the whole dimension. Required.
+  std::span<const std::int64_t> block;
+  std::optional<TensorView> global_scale;  // One float32, for NVFP4 only.
+  std::optional<TensorView> smooth;        // Multiplies x first: [N], or [E, N] with group_index.
+  std::optional<TensorView> group_index;   // The row at which each group ends, as in group_quant.
+};
+
+// Finds a scale for each tile of x, and quantizes the tile with it. `scale` and `offset` have one element for
+// each tile. Passing `offset`, which is float32, makes the call asymmetric: x is about (y - offset) * scale.
+// The dtype of `scale` chooses the preset that the arithmetic follows:
+//
+//   scale           y                                            preset
+//   float32         int8, float8_e4m3fn or float8_e5m2           ieee
+//   float32         int8 or uint4, with `offset`                 ieee
+//   float8_e8m0fnu  float8_e4m3fn, float8_e5m2 or float4_e2m1fn  ocp-mx
+//   float8_e4m3fn   float4_e2m1fn                                torchao-nvfp4
+Status dynamic_quant(const TensorView& x, const MutableTensorView& y, const MutableTensorView& scale,
+                     const std::optional<MutableTensorView>& offset, const DynamicQuantOptions& options,
+                     const Execution& execution = {});
+
+struct BlockAntiquantOptions {
+  std::span<const std::int64_t> block;     // As in DynamicQuantOptions.
+  std::optional<TensorView> global_scale;  // One float32.
+};
+
+// The inverse of dynamic_quant, under the preset ieee: y = (x - offset) * (scale * global_scale).
+// The offset is subtracted, where antiquant adds it.
+Status block_antiquant(const TensorView& x, const TensorView& scale, const std::optional<TensorView>& offset,
+                       const MutableTensorView& y, const BlockAntiquantOptions& options,
+                       const Execution& execution = {});
+
+// ggml's formats, with ggml's numbers. A block holds a float16 scale and the codes of 32 elements of a row.
+enum class GgmlType : std::int32_t {
+  q4_0 = 2,  // 18 bytes a block.
+  q8_0 = 8,  // 34 bytes a block.
+};
+
+// Quantizes under the preset ggml-q4_0 or ggml-q8_0. The last dimension of x is a multiple of 32. `y` is
+// uint8 and has the shape of x, except that its last dimension counts the bytes of a row's blocks.
+Status ggml_quant(const TensorView& x, const MutableTensorView& y, GgmlType type,
+                  const Execution& execution = {});
+
+// The inverse of ggml_quant: `x` holds the blocks, and `y` is any float.
+Status ggml_antiquant(const TensorView& x, const MutableTensorView& y, GgmlType type,
+                      const Execution& execution = {});
 
 }  // namespace quantfuzz
 

@@ -56,15 +56,50 @@ struct FromInt32 {
   static HWY_INLINE VF read(const std::byte* from) { return hn::ConvertTo(DF(), load(DI(), from)); }
 };
 
+// Puts each nibble at the top of a lane, above bits that mean nothing. It widens each byte to 64 bits and
+// shifts one nibble into each 32-bit half.
+HWY_INLINE VI read_high_nibbles(const std::byte* from) {
+  const hn::Repartition<std::uint64_t, DF> wide;
+  const auto pairs = hn::PromoteTo(wide, load(hn::Rebind<std::uint8_t, decltype(wide)>(), from));
+  return hn::BitCast(DI(), hn::Or(hn::ShiftLeft<28>(pairs), hn::ShiftLeft<56>(pairs)));
+}
+
 struct FromInt4 {
   static constexpr std::size_t kBits = 4;
   static HWY_INLINE VF read(const std::byte* from) {
-    // Widen each byte to 64 bits and move each nibble to the top of one 32-bit half. An arithmetic right
-    // shift then sign-extends the nibbles.
-    const hn::Repartition<std::uint64_t, DF> wide;
-    const auto pairs = hn::PromoteTo(wide, load(hn::Rebind<std::uint8_t, decltype(wide)>(), from));
-    const auto spread = hn::Or(hn::ShiftLeft<28>(pairs), hn::ShiftLeft<56>(pairs));
-    return hn::ConvertTo(DF(), hn::ShiftRight<28>(hn::BitCast(DI(), spread)));
+    return hn::ConvertTo(DF(), hn::ShiftRight<28>(read_high_nibbles(from)));
+  }
+};
+
+struct FromUInt4 {
+  static constexpr std::size_t kBits = 4;
+  static HWY_INLINE VF read(const std::byte* from) {
+    return hn::ConvertTo(DF(), hn::And(hn::ShiftRight<28>(read_high_nibbles(from)), ints(15)));
+  }
+};
+
+struct FromE2M1 {
+  static constexpr std::size_t kBits = 4;
+  static HWY_INLINE VF read(const std::byte* from) {
+    // With its three low bits as a float32's lowest two exponent bits and top fraction bit, a normal code
+    // needs only the bias. The subnormal codes, 0 and 1, are worth 0 and 0.5.
+    const VI code = read_high_nibbles(from);
+    const VI fields = hn::And(hn::ShiftRight<6>(code), ints(7 << 22));
+    const VI subnormal = hn::IfThenZeroElse(hn::Eq(fields, ints(0)), ints(power_bits(-1)));
+    const VI magnitude =
+        hn::IfThenElse(hn::Lt(fields, ints(2 << 22)), subnormal, hn::Add(fields, ints(power_bits(-1))));
+    return from_bits(hn::Or(magnitude, hn::AndNot(ints(kMagnitudeBits), code)));
+  }
+};
+
+struct FromE8M0 {
+  static constexpr std::size_t kBits = 8;
+  static HWY_INLINE VF read(const std::byte* from) {
+    // The code is a float32's exponent field. Setting the top fraction bit makes code 0 into the subnormal
+    // 2^-127, and code 255 into NaN.
+    const VI bits = hn::ShiftLeft<23>(hn::PromoteTo(DI(), load(Narrow<std::uint8_t>(), from)));
+    const auto at_an_end = hn::Or(hn::Eq(bits, ints(0)), hn::Eq(bits, ints(kExponentBits)));
+    return from_bits(hn::Or(bits, hn::IfThenElseZero(at_an_end, ints(1 << 22))));
   }
 };
 
@@ -105,6 +140,7 @@ void decode(const std::byte* HWY_RESTRICT from, std::size_t count, float* HWY_RE
   }
 }
 
+// Null for a dtype that no port decodes.
 inline SimdTable::Decoder decoder(DType from) {
   switch (from) {
     case DType::float32: return decode<FromFloat32>;
@@ -117,9 +153,11 @@ inline SimdTable::Decoder decoder(DType from) {
     case DType::float8_e4m3fn: return decode<FromE4M3>;
     case DType::float8_e5m2: return decode<FromE5M2>;
     case DType::hifloat8: return decode<FromHiFloat8>;
-    case DType::int64: break;
+    case DType::uint4: return decode<FromUInt4>;
+    case DType::float4_e2m1fn: return decode<FromE2M1>;
+    case DType::float8_e8m0fnu: return decode<FromE8M0>;
+    default: return nullptr;
   }
-  return nullptr;
 }
 
 }  // namespace quantfuzz::internal::HWY_NAMESPACE

@@ -243,6 +243,34 @@ inline void encode_int4(const float* HWY_RESTRICT from, std::size_t count, std::
   }
 }
 
+struct ToUInt4 {
+  static HWY_INLINE VU8 codes(VF a, VF b, VF c, VF d) {
+    return hn::Min(ToUInt8::codes(a, b, c, d), hn::Set(DU8(), 15));
+  }
+};
+
+// Saturating, and NaN gives 0.
+struct ToE2M1 {
+  static HWY_INLINE VU8 codes(VF a, VF b, VF c, VF d) {
+    const VU8 wide = ToFloat8<IeeeNumbers<1, 0, 7>, 0>::codes(a, b, c, d);
+    return hn::OrAnd(hn::ShiftRight<4>(wide), wide,
+                     hn::Set(DU8(), 7));  // Moves the sign from bit 7 to bit 3.
+  }
+};
+
+// Packs the codes of a 4-bit format, which gives a byte for each, with the even code in the low nibble.
+template <class Format>
+void encode_nibbles(const float* HWY_RESTRICT from, std::size_t count, std::byte* HWY_RESTRICT to) {
+  const std::size_t n = lanes();
+  const hn::Rebind<std::uint8_t, DU16> d;
+  for (std::size_t i = 0; i < count; i += 4 * n) {
+    const auto pairs = hn::BitCast(
+        DU16(), Format::codes(hn::LoadU(DF(), from + i), hn::LoadU(DF(), from + i + n),
+                              hn::LoadU(DF(), from + i + 2 * n), hn::LoadU(DF(), from + i + 3 * n)));
+    store(hn::TruncateTo(d, hn::Or(pairs, hn::ShiftRight<4>(pairs))), d, to + i / 2);
+  }
+}
+
 struct ToInt32 {
   using Tag = DI;
   static HWY_INLINE VI cast(VF v) {
@@ -268,13 +296,25 @@ struct ToFloat16 {
   }
 };
 
-// Saturating. Highway's own demotion flushes subnormals on some targets.
+// Ties to even, for values other than NaN. Highway's own demotion flushes subnormals on some targets.
+HWY_INLINE hn::Vec<Narrow<std::int16_t>> round_to_bfloat16(VI bits) {
+  const VI odd = hn::And(hn::ShiftRight<16>(bits), ints(1));
+  return hn::DemoteTo(Narrow<std::int16_t>(), hn::ShiftRight<16>(hn::Add(hn::Add(bits, ints(0x7FFF)), odd)));
+}
+
+// Saturating.
 struct ToBFloat16 {
   using Tag = Narrow<std::int16_t>;
   static HWY_INLINE hn::Vec<Tag> cast(VF v) {
-    const VI bits = bits_of(clamp(zero_if_nan(v), -0x1.fep127F, 0x1.fep127F));
-    const VI odd = hn::And(hn::ShiftRight<16>(bits), ints(1));
-    return hn::DemoteTo(Tag(), hn::ShiftRight<16>(hn::Add(hn::Add(bits, ints(0x7FFF)), odd)));
+    return round_to_bfloat16(bits_of(clamp(zero_if_nan(v), -0x1.fep127F, 0x1.fep127F)));
+  }
+};
+
+// Overflows to Inf. NaN is replaced first, because rounding could carry its payload into the sign.
+struct ToPlainBFloat16 {
+  using Tag = Narrow<std::int16_t>;
+  static HWY_INLINE hn::Vec<Tag> cast(VF v) {
+    return round_to_bfloat16(bits_of(hn::IfThenElse(hn::IsNaN(v), from_bits(ints(0x7FC00000)), v)));
   }
 };
 
@@ -286,7 +326,7 @@ void encode_wide(const float* HWY_RESTRICT from, std::size_t count, std::byte* H
   }
 }
 
-// Integers and bfloat16 have only the saturating cast.
+// Integers and bfloat16 have only the saturating cast. Null for a dtype that no Ascend C operator writes.
 inline SimdTable::Encoder encoder(DType to, bool saturate) {
   switch (to) {
     case DType::float32: return encode_wide<ToFloat32>;
@@ -299,9 +339,25 @@ inline SimdTable::Encoder encoder(DType to, bool saturate) {
     case DType::float8_e4m3fn: return saturate ? encode_bytes<ToE4M3<true>> : encode_bytes<ToE4M3<false>>;
     case DType::float8_e5m2: return saturate ? encode_bytes<ToE5M2<true>> : encode_bytes<ToE5M2<false>>;
     case DType::hifloat8: return saturate ? encode_bytes<ToHiFloat8<true>> : encode_bytes<ToHiFloat8<false>>;
-    case DType::int64: break;
+    default: return nullptr;
   }
-  return nullptr;
+}
+
+// Null for a dtype that no block function writes.
+inline SimdTable::Encoder block_encoder(DType to) {
+  switch (to) {
+    case DType::float32: return encode_wide<ToFloat32>;
+    case DType::float16: return encode_wide<ToFloat16<false>>;
+    case DType::bfloat16: return encode_wide<ToPlainBFloat16>;
+    case DType::int8: return encode_bytes<ToInt8>;
+    case DType::uint8:
+    case DType::float8_e8m0fnu: return encode_bytes<ToUInt8>;
+    case DType::uint4: return encode_nibbles<ToUInt4>;
+    case DType::float4_e2m1fn: return encode_nibbles<ToE2M1>;
+    case DType::float8_e4m3fn: return encode_bytes<ToFloat8<E4M3Numbers<true>, 0x7F>>;
+    case DType::float8_e5m2: return encode_bytes<ToFloat8<E5M2Numbers<true>, 0x7F>>;
+    default: return nullptr;
+  }
 }
 
 }  // namespace quantfuzz::internal::HWY_NAMESPACE

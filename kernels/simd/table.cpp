@@ -22,7 +22,10 @@
 #include "kernels/simd/encode-inl.h"
 #include "kernels/simd/fused_dequantize-inl.h"
 #include "kernels/simd/fused_quantize-inl.h"
+#include "kernels/simd/ggml-inl.h"
 #include "kernels/simd/rows-inl.h"
+#include "kernels/simd/tile_arithmetic-inl.h"
+#include "kernels/simd/tile_scales-inl.h"
 
 #pragma pop_macro("HWY_INLINE")
 
@@ -56,7 +59,15 @@ static SimdTable make_table() {
           .load_tail = load_tail,
           .store_tail = store_tail,
           .repeat = repeat,
-          .update_maxima = update_maxima};
+          .update_maxima = update_maxima,
+          .block_encoder = block_encoder,
+          .compute_tiles = compute_tiles,
+          .update_extents = update_extents,
+          .reduce_magnitudes = reduce_magnitudes,
+          .find_scales = find_scales,
+          .find_ggml_scales = find_ggml_scales,
+          .pack_ggml_codes = pack_ggml_codes,
+          .unpack_ggml_codes = unpack_ggml_codes};
 }
 
 }  // namespace quantfuzz::internal::HWY_NAMESPACE

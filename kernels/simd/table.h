@@ -41,6 +41,44 @@ struct Strip {
   bool uniform;  // One scale and offset serve all values.
 };
 
+// The arithmetic of the block functions on a value v with its tile's scale s and offset z, and the global
+// scale g. No step flushes subnormals.
+enum class TileArithmetic {
+  multiply,         // v * s
+  divide,           // v / s
+  divide_affine,    // rne(v / s) + z
+  nvfp4,            // v * ((1 / g) / s)
+  q8_0,             // v * (1 / s), rounded with ties away; the reciprocal of 0 counts as 0
+  q4_0,             // floor(v * (1 / s) + 8.5), with the same reciprocal
+  dequantize,       // (v - z) * (s * g)
+  dequantize_q4_0,  // (v - 8) * s
+};
+
+// Values with a scale for each, and an offset for each if the arithmetic has one. The buffers are padded to
+// whole blocks.
+struct TileStrip {
+  float* values;
+  std::size_t count;
+  const float* scale;
+  const float* offset = nullptr;
+  float global_scale = 1;
+};
+
+// How a tile's scale comes from its extent. a is its largest magnitude, and L and H bound the codes.
+struct ScaleRule {
+  enum class Kind {
+    symmetric,   // a / H
+    zero_point,  // (max - min) / (H - L), over a range that includes 0, with an offset
+    mx,          // The e8m0 code of 2^(floor(log2 a) - floor(log2 H))
+    nvfp4,       // (a / H) / g, raised to 2^-6
+  };
+
+  Kind kind;
+  float lowest;
+  float highest;
+  float global_scale = 1;
+};
+
 // The arguments of a fused kernel, which computes y from x in registers. A run is `length` consecutive
 // elements, a whole number of blocks.
 struct FusedWork {
@@ -107,6 +145,29 @@ struct SimdTable {
   // columns.
   void (*update_maxima)(DType dtype, const std::byte* x, std::size_t rows, std::size_t columns,
                         std::size_t stride, float* maxima) = nullptr;
+
+  // The rest serves the block functions. Counts may be any number, and buffers are padded to whole blocks.
+
+  // The casts of the preset `ieee`, for whole blocks: floats overflow to Inf, and narrower formats saturate.
+  // NaN stays NaN, or gives 0 in a format without one. For e8m0 the input is the code, not the value.
+  Encoder (*block_encoder)(DType to) = nullptr;
+  void (*compute_tiles)(TileArithmetic arithmetic, const TileStrip& strip) = nullptr;
+
+  // An extent is two magnitudes: how far values reach above 0, and how far below. NaN reaches furthest.
+  // Raises above[i] or below[i] to cover values[i].
+  void (*update_extents)(const float* values, std::size_t count, float* above, float* below) = nullptr;
+  // Writes the largest of each `width` magnitudes. The last group may be short.
+  void (*reduce_magnitudes)(const float* from, std::size_t count, std::size_t width, float* to) = nullptr;
+  // Replaces each tile's extent: `above` with its scale, and `below` with its offset if it has one.
+  void (*find_scales)(const ScaleRule& rule, std::size_t count, float* above, float* below) = nullptr;
+
+  // Writes the float32 scale of each ggml block of `values`.
+  void (*find_ggml_scales)(GgmlType type, const float* values, std::size_t blocks, float* scales) = nullptr;
+  // Move the codes between ggml blocks, whose scales they skip, and a buffer with a byte for each code.
+  // Packing Q4_0 stops the codes at 15.
+  void (*pack_ggml_codes)(GgmlType type, const std::byte* codes, std::size_t blocks, std::byte* to) = nullptr;
+  void (*unpack_ggml_codes)(GgmlType type, const std::byte* from, std::size_t blocks,
+                            std::byte* codes) = nullptr;
 };
 
 struct CompiledTarget {

@@ -1,0 +1,211 @@
+// Quantization with a scale that is found for each tile. It makes two passes over x. The first is split over
+// cores by tiles, and writes the scales and offsets. The second is split by flat index, because tiles may
+// share a byte of 4-bit codes, and writes y from the scales as they were stored.
+#include <algorithm>
+
+#include "kernels/arguments.h"
+#include "kernels/dtypes.h"
+#include "kernels/group_index.h"
+#include "kernels/tiling.h"
+
+namespace quantfuzz {
+namespace {
+
+using namespace internal;
+
+// One supported combination of dtypes. It is asymmetric if its rule is zero_point.
+struct Scheme {
+  DType scale;
+  DType y;
+  ScaleRule rule;
+  TileArithmetic arithmetic;
+};
+
+const Scheme* find_scheme(DType scale, DType y, bool asymmetric) {
+  using enum DType;
+  using Kind = ScaleRule::Kind;
+  static constexpr Scheme kSchemes[] = {
+      {float32, int8, {Kind::symmetric, -128, 127}, TileArithmetic::divide},
+      {float32, float8_e4m3fn, {Kind::symmetric, -448, 448}, TileArithmetic::divide},
+      {float32, float8_e5m2, {Kind::symmetric, -57344, 57344}, TileArithmetic::divide},
+      {float32, int8, {Kind::zero_point, -128, 127}, TileArithmetic::divide_affine},
+      {float32, uint4, {Kind::zero_point, 0, 15}, TileArithmetic::divide_affine},
+      {float8_e8m0fnu, float8_e4m3fn, {Kind::mx, -448, 448}, TileArithmetic::divide},
+      {float8_e8m0fnu, float8_e5m2, {Kind::mx, -57344, 57344}, TileArithmetic::divide},
+      {float8_e8m0fnu, float4_e2m1fn, {Kind::mx, -6, 6}, TileArithmetic::divide},
+      {float8_e4m3fn, float4_e2m1fn, {Kind::nvfp4, -6, 6}, TileArithmetic::nvfp4},
+  };
+  for (const Scheme& scheme : kSchemes) {
+    if (scheme.scale == scale && scheme.y == y && (scheme.rule.kind == Kind::zero_point) == asymmetric)
+      return &scheme;
+  }
+  return nullptr;
+}
+
+const char* why_no_scheme(DType scale, bool asymmetric) {
+  if (asymmetric) {
+    return scale == DType::float32 ? "y must be int8 or uint4 if there is an offset"
+                                   : "scale must be float32 if there is an offset";
+  }
+  switch (scale) {
+    case DType::float32:
+      return "y must be int8, float8_e4m3fn or float8_e5m2 for a float32 scale with no offset";
+    case DType::float8_e8m0fnu:
+      return "y must be float8_e4m3fn, float8_e5m2 or float4_e2m1fn for a float8_e8m0fnu scale";
+    case DType::float8_e4m3fn: return "y must be float4_e2m1fn for a float8_e4m3fn scale";
+    default: return "scale must be float32, float8_e8m0fnu or float8_e4m3fn";
+  }
+}
+
+// The views must be well formed.
+Status check_smoothing(const DynamicQuantOptions& options, std::int64_t columns) {
+  const std::optional<TensorView>& smooth = options.smooth;
+  const std::optional<TensorView>& group_index = options.group_index;
+  if (!smooth) return group_index ? invalid("group_index needs smooth") : Status{};
+  if (!is_float(smooth->dtype)) return invalid("smooth must be float32, float16 or bfloat16");
+  if (!group_index) {
+    if (has_shape(smooth->shape, {columns})) return {};
+    return invalid("smooth must have the shape [x.shape[-1]] if there is no group_index");
+  }
+  if (!is_one_of(group_index->dtype, {DType::int32, DType::int64}))
+    return invalid("group_index must be int32 or int64");
+  if (group_index->shape.size() != 1) return invalid("group_index must have rank 1");
+  if (has_shape(smooth->shape, {group_index->shape[0], columns})) return {};
+  return invalid("smooth must have a row for each entry of group_index and a column for each column of x");
+}
+
+Status check_dynamic_quant(const TensorView& x, const TensorView& y, const TensorView& scale,
+                           const std::optional<TensorView>& offset, const DynamicQuantOptions& options,
+                           const Execution& execution) {
+  if (!is_float(x.dtype)) return invalid("x must be float32, float16 or bfloat16");
+  if (find_scheme(scale.dtype, y.dtype, offset.has_value()) == nullptr)
+    return invalid(why_no_scheme(scale.dtype, offset.has_value()));
+  if (offset && offset->dtype != DType::float32) return invalid("offset must be float32");
+  if (options.global_scale && scale.dtype != DType::float8_e4m3fn)
+    return invalid("global_scale needs a float8_e4m3fn scale");
+  const Status tensors = check_tensors(execution,
+                                       {{&x, kX},
+                                        {pointer_to(options.global_scale), kGlobalScale},
+                                        {pointer_to(options.smooth), kSmooth},
+                                        {pointer_to(options.group_index), kGroupIndex}},
+                                       {{&y, kY}, {&scale, kScale}, {pointer_to(offset), kOffset}});
+  if (!tensors.ok()) return tensors;
+  if (!same_shape(x.shape, y.shape)) return invalid("y must have the shape of x");
+  if (const Status status = check_tiling(x.shape, options.block, scale.shape); !status.ok()) return status;
+  if (offset && !same_shape(offset->shape, scale.shape))
+    return invalid("offset must have the shape of scale");
+  if (const Status status = check_global_scale(options.global_scale); !status.ok()) return status;
+  return check_smoothing(options, x.shape.back());
+}
+
+// A call that has passed its checks, with an x that is not empty.
+struct DynamicQuantCall {
+  // Writes the scales and offsets of a range of the flat grid.
+  void write_scales(Range tiles) const {
+    const Strips strips(execution);
+    // The extents of a batch of tiles, which find_scales turns into their scales and offsets.
+    float* const above = strips.scratch.scale.data();
+    float* const below = strips.scratch.offset.data();
+    const std::size_t tiles_at_once = std::max<std::size_t>(Scratch::kStrip / tiling.tile_width(), 1);
+    ScaleRule rule = scheme.rule;
+    rule.global_scale = global_scale_value(options.global_scale);
+    for_each_piece(tiles, Scratch::kParameters, [&](std::size_t first, std::size_t count) {
+      for_each_row_piece({first, first + count}, tiling.grid_columns(),
+                         [&](std::size_t grid_row, Range piece, std::size_t done) {
+                           for_each_piece(piece, tiles_at_once, [&](std::size_t column, std::size_t columns) {
+                             const std::size_t position = done + column - piece.begin;
+                             find_extents(strips, grid_row, {column, column + columns}, above + position,
+                                          below + position);
+                           });
+                         });
+      strips.simd.find_scales(rule, count, above, below);
+      strips.store(above, count, scale, first);
+      if (offset) strips.store(below, count, *offset, first);
+    });
+  }
+
+  // Finds the extents of neighbouring tiles: first down each column, and then across each tile. They must fit
+  // in a strip together, or be a single tile, whose strips are then laid over each other.
+  void find_extents(const Strips& strips, std::size_t grid_row, Range grid_columns, float* above,
+                    float* below) const {
+    const std::size_t width = tiling.tile_width();
+    const Range columns{grid_columns.begin * width, std::min(grid_columns.end * width, tiling.columns())};
+    const std::size_t length = std::min(columns.size(), Scratch::kStrip);
+    float* const column_above = strips.scratch.column_above.data();
+    float* const column_below = strips.scratch.column_below.data();
+    std::fill_n(column_above, length, 0.0F);
+    std::fill_n(column_below, length, 0.0F);
+    tiling.for_each_row(grid_row, [&](std::size_t row) {
+      for_each_piece(columns, Scratch::kStrip, [&](std::size_t column, std::size_t count) {
+        strips.simd.update_extents(load(strips, row * tiling.columns() + column, count), count, column_above,
+                                   column_below);
+      });
+    });
+    strips.simd.reduce_magnitudes(column_above, length, width, above);
+    strips.simd.reduce_magnitudes(column_below, length, width, below);
+  }
+
+  void write_codes(Range elements) const {
+    const Strips strips(execution);
+    float* const scales = strips.scratch.scale.data();
+    float* const offsets = strips.scratch.offset.data();
+    const float global_scale = global_scale_value(options.global_scale);
+    for_each_piece(elements, Scratch::kStrip, [&](std::size_t first, std::size_t count) {
+      float* const values = load(strips, first, count);
+      tiling.spread(strips, read_only(scale), {first, first + count}, scales);
+      if (offset) tiling.spread(strips, read_only(*offset), {first, first + count}, offsets);
+      strips.simd.compute_tiles(scheme.arithmetic, {values, count, scales, offsets, global_scale});
+      strips.store(values, count, y, first);
+    });
+  }
+
+  // Returns Scratch::values, filled with up to a strip of x, smoothed.
+  [[nodiscard]] float* load(const Strips& strips, std::size_t first, std::size_t count) const {
+    float* const values = strips.scratch.values.data();
+    strips.widen(x, first, count, values);
+    if (!options.smooth) return values;
+    float* const factors = strips.scratch.staged.data();
+    const auto columns = static_cast<std::size_t>(x.shape.back());
+    for_each_row_piece({first, first + count}, columns, [&](std::size_t row, Range piece, std::size_t done) {
+      const std::size_t group = options.group_index ? group_of_row(*options.group_index, row) : 0;
+      strips.widen(*options.smooth, group * columns + piece.begin, piece.size(), factors + done);
+    });
+    strips.simd.compute_tiles(TileArithmetic::multiply, {values, count, factors});
+    return values;
+  }
+
+  const TensorView& x;
+  const MutableTensorView& y;
+  const MutableTensorView& scale;
+  const std::optional<MutableTensorView>& offset;
+  const DynamicQuantOptions& options;
+  const Execution& execution;
+  const Scheme& scheme = *find_scheme(scale.dtype, y.dtype, offset.has_value());
+  const Tiling tiling{x.shape, options.block};
+};
+
+}  // namespace
+
+Status dynamic_quant(const TensorView& x, const MutableTensorView& y, const MutableTensorView& scale,
+                     const std::optional<MutableTensorView>& offset, const DynamicQuantOptions& options,
+                     const Execution& execution) {
+  const std::optional<TensorView> offsets = offset ? std::optional(read_only(*offset)) : std::nullopt;
+  const Status status = check_dynamic_quant(x, read_only(y), read_only(scale), offsets, options, execution);
+  if (!status.ok()) return status;
+  const std::size_t count = element_count(x.shape);
+  if (count == 0) return {};
+  if (options.group_index) {
+    const Status groups =
+        check_group_index(*options.group_index, static_cast<std::int64_t>(count) / x.shape.back());
+    if (!groups.ok()) return trap(execution, groups);
+  }
+
+  const DynamicQuantCall call{x, y, scale, offset, options, execution};
+  const std::size_t tiles = element_count(scale.shape);
+  for_each_part(split_rows(tiles, count / tiles, execution.cores),
+                [&](const Region& part) { call.write_scales(part.rows); });
+  for_each_flat_part(count, execution.cores, [&](Range part) { call.write_codes(part); });
+  return {};
+}
+
+}  // namespace quantfuzz
