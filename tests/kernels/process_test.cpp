@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <thread>
 
+#include "tests/kernels/block_call.h"
 #include "tests/kernels/call.h"
 
 namespace {
@@ -37,6 +38,16 @@ TEST(Process, ACallAllocatesNothingOnceWarm) {
       ASSERT_TRUE(call.run().ok());
       EXPECT_EQ(allocations, before);
     }
+  }
+}
+
+TEST(Process, ABlockFunctionAllocatesNothingOnceWarm) {
+  ASSERT_TRUE(make_call(Op::quantize, 4, 6).run().ok());
+  for (const BlockOp op : kBlockOps) {
+    const BlockCall call = make_block_call(op, 200, 1024);
+    const std::size_t before = allocations;
+    ASSERT_TRUE(call.run().ok());
+    EXPECT_EQ(allocations, before);
   }
 }
 
@@ -122,6 +133,19 @@ TEST(Process, TheCallersFloatingPointStateNeitherMattersNorChanges) {
       })) << target.name
           << ", operator " << static_cast<int>(op);
     }
+  }
+}
+
+TEST(Process, TheBlockFunctionsIgnoreAndKeepTheFloatingPointStateToo) {
+  for (const BlockOp op : kBlockOps) {
+    BlockCall call = make_block_call(op, 200, 1024);
+    const Bytes expected = call.result();
+    EXPECT_TRUE(holds_in_child([&] {
+      call.execution.cores = 2;
+      set_float_control(kNonDefaultControl);
+      return call.result() == expected && float_control() == kNonDefaultControl;
+    })) << "function "
+        << static_cast<int>(op);
   }
 }
 
