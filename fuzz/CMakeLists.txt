@@ -30,7 +30,7 @@ endblock()
 # can start without any setting.
 add_custom_target(fuzzers)
 add_dependencies(fuzzers quantfuzz quantfuzz-sanitized)
-foreach(op "" group_quant quantize ascend_quant per_token_quant antiquant)
+foreach(op "" group_quant quantize ascend_quant per_token_quant antiquant dynamic_quant)
   string(JOIN - program quantfuzz-fuzz ${op})
   add_executable(${program} operator_name.cpp)
   target_compile_definitions(${program} PRIVATE QUANTFUZZ_OPERATOR="${op}")

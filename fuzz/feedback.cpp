@@ -84,6 +84,9 @@ void count_features(const Case& input, const Features& features,
   mark_each(features.shapes, Family::shape_feature, input.attrs.y_dtype, index_dtype);
   mark_each(features.shapes, Family::shape_feature, granularity, x.dtype(), 0);
   mark(Family::signature, granularity, x.rank(), input.attrs.axis);
+  if (const auto extents = input.attrs.block.extents(); !extents.empty())
+    mark(Family::size, 3, octave(extents.back()), octave(extents.front()),
+         features.has(ShapeFeature::partial_block));
   if (x.count() == 0) return;
 
   const std::int64_t width = x.shape().back();

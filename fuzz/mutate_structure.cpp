@@ -16,8 +16,8 @@ constexpr std::int64_t kMaxGroups = 800;
 // be the reason that the corpus kept the case.
 bool rebuild(const Mutation& mutation, CaseSpec spec) {
   const auto& [input, space, budget, random] = mutation;
-  if (!spec.group_ends.empty() && spec.group_ends.back() != spec.shape[0]) {
-    spec.group_ends = random_group_ends(spec.shape[0], std::ssize(spec.group_ends), random);
+  if (!spec.group_ends.empty() && spec.group_ends.back() != row_count(spec.shape)) {
+    spec.group_ends = random_group_ends(row_count(spec.shape), std::ssize(spec.group_ends), random);
   }
   Case built = space.build(spec, random);
   if (random.one_in(2)) {
@@ -59,11 +59,16 @@ CaseSpec spec_of(const Case& input, Random& random) {
   spec.signature.attrs = input.attrs;
   spec.signature.attrs.group_size = 0;
   if (input.attrs.group_size > 0) spec.group_size = input.attrs.group_size;
+  if (const Block& block = input.attrs.block)
+    spec.block.assign(block.extents().begin(), block.extents().end());
+  // It is not known whether these dtypes would suit the other kind of granularity.
+  spec.signature.needs_block = static_cast<bool>(input.attrs.block);
+  spec.signature.refuses_block = !input.attrs.block;
   if (const auto& index = input.given(TensorKind::index); index && index->count() > 0) {
     auto& ends = spec.group_ends = integer_values(*index);
-    for (std::int64_t& end : ends) end = std::clamp<std::int64_t>(end, 0, spec.shape[0]);
+    for (std::int64_t& end : ends) end = std::clamp<std::int64_t>(end, 0, row_count(spec.shape));
     std::ranges::sort(ends);
-    ends.back() = spec.shape[0];
+    ends.back() = row_count(spec.shape);
   }
   return spec;
 }
@@ -92,6 +97,9 @@ bool change_tiling(const Mutation& mutation) {
   const CaseSpec drawn = space.draw(spec.shape, random);
   spec.granularity = drawn.granularity;
   spec.axis = drawn.axis;
+  spec.block = drawn.block;
+  if (space.has(Granularity::tile) && random.one_in(16))
+    spec.block.back() += std::int64_t{1} << random.pick({16, 31, 32, 62});
   // A huge group_size needs no memory, so try one now and then.
   spec.group_size =
       drawn.group_size + (random.one_in(16) ? std::int64_t{1} << random.pick({8, 16, 31, 32, 62}) : 0);
@@ -172,7 +180,7 @@ bool regroup(const Mutation& mutation) {
   }
   // Far more groups than rows makes whole batches of groups empty.
   if (groups > 64 && random.one_in(4)) spec.shape[0] = random.between(1, 4);
-  spec.group_ends = random_group_ends(spec.shape[0], groups, random);
+  spec.group_ends = random_group_ends(row_count(spec.shape), groups, random);
   return rebuild(mutation, std::move(spec));
 }
 
@@ -184,7 +192,7 @@ bool move_group_end(const Mutation& mutation) {
   const std::int64_t entry = pick_entry(index->count() - 1, random);
   const std::int64_t before = entry > 0 ? ends[entry - 1] : 0;
   const std::int64_t after = ends[entry + 1];
-  if (before < 0 || after < before || after > mutation.input.x().shape()[0]) return false;
+  if (before < 0 || after < before || after > row_count(mutation.input.x().shape())) return false;
   ends[entry] = random.pick({before, after, random.between(before, after)});
   index = index->with_repeated_bits(Bits(ends.begin(), ends.end()));
   return true;

@@ -72,7 +72,7 @@ bool aim_elements(const Mutation& mutation) {
   const auto& [input, space, budget, random] = mutation;
   if (!can_aim(input)) return false;
   ValuePicker picker(input, space.domain(), random);
-  const Recipe recipe;
+  const Recipe recipe = input.op->version > 1 ? space.domain().recipe : Recipe{};
   Evaluator evaluator(input, recipe, input.op->y(), {}, Tier::fast);
   Bits x = editable(input.x());
   for (std::int64_t left = random.pick({1, 2, 4, 16}); left > 0; --left) {

@@ -1,6 +1,7 @@
 #include "oracle/call.h"
 
 #include <algorithm>
+#include <stdexcept>
 #include <type_traits>
 
 #include "oracle/basics.h"
@@ -43,7 +44,21 @@ Attribute dtype_attribute(std::string_view name) {
   return made;
 }
 
+Attribute block_attribute() {
+  return {
+      "block",
+      Attribute::Kind::list,
+      {},
+      [](const Attrs& attrs) -> std::int64_t { return attrs.block ? std::ssize(attrs.block.extents()) : -1; },
+      [](Attrs& attrs, std::int64_t) { attrs.block = {}; }};
+}
+
 }  // namespace
+
+Block::Block(std::span<const std::int64_t> extents) : size_(static_cast<int>(extents.size())) {
+  if (size_ > kMaxRank) throw std::length_error("a block has too many extents");
+  std::ranges::copy(extents, extents_.begin());
+}
 
 std::string_view name(Reason reason) {
   const auto index = static_cast<std::size_t>(reason);
@@ -57,6 +72,7 @@ std::optional<Reason> find_reason(std::string_view name) {
 }
 
 std::string Attribute::text(const Attrs& attrs) const {
+  if (kind == Kind::list) return attrs.block ? fmt::to_string(fmt::join(attrs.block.extents(), "x")) : "none";
   return kind == Kind::integer ? std::to_string(get(attrs)) : std::string(words.at(get(attrs)));
 }
 
@@ -77,6 +93,9 @@ std::span<const Attribute> attributes() {
       attribute<&Attrs::group_size>("group_size"),
       attribute<&Attrs::saturate>("saturate"),
       attribute<&Attrs::device_asserts>("device_asserts"),
+      block_attribute(),
+      dtype_attribute<&Attrs::scale_dtype>("scale_dtype"),
+      attribute<&Attrs::symmetric>("symmetric"),
   };
   return kAttributes;
 }

@@ -9,8 +9,9 @@ namespace {
 std::uint64_t encode_wide(double value, const Cast& cast) {
   const NumberFormat& type = info(cast.dtype);
   if (!std::isnan(value)) {
-    return std::visit([&](const auto& each) { return each.encode(value, cast.rounding, cast.overflow); },
-                      type.encoding);
+    const std::uint64_t code = std::visit(
+        [&](const auto& each) { return each.encode(value, cast.rounding, cast.overflow); }, type.encoding);
+    return !cast.negative_zero && ordinal(cast.dtype, code) == 0 ? from_ordinal(cast.dtype, 0) : code;
   }
   if (cast.nan == NanCast::keep && type.nan) return *type.nan;
   if (cast.nan == NanCast::lowest) return from_ordinal(cast.dtype, type.lowest_ordinal);

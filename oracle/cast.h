@@ -12,9 +12,10 @@ enum class NanCast : std::uint8_t { zero, keep, lowest, highest };
 
 struct Cast {
   DType dtype = DType::float32;
-  Rounding rounding = Rounding::ties_even;  // Only an integer has every mode. A Codebook has its own ties.
+  Rounding rounding = Rounding::ties_even;  // A Codebook has its own ties.
   Overflow overflow = Overflow::plain;
   NanCast nan = NanCast::keep;
+  bool negative_zero = true;  // If false, a result of -0 becomes +0.
 
   bool operator==(const Cast&) const = default;
 };

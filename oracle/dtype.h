@@ -45,6 +45,12 @@ inline const NumberFormat& info(DType dtype) { return format_table[static_cast<s
 inline std::string_view name(DType dtype) { return info(dtype).name; }
 inline bool is_integer(DType dtype) { return std::holds_alternative<Integer>(info(dtype).encoding); }
 inline bool is_narrow_float(DType dtype) { return !is_integer(dtype) && info(dtype).bits <= 8; }
+// A narrow float with a sign, an exponent and a mantissa.
+inline bool is_minifloat(DType dtype) {
+  return is_narrow_float(dtype) && std::holds_alternative<MiniFloat>(info(dtype).encoding);
+}
+// A format that holds only powers of two, and so serves only as a scale.
+inline bool is_exponent_only(DType dtype) { return info(dtype).lowest_value > 0; }
 inline bool is_packed(DType dtype) { return info(dtype).stored_bits < 8; }
 inline std::uint64_t bit_mask(DType dtype) { return UINT64_MAX >> (64 - info(dtype).bits); }
 inline std::int64_t byte_size(DType dtype, std::int64_t count) {

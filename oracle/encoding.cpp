@@ -65,9 +65,9 @@ double MiniFloat::decode(std::uint64_t code) const {
   return code == magnitude ? value : -value;
 }
 
-std::uint64_t MiniFloat::encode(double value, Rounding /*rounding*/, Overflow overflow) const {
+std::uint64_t MiniFloat::encode(double value, Rounding rounding, Overflow overflow) const {
   const std::uint32_t sign_bit = std::signbit(value) ? sign : 0;
-  const double magnitude = std::fabs(exact::round(value, format));
+  const double magnitude = std::fabs(exact::round(value, format, rounding));
   if (magnitude > decode(largest)) return sign_bit | (overflow == Overflow::plain ? overflow_code : largest);
   if (magnitude == 0 && specials == Specials::nan_for_negative_zero) return 0;
   const int mantissa_bits = format.precision - 1;

@@ -126,7 +126,7 @@ Outputs expected_outputs(const Call& call, const Recipe& recipe, Tier tier) {
       const int count = evaluator.strip_length(begin);
       evaluator.evaluate(begin, count, answers);
       strip.resize(count);
-      for (int i = 0; i < count; ++i) strip[stored_index(recipe, type->dtype, i)] = answers.codes[i];
+      for (int i = 0; i < count; ++i) strip[stored_index(recipe, type->dtype, i, count)] = answers.codes[i];
       Tensor::from_bits(type->dtype, {count}, strip).copy_to(bytes.get() + byte_size(type->dtype, begin));
     }
     outputs[stage.result] = Tensor::from_bytes(type->dtype, type->shape, {bytes, bytes.get()});

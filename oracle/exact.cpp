@@ -79,13 +79,13 @@ std::uint64_t count_quanta(const Number& number, int quantum, Rounding rounding)
   return nearest(true);
 }
 
-double rounded(const Number& number, Format format) {
+double rounded(const Number& number, Format format, Rounding rounding = Rounding::ties_even) {
   if (number.kind == Kind::nan) return kNan;
   if (number.kind != Kind::finite)
     return with_sign(number.negative, number.kind == Kind::zero ? 0 : kInfinityBits);
   const int quantum =
       std::max(number.exponent + top_bit(number.significand), format.min_exponent) - (format.precision - 1);
-  const std::uint64_t quanta = count_quanta(number, quantum, Rounding::ties_even);
+  const std::uint64_t quanta = count_quanta(number, quantum, rounding);
   if (quanta != 0 && quantum + 63 - std::countl_zero(quanta) > format.max_exponent) {
     return with_sign(number.negative, kInfinityBits);
   }
@@ -141,7 +141,9 @@ Number quotient(Number a, Number b) {
 
 }  // namespace
 
-double round(double value, Format format) { return rounded(unpack(value), format); }
+double round(double value, Format format, Rounding rounding) {
+  return rounded(unpack(value), format, rounding);
+}
 
 double add(double a, double b, Format format) { return rounded(sum(unpack(a), unpack(b)), format); }
 

@@ -50,8 +50,8 @@ inline int significant_bits(double value) {
 
 namespace exact {
 
-// These round to nearest even, and overflow to infinity.
-double round(double value, Format format);
+// These overflow to infinity, and round to nearest even unless told otherwise.
+double round(double value, Format format, Rounding rounding = Rounding::ties_even);
 double add(double a, double b, Format format);
 double multiply(double a, double b, Format format);
 double divide(double a, double b, Format format);

@@ -82,10 +82,18 @@ void run_step(const Step& step, const double* a, const double* b, const double* 
     case Step::Op::negate: return fill(out, count, [&](int i) { return -a[i]; });
     case Step::Op::add: return rounded([](double p, double q) { return p + q; });
     case Step::Op::multiply: return rounded([](double p, double q) { return p * q; });
-    case Step::Op::divide:
-      return step.nudge == 0 ? rounded([](double p, double q) { return p / q; }) : exactly();
+    case Step::Op::divide: return rounded([](double p, double q) { return p / q; });
     case Step::Op::round_to_integer: return round_to_integers(a, out, count, step.rounding);
-    default: return exactly();  // A fused multiply-add would round twice in doubles; the others are rare.
+    case Step::Op::absolute: return fill(out, count, [&](int i) { return std::fabs(a[i]); });
+    case Step::Op::maximum: return fill(out, count, [&](int i) { return a[i] < b[i] ? b[i] : a[i]; });
+    case Step::Op::minimum: return fill(out, count, [&](int i) { return a[i] > b[i] ? b[i] : a[i]; });
+    case Step::Op::at_least:
+      return fill(out, count,
+                  [&](int i) { return std::fabs(a[i]) < b[i] ? std::copysign(b[i], a[i]) : a[i]; });
+    case Step::Op::if_zero: return fill(out, count, [&](int i) { return a[i] == 0 ? b[i] : c[i]; });
+    case Step::Op::if_nan: return fill(out, count, [&](int i) { return std::isnan(a[i]) ? b[i] : a[i]; });
+    case Step::Op::fused_multiply_add:  // It would round twice in doubles.
+    case Step::Op::power_of_two: return exactly();
   }
 }
 
@@ -122,7 +130,13 @@ void encode_finite(const MiniFloat& type, std::span<const double> values, const 
                    std::uint32_t* codes) {
   const MiniFloat copy = type;  // The compiler cannot tell that the stores leave `type` alone.
   const std::uint64_t beyond = cast.overflow == Overflow::plain ? type.overflow_code : type.largest;
-  for (const double value : values) *codes++ = float_code(copy, value, beyond);
+  const bool even = cast.rounding == Rounding::ties_even;
+  for (const double value : values) {
+    // Hardware rounds ties to even. Other rules change only ties, which have few significant bits.
+    const bool may_differ = !even && significant_bits(value) <= copy.format.precision + 1;
+    const std::uint32_t code = may_differ ? oracle::encode(value, cast) : float_code(copy, value, beyond);
+    *codes++ = cast.negative_zero || code != copy.sign || code == copy.nan ? code : 0;
+  }
 }
 
 // A codebook only compares, so its exact cast is also its fast one.

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -19,7 +20,7 @@ inline constexpr Register kScale = 1;
 inline constexpr Register kOffset = 2;
 
 inline constexpr int kOperandCount = 7;
-inline constexpr int kMaxRegisters = 30;
+inline constexpr int kMaxRegisters = 56;
 using Operands = std::array<double, kOperandCount>;
 
 struct Step {
@@ -32,9 +33,14 @@ struct Step {
     divide,
     fused_multiply_add,  // a * b + c
     round_to_integer,
-    at_least,  // a, or b if that is larger
-    if_zero,   // b where a is zero, else c
-    if_nan,    // b where a is NaN, else a
+    absolute,
+    maximum,   // b where a < b, else a, so NaN in a stays
+    minimum,   // b where a > b, else a
+    at_least,  // a, raised to size b; it keeps its sign
+    // The greatest power of two up to |a|, doubled if |a| is at least `constant` times that. Inf gives 2^128.
+    power_of_two,
+    if_zero,  // b where a is zero, else c
+    if_nan,   // b where a is NaN, else a
   };
 
   Op op;
@@ -44,7 +50,6 @@ struct Step {
   Register b = 0;
   Register c = 0;
   bool flush = false;  // Subnormals of `format`, in or out, become zeros of the same sign.
-  int nudge = 0;       // Moves a quotient by one float32 ULP, away from zero or towards it.
   Rounding rounding = Rounding::ties_even;
   double constant = 0;
 
@@ -70,6 +75,7 @@ struct Formula {
   Register result = kX;
   std::optional<Register> rounded_early;  // What is rounded to an integer, if that is done before the offset.
   Cast cast;
+  bool either_zero = false;  // Whether a kernel may return +0 for -0, and the reverse.
 
   Register append(const Step& step);
   bool operator==(const Formula&) const = default;
@@ -82,8 +88,13 @@ struct Trace {
   bool unspecified = false;
 };
 
+inline bool is_float32_quotient(const Step& step) {
+  return step.op == Step::Op::divide && step.format == kFloat32;
+}
+
 // The exact tier: evaluation with the multiprecision arithmetic of oracle/exact.h.
-double evaluate_exactly(const Step& step, double a, double b, double c);
-Trace evaluate_exactly(const Formula& formula, const Operands& operands);
+double evaluate_exactly(const Step& step, double a, double b, double c, int nudge = 0);
+// `nudges` moves each float32 quotient in turn by that many ULPs, away from zero or towards it.
+Trace evaluate_exactly(const Formula& formula, const Operands& operands, std::span<const int> nudges = {});
 
 }  // namespace quantfuzz::oracle

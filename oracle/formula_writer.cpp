@@ -16,7 +16,7 @@ Format intermediate_format(const Recipe& recipe, DType scale_dtype) {
     case Recipe::Intermediate::float64: return kFloat64;
     case Recipe::Intermediate::float16: return kFloat16;
     case Recipe::Intermediate::bfloat16: return kBFloat16;
-    case Recipe::Intermediate::scale_dtype: return info(scale_dtype).format;
+    case Recipe::Intermediate::scale_dtype: return arithmetic_format(scale_dtype);
     case Recipe::Intermediate::float32:
     case Recipe::Intermediate::unspecified: break;
   }
@@ -46,6 +46,13 @@ Register FormulaWriter::operand(std::string_view name) const {
   throw std::logic_error(fmt::format("the stage {} has no operand {}", stage_.result.name, name));
 }
 
+std::optional<Register> FormulaWriter::find_operand(std::string_view name) const {
+  for (const Stage::Operand& each : stage_.operands) {
+    if (each.spec->name == name && dtype_of(call_, *each.spec)) return each.place;
+  }
+  return std::nullopt;
+}
+
 std::optional<DType> FormulaWriter::dtype_in(Register place) const {
   const TensorSpec* spec = stage_.operand_in(place);
   return spec != nullptr ? dtype_of(call_, *spec) : std::nullopt;
@@ -57,12 +64,12 @@ Register FormulaWriter::converted(Register source, DType dtype, std::string_view
 
 Register FormulaWriter::x() { return converted(kX, dtype_in(kX).value(), "rounded x"); }
 
-Register FormulaWriter::scale() {
+Register FormulaWriter::scale_from(Register value, DType dtype, std::string_view label) {
   if (recipe_.scales == Recipe::Scales::positive) {
-    unspecified_if({Guard::Test::not_within, kScale, std::numeric_limits<float>::denorm_min(),
+    unspecified_if({Guard::Test::not_within, value, std::numeric_limits<float>::denorm_min(),
                     std::numeric_limits<float>::max()});
   }
-  return converted(kScale, dtype_in(kScale).value(), "rounded scale");
+  return converted(value, dtype, label);
 }
 
 Register FormulaWriter::offset(DType quantized) {
@@ -70,21 +77,26 @@ Register FormulaWriter::offset(DType quantized) {
     unspecified_if({Guard::Test::not_integer_within, kOffset, lowest_zero_point(quantized),
                     highest_zero_point(quantized)});
   }
-  return converted(kOffset, dtype_in(kOffset).value(), "rounded offset");
-}
-
-Register FormulaWriter::constant(double value) {
-  return append({.op = Op::constant, .constant = exact::round(value, format_)});
+  return any_offset();
 }
 
 Register FormulaWriter::arithmetic(Op op, std::string_view label, Register a, Register b, Register c) {
-  const bool flush =
-      recipe_.flush == Recipe::Flush::all || (recipe_.flush == Recipe::Flush::divide && op == Op::divide);
+  // The least power-of-two scale is a float32 subnormal, which a division must not flush.
+  const auto divides_by_exponent = [&] {
+    const auto& scale = call_.given(TensorKind::scale);
+    return is_exponent_only(scale ? scale->dtype() : call_.attrs.scale_dtype);
+  };
+  const bool flush = recipe_.flush == Recipe::Flush::all ||
+                     (recipe_.flush == Recipe::Flush::divide && op == Op::divide && !divides_by_exponent());
   return append({op, label, format_, a, b, c, flush});
 }
 
 Register FormulaWriter::add(Register a, Register b, std::string_view label) {
   return arithmetic(Op::add, label, a, b);
+}
+
+Register FormulaWriter::subtract(Register a, Register b, std::string_view label) {
+  return add(a, append({.op = Op::negate, .a = b}), label);
 }
 
 Register FormulaWriter::multiply(Register a, Register b, std::string_view label) {
@@ -95,7 +107,42 @@ Register FormulaWriter::divide(Register a, Register b, std::string_view label) {
   return arithmetic(Op::divide, label, a, b);
 }
 
+Register FormulaWriter::at_least(Register value, float floor, std::string_view label) {
+  return floor > 0 ? append({.op = Op::at_least, .label = label, .a = value, .b = constant(floor)}) : value;
+}
+
+Register FormulaWriter::if_zero(Register test, Register then, Register otherwise) {
+  return append({.op = Op::if_zero, .a = test, .b = then, .c = otherwise});
+}
+
+FormulaWriter::Term FormulaWriter::if_zero(Register test, const Term& then, const Term& otherwise) {
+  if (!otherwise.right) return {if_zero(test, rounded(then), otherwise.left)};
+  // Choosing each factor keeps the product unrounded.
+  const Register left = if_zero(test, then.left, otherwise.left);
+  return {left, if_zero(test, then.right ? *then.right : constant(1), *otherwise.right), otherwise.label};
+}
+
+Register FormulaWriter::full_scale(Register scale) {
+  const std::optional<Register> stored = find_operand("global_scale");
+  if (!stored) return scale;
+  const Register global = scale_from(*stored, DType::float32, "rounded global_scale");
+  switch (recipe_.global_scale) {
+    case Recipe::GlobalScale::divide: return divide(scale, global, "full scale");
+    case Recipe::GlobalScale::divide_reciprocal:
+      return multiply(scale, divide(constant(1), global, "1/global_scale"), "full scale");
+    case Recipe::GlobalScale::multiply:
+    case Recipe::GlobalScale::multiply_folded: break;
+  }
+  return multiply(scale, global, "full scale");
+}
+
 FormulaWriter::Term FormulaWriter::over_scale(Register x, Register scale) {
+  if (const auto stored = find_operand("global_scale");
+      stored && recipe_.global_scale == Recipe::GlobalScale::multiply_folded) {
+    const Register global = scale_from(*stored, DType::float32, "rounded global_scale");
+    return {x, divide(divide(constant(1), global, "1/global_scale"), scale, "multiplier"), "x*multiplier"};
+  }
+  scale = full_scale(scale);
   if (recipe_.division == Recipe::Division::divide) return {divide(x, scale, "x/scale")};
   Register reciprocal = divide(constant(1), scale, "1/scale");
   if (recipe_.division == Recipe::Division::reciprocal_float32 && format_ != kFloat32) {
@@ -107,80 +154,6 @@ FormulaWriter::Term FormulaWriter::over_scale(Register x, Register scale) {
 
 Register FormulaWriter::rounded(const Term& term) {
   return term.right ? multiply(term.left, *term.right, term.label) : term.left;
-}
-
-Register FormulaWriter::plus_offset(const Term& term) {
-  const DType y_dtype = call_.attrs.y_dtype;
-  const Register zero_point = offset(y_dtype);
-  if (is_integer(y_dtype) && recipe_.offset_order == Recipe::OffsetOrder::after_rounding) {
-    formula_.rounded_early = rounded(term);
-    const Register whole = append({.op = Op::round_to_integer,
-                                   .label = "rounded",
-                                   .a = *formula_.rounded_early,
-                                   .rounding = rounding()});
-    // float64 imitates integer addition: the sum is exact wherever it does not saturate.
-    return append({Op::add, "plus offset", kFloat64, whole, kOffset});
-  }
-  if (term.right && recipe_.fused == Recipe::Fused::yes) {
-    return arithmetic(Op::fused_multiply_add, "fused with offset", term.left, *term.right, zero_point);
-  }
-  return add(rounded(term), zero_point, "plus offset");
-}
-
-Rounding FormulaWriter::rounding() const {
-  switch (call_.attrs.round_mode) {
-    case RoundMode::floor: return Rounding::floor;
-    case RoundMode::ceil: return Rounding::ceil;
-    case RoundMode::trunc: return Rounding::trunc;
-    case RoundMode::hybrid: return Rounding::hybrid;
-    case RoundMode::round: break;
-  }
-  if (!is_integer(call_.attrs.y_dtype)) return info(call_.attrs.y_dtype).ties;
-  switch (recipe_.ties) {
-    case Recipe::Ties::away: return Rounding::ties_away;
-    case Recipe::Ties::up: return Rounding::ties_up;
-    case Recipe::Ties::toward_zero: return Rounding::ties_toward_zero;
-    default: return Rounding::ties_even;
-  }
-}
-
-Cast FormulaWriter::integer_cast(Register value) {
-  Cast cast{call_.attrs.y_dtype, rounding(), Overflow::saturate, NanCast::zero};
-  if (recipe_.integer_overflow == Recipe::IntegerOverflow::symmetric) cast.overflow = Overflow::symmetric;
-  if (recipe_.integer_overflow == Recipe::IntegerOverflow::unspecified) {
-    const Register whole = append({.op = Op::round_to_integer, .a = value, .rounding = cast.rounding});
-    unspecified_if({Guard::Test::outside, whole, lowest_value(cast.dtype), highest_value(cast.dtype)});
-  }
-  if (recipe_.integer_nan == Recipe::IntegerNan::lowest) cast.nan = NanCast::lowest;
-  if (recipe_.integer_nan == Recipe::IntegerNan::highest) cast.nan = NanCast::highest;
-  if (recipe_.integer_nan == Recipe::IntegerNan::unspecified) unspecified_if({Guard::Test::nan, value});
-  return cast;
-}
-
-Cast FormulaWriter::float_cast(DType dtype, Recipe::FloatOverflow overflow, Register value) {
-  if (recipe_.float_nan == Recipe::FloatNan::unspecified ||
-      (recipe_.float_nan == Recipe::FloatNan::nan && !info(dtype).nan))
-    unspecified_if({Guard::Test::nan, value});
-  return {dtype, rounding(), overflow == Recipe::FloatOverflow::plain ? Overflow::plain : Overflow::saturate,
-          recipe_.float_nan == Recipe::FloatNan::zero ? NanCast::zero : NanCast::keep};
-}
-
-Formula FormulaWriter::quantized(const Term& term, bool saturate) {
-  const DType y_dtype = call_.attrs.y_dtype;
-  const bool has_offset = dtype_in(kOffset) && !inverse_of(call_).offset_first;
-  Register value = has_offset ? plus_offset(term) : rounded(term);
-  if (has_offset && is_integer(y_dtype) && recipe_.integer_nan == Recipe::IntegerNan::offset)
-    value = append({.op = Op::if_nan, .a = value, .b = kOffset});
-  if (is_narrow_float(y_dtype) && recipe_.float8_through != Recipe::Float8Through::none) {
-    const bool half = recipe_.float8_through == Recipe::Float8Through::float16;
-    value = append({Op::convert, half ? "as float16" : "as bfloat16", half ? kFloat16 : kBFloat16, value});
-  }
-  Cast cast = is_integer(y_dtype) ? integer_cast(value) : float_cast(y_dtype, recipe_.float8_overflow, value);
-  if (!saturate) {
-    cast.overflow = Overflow::plain;
-    if (!is_integer(y_dtype)) cast.nan = NanCast::keep;
-  }
-  return finish(value, cast);
 }
 
 Formula FormulaWriter::finish(Register result, const Cast& cast) {

@@ -45,6 +45,15 @@ std::string check_x_shape(const Call& call) {
   if (call.attrs.axis < -rank || call.attrs.axis >= rank) {
     return fmt::format("axis {} is outside [{}, {})", call.attrs.axis, -rank, rank);
   }
+  if (const Block& block = call.attrs.block) {
+    if (std::ssize(block.extents()) != rank)
+      return fmt::format("block is {}, and must have an extent for each of x's {} dimensions",
+                         block.extents(), rank);
+    return std::ranges::min(block.extents()) < 0
+               ? fmt::format("block is {}, and no extent may be negative", block.extents())
+               : "";
+  }
+  if (op.granularities.front() == Granularity::tile) return "block is required";
   if ((is_packed(call.x().dtype()) || is_packed(call.attrs.y_dtype)) && call.x().shape().back() % 2 != 0) {
     return fmt::format("int4 needs an even last dimension, and x has shape {}", call.x().shape());
   }
@@ -65,7 +74,10 @@ std::string check_parameter_shapes(const Call& call) {
         return fmt::format("{} has shape {}, and must be one element", spec.name, tensor->shape());
     } else if (const Shape wanted = tiling.shape(call); tensor->shape() != wanted) {
       return fmt::format("{} has shape {}, and must have {}{}", spec.name, tensor->shape(), wanted,
-                         call.op->has_attribute("axis") ? fmt::format(" for axis {}", call.attrs.axis) : "");
+                         tiling.granularity == Granularity::tile
+                             ? fmt::format(" for block {}", call.attrs.block.extents())
+                         : call.op->has_attribute("axis") ? fmt::format(" for axis {}", call.attrs.axis)
+                                                          : "");
     }
   }
   return "";
@@ -90,10 +102,10 @@ const TensorSpec* Operator::in_slot(std::size_t slot) const {
   return find_by(is_input_slot(slot) ? inputs : outputs, slot, &TensorSpec::slot);
 }
 
-bool Operator::reduces(Reduce::Kind kind) const {
-  return std::ranges::any_of(stages, [&](const Stage& stage) {
+bool reduces(const Call& call, Reduce::Kind kind) {
+  return std::ranges::any_of(call.op->stages, [&](const Stage& stage) {
     const auto* reduce = std::get_if<Reduce>(&stage.step);
-    return reduce != nullptr && reduce->kind == kind;
+    return reduce != nullptr && reduce->kind == kind && dtype_of(call, stage.result);
   });
 }
 

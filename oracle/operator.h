@@ -50,7 +50,6 @@ struct Operator {
   [[nodiscard]] const TensorSpec* given(TensorKind kind) const;
   // The input or output in that slot, or null.
   [[nodiscard]] const TensorSpec* in_slot(std::size_t slot) const;
-  [[nodiscard]] bool reduces(Reduce::Kind kind) const;
   // Whether the operator computes the scale that it applies, from the values in each tile.
   [[nodiscard]] bool computes_scale() const { return given(TensorKind::scale) == nullptr; }
   [[nodiscard]] const TensorSpec* find_input(std::string_view input) const;
@@ -81,6 +80,9 @@ inline Tiling tiling_of(const Call& call) { return per_tile(call, granularity_of
 inline Tiling tiling_of(const Call& call, const TensorSpec& spec) {
   return spec.tiling(call, granularity_of(call));
 }
+
+// Whether a stage of the call takes that reduction.
+bool reduces(const Call& call, Reduce::Kind kind);
 
 // Nothing if the call lacks that tensor.
 std::optional<DType> dtype_of(const Call& call, const TensorSpec& spec);

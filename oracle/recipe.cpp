@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <type_traits>
 
 #include "oracle/basics.h"
@@ -13,50 +14,22 @@ constexpr bool kTriesEach = true;
 
 template <auto Member>
 RecipeField field(std::string_view name, std::vector<std::string_view> words = {}, bool tries_each = false) {
-  return {name, std::move(words), [](const Recipe& recipe) { return static_cast<float>(recipe.*Member); },
+  const std::size_t first_words = words.size();
+  return {name,
+          std::move(words),
+          [](const Recipe& recipe) { return static_cast<float>(recipe.*Member); },
           [](Recipe recipe, float value) {
             recipe.*Member = static_cast<std::remove_reference_t<decltype(recipe.*Member)>>(value);
             return recipe;
           },
-          tries_each};
+          tries_each,
+          first_words};
 }
 
-// QuantizeLinear and DequantizeLinear. docs/recipes.md gives the source of each choice.
-Recipe onnx() {
-  return {.name = "onnx",
-          // The specification multiplies in the output's precision, and its reference code in float32. They
-          // differ only for a float32 scale with a 16-bit output.
-          .antiquant_intermediate = Recipe::AntiquantIntermediate::unspecified,
-          .offset_order = Recipe::OffsetOrder::after_rounding,
-          .antiquant_offset = Recipe::AntiquantOffset::subtract,
-          .float16_overflow = Recipe::FloatOverflow::plain,
-          .integer_nan = Recipe::IntegerNan::unspecified,
-          .float_nan = Recipe::FloatNan::nan,
-          .flush = Recipe::Flush::none,
-          // ONNX has no per-token operator.
-          .token_scale = Recipe::TokenScale::unspecified,
-          .zero_row = Recipe::ZeroRow::unspecified,
-          .amax_nan = Recipe::AmaxNan::unspecified,
-          .offsets = Recipe::Offsets::codes};
-}
-
-// Measured on quantize_per_channel and dequantize, and on quantized_decomposed's choose_qparams_per_token.
-Recipe torch() {
-  return {.name = "torch",
-          .division = Recipe::Division::reciprocal,
-          .antiquant_intermediate = Recipe::AntiquantIntermediate::float32,
-          .offset_order = Recipe::OffsetOrder::after_rounding,
-          .antiquant_offset = Recipe::AntiquantOffset::subtract,
-          // A cast overflows to NaN or Inf, and the quantizing operators clamp first.
-          .float8_overflow = Recipe::FloatOverflow::unspecified,
-          .float16_overflow = Recipe::FloatOverflow::plain,
-          .integer_nan = Recipe::IntegerNan::unspecified,
-          .float_nan = Recipe::FloatNan::nan,
-          .flush = Recipe::Flush::none,
-          .token_scale = Recipe::TokenScale::divide,
-          .scales = Recipe::Scales::positive,
-          .offsets = Recipe::Offsets::codes,
-          .amax_floor = 1e-5F};
+// Appends the words that version 2 gave a choice.
+RecipeField widened(RecipeField choice, const std::vector<std::string_view>& words) {
+  choice.words.insert(choice.words.end(), words.begin(), words.end());
+  return choice;
 }
 
 }  // namespace
@@ -66,14 +39,15 @@ std::string RecipeField::text(float value) const {
 }
 
 bool RecipeField::is_permissive(float value) const {
-  if (name == "scales" || name == "offsets" || name == "quotient") return value != 0;
-  return is_choice() && words[static_cast<std::size_t>(value)] == "unspecified";
+  if (name == "scales" || name == "offsets" || name == "tiles" || name == "quotient") return value != 0;
+  return is_unspecified(value);
 }
 
-std::vector<float> RecipeField::strict_values() const {
+std::vector<float> RecipeField::strict_values(int version) const {
   std::vector<float> values;
   for (std::size_t i = 0; i < words.size(); ++i) {
-    if (!is_permissive(static_cast<float>(i))) values.push_back(static_cast<float>(i));
+    const auto value = static_cast<float>(i);
+    if (!is_permissive(value) && version_of(value) <= version) values.push_back(value);
   }
   return values;
 }
@@ -82,7 +56,7 @@ std::span<const RecipeField> recipe_fields() {
   static const std::vector<RecipeField> kFields = {
       field<&Recipe::division>("division", {"divide", "reciprocal", "reciprocal_float32", "unspecified"},
                                kTriesEach),
-      field<&Recipe::quotient>("quotient", {"exact", "one_ulp"}),
+      widened(field<&Recipe::quotient>("quotient", {"exact", "one_ulp"}), {"two_ulp"}),
       field<&Recipe::fused>("fused", {"no", "yes", "unspecified"}, kTriesEach),
       field<&Recipe::intermediate>(
           "intermediate", {"float32", "float64", "scale_dtype", "float16", "bfloat16", "unspecified"},
@@ -93,7 +67,8 @@ std::span<const RecipeField> recipe_fields() {
       field<&Recipe::offset_order>("offset_order", {"before_rounding", "after_rounding", "unspecified"},
                                    kTriesEach),
       field<&Recipe::antiquant_offset>("antiquant_offset", {"add", "subtract"}),
-      field<&Recipe::ties>("ties", {"even", "away", "up", "toward_zero", "unspecified"}, kTriesEach),
+      widened(field<&Recipe::ties>("ties", {"even", "away", "up", "toward_zero", "unspecified"}, kTriesEach),
+              {"truncate", "add_half"}),
       field<&Recipe::integer_overflow>("integer_overflow", {"clamp", "symmetric", "unspecified"}),
       field<&Recipe::float8_overflow>("float8_overflow", {"saturate", "plain", "unspecified"}, kTriesEach),
       field<&Recipe::float16_overflow>("float16_overflow", {"saturate", "plain", "unspecified"}, kTriesEach),
@@ -102,8 +77,9 @@ std::span<const RecipeField> recipe_fields() {
       field<&Recipe::flush>("flush", {"divide", "none", "all", "unspecified"}, kTriesEach),
       field<&Recipe::float8_through>("float8_through", {"none", "float16", "bfloat16"}),
       field<&Recipe::token_scale>("token_scale", {"reciprocal", "divide", "unspecified"}, kTriesEach),
-      field<&Recipe::token_codes>("token_codes", {"scale", "amax"}),
-      field<&Recipe::zero_row>("zero_row", {"unguarded", "scale_one", "codes_zero", "unspecified"}),
+      widened(field<&Recipe::token_codes>("token_codes", {"scale", "amax"}), {"unrounded"}),
+      widened(field<&Recipe::zero_row>("zero_row", {"unguarded", "scale_one", "codes_zero", "unspecified"}),
+              {"scale_epsilon", "times_zero"}),
       field<&Recipe::amax_nan>("amax_nan", {"propagate", "ignore", "unspecified"}),
       field<&Recipe::nibbles>("nibbles", {"low_first", "high_first"}),
       field<&Recipe::scales>("scales", {"any", "positive"}),
@@ -111,6 +87,17 @@ std::span<const RecipeField> recipe_fields() {
       field<&Recipe::amax_floor>("amax_floor"),
       field<&Recipe::scale_floor>("scale_floor"),
       field<&Recipe::zero_row_scale>("zero_row_scale"),
+      // Each of these has the value that version 1 implies, then the others.
+      widened(field<&Recipe::scale_intermediate>("scale_intermediate", {"float32"}), {"x_dtype"}),
+      widened(field<&Recipe::peak_code>("peak_code", {"highest"}), {"half_range", "lowest"}),
+      widened(field<&Recipe::exponent>("exponent", {"floor"}),
+              {"ceil", "rounded", "seven_quarters", "ratio_floor", "ratio_ceil", "ratio_nearest"}),
+      widened(field<&Recipe::global_scale>("global_scale", {"multiply"}),
+              {"multiply_folded", "divide", "divide_reciprocal"}),
+      widened(field<&Recipe::offset_form>("offset_form", {"top"}), {"zero_point", "minimum"}),
+      widened(field<&Recipe::float_ties>("float_ties", {"even"}), {"away", "toward_zero"}),
+      widened(field<&Recipe::negative_zero>("negative_zero", {"keep"}), {"add_zero", "never"}),
+      widened(field<&Recipe::tiles>("tiles", {"any"}), {"finite", "normal"}),
   };
   return kFields;
 }
@@ -119,17 +106,21 @@ const RecipeField* find_recipe_field(std::string_view name) {
   return find_by(recipe_fields(), name, &RecipeField::name);
 }
 
-std::span<const Recipe> recipe_presets() {
-  static const std::vector<Recipe> kPresets = {
-      Recipe{}, Recipe{.name = "ascend-device", .quotient = Recipe::Quotient::one_ulp}, onnx(), torch()};
-  return kPresets;
+bool Recipe::operator==(const Recipe& other) const {
+  return name == other.name && std::ranges::all_of(recipe_fields(), [&](const RecipeField& each) {
+           return each.of(*this) == each.of(other);
+         });
 }
 
-std::optional<Recipe> find_preset(std::string_view name) {
-  for (const Recipe& preset : recipe_presets()) {
-    if (preset.name == name) return preset;
-  }
-  return std::nullopt;
+Recipe in_version(Recipe recipe, int version) {
+  if (version == 1 && recipe.offset_form == Recipe::OffsetForm::zero_point) recipe.offset_form = {};
+  return recipe;
+}
+
+int version_needed(const Recipe& recipe) {
+  int needed = 1;
+  for (const RecipeField& each : recipe_fields()) needed = std::max(needed, each.version_of(each.of(recipe)));
+  return needed;
 }
 
 }  // namespace quantfuzz::oracle

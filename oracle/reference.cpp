@@ -12,14 +12,15 @@ template <class Write>
 void add_formulas(const Recipe& recipe, std::span<const RecipeField> choices, const Write& write,
                   std::vector<Formula>& readings) {
   const auto open = std::ranges::find_if(choices, [&](const RecipeField& choice) {
-    return choice.tries_each && choice.of(recipe) + 1 == static_cast<float>(choice.words.size());
+    return choice.tries_each && choice.is_unspecified(choice.of(recipe));
   });
   if (open == choices.end()) {
     Formula formula = write(recipe);
     if (!contains(readings, formula)) readings.push_back(std::move(formula));
     return;
   }
-  for (const float value : open->strict_values())
+  // Values that a later version added are left out, so that a stored recipe keeps its meaning.
+  for (const float value : open->strict_values(1))
     add_formulas(open->with(recipe, value), {open + 1, choices.end()}, write, readings);
 }
 
@@ -33,15 +34,8 @@ Reference Reference::make(const Call& call, const Recipe& recipe, const TensorSp
   reference.formula = std::move(reference.alternatives.front());
   reference.alternatives.erase(reference.alternatives.begin());
 
-  if (recipe.quotient == Recipe::Quotient::one_ulp) {
-    for (const int nudge : {-1, 1}) {
-      Formula nudged = reference.formula;
-      for (Step& step : nudged.steps) {
-        if (step.op == Step::Op::divide && step.format == kFloat32) step.nudge = nudge;
-      }
-      if (nudged != reference.formula) reference.tolerated.push_back(std::move(nudged));
-    }
-  }
+  if (std::ranges::any_of(reference.formula.steps, is_float32_quotient))
+    reference.quotient_ulps = static_cast<int>(recipe.quotient);
   return reference;
 }
 
@@ -55,9 +49,20 @@ Trace Reference::evaluate_exactly(const Operands& operands) const {
 }
 
 bool Reference::tolerates(const Operands& operands, std::uint32_t code) const {
-  return std::ranges::any_of(tolerated, [&](const Formula& nudged) {
-    return same_value(formula.cast.dtype, oracle::evaluate_exactly(nudged, operands).code, code);
-  });
+  const DType dtype = formula.cast.dtype;
+  if (quotient_ulps == 0 && !formula.either_zero) return false;
+  // Counts through every combination of nudges, as the digits of a number.
+  std::vector<int> nudges(std::ranges::count_if(formula.steps, is_float32_quotient), -quotient_ulps);
+  while (true) {
+    const std::uint32_t other = oracle::evaluate_exactly(formula, operands, nudges).code;
+    if (same_value(dtype, other, code) ||
+        (formula.either_zero && decode(dtype, other) == decode(dtype, code)))
+      return true;
+    auto digit = nudges.begin();
+    while (digit != nudges.end() && *digit == quotient_ulps) *digit++ = -quotient_ulps;
+    if (digit == nudges.end()) return false;
+    ++*digit;
+  }
 }
 
 }  // namespace quantfuzz::oracle

@@ -11,13 +11,14 @@ struct Reference {
   Formula formula;
   // Formulas for the other values of unspecified choices. An element on which they disagree is unspecified.
   std::vector<Formula> alternatives;
-  // `formula` with its quotient one ULP off either way. These codes pass too, and are counted separately.
-  std::vector<Formula> tolerated;
+  // How far off each float32 quotient of `formula` may be. The codes that result pass too.
+  int quotient_ulps = 0;
 
   // `call` is not invalid_argument, and the stage of `result` is a Map.
   static Reference make(const Call& call, const Recipe& recipe, const TensorSpec& result);
 
   [[nodiscard]] Trace evaluate_exactly(const Operands& operands) const;
+  // Whether a code other than the formula's passes: the other zero, or one within `quotient_ulps`.
   [[nodiscard]] bool tolerates(const Operands& operands, std::uint32_t code) const;
   bool operator==(const Reference&) const = default;
 };

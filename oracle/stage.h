@@ -31,9 +31,12 @@ struct Map {
 // Reduces each tile of an operand that has x's shape to one value. A zero result is +0. A NaN makes the
 // result NaN, unless the recipe's amax_nan ignores NaNs; a tile of only NaNs then gives 0.
 struct Reduce {
-  enum Kind : std::uint8_t { kMin, kMax, kAmax };
+  // kPeak is the first element of the greatest size, with its sign.
+  enum Kind : std::uint8_t { kMin, kMax, kAmax, kPeak };
   Kind kind;
   std::string_view operand;
+  // Whether a NaN makes the result unspecified under a recipe for finite tiles, even one that ignores NaNs.
+  bool obeys_tiles = false;
 };
 
 struct Stage {

@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <numeric>
 #include <optional>
 #include <span>
 #include <vector>
@@ -20,6 +22,11 @@ inline constexpr int kMaxRank = 16;  // The limit even for invalid calls. The op
 std::optional<std::int64_t> checked_count(const Shape& shape);
 // The same, but throws std::invalid_argument.
 std::int64_t element_count(const Shape& shape);
+// The product of all dimensions but the last.
+inline std::int64_t row_count(const Shape& shape) {
+  return std::accumulate(shape.begin(), shape.end() - (shape.empty() ? 0 : 1), std::int64_t{1},
+                         std::multiplies<>());
+}
 
 // An immutable tensor of bit patterns, cheap to copy. It may store only a pattern that repeats to fill the
 // shape, which lets a case of 2^31 elements live in a few hundred bytes, in memory and in a file.

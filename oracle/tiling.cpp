@@ -19,7 +19,7 @@ std::int64_t tiles_along(const Call& call, const TileDim& dim) {
 }  // namespace
 
 std::string_view name(Granularity granularity) {
-  constexpr std::array kNames = {"tensor", "channel", "group", "group", "token", "element"};
+  constexpr std::array kNames = {"tensor", "channel", "group", "group", "token", "tile", "element"};
   return kNames[static_cast<std::size_t>(granularity)];
 }
 
@@ -40,8 +40,16 @@ Tiling per_tile(const Call& call, Granularity granularity) {
       if (axis >= 0 && axis < rank)
         tiling.dims[axis].extent = std::max<std::int64_t>(call.attrs.group_size, 1);
       break;
-    case Granularity::ragged: tiling.dims = {{0, TileDim::kRagged}, {1, 1}}; break;
+    case Granularity::ragged: tiling.dims = {{0, TileDim::kRagged}, {rank - 1, 1}}; break;
     case Granularity::token: first_axes(rank - 1); break;
+    case Granularity::tile:
+      first_axes(rank);
+      for (TileDim& dim : tiling.dims) {
+        const auto extents = call.attrs.block.extents();
+        const std::int64_t extent = dim.axis < std::ssize(extents) ? extents[dim.axis] : 0;
+        dim.extent = std::max<std::int64_t>(extent > 0 ? extent : call.x().shape()[dim.axis], 1);
+      }
+      break;
     case Granularity::element: first_axes(rank); break;
   }
   return tiling;
@@ -57,21 +65,27 @@ Shape Tiling::shape(const Call& call) const {
   return shape;
 }
 
-TileIndexer::TileIndexer(const Call& call, const Tiling& tiling)
-    : rank_(call.x().rank()), count_(call.x().count()) {
+TileIndexer::TileIndexer(const Call& call, const Tiling& tiling) : count_(call.x().count()) {
+  std::span<const std::int64_t> shape = call.x().shape();
+  const bool ragged = tiling.granularity == Granularity::ragged;
+  const std::array<std::int64_t, 2> matrix = {ragged ? row_count(call.x().shape()) : 0,
+                                              ragged ? shape.back() : 0};
+  if (ragged) shape = matrix;
+  rank_ = static_cast<int>(shape.size());
   std::int64_t stride = 1;
   for (int axis = rank_ - 1; axis >= 0; --axis) {
-    const std::int64_t length = call.x().shape()[axis];
+    const std::int64_t length = shape[axis];
     axes_[axis] = {stride, length, std::max<std::int64_t>(length, 1), 1};
     stride *= length;
   }
   std::int64_t tile_count = 1;
   for (const TileDim& dim : tiling.dims) {
-    Axis& axis = axes_[dim.axis];
+    const int place = ragged && dim.extent != TileDim::kRagged ? 1 : dim.axis;
+    Axis& axis = axes_[place];
     axis.extent = std::min(dim.extent, axis.extent);
     axis.tiles = tiles_along(call, dim);
     tile_count *= axis.tiles;
-    if (axis.tiles > 1) last_tiled_ = dim.axis;
+    if (axis.tiles > 1) last_tiled_ = place;
     if (dim.extent == TileDim::kRagged) group_ends_ = integer_values(*call.given(TensorKind::index));
   }
   if (repeat_length() * tile_count == count_) tile_length_ = repeat_length();

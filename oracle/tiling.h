@@ -19,6 +19,7 @@ enum class Granularity : std::uint8_t {
   block,    // One for each `group_size` elements along `axis`.
   ragged,   // One for each column of each group of rows; group_index holds the groups' ends.
   token,    // One for each row of the last dimension.
+  tile,     // As the attribute `block` says.
   element,  // Each element is a tile. No operator has this as its own.
 };
 
@@ -27,6 +28,7 @@ std::string_view name(Granularity granularity);
 
 // One dimension of a tiled tensor: it advances once every `extent` steps along an axis of x.
 struct TileDim {
+  // Groups of rows, whose ends are in group_index. Axis 0 then stands for all dimensions but the last.
   static constexpr std::int64_t kRagged = 0;
   int axis;
   std::int64_t extent;

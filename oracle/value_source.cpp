@@ -11,7 +11,8 @@ namespace quantfuzz::oracle {
 namespace {
 
 void read_swapped(const Tensor& tensor, std::int64_t begin, std::span<std::uint32_t> codes) {
-  for (std::uint32_t& code : codes) code = static_cast<std::uint32_t>(tensor.bits(begin++ ^ 1));
+  for (std::uint32_t& code : codes)
+    code = static_cast<std::uint32_t>(tensor.bits(std::min(begin++ ^ 1, tensor.count() - 1)));
 }
 
 void decode_by(Tier tier, DType dtype, std::span<const std::uint32_t> codes, double* values) {
@@ -22,7 +23,7 @@ void decode_by(Tier tier, DType dtype, std::span<const std::uint32_t> codes, dou
 class StoredSource : public ValueSource {
  public:
   StoredSource(const Tensor& tensor, const Recipe& recipe)
-      : tensor_(tensor), swapped_(stored_index(recipe, tensor.dtype(), 0) != 0) {}
+      : tensor_(tensor), swapped_(swaps_nibbles(recipe, tensor.dtype())) {}
 
   void load(std::int64_t begin, int count, Tier decoding, double* values, bool* /*unspecified*/) override {
     std::array<std::uint32_t, fast::kStripSize> buffer;
@@ -61,6 +62,8 @@ class ReduceSource : public ValueSource {
                Tier tier)
       : kind_(std::get<Reduce>(spec.stage->step).kind),
         keeps_nan_(recipe.amax_nan != Recipe::AmaxNan::ignore),
+        nan_is_unspecified_(std::get<Reduce>(spec.stage->step).obeys_tiles &&
+                            recipe.tiles != Recipe::Tiles::any),
         tier_(tier),
         tiles_(call, tiling_of(call, spec)),
         source_(value_source(call, recipe, *spec.stage->operands[0].spec, returned, tier)) {}
@@ -73,10 +76,11 @@ class ReduceSource : public ValueSource {
   double reduce(std::int64_t tile, bool& unspecified) {
     // A minimum is the maximum of the negated values.
     const double sign = kind_ == Reduce::kMin ? -1 : 1;
-    const auto larger = [sign, amax = kind_ == Reduce::kAmax](double so_far, double value) {
+    const auto larger = [sign, amax = kind_ >= Reduce::kAmax](double so_far, double value) {
       return std::max(so_far, amax ? std::fabs(value) : sign * value);
     };
     double largest = -kInfinity;
+    double peak = 0;
     std::int64_t nans = 0;
     std::int64_t elements = 0;
     const auto reduce_part = [&](std::int64_t first, std::int64_t length) {
@@ -86,18 +90,23 @@ class ReduceSource : public ValueSource {
         const auto count = static_cast<int>(std::min<std::int64_t>(fast::kStripSize, length - done));
         source_->load(first + done, count, tier_, values.data(), open.data());
         largest = std::accumulate(values.begin(), values.begin() + count, largest, larger);
+        if (kind_ == Reduce::kPeak && largest > std::fabs(peak))
+          peak = *std::ranges::find(values, largest, [](double v) { return std::fabs(v); });
         nans += std::count_if(values.begin(), values.begin() + count, [](double v) { return std::isnan(v); });
       }
       elements += length;
       unspecified |= std::count(open.begin(), open.begin() + std::min(length, std::ssize(open)), true) > 0;
     };
     tiles_.for_each_part(tile, std::ref(reduce_part));
+    unspecified |= nan_is_unspecified_ && nans > 0;
     if (keeps_nan_ && nans > 0) return kNan;
+    if (kind_ == Reduce::kPeak) return peak;
     return nans == elements || largest == 0 ? 0 : sign * largest;
   }
 
   Reduce::Kind kind_;
   bool keeps_nan_;
+  bool nan_is_unspecified_;
   Tier tier_;
   TileIndexer tiles_;
   std::unique_ptr<ValueSource> source_;
@@ -142,6 +151,11 @@ std::unique_ptr<ValueSource> value_source(const Call& call, const Recipe& recipe
 
   std::unique_ptr<ValueSource> source;
   if (std::holds_alternative<Map>(spec.stage->step)) {
+    // A stage that would only copy its data, as smoothing does without `smooth`, is skipped.
+    const TensorSpec* data = spec.stage->operand_in(kX);
+    if (data != nullptr && data->tiling == spec.tiling &&
+        formula_of(call, recipe, spec) == Formula{.cast = {*dtype_of(call, *data)}})
+      return value_source(call, recipe, *data, returned, tier);
     source = std::make_unique<MapSource>(call, recipe, spec, returned, tier);
   } else {
     source = std::make_unique<ReduceSource>(call, recipe, spec, returned, tier);
@@ -152,8 +166,7 @@ std::unique_ptr<ValueSource> value_source(const Call& call, const Recipe& recipe
 
 void read_codes(const Recipe& recipe, const Tensor& tensor, std::int64_t begin,
                 std::span<std::uint32_t> codes) {
-  stored_index(recipe, tensor.dtype(), 0) != 0 ? read_swapped(tensor, begin, codes)
-                                               : tensor.read(begin, codes);
+  swaps_nibbles(recipe, tensor.dtype()) ? read_swapped(tensor, begin, codes) : tensor.read(begin, codes);
 }
 
 }  // namespace quantfuzz::oracle

@@ -25,9 +25,16 @@ class ValueSource {
 std::unique_ptr<ValueSource> value_source(const Call& call, const Recipe& recipe, const TensorSpec& spec,
                                           const Outputs& returned, Tier tier);
 
-// An element's index in storage: the two elements of a byte are swapped if the high nibble comes first.
-inline std::int64_t stored_index(const Recipe& recipe, DType dtype, std::int64_t index) {
-  return recipe.nibbles == Recipe::Nibbles::high_first && is_packed(dtype) ? index ^ 1 : index;
+inline bool swaps_nibbles(const Recipe& recipe, DType dtype) {
+  return recipe.nibbles == Recipe::Nibbles::high_first && is_packed(dtype);
+}
+// An element's index among `count` in storage: the two elements of a byte are swapped if the high nibble
+// comes first. The last of an odd number has no partner, and stays.
+inline std::int64_t stored_index(const Recipe& recipe, DType dtype, std::int64_t index, std::int64_t count) {
+  return swaps_nibbles(recipe, dtype) ? std::min(index ^ 1, count - 1) : index;
+}
+inline std::uint32_t code_at(const Recipe& recipe, const Tensor& tensor, std::int64_t index) {
+  return static_cast<std::uint32_t>(tensor.bits(stored_index(recipe, tensor.dtype(), index, tensor.count())));
 }
 void read_codes(const Recipe& recipe, const Tensor& tensor, std::int64_t begin,
                 std::span<std::uint32_t> codes);

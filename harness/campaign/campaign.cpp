@@ -48,7 +48,7 @@ class Campaign {
       FuzzJob& job = jobs_.emplace_back(subject, index, run, report);
       job.settings = options.settings;
       job.settings.op = op->name;
-      job.settings.recipe = recipe_file_text(job.failures.subject().recipe);
+      job.settings.recipe = recipe_file_text(subject.recipe, kRecipeFormat);
       for (const Seed& seed : seeds) {
         if (seed.op->number == op->number) job.seeds.push_back(seed.bytes);
       }

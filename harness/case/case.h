@@ -8,6 +8,7 @@
 
 #include "harness/base/input_error.h"
 #include "oracle/basics.h"
+#include "oracle/presets.h"
 #include "oracle/registry.h"
 
 namespace quantfuzz::harness {

@@ -60,7 +60,15 @@ bool convert_to_version(Case& input, const Operator& op) {
   const auto fits = [&](const Case& call) {
     return call.op->number == op.number && version_needed(call) <= op.version;
   };
-  if (!fits(input) || !std::ranges::all_of(input.earlier, fits)) return false;
+  // A later version may also allow an old dtype in a new place.
+  const auto stays_valid = [&] {
+    Call older = input;
+    older.op = &op;
+    return !is_invalid(older) || is_invalid(input);
+  };
+  if (!fits(input) || (op.version < input.op->version && !stays_valid()) ||
+      !std::ranges::all_of(input.earlier, fits))
+    return false;
   for (Case& earlier : input.earlier) convert_to_version(earlier, op);
   for (const Slot& slot : all_slots()) {
     if (slot.version > op.version) input.placement.gaps[slot.index] = 0;
@@ -69,8 +77,8 @@ bool convert_to_version(Case& input, const Operator& op) {
   return true;
 }
 
-void use_oldest_contract(Case& input) {
-  input.op = &operators()[input.op->number].in_version(version_needed(input));
+void use_oldest_contract(Case& input, int at_least) {
+  input.op = &operators()[input.op->number].in_version(std::max(version_needed(input), at_least));
 }
 
 void fit_parameters(Call& call, Granularity granularity) {
@@ -118,10 +126,17 @@ std::optional<Inputs> without_slices(const Call& call, int axis, std::int64_t be
                         [&](std::int64_t i) { return kept(i * extent) / extent; });
     }
   }
-  if (auto& index = result.given(TensorKind::index); index && axis == 0) {
+  if (auto& index = result.given(TensorKind::index); index && axis + 1 < call.x().rank()) {
     // Invalid group ends stay invalid: negative ones stay negative, and those past the last row stay past it.
     auto ends = integer_values(*index);
-    for (std::int64_t& each : ends) each -= std::clamp(each, begin, end) - begin;
+    const Shape& shape = call.x().shape();
+    const std::int64_t inner = row_count({shape.begin() + axis + 1, shape.end()});
+    const std::int64_t outer = std::max<std::int64_t>(inner * shape[axis], 1);
+    for (std::int64_t& each : ends) {
+      const std::int64_t row = std::clamp<std::int64_t>(each, 0, row_count(shape));
+      each -=
+          (row / outer * (end - begin) - begin) * inner + std::clamp(row % outer, begin * inner, end * inner);
+    }
     index = index->with_repeated_bits(Bits(ends.begin(), ends.end()));
   }
   return result.inputs;

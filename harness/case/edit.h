@@ -18,7 +18,7 @@ Tensor filled(const Tensor& like, double value);
 // nothing if `op` is a different operator, or lacks a dtype, input or attribute value of the case.
 bool convert_to_version(Case& input, const Operator& op);
 // For a call that names no version: switches to the oldest version of its operator that can express it.
-void use_oldest_contract(Case& input);
+void use_oldest_contract(Case& input, int at_least);
 
 // Reshapes each input tiled over x, such as the scale, to fit x and the attributes at this granularity.
 void fit_parameters(Call& call, Granularity granularity);

@@ -11,24 +11,32 @@ namespace quantfuzz::harness {
 namespace {
 
 constexpr std::string_view kGranularity = "granularity";
+constexpr std::string_view kRagged = "ragged";
 constexpr std::int64_t kMaxRowMultiple = 1 << 16;
 constexpr double kMinOrdinaryScale = 0x1p-24;
 constexpr double kMaxOrdinaryOffset = 256;
 
 void parse_key_value(const FilterKey& key, std::string_view word, std::vector<std::int64_t>& values) {
-  if (key.input) {
-    values.push_back(lower_case(word) == "none" ? FilterKey::kNone
-                                                : static_cast<std::int64_t>(parse_dtype(word)));
+  const std::string lower = lower_case(word);
+  if (key.input && lower == "true") {
+    for (const NumberFormat& type : number_formats(1))
+      values.push_back(static_cast<std::int64_t>(type.dtype));
+  } else if (key.input) {
+    values.push_back(lower == "none" || lower == "false" ? FilterKey::kNone
+                                                         : static_cast<std::int64_t>(parse_dtype(word)));
+  } else if (key.name == kRagged) {
+    values.push_back(parse_attribute({kRagged, Attribute::Kind::flag, {"false", "true"}}, word));
   } else if (key.attribute != nullptr) {
     values.push_back(parse_attribute(*key.attribute, word));
   } else if (key.name != kGranularity) {
     values.push_back(parse_integer(word));
   } else {
     const std::size_t before = values.size();
-    for (std::int64_t value = 0; value <= static_cast<std::int64_t>(Granularity::token); ++value) {
+    for (std::int64_t value = 0; value <= static_cast<std::int64_t>(Granularity::tile); ++value) {
       if (key.text(value) == word) values.push_back(value);
     }
-    if (values.size() == before) throw InputError("'{}' is not one of tensor, channel, group, token", word);
+    if (values.size() == before)
+      throw InputError("'{}' is not one of tensor, channel, group, token, tile", word);
   }
 }
 
@@ -51,7 +59,9 @@ bool within_range(const Tensor& tensor, TensorKind kind, DataRange data) {
 bool results_within(const Call& call, const TensorSpec& result, double least, double most) {
   constexpr std::int64_t kMaxExamined = 1 << 18;
   const Outputs none;
-  Evaluator evaluator(call, Recipe{}, result, none, Tier::fast);
+  // With a zero point, a constant tile has an ordinary scale too.
+  const Recipe recipe{.offset_form = Recipe::OffsetForm::zero_point};
+  Evaluator evaluator(call, recipe, result, none, Tier::fast);
   Evaluator::Answers answers;
   const std::int64_t total = std::min(evaluator.count(), kMaxExamined);
   for (std::int64_t begin = 0; begin < total; begin += Evaluator::kStripSize) {
@@ -73,23 +83,46 @@ bool has_ordinary_results(const Call& call) {
                         highest_value(dtype) * (is_integer(dtype) && info(dtype).bits >= 32 ? 0.5 : 64));
 }
 
+// The granularities that a block amounts to, besides `tile` and `tensor`.
+bool block_amounts_to(const Block& block, Granularity granularity) {
+  const auto extents = block.extents();
+  const auto others = [&](std::int64_t extent) {
+    return std::ssize(extents) - std::ranges::count(extents, extent);
+  };
+  if (extents.empty()) return false;
+  if (granularity == Granularity::token) return extents.back() == 0 && others(1) == 1;
+  if (granularity == Granularity::channel) return others(0) == 1 && std::ranges::max(extents) == 1;
+  return granularity == Granularity::block && others(1) == 1 && std::ranges::min(extents) > 0;
+}
+
 }  // namespace
+
+bool has_short_tile(const Shape& shape, const Block& block) {
+  const auto extents = block.extents();
+  for (std::size_t axis = 0; axis < std::min(shape.size(), extents.size()); ++axis) {
+    if (extents[axis] > 0 && shape[axis] % extents[axis] != 0) return true;
+  }
+  return false;
+}
 
 std::int64_t FilterKey::of(const Call& call) const {
   if (input)
     return call.inputs.slots[*input] ? static_cast<std::int64_t>(call.inputs.slots[*input]->dtype()) : kNone;
   if (attribute != nullptr) return attribute->get(call.attrs);
+  if (name == kRagged) return has_short_tile(call.x().shape(), call.attrs.block) ? 1 : 0;
   return name == kGranularity ? static_cast<std::int64_t>(granularity_of(call)) : call.x().rank();
 }
 
 bool FilterKey::applies_to(const Operator& op) const {
   if (input) return op.in_slot(*input) != nullptr;
+  if (name == kRagged) return op.has_attribute("block");
   return attribute == nullptr || op.has_attribute(name);
 }
 
 std::string FilterKey::text(std::int64_t value) const {
   if (input) return std::string(value == kNone ? "none" : oracle::name(static_cast<DType>(value)));
   if (attribute != nullptr && !attribute->words.empty()) return std::string(attribute->words.at(value));
+  if (name == kRagged) return value != 0 ? "true" : "false";
   return name == kGranularity ? std::string(oracle::name(static_cast<Granularity>(value)))
                               : std::to_string(value);
 }
@@ -100,14 +133,17 @@ std::span<const FilterKey> filter_keys() {
     for (const Slot& slot : all_slots()) {
       if (is_input_slot(slot.index)) all.push_back({slot.spec->name, slot.index});
     }
-    for (const Attribute& attribute : attributes()) all.push_back({attribute.name, std::nullopt, &attribute});
+    for (const Attribute& attribute : attributes()) {
+      if (attribute.kind != Attribute::Kind::list) all.push_back({attribute.name, std::nullopt, &attribute});
+    }
+    all.push_back({kRagged});
     return all;
   }();
   return kKeys;
 }
 
 Filter::Filter(std::string_view text) {
-  for (const std::string_view clause : split(text, " \t\r\n;")) {
+  for (const std::string_view clause : split(text, kClauseSeparators)) {
     const auto equals = clause.find('=');
     with_context(fmt::format("in '{}'", clause), [&] {
       if (equals == std::string_view::npos)
@@ -122,6 +158,21 @@ void Filter::add_clause(std::string_view name, std::string_view values) {
     if (values != "any" && values != "finite" && values != "ordinary")
       throw InputError("data must be any, finite or ordinary");
     data_ = values == "any" ? DataRange::any : (values == "finite" ? DataRange::finite : DataRange::ordinary);
+  } else if (name == "block") {
+    std::vector<Block> blocks;
+    for (const std::string_view word : split(values, ",")) {
+      const auto extents = blocks.emplace_back(parse_block(word)).extents();
+      if (word.find_first_of("[]()") != std::string_view::npos ||
+          std::ranges::any_of(extents, [](std::int64_t extent) { return extent < 0; }))
+        throw InputError("write a block as 1x32, with no negative extent");
+    }
+    if (blocks.empty()) throw InputError("no value");
+    keep_blocks(std::move(blocks));
+  } else if (contains(Storage::kKeys, name)) {
+    storage_.set(name, lower_case(values));
+    if (storage_.has_ggml_blocks()) add_clause(kRagged, "false");
+  } else if (name == "zero_point") {
+    zero_point_ = parse_integer(values, INT32_MIN, INT32_MAX);
   } else if (name == "row_multiple") {
     row_multiple_ = parse_integer(values, 1, kMaxRowMultiple);
   } else if (name == "min_elements" || name == "max_elements") {
@@ -129,8 +180,10 @@ void Filter::add_clause(std::string_view name, std::string_view values) {
   } else {
     const FilterKey* key = find_by(filter_keys(), name, &FilterKey::name);
     if (key == nullptr) {
-      throw InputError("unknown key; the keys are {}, data, row_multiple, min_elements, max_elements",
-                       joined(filter_keys(), ", ", &FilterKey::name));
+      throw InputError(
+          "unknown key; the keys are {}, block, {}, zero_point, data, row_multiple, min_elements, "
+          "max_elements",
+          joined(filter_keys(), ", ", &FilterKey::name), fmt::join(Storage::kKeys, ", "));
     }
     Clause clause{key};
     for (const std::string_view word : split(values, ",")) parse_key_value(*key, word, clause.values);
@@ -139,8 +192,15 @@ void Filter::add_clause(std::string_view name, std::string_view values) {
   }
 }
 
+void Filter::keep_blocks(std::vector<Block> blocks) {
+  std::erase_if(blocks, [&](const Block& block) { return blocks_ && !contains(*blocks_, block); });
+  blocks_ = std::move(blocks);
+}
+
 Filter Filter::narrowed(const Filter& other) const {
   Filter both = *this;
+  if (other.blocks_) both.keep_blocks(*other.blocks_);
+  if (!zero_point_) both.zero_point_ = other.zero_point_;
   both.clauses_.insert(both.clauses_.end(), other.clauses_.begin(), other.clauses_.end());
   both.data_ = std::max(data_, other.data_);
   both.row_multiple_ = std::lcm(row_multiple_, other.row_multiple_);
@@ -166,9 +226,13 @@ std::optional<std::vector<std::int64_t>> Filter::allowed(std::string_view key) c
 }
 
 int Filter::version() const {
-  int needed = 1;
+  const int of_blocks = first_version_with("block");
+  int needed = blocks_ || storage_.is_named() || zero_point_ ? of_blocks : 1;
   for (const auto& [key, values] : clauses_) {
     needed = std::max(needed, first_version_with(key->name));
+    if (key->name == kRagged ||
+        (key->name == kGranularity && contains(values, static_cast<std::int64_t>(Granularity::tile))))
+      needed = std::max(needed, of_blocks);
     for (const std::int64_t value : values) {
       if (key->attribute != nullptr) needed = std::max(needed, key->attribute->version_of(value));
       if (key->input && value != FilterKey::kNone)
@@ -183,12 +247,38 @@ bool Filter::admits_size(const Tensor& x) const {
          (x.rank() == 0 || x.shape().back() % row_multiple_ == 0);
 }
 
+bool Filter::allows_tiles(const Operator& op, const Block& block, bool one_tile) const {
+  const auto allows_as = [&](Granularity each) {
+    return allows(kGranularity, static_cast<std::int64_t>(each));
+  };
+  // An operator with a granularity of its own by that name has other shapes of scale there.
+  const auto amounts_to = [&](Granularity each) {
+    return allows_as(each) && !op.has_granularity(each) && block_amounts_to(block, each);
+  };
+  return allows_as(Granularity::tile) || (one_tile && allows_as(Granularity::tensor)) ||
+         amounts_to(Granularity::token) ||
+         (op.computes_scale() && (amounts_to(Granularity::channel) || amounts_to(Granularity::block)));
+}
+
+bool Filter::admits_clause(const Clause& clause, const Call& call) const {
+  if (!clause.key->applies_to(*call.op)) return true;
+  if (clause.key->name == kGranularity && is_invalid(call)) return true;
+  if (clause.key->name == kGranularity && call.attrs.block)
+    return allows_tiles(*call.op, call.attrs.block, element_count(tiling_of(call).shape(call)) == 1);
+  return contains(clause.values, clause.key->of(call));
+}
+
 bool Filter::admits(const Call& call) const {
-  if (!admits_size(call.x())) return false;
+  if (!admits_size(call.x()) || (blocks_ && !contains(*blocks_, call.attrs.block))) return false;
   for (const Clause& clause : clauses_) {
-    if (!clause.key->applies_to(*call.op)) continue;
-    if (clause.key->name == kGranularity && is_invalid(call)) continue;
-    if (!contains(clause.values, clause.key->of(call))) return false;
+    if (!admits_clause(clause, call)) return false;
+  }
+  if (!storage_.complaint(call).empty()) return false;
+  if (const auto& offset = call.given(TensorKind::offset); offset && zero_point_) {
+    const auto is_it = [&](std::uint64_t bits) {
+      return decode(offset->dtype(), bits) == static_cast<double>(*zero_point_);
+    };
+    if (!std::ranges::all_of(offset->pattern(), is_it)) return false;
   }
   if (data_ == DataRange::any) return true;
   const auto in_range = [&](const TensorSpec& spec) {
@@ -196,6 +286,21 @@ bool Filter::admits(const Call& call) const {
   };
   return std::ranges::all_of(call.op->inputs, in_range) &&
          (data_ != DataRange::ordinary || has_ordinary_results(call));
+}
+
+const Operator& contract_for(const Operator& op, const Filter& filter, const Recipe& recipe) {
+  const Operator& named = op.in_version(std::max(filter.version(), recipe.version));
+  // An old dtype in a new place, such as antiquant's uint8 x, asks too if the filter leaves nothing else.
+  for (const TensorSpec& spec : named.inputs) {
+    const auto is_allowed = [&](DType dtype) {
+      return filter.allows(spec.name, static_cast<std::int64_t>(dtype));
+    };
+    const Operator& latest = op.in_version(latest_version());
+    if (std::ranges::none_of(spec.dtypes, is_allowed) && !filter.allows(spec.name, FilterKey::kNone) &&
+        std::ranges::any_of(latest.in_slot(spec.slot())->dtypes, is_allowed))
+      return latest;
+  }
+  return named;
 }
 
 }  // namespace quantfuzz::harness

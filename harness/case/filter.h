@@ -7,10 +7,12 @@
 #include <vector>
 
 #include "harness/case/case.h"
+#include "harness/storage/storage.h"
 
 namespace quantfuzz::harness {
 
-// A property of a call that a filter can test: an input's dtype, an attribute, the granularity or the rank.
+// A property of a call that a filter can test: an input's dtype, an attribute, the granularity, the rank,
+// or whether a tile is ragged.
 struct FilterKey {
   static constexpr std::int64_t kNone = -1;  // The dtype of an input that is absent.
 
@@ -25,6 +27,8 @@ struct FilterKey {
 };
 
 std::span<const FilterKey> filter_keys();
+// Whether the last tile along some dimension of x is short of the block's extent.
+bool has_short_tile(const Shape& shape, const Block& block);
 
 // Each level includes the ones after it.
 enum class DataRange : std::uint8_t {
@@ -38,7 +42,7 @@ class Filter {
   Filter() = default;
   explicit Filter(std::string_view text);  // Throws InputError.
 
-  // Admits only what both admit.
+  // Admits only what both admit. The storage stays this filter's: a kernel has one way to store its tensors.
   [[nodiscard]] Filter narrowed(const Filter& other) const;
 
   [[nodiscard]] bool allows(std::string_view key, std::int64_t value) const;
@@ -51,24 +55,42 @@ class Filter {
   // kernel asks for a version after the first.
   [[nodiscard]] int version() const;
 
+  // The blocks that the filter allows; nothing if it does not restrict them.
+  [[nodiscard]] const std::optional<std::vector<Block>>& blocks() const { return blocks_; }
+  // Whether a call with this block and a granularity of `tile` meets the filter's granularity.
+  [[nodiscard]] bool allows_tiles(const Operator& op, const Block& block, bool one_tile) const;
+  [[nodiscard]] const Storage& storage() const { return storage_; }
+  // The value that every offset input must have, if any.
+  [[nodiscard]] std::optional<std::int64_t> zero_point() const { return zero_point_; }
   [[nodiscard]] DataRange data() const { return data_; }
   [[nodiscard]] std::int64_t row_multiple() const { return row_multiple_; }
   [[nodiscard]] std::int64_t min_elements() const { return min_elements_; }
   [[nodiscard]] std::int64_t max_elements() const { return max_elements_; }
+  bool operator==(const Filter&) const = default;
 
  private:
   struct Clause {
     const FilterKey* key;
     std::vector<std::int64_t> values;
+
+    bool operator==(const Clause&) const = default;
   };
   void add_clause(std::string_view name, std::string_view values);
+  void keep_blocks(std::vector<Block> blocks);
   [[nodiscard]] bool admits_size(const Tensor& x) const;
+  [[nodiscard]] bool admits_clause(const Clause& clause, const Call& call) const;
 
   std::vector<Clause> clauses_;
+  std::optional<std::vector<Block>> blocks_;
+  Storage storage_;
+  std::optional<std::int64_t> zero_point_;
   DataRange data_ = DataRange::any;
   std::int64_t row_multiple_ = 1;
   std::int64_t min_elements_ = 0;
   std::int64_t max_elements_ = INT64_MAX;
 };
+
+// The version of `op` that a kernel asks for by its filter and its recipe.
+const Operator& contract_for(const Operator& op, const Filter& filter, const Recipe& recipe);
 
 }  // namespace quantfuzz::harness

@@ -9,6 +9,8 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "harness/case/named_formats.h"
+
 namespace quantfuzz::harness {
 namespace {
 
@@ -77,6 +79,9 @@ DType parse_dtype(std::string_view text) {
   }
   if (word == "fp8" || word == "float8" || word == "f8")
     throw InputError("dtype {} is ambiguous: say float8_e4m3fn, float8_e5m2 or hifloat8", in_quotes(text));
+  if (word == "fp4" || word == "float4" || word == "fp6" || word == "float6")
+    throw InputError("dtype {} is ambiguous: say float4_e2m1fn, nf4, float6_e2m3fn or float6_e3m2fn",
+                     in_quotes(text));
   if (word == "float8e4m3") {
     throw InputError(
         "dtype {} is ambiguous: in ml_dtypes it is a format with infinities, which no "
@@ -112,8 +117,11 @@ std::string normalized(std::string_view text) {
 
 const Operator& parse_operator(std::string_view text) {
   if (const Operator* op = find_operator(normalized(text))) return *op;
-  throw InputError("unknown operator '{}'; the operators are {}", text,
-                   joined(operators(), ", ", &Operator::name));
+  if (const NamedFormat* format = find_named_format(text))
+    throw InputError("{} is a named format, and here it takes the operator: {}", format->name, format->op);
+  throw InputError("unknown operator '{}'; the operators are {}, and the named formats {}", text,
+                   joined(operators(), ", ", &Operator::name),
+                   joined(named_formats(), ", ", &NamedFormat::name));
 }
 
 std::int64_t parse_integer(std::string_view text, std::int64_t lowest, std::int64_t highest) {
@@ -126,7 +134,7 @@ std::int64_t parse_integer(std::string_view text, std::int64_t lowest, std::int6
 }
 
 std::int64_t parse_attribute(const Attribute& attribute, std::string_view text) {
-  if (attribute.name == "y_dtype") return static_cast<std::int64_t>(parse_dtype(text));
+  if (attribute.is_dtype()) return static_cast<std::int64_t>(parse_dtype(text));
   const std::string word = normalized(text);
   if (attribute.kind == Attribute::Kind::integer) return parse_integer(word);
   if (attribute.kind == Attribute::Kind::flag && (word == "0" || word == "1")) return word == "1" ? 1 : 0;
@@ -134,6 +142,20 @@ std::int64_t parse_attribute(const Attribute& attribute, std::string_view text) 
   if (found != attribute.words.end()) return found - attribute.words.begin();
   throw InputError("{} is '{}', and must be one of {}", attribute.name, text,
                    fmt::join(attribute.words, ", "));
+}
+
+Block parse_block(std::string_view text) {
+  if (normalized(text) == "none") return {};
+  Shape extents;
+  for (const std::string_view word : split(text, ",xX []()"))
+    extents.push_back(with_context("block", [&] { return parse_integer(word); }));
+  if (extents.size() > kMaxRank) throw InputError("block has more than {} extents", kMaxRank);
+  return Block(extents);
+}
+
+void set_attribute(Attrs& attrs, const Attribute& attribute, std::string_view text) {
+  if (attribute.kind != Attribute::Kind::list) return attribute.set(attrs, parse_attribute(attribute, text));
+  attrs.block = parse_block(text);
 }
 
 std::string value_text(DType dtype, std::uint64_t bits) {

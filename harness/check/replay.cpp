@@ -50,10 +50,11 @@ class Replayer {
       taken |= !verdict.skipped;
     }
     if (taken) return;
-    if (!verdicts.empty()) return verdicts.front().first->count(file.input, {.skipped = true});
+    const bool passes_alone = file.expect && options_.expect_alone_passes(file.input);
+    if (!verdicts.empty() && !passes_alone)
+      return verdicts.front().first->count(file.input, {.skipped = true});
     CaseCounts& counts = without_subject_[file.input.op->name];
-    ++(disagreement ? counts.failed
-                    : (file.expect && options_.expect_alone_passes ? counts.passed : counts.skipped));
+    ++(disagreement ? counts.failed : (passes_alone ? counts.passed : counts.skipped));
   }
 
   void summarize() {

@@ -11,9 +11,9 @@ struct ReplayOptions {
   RunOptions run;
   // Whether a case file's recipe may override the subject's. False for the ports, whose recipe is fixed.
   bool subjects_take_file_recipe = false;
-  // Whether a file whose operator has no subject passes when the oracle agrees with its `expect`. This serves
-  // operators that have no port.
-  bool expect_alone_passes = false;
+  // Whether a case that no subject takes passes when the oracle agrees with its file's `expect`. This serves
+  // the calls that have no port.
+  std::function<bool(const Case&)> expect_alone_passes = [](const Case&) { return false; };
   std::function<void(double share_done)> on_progress;
 };
 

@@ -45,6 +45,7 @@ class MinimizeCommand : public Command {
   int run() override {
     if (!CampaignFolder::exists(folder_)) throw InputError("{} holds no campaign", folder_);
     Report unused;
+    subject_.takes_every_port = true;
     const std::vector<Subject> subjects = subject_.subjects_with_cases(unused);
     const CampaignFolder folder(folder_);
     for (const Operator& op : operators()) {

@@ -20,7 +20,7 @@ class GenCommand : public Command {
   void declare(Flags& flags) override {
     constexpr std::int64_t kMaxCases = 1'000'000;
     flags.add("DIR", "", folder_, "The folder to write in");
-    flags.add("--op", "OP", ops_, "Only this operator; may be repeated");
+    flags.add("--op", "OP", ops_, "Only this operator or named format; may be repeated");
     flags.add("--only", "FILTER", only_, "Only such cases, e.g. 'x=float16 y_dtype=int8,int4 offset=none'");
     flags.add("--recipe", "R", recipe_, "Aim at this preset or recipe file, and name it in each case");
     flags.add("--count", "N", options_.count, 1, kMaxCases, "Cases for each operator");
@@ -47,19 +47,25 @@ class GenCommand : public Command {
 
  private:
   [[nodiscard]] std::vector<Subject> subjects() const {
-    const Subject wanted{.supports = Filter(joined(only_, " ")),
-                         .recipe = recipe_.empty() ? Recipe{} : load_recipe(recipe_),
-                         .validation = invalid_ ? Validation::refuses : Validation::none};
-    std::vector<const Operator*> named(ops_.size());
-    std::transform(ops_.begin(), ops_.end(), named.begin(),
-                   [](const std::string& op) { return &parse_operator(op); });
+    const std::string only = joined(only_, " ");
+    const std::optional<Recipe> recipe = recipe_.empty() ? std::nullopt : std::optional(load_recipe(recipe_));
     std::vector<Subject> all;
+    for (const std::string& op : ops_) all.push_back(describe_subject(op, only, recipe));
+    // An operator newer than version 1 is included only if --op names it, or the filter or recipe asks for
+    // it.
     for (const Operator& op : operators()) {
-      // An operator newer than version 1 is included only if --op names it or --only asks for its version.
-      const bool is_wanted =
-          named.empty() ? op.version <= wanted.supports.version() : std::ranges::count(named, &op) > 0;
-      if (is_wanted) all.emplace_back(wanted).op = &op.in_version(wanted.supports.version());
+      if (ops_.empty() && op.version <= std::max(Filter(only).version(), recipe.value_or(Recipe{}).version))
+        all.push_back(describe_subject(op.name, only, recipe));
     }
+    const auto number_of = [](const Subject& each) { return each.op->number; };
+    std::ranges::stable_sort(all, {}, number_of);
+    const auto repeats = std::ranges::unique(all, [](const Subject& a, const Subject& b) {
+      if (a.op->number == b.op->number && a.supports != b.supports)
+        throw InputError("--op names {} twice, and its files would clash; use a folder for each", a.op->name);
+      return a.op == b.op;
+    });
+    all.erase(repeats.begin(), repeats.end());
+    for (Subject& subject : all) subject.validation = invalid_ ? Validation::refuses : Validation::none;
     return all;
   }
 

@@ -1,4 +1,5 @@
 
+#include "harness/case/named_formats.h"
 #include "harness/cli/command.h"
 #include "harness/files/json_field.h"
 #include "harness/generate/signature.h"
@@ -29,22 +30,40 @@ Json operator_json(const Operator& op) {
   json["granularity"] = names_of(op.granularities);
   json["attributes"] = op.attributes;
   json["traps"] = names_of(op.traps);
-  json["combinations"] = legal_signatures(op).size();
+  if (op.has_attribute("scale_dtype"))
+    json["scale_dtype"] = names_of(op.y().stage->operand_in(kScale)->dtypes);
   return json;
 }
 
 Json listing() {
   Json json = {{"passed", 0}, {"failed", 0}, {"skipped", 0}};
-  for (const Operator& op : operators())
-    json["operators"].push_back(operator_json(op.in_version(latest_version())));
+  for (const Operator& op : operators()) {
+    Json& entry = json["operators"].emplace_back(operator_json(op));
+    entry["combinations"] = legal_signatures(op).size();
+    if (op.widened != nullptr) entry["on_request"] = operator_json(op.in_version(latest_version()));
+  }
+  for (const NamedFormat& format : named_formats()) {
+    json["formats"].push_back(
+        {{"name", format.name}, {"op", format.op}, {"only", format.filter}, {"recipe", format.recipe}});
+  }
+  for (const std::string_view layout : layout_names()) json["layouts"].push_back(layout);
   for (const NumberFormat& type : number_formats()) json["dtypes"].push_back(type.name);
-  for (const Recipe& recipe : recipe_presets()) json["recipes"].push_back(recipe.name);
+  for (const Preset& preset : presets(latest_version())) json["recipes"].push_back(preset.recipe.name);
   for (const Target& target : targets())
     json["targets"].push_back({{"name", target.name}, {"runnable", target.runnable}});
   return json;
 }
 
 std::string words(const Json& array) { return joined(array.get<std::vector<std::string>>(), " "); }
+
+// Prints each list of `op` that `known` does not have too.
+void print_lists(const Json& op, const Json& known) {
+  for (const auto& field : op.items()) {
+    if (field.value().is_array() && !field.value().empty() &&
+        known.value(field.key(), Json()) != field.value())
+      fmt::print("  {:<12} {}\n", field.key(), words(field.value()));
+  }
+}
 
 class ListCommand : public Command {
  public:
@@ -61,13 +80,17 @@ class ListCommand : public Command {
     for (const Json& op : all["operators"]) {
       fmt::print("{} ({} combinations of dtypes and modes)\n", op["name"].get<std::string>(),
                  op["combinations"].get<int>());
-      for (const auto& field : op.items()) {
-        if (field.value().is_array() && !field.value().empty())
-          fmt::print("  {:<12} {}\n", field.key(), words(field.value()));
-      }
+      print_lists(op, Json::object());
+      if (!op.contains("on_request")) continue;
+      fmt::print("  and for a kernel that asks for the block contract:\n");
+      print_lists(op["on_request"], op);
     }
-    fmt::print("\ndtypes   {}\nrecipes  {}\ntargets  {}\n", words(all["dtypes"]), words(all["recipes"]),
-               machine_text());
+    fmt::print("\nnamed formats, each in place of an operator\n");
+    for (const NamedFormat& format : named_formats())
+      fmt::print("  {:<21} {}, recipe {}\n  {:<21} {}\n", format.name, format.op, format.recipe, "",
+                 format.filter);
+    fmt::print("\ndtypes   {}\nlayouts  {}\nrecipes  {}\ntargets  {}\n", words(all["dtypes"]),
+               words(all["layouts"]), words(all["recipes"]), machine_text());
     return 0;
   }
 
@@ -75,7 +98,8 @@ class ListCommand : public Command {
   bool json_ = false;
 };
 
-const Registration<ListCommand> kList("list", 0, "Show the operators, dtypes, recipes and SIMD targets");
+const Registration<ListCommand> kList(
+    "list", 0, "Show the operators, named formats, dtypes, layouts, recipes and SIMD targets");
 
 }  // namespace
 }  // namespace quantfuzz::cli

@@ -47,11 +47,15 @@ class ReplayCommand : public Command {
             fmt::format("this build has no sanitizers, and {} may fail only under one", file->string()));
       }
     }
+    subject_.takes_every_port = true;
     std::vector<Subject> subjects = subject_.subjects(report);
     progress.announce(machine_text());
     ReplayOptions options{.run = subject_.run_options(),
-                          .subjects_take_file_recipe = !subject_.kernel.empty() && subject_.recipe.empty(),
-                          .expect_alone_passes = subject_.kernel.empty() && subject_.ops.empty()};
+                          .subjects_take_file_recipe = !subject_.kernel.empty() && subject_.recipe.empty()};
+    options.expect_alone_passes = [&, filter = Filter(subject_.filter_text())](const Case& input) {
+      return subject_.kernel.empty() && input.op->version > 1 && subject_.wants(*input.op) &&
+             filter.admits(input);
+    };
     options.on_progress = [&](double share) { progress.show("replay: {:.0f}%", 100 * share); };
     replay(std::vector<std::filesystem::path>(paths_.begin(), paths_.end()), std::move(subjects), options,
            report);

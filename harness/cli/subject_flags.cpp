@@ -7,6 +7,7 @@
 
 #include "harness/base/subprocess.h"
 #include "harness/campaign/programs.h"
+#include "harness/case/named_formats.h"
 #include "harness/case/spelling.h"
 #include "harness/files/recipe_file.h"
 #include "harness/generate/space.h"
@@ -61,11 +62,30 @@ std::vector<Subject> plugin_subjects(const SubjectFlags& flags) {
   return subjects;
 }
 
+constexpr std::string_view kEveryOperator = "all";
+
+// The named format in --op, or null.
+const NamedFormat* format_in(const std::vector<std::string>& ops) {
+  for (const std::string& word : ops) {
+    const NamedFormat* format = find_named_format(word);
+    if (format != nullptr && ops.size() > 1)
+      throw InputError("--op {} narrows the cases, so it must be the only --op", word);
+    if (format != nullptr) return format;
+  }
+  return nullptr;
+}
+
+const Operator& operator_in(const std::string& word) {
+  const NamedFormat* format = find_named_format(word);
+  return parse_operator(format != nullptr ? format->op : word);
+}
+
 // The first operator in `ops` that has no subject, or null.
 const Operator* operator_without_subject(const std::vector<std::string>& ops,
                                          const std::vector<Subject>& subjects) {
   for (const std::string& word : ops) {
-    const Operator* op = &parse_operator(word);
+    if (word == kEveryOperator) continue;
+    const Operator* op = &operator_in(word);
     if (std::ranges::none_of(subjects, [&](const Subject& each) { return each.op->number == op->number; }))
       return op;
   }
@@ -81,18 +101,33 @@ void SubjectFlags::declare(Flags& flags) {
 
 void SubjectFlags::declare_without_recipe(Flags& flags) {
   flags.add("--kernel", "LIB", kernel, "Test this plug-in, not the ports");
-  flags.add("--op", "OP", ops, "Only this operator; may be repeated");
+  flags.add("--op", "OP", ops, "Only this operator, named format, or `all` ports; may be repeated");
   flags.add("--target", "NAME", targets, "Only this SIMD target, or kernel of the plug-in; may be repeated");
   flags.add("--only", "FILTER", only, "Only such cases, e.g. 'x=float16 y_dtype=int8,int4 offset=none'");
   flags.add_seconds("--timeout", timeout, "A call that takes longer is a hang (default 5)");
 }
 
+std::string SubjectFlags::filter_text() const {
+  const NamedFormat* format = format_in(ops);
+  return format != nullptr ? format->filter_with(joined(only, " ")) : joined(only, " ");
+}
+
+bool SubjectFlags::wants(const Operator& op) const {
+  // Every word is parsed, so that a misspelt one is never passed over.
+  return ops.empty() || std::ranges::count_if(ops, [&](const std::string& word) {
+                          return word == kEveryOperator || operator_in(word).number == op.number;
+                        }) > 0;
+}
+
 std::vector<Subject> SubjectFlags::subjects(Report& report) const {
+  const Filter filter(filter_text());
   std::vector<Subject> all = kernel.empty() ? port_subjects(targets) : plugin_subjects(*this);
   std::erase_if(all, [&](const Subject& subject) {
-    return !ops.empty() && std::ranges::none_of(ops, [&](const std::string& op) {
-      return parse_operator(op).number == subject.op->number;
-    });
+    const Operator& first = operators()[subject.op->number];
+    const int asked = std::max(filter.version(), ops.empty() ? 1 : first.version);
+    const bool is_unasked =
+        kernel.empty() && subject.op->version > asked && !takes_every_port && !contains(ops, kEveryOperator);
+    return !wants(first) || is_unasked;
   });
 
   std::vector<std::string> left_out;
@@ -114,10 +149,12 @@ std::vector<Subject> SubjectFlags::subjects(Report& report) const {
                                     : fmt::format("plug-in {}: has no kernel for {}", kernel, op->name));
   }
 
-  const Filter filter(joined(only, " "));
   const std::optional<Recipe> imposed = recipe.empty() ? std::nullopt : std::optional(load_recipe(recipe));
   for (Subject& subject : all) {
     subject.supports = subject.supports.narrowed(filter);
+    if (const NamedFormat* format = format_in(ops);
+        format != nullptr && !kernel.empty() && subject.recipe == Recipe{})
+      subject.recipe = *find_preset(format->recipe);
     subject.recipe = imposed.value_or(subject.recipe);
   }
   return all;
@@ -125,10 +162,16 @@ std::vector<Subject> SubjectFlags::subjects(Report& report) const {
 
 std::vector<Subject> SubjectFlags::subjects_with_cases(Report& report) const {
   std::vector<Subject> kept = subjects(report);
+  if (const NamedFormat* format = format_in(ops);
+      format != nullptr && std::ranges::all_of(kept, [](const Subject& each) { return Space(each).empty(); }))
+    throw InputError("nothing was checked: no {} takes a case of {}",
+                     kernel.empty() ? "port" : "kernel of the plug-in", format->name);
   const std::vector<Subject> removed = remove_subjects_without_cases(kept);
   if (const Operator* op = operator_without_subject(ops, kept))
     throw InputError("--only leaves no case of {}", op->name);
   for (const Subject& subject : removed) {
+    const auto is_of_its_op = [&](const Subject& each) { return each.op->number == subject.op->number; };
+    if (kernel.empty() && std::ranges::any_of(kept, is_of_its_op)) continue;
     fmt::print(stderr, "--only leaves no case of {}{}\n", subject.op->name,
                kernel.empty() ? "" : " for " + visible(subject.variants.front().name));
   }
@@ -146,15 +189,15 @@ RunOptions SubjectFlags::run_options() const {
   for (std::size_t i = 0; !kernel.empty() && i < targets.size(); ++i)
     repeated.push_back("--target " + shell_quoted(targets[i]));
   options.replay_flags = joined(repeated, " ");
-  options.impose_recipe = !recipe.empty();
+  options.impose_recipe = !recipe.empty() || (format_in(ops) != nullptr && !kernel.empty());
   return options;
 }
 
 ProgramSettings SubjectFlags::program_settings(std::span<const Subject> subjects) const {
   return {.kernel = std::filesystem::exists(kernel) ? std::filesystem::absolute(kernel).string() : kernel,
           .targets = joined(targets, "\n"),
-          .only = joined(only, " "),
-          .recipe = recipe.empty() ? "" : recipe_file_text(subjects.front().recipe)};
+          .only = filter_text(),
+          .recipe = recipe.empty() ? "" : recipe_file_text(subjects.front().recipe, kRecipeFormat)};
 }
 
 }  // namespace quantfuzz::cli

@@ -14,6 +14,7 @@ struct SubjectFlags {
   std::vector<std::string> only;
   std::string recipe;
   std::optional<double> timeout;
+  bool takes_every_port = false;  // Otherwise a port of version 2 must be asked for.
 
   void declare(Flags& flags);
   void declare_without_recipe(Flags& flags);
@@ -25,6 +26,10 @@ struct SubjectFlags {
   [[nodiscard]] harness::RunOptions run_options() const;
   // What a fuzz program needs to find the same subjects, in whatever folder it runs.
   [[nodiscard]] harness::ProgramSettings program_settings(std::span<const harness::Subject> subjects) const;
+  // --only, after the filter of a named format in --op.
+  [[nodiscard]] std::string filter_text() const;
+  // Whether --op leaves this operator in.
+  [[nodiscard]] bool wants(const harness::Operator& op) const;
 };
 
 }  // namespace quantfuzz::cli

@@ -55,7 +55,7 @@ class SweepCommand : public Command {
  private:
   SweepPlan make_plan() {
     if (casts_.empty() && ops_.empty()) casts_ = ops_ = {"all"};
-    SweepPlan plan{.users = port_subjects(targets_)};
+    SweepPlan plan{.users = port_subjects(targets_, 1)};
     std::vector<std::string> targets;
     for (const Subject::Variant& variant : plan.users.front().variants) targets.push_back(variant.name);
     plan.subjects = chosen(plan.users, ops_, "--op", [](const Subject& each) { return each.op->name; });

@@ -20,9 +20,14 @@ class VerifyCommand : public Command {
     flags.add("--recipe", "R", recipe_, "Hold the outputs to this preset or recipe file, not to their own");
     flags.add("--findings", "DIR", findings_, "Where a wrong element is saved as a small case");
     report_.declare(flags);
-    flags.add("--op", "OP", loose_.op, "In place of PATH: the operator of the tensors below");
+    flags.add("--op", "OP", loose_.op, "In place of PATH: the operator or named format of the tensors below");
     declare_tensors(flags);
     declare_attributes(flags);
+    for (const std::string_view key : Storage::kKeys) {
+      flags.add(flag_for(key), "LAYOUT", loose_.layouts[key],
+                fmt::format("How the {} are stored, as `quantfuzz list` names it",
+                            key == "layout" ? "codes" : std::string(key.substr(0, key.find('_'))) + "s"));
+    }
   }
 
   int run() override {
@@ -49,7 +54,7 @@ class VerifyCommand : public Command {
       const CaseFile file = read_loose_dump(
           loose_, {.recipe = options.recipe,
                    .on_progress = [&](double share) { options.on_progress("convert", share); }});
-      verify(file.input, *file.outputs, options, report);
+      verify(file, options, report);
     } else {
       verify(std::vector<std::filesystem::path>(paths_.begin(), paths_.end()), options, report);
     }
@@ -81,14 +86,17 @@ class VerifyCommand : public Command {
 
   void declare_attributes(Flags& flags) {
     for (const Attribute& attribute : attributes()) {
-      if (attribute.name == "y_dtype") continue;
+      if (attribute.is_dtype()) continue;  // The tensors' own flags give these.
       const std::string flag = flag_for(attribute.name);
-      if (attribute.kind == Attribute::Kind::flag) {
+      if (attribute.kind == Attribute::Kind::flag && attribute.get(Attrs{}) == 0) {
         flags.add_switch(flag, switches_[attribute.name],
                          fmt::format("Set the attribute {}", attribute.name));
         continue;
       }
-      flags.add(flag, attribute.words.empty() ? "N" : joined(attribute.words, "|"),
+      flags.add(flag,
+                attribute.kind == Attribute::Kind::list ? "RxC"
+                : attribute.words.empty()               ? "N"
+                                                        : joined(attribute.words, "|"),
                 loose_.attributes[attribute.name],
                 fmt::format("The attribute {} (default {})", attribute.name, attribute.text(Attrs{})));
     }
@@ -98,6 +106,7 @@ class VerifyCommand : public Command {
     std::string all = loose_.op;
     for (const LooseDump::Source& source : loose_.tensors) all += source.file + source.dtype + source.shape;
     for (const auto& attribute : loose_.attributes) all += attribute.second;
+    for (const auto& layout : loose_.layouts) all += layout.second;
     return !all.empty();
   }
 

@@ -35,18 +35,23 @@ void write_case(const Call& call, const std::string& stem, const Subject& subjec
                 StagedFolder& folder, Generated& total) {
   // Only the call is saved: memory placement, cores and work tiles are up to the device.
   CaseFile file{Case{call}};
-  if (options.names_recipe) file.recipe = subject.recipe;
+  if (options.names_recipe || subject.recipe != Recipe{}) file.recipe = subject.recipe;
   if (validate(call)) file.expect = with_expectation(file.input, subject.recipe, "").expect;
 
-  DumpNames names{.status = stem + ".status"};
+  const Storage& storage = subject.supports.storage();
+  DumpNames names{.status = stem + ".status", .storage = storage};
   for (const Slot& slot : all_slots())
     names.tensors[slot.index] = fmt::format("{}.{}.{}", stem, slot.name, options.npy ? "npy" : "bin");
   for (const TensorSpec& spec : call.op->inputs) {
-    const auto& tensor = call.inputs[spec];
-    if (!tensor) continue;
+    if (!call.inputs[spec]) continue;
+    const Layout layout = storage.packing(call, spec)->layout();
+    if (lies_among_codes(layout, spec)) continue;
+    // Padding of 0xFF bytes reads as NaN in every dtype of a scale.
+    const Tensor tensor =
+        layout == Layout{} ? *call.inputs[spec] : storage.stored_input(call, spec, std::byte{0xFF});
     const std::string bytes =
-        options.npy ? npy_file_bytes(*tensor, subject.recipe.nibbles == Recipe::Nibbles::high_first)
-                    : raw_file_bytes(*tensor);
+        options.npy ? npy_file_bytes(tensor, subject.recipe.nibbles == Recipe::Nibbles::high_first)
+                    : raw_file_bytes(tensor);
     folder.add(names.tensors[spec.slot()], bytes);
     total.bytes += static_cast<std::int64_t>(bytes.size());
   }

@@ -8,6 +8,7 @@
 
 #include "harness/case/edit.h"
 #include "harness/case/spelling.h"
+#include "harness/dump/loose_defaults.h"
 #include "harness/files/tensor_json.h"
 
 namespace quantfuzz::harness {
@@ -41,37 +42,40 @@ class LooseReader {
 
   CaseFile read() {
     if (dump_.op.empty()) throw InputError("--op is required with --x");
-    input_.op = &parse_operator(dump_.op).in_version(latest_version());
+    const NamedFormat* format = find_named_format(dump_.op);
+    input_.op = &parse_operator(format != nullptr ? format->op : dump_.op).in_version(latest_version());
     const Operator& op = *input_.op;
-    // Accept an input's flag for an output of the same name, such as --scale for per_token_quant's scale.
-    for (const TensorSpec& output : op.outputs) {
-      for (const Slot& slot : all_slots()) {
-        if (slot.name == output.name && op.in_slot(slot.index) == nullptr && !given(output.slot()))
-          std::swap(dump_.tensors[output.slot()], dump_.tensors[slot.index]);
-      }
+    move_flags_to_outputs(dump_, op);
+    const bool block_is_implied = format != nullptr && dump_.attributes["block"].empty();
+    if (format != nullptr) apply_named_format(dump_, *format, op);
+    for (const auto& [key, layout] : dump_.layouts) {
+      if (!layout.empty())
+        with_context(flag_for(key), [&, own = key, text = layout] { storage_.set(own, normalized(text)); });
     }
+    if (storage_.has_ggml_blocks()) take_scales_from_codes(dump_, op);
     require_the_operators_tensors();
     read_attributes();
 
     const TensorFile y_file = open(op.y().slot());
     read_x(y_file);
-    Outcome outcome;
-    const Tensor& y = outcome.outputs[op.y()].emplace(load(op.y().slot(), y_file, {}, input_.x().shape()));
-    input_.attrs.y_dtype = y.dtype();
+    if (block_is_implied) fit_block_to_rank();
+    input_.attrs.y_dtype =
+        outcome_.outputs[op.y()].emplace(load(op.y(), y_file, {}, input_.x().shape())).dtype();
     // The index comes first, since the shapes of the others may depend on it.
     for (const bool is_index : {true, false}) {
       for (const TensorSpec& spec : std::span(op.inputs).subspan(1)) {
         if (given(spec.slot()) && (spec.kind == TensorKind::index) == is_index) read_parameter(spec);
       }
     }
-    use_oldest_contract(input_);
-    for (const TensorSpec& output : std::span(input_.op->outputs).subspan(1)) {
-      const auto type = result_type(input_, output);
-      if (type.has_value() != given(output.slot()))
-        throw InputError("{} is {}", flag(output.slot()), type ? "missing" : "no output of this call");
-      if (type) outcome.outputs[output] = load(output.slot(), open(output.slot()), type->dtype, type->shape);
-    }
-    return {.input = input_, .outputs = std::move(outcome)};
+    for (const TensorSpec& output : std::span(op.outputs).subspan(1)) read_output(output);
+    // An old dtype in a new place, such as antiquant's uint8 x, needs the latest version too.
+    const bool valid_in_latest = !is_invalid(input_);
+    use_oldest_contract(input_, 1);
+    if (valid_in_latest && is_invalid(input_)) input_.op = &op;
+    return {.input = input_,
+            .recipe = format != nullptr ? find_preset(format->recipe) : std::nullopt,
+            .outputs = outcome_,
+            .layouts = layouts_};
   }
 
  private:
@@ -94,10 +98,11 @@ class LooseReader {
       if (entry.second.empty()) continue;
       const std::string option = flag_for(entry.first);
       if (!input_.op->has_attribute(entry.first)) throw InputError("{} has no {}", dump_.op, option);
-      const Attribute& attribute = *find_attribute(entry.first);
-      attribute.set(input_.attrs,
-                    with_context(option, [&] { return parse_attribute(attribute, entry.second); }));
+      with_context(option, [&] { set_attribute(input_.attrs, *find_attribute(entry.first), entry.second); });
     }
+    const TensorSpec* offset = input_.op->y().stage->operand_in(kOffset);
+    if (input_.op->has_attribute("symmetric") && dump_.attributes["symmetric"].empty())
+      input_.attrs.symmetric = !given(offset->slot());
   }
 
   [[nodiscard]] std::optional<DType> given_dtype(std::size_t slot) const {
@@ -117,29 +122,78 @@ class LooseReader {
                         [&] { return TensorFile(TensorLocation::parse(dump_.tensors[slot].file)); });
   }
 
-  // A dtype or shape given by flag overrides the `dtype` and `shape` arguments.
-  [[nodiscard]] Tensor load(std::size_t slot, const TensorFile& file, std::optional<DType> dtype,
-                            std::optional<Shape> shape) const {
-    if (auto chosen = given_dtype(slot)) dtype = chosen;
-    if (auto chosen = given_shape(slot)) shape = std::move(chosen);
-    if (!dtype && !file.header()) throw InputError("{0} is raw bytes, and needs {0}-dtype", flag(slot));
-    const bool high_nibble_first = options_.recipe && options_.recipe->nibbles == Recipe::Nibbles::high_first;
-    return with_context(flag(slot),
-                        [&] { return file.read({dtype, shape, high_nibble_first, options_.on_progress}); });
+  // An offset of one element serves every tile, and lies outside any layout.
+  [[nodiscard]] Layout layout_of(const TensorSpec& spec, const TensorFile& file) const {
+    const bool single = spec.kind == TensorKind::offset && spec.role == TensorSpec::kInput && file.header() &&
+                        file.header()->shape.size() < 2 && element_count(file.header()->shape) == 1;
+    return single ? Layout{} : storage_.layout_for(*input_.op, spec);
   }
 
-  // Reads x. If its file is raw or int4, and so does not give its shape, the shape of y's file is used.
+  // A dtype or shape given by flag overrides the `dtype` and `shape` arguments.
+  Tensor load(const TensorSpec& spec, const TensorFile& file, std::optional<DType> dtype,
+              std::optional<Shape> shape) {
+    const std::size_t slot = spec.slot();
+    if (auto chosen = given_dtype(slot)) dtype = chosen;
+    if (auto chosen = given_shape(slot)) shape = std::move(chosen);
+    if (!dtype && !file.header())
+      throw InputError("{0} is raw bytes, and needs {1}-dtype", flag(slot), flag_for(spec.name));
+    const bool high_nibble_first = options_.recipe && options_.recipe->nibbles == Recipe::Nibbles::high_first;
+    const Layout layout = layouts_[slot] = layout_of(spec, file);
+    auto [tensor, dirty_byte] = with_context(flag(slot), [&] {
+      return file.read({dtype, shape, high_nibble_first, options_.on_progress}, layout, spec.kind);
+    });
+    if (dirty_byte && !is_input_slot(slot))
+      outcome_.dirty_padding = dirty_byte_text(spec.name, layout, *dirty_byte);
+    return std::move(tensor);
+  }
+
+  // Reads x. If its file is raw or packed, and so does not give its shape, the shape of y's file is used.
   void read_x(const TensorFile& y_file) {
-    const std::size_t slot = input_.op->inputs.front().slot();
-    const TensorFile file = open(slot);
+    const auto is_packed_file = [&](const TensorSpec& spec) {
+      const auto dtype = given_dtype(spec.slot());
+      return (dtype && info(*dtype).bits < 8) || storage_.layout_for(*input_.op, spec) != Layout{};
+    };
+    const TensorSpec& spec = input_.op->inputs.front();
+    const TensorFile file = open(spec.slot());
     std::optional<Shape> shape;
-    if (!file.header() || given_dtype(slot) == DType::int4) {
-      if (y_file.header() && given_dtype(input_.op->y().slot()) != DType::int4)
-        shape = y_file.header()->shape;
-      if (!shape && !file.header() && !given_shape(slot))
+    if (!file.header() || is_packed_file(spec)) {
+      if (y_file.header() && !is_packed_file(input_.op->y())) shape = y_file.header()->shape;
+      if (!shape && !file.header() && !given_shape(spec.slot()))
         throw InputError("--x is raw bytes, and needs --x-shape");
     }
-    input_.inputs.x() = load(slot, file, {}, shape);
+    input_.inputs.x() = load(spec, file, {}, shape);
+  }
+
+  // A named format's tiles lie along the last dimension, whatever the rank.
+  void fit_block_to_rank() {
+    if (input_.x().rank() == 0 || input_.attrs.block.extents().empty()) return;
+    Shape extents(input_.x().rank(), 1);
+    extents.back() = input_.attrs.block.extents().back();
+    input_.attrs.block = Block(extents);
+  }
+
+  void read_output(const TensorSpec& output) {
+    const std::size_t slot = output.slot();
+    const Attribute* own_dtype = find_attribute(fmt::format("{}_dtype", output.name));
+    if (own_dtype != nullptr && !input_.op->has_attribute(own_dtype->name)) own_dtype = nullptr;
+    // The shape of an output follows from the block, so a wrong block is the better complaint.
+    if (input_.op->has_attribute("block")) {
+      if (const Refusal refusal = validate(input_); refusal.message.starts_with("block"))
+        throw InputError("invalid_argument: {}", refusal.message);
+    }
+    const auto type = result_type(input_, output);
+    if (type.has_value() != given(slot))
+      throw InputError("{} is {}", flag(slot), type ? "missing" : "no output of this call");
+    if (!type) return;
+    const TensorFile file = open(slot);
+    const bool is_offset = output.kind == TensorKind::offset;
+    const bool header_tells =
+        (own_dtype != nullptr || is_offset) && file.header() && layout_of(output, file).kind != Layout::ggml;
+    Tensor tensor = load(output, file, header_tells ? std::nullopt : std::optional(type->dtype), type->shape);
+    if (own_dtype != nullptr) own_dtype->set(input_.attrs, static_cast<std::int64_t>(tensor.dtype()));
+    // Checkpoints keep zero points as integers, and minima as 16-bit floats.
+    if (is_offset) tensor = converted(tensor, type->dtype);
+    outcome_.outputs[output] = std::move(tensor);
   }
 
   // The dtype of a scale typed as numbers: float32, or x's dtype if the operator requires the two to match.
@@ -160,15 +214,18 @@ class LooseReader {
     DType dtype = spec.kind == TensorKind::index ? DType::int64 : dtypes.front();
     if (&spec == input_.op->given(TensorKind::scale)) dtype = number_scale_dtype();
     if (spec.kind == TensorKind::offset && scale) dtype = scale->dtype();
-    if (text.find_first_of(".eE") == std::string::npos && spec.kind == TensorKind::offset &&
-        contains(dtypes, DType::int32))
+    // Without a block, antiquant's offset must have the scale's dtype.
+    const bool takes_integers =
+        contains(dtypes, DType::int32) && (input_.attrs.block || &codes_of(*input_.op) == &input_.op->y());
+    if (text.find_first_of(".eE") == std::string::npos && spec.kind == TensorKind::offset && takes_integers)
       dtype = DType::int32;
     const Json values = with_context(flag(slot), [&] { return parse_numbers(text); });
     const Json tensor = {
         {"dtype", name(given_dtype(slot).value_or(dtype))},
         {"shape", given_shape(slot).value_or(Shape{static_cast<std::int64_t>(values.size())})},
         {"values", values}};
-    return with_context(flag(slot), [&] { return tensor_from_json(JsonField(tensor), {}); });
+    return with_context(flag(slot),
+                        [&] { return tensor_from_json(JsonField(tensor), {}, spec.kind).tensor; });
   }
 
   // The shape that the operator wants of a scale or an offset, if x and the attributes settle that.
@@ -179,10 +236,23 @@ class LooseReader {
     return tiling_of(input_, spec).shape(input_);
   }
 
+  Tensor read_parameter_file(const TensorSpec& spec) {
+    const TensorFile file = open(spec.slot());
+    const Layout layout = layout_of(spec, file);
+    if (layout == Layout{}) return load(spec, file, {}, {});
+    if (!input_.attrs.block)
+      throw InputError("{} is in the layout {}, and needs --block", flag(spec.slot()), layout.text());
+    // Packed zero points have the dtype of the codes.
+    const bool like_codes = !layout.is_for_grids() && layout.kind != Layout::ggml;
+    const DType codes = *dtype_of(input_, codes_of(*input_.op));
+    return load(spec, file, like_codes ? std::optional(codes) : std::nullopt, parameter_shape(spec));
+  }
+
   void read_parameter(const TensorSpec& spec) {
     const std::size_t slot = spec.slot();
-    const Tensor& tensor = input_.inputs[spec].emplace(
-        is_numbers(dump_.tensors[slot].file) ? read_numbers(spec) : load(slot, open(slot), {}, {}));
+    const Tensor tensor =
+        is_numbers(dump_.tensors[slot].file) ? read_numbers(spec) : read_parameter_file(spec);
+    input_.inputs[spec] = tensor;
     if (spec.tiling == nullptr || given_shape(slot)) return;
     const auto reshape = [&](const Shape& shape) { input_.inputs[spec] = with_shape(tensor, shape); };
     if (tensor.count() == 1) reshape({1});
@@ -192,7 +262,7 @@ class LooseReader {
     const int axis =
         normalized_axis(input_.attrs.axis, input_.x().rank()) - input_.x().rank() + tensor.rank();
     const bool broadcasts = wanted->size() == 1 && axis >= 0 && tensor.shape()[axis] == tensor.count();
-    if (tensor.rank() == 1 || broadcasts) reshape(*wanted);
+    if (tensor.rank() <= 1 || broadcasts) reshape(*wanted);
   }
 
   static Tensor with_shape(const Tensor& tensor, const Shape& shape) {
@@ -203,6 +273,9 @@ class LooseReader {
   LooseDump dump_;
   const ReadOptions& options_;
   Case input_;
+  Outcome outcome_;
+  Storage storage_;
+  std::array<Layout, kSlotCount> layouts_{};
 };
 
 }  // namespace

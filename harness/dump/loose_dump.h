@@ -15,9 +15,10 @@ struct LooseDump {
     std::string shape;
   };
 
-  std::string op;
+  std::string op;  // Or a named format, which gives whatever the flags leave out.
   std::array<Source, kSlotCount> tensors;
-  std::map<std::string_view, std::string> attributes;  // Besides y_dtype, which is y's.
+  std::map<std::string_view, std::string> attributes;  // Besides the dtypes, which are the tensors'.
+  std::map<std::string_view, std::string> layouts;     // By Storage::kKeys.
 };
 
 std::string flag_for(std::string_view name);  // "--group-index"

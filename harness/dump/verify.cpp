@@ -5,6 +5,7 @@
 #include "harness/base/interrupt.h"
 #include "harness/base/stopwatch.h"
 #include "harness/case/spelling.h"
+#include "harness/dump/other_layout.h"
 #include "harness/dump/recorded_calls.h"
 #include "harness/judge/compare.h"
 #include "harness/triage/triage.h"
@@ -44,8 +45,15 @@ class Verifier {
     part.saw_invalid |= verdict.features.refusal != Reason::ok;
     if (verdict.features.refusal == Reason::ok && dump.file.outputs->trap == Reason::ok)
       part.recorded.add(dump.file, path, !verdict.failures.empty());
-    for (const Failure& failure : verdict.failures)
-      triage_.add({input, failure, recipe, nullptr, {}, path, &dump.file.outputs->outputs});
+    // Trying other layouts copies the tensors, so only the dump that opens a finding is tried.
+    std::optional<std::optional<Cause>> other_layout;
+    for (const Failure& failure : verdict.failures) {
+      Finding& finding =
+          triage_.add({input, failure, recipe, nullptr, {}, path, &dump.file.outputs->outputs});
+      if (finding.count > 1 || !failure.mismatch || failure.map.total < 2) continue;
+      if (!other_layout) other_layout = find_other_layout(dump.file, recipe);
+      if (*other_layout) finding.causes = {**other_layout};
+    }
     part.summary.seconds += stopwatch.seconds();
   }
 
@@ -84,8 +92,7 @@ class Verifier {
   void name_other_recipe(const Part& part) {
     std::vector<Finding*> wrong_values;
     for (Finding& finding : report_.findings) {
-      if (finding.failure.mismatch && finding.input.op->name == part.summary.op &&
-          finding.recipe == part.recipe)
+      if (finding.failure.mismatch && finding.input.op == part.op && finding.recipe == part.recipe)
         wrong_values.push_back(&finding);
     }
     if (wrong_values.empty() || report_.interrupted) return;
@@ -172,12 +179,11 @@ void verify(std::span<const fs::path> paths, const VerifyOptions& options, Repor
   verifier.finish();
 }
 
-void verify(const Case& input, const Outcome& outcome, const VerifyOptions& options, Report& report) {
-  require_valid_dump(input, outcome);
+void verify(const CaseFile& file, const VerifyOptions& options, Report& report) {
+  require_valid_dump(file.input, file.outputs.value());
   Verifier verifier(options, report);
   try {
-    verifier.judge({{.input = input, .outputs = outcome}}, {},
-                   [&](double share) { options.on_progress("verify", share); });
+    verifier.judge({file}, {}, [&](double share) { options.on_progress("verify", share); });
   } catch (const Interrupted&) {
     report.interrupted = true;
   }

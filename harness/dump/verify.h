@@ -17,7 +17,7 @@ struct VerifyOptions {
 
 // Verifies tensors in memory. If they are borrowed, findings in the report borrow them too. Throws InputError
 // for an invalid_argument call that was not refused, or an absent output or one of the wrong dtype or shape.
-void verify(const Case& input, const Outcome& outcome, const VerifyOptions& options, Report& report);
+void verify(const CaseFile& file, const VerifyOptions& options, Report& report);
 
 // Verifies case files, or folders of them. A file that cannot be read, or lacks its outputs, is an error in
 // the report, and the others are still judged.

@@ -40,7 +40,7 @@ std::optional<Outputs> outputs_of(Judge& judge, const Failure& failure, const Ca
   std::size_t variant = 0;
   while (variant + 1 < variants.size() && variants[variant].name != failure.subject) ++variant;
   Observation observation = judge.runner().run(variant, input, {});
-  if (!check_behaviour(input, {}, judge.subject().validation, observation).empty()) return std::nullopt;
+  if (!check_behaviour({}, judge.subject().validation, observation).empty()) return std::nullopt;
   return std::move(observation.outputs);
 }
 
@@ -54,7 +54,7 @@ std::string position_remark(const Finding& finding, Judge& judge) {
   if (!outputs) return "";
   const Tensor& y = outputs->y();
   const auto passes = [&](std::int64_t i) {
-    return same_value(y.dtype(), y.bits(stored_index(finding.recipe, y.dtype(), i)), mismatch.expected);
+    return same_value(y.dtype(), code_at(finding.recipe, y, i), mismatch.expected);
   };
   if (passes(mismatch.index)) return "right when all elements are alike";
   std::int64_t first = 0;
@@ -194,7 +194,7 @@ std::vector<Cause> likely_causes(const Finding& finding, const Reproducer& origi
   if (judge == nullptr) return matching_bugs(shrunk, original, {finding.recipe}, nullptr);
   try {
     return matching_bugs(
-        shrunk, original, {finding.recipe, judge->subject().supports.data()}, [&](const Case& input) {
+        shrunk, original, domain_of(judge->subject().supports, finding.recipe), [&](const Case& input) {
           return judge->subject().takes(input) ? outputs_of(*judge, finding.failure, input) : std::nullopt;
         });
   } catch (const Interrupted&) {

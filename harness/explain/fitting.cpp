@@ -71,7 +71,7 @@ class Evidence {
 
  private:
   [[nodiscard]] std::uint32_t code_at(std::int64_t index) const {
-    return static_cast<std::uint32_t>(got_->bits(stored_index(recipe_, got_->dtype(), index)));
+    return oracle::code_at(recipe_, *got_, index);
   }
 
   const Call& call_;
@@ -123,7 +123,7 @@ Trial try_new_values(const KnownBug& bug, const Reproducer& shrunk, const ValueD
 Trial try_on_kernel(const KnownBug& bug, const Reproducer& shrunk, const ValueDomain& domain,
                     const AskKernel& ask) {
   constexpr std::int64_t kMinTries = 3;
-  Trial trial = try_new_values(bug, shrunk, {domain.recipe, DataRange::ordinary}, ask);
+  Trial trial = try_new_values(bug, shrunk, {domain.recipe, DataRange::ordinary, domain.zero_point}, ask);
   if (trial.alike.tries < kMinTries) trial = try_new_values(bug, shrunk, domain, ask);
   if (trial.alike.tries < kMinTries) trial.alike = trial.all;
   return trial;

@@ -29,6 +29,18 @@ Predict with_recipe(Value Recipe::* field, Value value) {
   };
 }
 
+// As with_recipe, for a choice that only version 2's operators are explained by.
+Predict with_choice(std::string_view field_name, std::string_view word) {
+  const RecipeField& field = *find_recipe_field(field_name);
+  const auto value = static_cast<float>(std::ranges::find(field.words, word) - field.words.begin());
+  return [&field, value](const Element& element) -> Prediction {
+    if (element.call.op->version == 1) return std::nullopt;
+    const Recipe recipe = field.with(element.recipe, value);
+    return evaluate_exactly(Reference::make(element.call, recipe, element.output).formula, element.operands)
+        .code;
+  };
+}
+
 Predict with_flipped(std::string_view attribute_name) {
   return [=](const Element& element) -> Prediction {
     if (!element.call.op->has_attribute(attribute_name)) return std::nullopt;
@@ -93,11 +105,15 @@ Prediction offset_added_in_int32(const Element& element) {
 }
 
 Prediction other_nibble(const Element& element) {
-  if (!element.output.is_y() || (!is_packed(element.dtype()) && !is_packed(element.call.x().dtype())))
+  if (!element.output.is_y() || (element.index ^ 1) >= element.call.x().count() ||
+      (info(element.dtype()).bits != 4 && info(element.call.x().dtype()).bits != 4))
     return std::nullopt;
   Operands operands = element.evaluator.operands(element.index ^ 1);
-  if (!is_packed(element.dtype()))
-    operands = {operands[kX], element.operands[kScale], element.operands[kOffset]};
+  if (info(element.dtype()).bits != 4) {
+    const double x = operands[kX];
+    operands = element.operands;
+    operands[kX] = x;
+  }
   return evaluate_exactly(element.formula(), operands).code;
 }
 
@@ -175,6 +191,26 @@ const std::vector<KnownBug>& known_bugs() {
        with_recipe(&Recipe::zero_row, Recipe::ZeroRow::scale_one)},
       {"unguarded", "no guard for a row of zeros",
        with_recipe(&Recipe::zero_row, Recipe::ZeroRow::unguarded)},
+      {"highest", "the maximum divided by the highest code", with_choice("peak_code", "highest")},
+      {"half_range", "the maximum divided by half of the codes' range",
+       with_choice("peak_code", "half_range")},
+      {"lowest", "the signed maximum divided by the lowest code", with_choice("peak_code", "lowest")},
+      {"exponent_floor", "the maximum's exponent rounded down", with_choice("exponent", "floor")},
+      {"exponent_ceil", "the maximum's exponent rounded up", with_choice("exponent", "ceil")},
+      {"exponent_rounded", "the exponent taken from the rounded maximum", with_choice("exponent", "rounded")},
+      {"ratio_ceil", "the scale rounded up to a power of two", with_choice("exponent", "ratio_ceil")},
+      {"stored_scale", "codes taken from the stored scale", with_choice("token_codes", "scale")},
+      {"unrounded_scale", "codes taken from the scale before it is rounded",
+       with_choice("token_codes", "unrounded")},
+      {"scale_in_x_dtype", "the scale computed in x's dtype", with_choice("scale_intermediate", "x_dtype")},
+      {"scale_in_float32", "the scale computed in float32", with_choice("scale_intermediate", "float32")},
+      {"global_multiplies", "the global scale multiplied in", with_choice("global_scale", "multiply")},
+      {"global_divides", "the global scale divided out", with_choice("global_scale", "divide")},
+      {"ties_away", "ties rounded away from zero", with_choice("float_ties", "away")},
+      {"ties_down", "ties rounded toward zero", with_choice("float_ties", "toward_zero")},
+      {"ties_even", "ties rounded to even", with_choice("float_ties", "even")},
+      {"zero_sign_lost", "-0 turned into +0", with_choice("negative_zero", "never")},
+      {"zero_sign_kept", "-0 kept", with_choice("negative_zero", "keep")},
       {"no_offset", "the offset ignored", with_operand(kOffset, [](double) { return 0.0; })},
       {"offset_sign", "the offset applied with the wrong sign",
        with_operand(kOffset, [](double offset) { return -offset; })},

@@ -25,16 +25,24 @@ constexpr std::int64_t kMaxExpectedElements = 4096;
 
 using InputWriter = std::function<Json(std::size_t slot)>;
 
+std::string attribute_text(const JsonField& value, const Attribute& attribute) {
+  if (attribute.kind != Attribute::Kind::list || value.json().is_string())
+    return value.json().is_number() ? std::to_string(value.integer()) : value.word();
+  return joined(value.items(), ",", [](const JsonField& item) { return item.integer(); });
+}
+
 void read_attrs(const JsonField& field, Case& input) {
   for (const auto& member : field.members()) {
     const JsonField& value = member.second;
     if (!input.op->has_attribute(member.first)) {
+      if (input.op->in_version(latest_version()).has_attribute(member.first))
+        value.fail(R"(needs "format": {})", first_version_with(member.first));
       value.fail("unknown attribute; {} has y_dtype{}{}", input.op->name,
                  input.op->attributes.empty() ? "" : ", ", fmt::join(input.op->attributes, ", "));
     }
     const Attribute& attribute = *find_attribute(member.first);
-    const std::string text = value.json().is_number() ? std::to_string(value.integer()) : value.word();
-    attribute.set(input.attrs, value.attempt([&] { return parse_attribute(attribute, text); }));
+    const std::string text = attribute_text(value, attribute);
+    value.attempt([&] { set_attribute(input.attrs, attribute, text); });
   }
   if (!field.find("y_dtype")) field.fail("\"y_dtype\" is missing");
 }
@@ -43,7 +51,7 @@ void read_inputs(const JsonField& field, const FileContext& files, Case& input) 
   for (const auto& member : field.members()) {
     const TensorSpec* spec = input.op->find_input(member.first);
     if (spec == nullptr) member.second.fail("{} has no such input", input.op->name);
-    input.inputs[*spec] = tensor_from_json(member.second, files);
+    input.inputs[*spec] = tensor_from_json(member.second, files, spec->kind).tensor;
     if (spec->kind == TensorKind::index && input.inputs[*spec]->count() > kMaxGroups)
       member.second.fail("has more than the limit of {} groups", kMaxGroups);
   }
@@ -94,6 +102,9 @@ void write_attribute(const Attribute& attribute, const Attrs& attrs, Json& call)
     case Attribute::Kind::word: field = attribute.text(attrs); break;
     case Attribute::Kind::flag: field = attribute.get(attrs) != 0; break;
     case Attribute::Kind::integer: field = attribute.get(attrs); break;
+    case Attribute::Kind::list:
+      if (attrs.block) field = Shape(attrs.block.extents().begin(), attrs.block.extents().end());
+      break;
   }
 }
 
@@ -122,7 +133,7 @@ Json case_file_json(const CaseFile& file, const InputWriter& write_input) {
                {"op", file.input.op->name}};
   if (!file.note.empty()) json["note"] = file.note;
   if (file.sanitize) json["sanitize"] = true;
-  if (file.recipe) json["recipe"] = recipe_to_json(*file.recipe);
+  if (file.recipe) json["recipe"] = recipe_to_json(*file.recipe, file.input.op->version);
   if (file.impose_recipe) json["impose_recipe"] = true;
   for (const Case& earlier : file.input.earlier)
     write_call(earlier, json["earlier"].emplace_back(), inline_inputs(earlier));
@@ -181,7 +192,8 @@ Dump parse_dump(std::string_view text, const ReadOptions& options) {
   file.impose_recipe = is_set(root.find("impose_recipe"));
   if (file.impose_recipe && !file.recipe) root["impose_recipe"].fail("needs a \"recipe\"");
   const Recipe recipe = options.recipe.value_or(file.recipe.value_or(Recipe{}));
-  const FileContext files{options.folder, recipe.nibbles == Recipe::Nibbles::high_first, options.on_progress};
+  const FileContext files{options.folder, recipe.nibbles == Recipe::Nibbles::high_first, options.on_progress,
+                          version};
 
   file.input = read_call(root, op, version, files);
   if (const auto earlier = root.find("earlier")) {
@@ -201,6 +213,10 @@ Dump parse_dump(std::string_view text, const ReadOptions& options) {
     throw InputError("invalid_argument: {}", refusal.message);
   if (expect) file.expect = read_expect(*expect, file.input, files);
   if (outputs) read_outputs(*outputs, files, dump);
+  for (const TensorSpec& spec : op.inputs)
+    file.layouts[spec.slot()] = layout_in(root["inputs"].find(spec.name));
+  for (const TensorSpec& spec : op.outputs)
+    file.layouts[spec.slot()] = layout_in(outputs ? outputs->find(spec.name) : std::nullopt);
   return dump;
 }
 
@@ -224,20 +240,22 @@ std::string case_file_text(const CaseFile& file) {
 }
 
 std::string dump_file_text(const CaseFile& file, const DumpNames& names) {
-  const auto in_file = [](DType dtype, const Shape& shape, const std::string& path) {
-    return Json{{"dtype", name(dtype)}, {"shape", shape}, {"file", path}};
+  const auto in_file = [&](std::size_t slot) {
+    const Operator& op = *file.input.op;
+    const Packing packing = *names.storage.packing(file.input, *op.in_slot(slot));
+    if (lies_among_codes(packing.layout(), *op.in_slot(slot))) slot = codes_of(op).slot();
+    Json json = {{"dtype", name(packing.type().dtype)},
+                 {"shape", packing.type().shape},
+                 {"file", names.tensors[slot]}};
+    if (packing.layout() != Layout{}) json["layout"] = packing.layout().text();
+    return json;
   };
-  Json json = case_file_json(file, [&](std::size_t slot) {
-    const Tensor& tensor = *file.input.inputs.slots[slot];
-    return in_file(tensor.dtype(), tensor.shape(), names.tensors[slot]);
-  });
+  Json json = case_file_json(file, in_file);
   // A program that runs the case should not have to know the defaults.
   for (const std::string_view attribute : file.input.op->attributes)
     write_attribute(*find_attribute(attribute), file.input.attrs, json);
   for (const TensorSpec& output : file.input.op->outputs) {
-    if (const auto spec = result_type(file.input, output))
-      json["outputs"][std::string(output.name)] =
-          in_file(spec->dtype, spec->shape, names.tensors[output.slot()]);
+    if (dtype_of(file.input, output)) json["outputs"][std::string(output.name)] = in_file(output.slot());
   }
   json["outputs"]["status_file"] = names.status;
   return format_json(json);

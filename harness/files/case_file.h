@@ -7,6 +7,7 @@
 #include <string>
 
 #include "harness/case/case.h"
+#include "harness/storage/storage.h"
 
 namespace quantfuzz::harness {
 
@@ -15,6 +16,7 @@ struct Outcome {
   Outputs outputs;
   Reason trap = Reason::ok;
   std::optional<std::int64_t> position;
+  std::string dirty_padding;  // What is wrong with the spare bits of an output's layout, if anything.
 
   bool operator==(const Outcome&) const = default;
 };
@@ -24,9 +26,10 @@ struct CaseFile {
   std::string note;
   std::optional<Recipe> recipe;
   std::optional<Outcome> expect;
-  std::optional<Outcome> outputs;  // A dump: what a kernel produced elsewhere.
-  bool sanitize = false;           // The fault may show only under a sanitizer.
-  bool impose_recipe = false;      // A plug-in is held to `recipe`, not to its own.
+  std::optional<Outcome> outputs;            // A dump: what a kernel produced elsewhere.
+  bool sanitize = false;                     // The fault may show only under a sanitizer.
+  bool impose_recipe = false;                // A plug-in is held to `recipe`, not to its own.
+  std::array<Layout, kSlotCount> layouts{};  // How a dump stored each tensor. Those above are logical.
 
   bool operator==(const CaseFile&) const = default;
 };

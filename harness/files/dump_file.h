@@ -29,6 +29,7 @@ Dump parse_dump(std::string_view text, const ReadOptions& options);
 struct DumpNames {
   std::array<std::string, kSlotCount> tensors;
   std::string status;
+  Storage storage;
 };
 // The text of a case file whose inputs and outputs are the files in `names`.
 std::string dump_file_text(const CaseFile& file, const DumpNames& names);

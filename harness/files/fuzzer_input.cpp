@@ -110,6 +110,12 @@ class Reader {
 
   void attribute(Call& call) {
     const Attribute& attribute = attributes()[number(attributes().size() - 1)];
+    if (attribute.kind == Attribute::Kind::list) {
+      Shape extents(number(kMaxRank));
+      for (std::int64_t& extent : extents) extent = signed_number();
+      if (require(call.op->has_attribute(attribute.name))) call.attrs.block = Block(extents);
+      return;
+    }
     const std::int64_t value = signed_number();
     const bool in_range = attribute.words.empty() || (value >= 0 && value < std::ssize(attribute.words));
     if (require(in_range && call.op->has_attribute(attribute.name))) attribute.set(call.attrs, value);
@@ -212,7 +218,12 @@ std::optional<std::string> encode_input(const Case& input) {
   for (const Attribute& attribute : attributes()) {
     if (!is_set(attribute)) continue;
     writer.number(&attribute - attributes().data());
-    writer.signed_number(attribute.get(input.attrs));
+    if (attribute.kind == Attribute::Kind::list) {
+      writer.number(input.attrs.block.extents().size());
+      for (const std::int64_t extent : input.attrs.block.extents()) writer.signed_number(extent);
+    } else {
+      writer.signed_number(attribute.get(input.attrs));
+    }
   }
 
   if (input.tile_columns > kMaxInputElements) return std::nullopt;

@@ -49,7 +49,10 @@ Outcome read_tensors(const JsonField& field, const Case& input, const FileContex
       missing->push_back(files.locate(*file).path);
       continue;
     }
-    const Tensor& tensor = outcome.outputs[output].emplace(tensor_from_json(tensor_field, files, spec));
+    const auto [tensor, dirty_byte] = tensor_from_json(tensor_field, files, output.kind, spec);
+    outcome.outputs[output] = tensor;
+    if (dirty_byte)
+      outcome.dirty_padding = dirty_byte_text(output.name, layout_in(tensor_field), *dirty_byte);
     if (tensor.dtype() != spec->dtype || tensor.shape() != spec->shape) {
       tensor_field.fail("is {} {}, and must be {} {}", name(tensor.dtype()), shape_text(tensor.shape()),
                         name(spec->dtype), shape_text(spec->shape));

@@ -10,7 +10,9 @@
 namespace quantfuzz::harness {
 namespace {
 
-std::string preset_names() { return joined(recipe_presets(), ", ", &Recipe::name); }
+std::string preset_names() {
+  return joined(presets(kRecipeFormat), ", ", [](const Preset& each) { return each.recipe.name; });
+}
 
 Recipe read_preset(const JsonField& field) {
   if (auto preset = find_preset(normalized(field.string()))) return *preset;
@@ -33,7 +35,7 @@ float read_choice(const JsonField& field, const RecipeField& choice) {
 
 // Every choice that is not the default is spelled out, so the text does not depend on a preset.
 Json spelled_out(const Recipe& recipe) {
-  Json json = {{"format", kRecipeFormat}, {"name", recipe.name}};
+  Json json = {{"format", version_needed(recipe)}, {"name", recipe.name}};
   for (const RecipeField& field : recipe_fields()) {
     const float value = field.of(recipe);
     if (value == 0) continue;
@@ -67,19 +69,23 @@ Recipe recipe_from_json(const JsonField& field) {
   return recipe;
 }
 
-Json recipe_to_json(const Recipe& recipe) {
-  return find_preset(recipe.name) == recipe ? Json(recipe.name) : spelled_out(recipe);
+Json recipe_to_json(const Recipe& recipe, int version) {
+  const std::optional<Recipe> preset = find_preset(recipe.name);
+  const Recipe own = in_version(recipe, version);
+  return preset && in_version(*preset, version) == own ? Json(recipe.name) : spelled_out(own);
 }
 
-std::string recipe_file_text(const Recipe& recipe) {
-  return spelled_out(recipe).dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+std::string recipe_file_text(const Recipe& recipe, int version) {
+  return spelled_out(in_version(recipe, version)).dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
 Recipe load_recipe(const std::string& name_text_or_path) {
-  if (auto preset = find_preset(name_text_or_path)) return *preset;
+  // A file keeps its meaning even if a later release gave a preset its name.
+  if (auto preset = find_preset(name_text_or_path); preset && preset->version == 1) return *preset;
   const bool inline_text = name_text_or_path.find('{') != std::string::npos &&
                            name_text_or_path.find('{') == name_text_or_path.find_first_not_of(" \t\r\n");
-  if (std::error_code ignored; !inline_text && !std::filesystem::exists(name_text_or_path, ignored)) {
+  if (std::error_code ignored; !inline_text && (!std::filesystem::exists(name_text_or_path, ignored) ||
+                                                std::filesystem::is_directory(name_text_or_path, ignored))) {
     if (auto preset = find_preset(normalized(name_text_or_path))) return *preset;
     throw InputError("recipe '{}' is neither a file nor one of {}", name_text_or_path, preset_names());
   }

@@ -19,6 +19,43 @@ Tensor share(DType dtype, Shape shape, const SharedBytes& bytes) {
                             {bytes.owner, reinterpret_cast<const std::byte*>(bytes.view.data())});
 }
 
+// A code narrower than its byte has 0 in the other bits or, for a negative integer as NumPy saves it, 1s.
+Tensor narrowed(DType dtype, Shape shape, const SharedBytes& bytes) {
+  const NumberFormat& type = info(dtype);
+  if (type.bits == type.stored_bits) return share(dtype, std::move(shape), bytes);
+  const auto* wrong = std::ranges::find_if(bytes.view, [&](char byte) {
+    const auto value = static_cast<std::int8_t>(byte);
+    return value < (is_integer(dtype) ? type.lowest_ordinal : 0) || value >= 1 << type.bits;
+  });
+  if (wrong != bytes.view.end()) {
+    throw InputError("has a byte for each {}, and element {} is {:#04x}, which is no code of it", type.name,
+                     wrong - bytes.view.begin(), static_cast<std::uint8_t>(*wrong));
+  }
+  return Packing({}, {dtype, std::move(shape)})
+      .unpack(reinterpret_cast<const std::byte*>(bytes.view.data()))
+      .tensor;
+}
+
+// For an error about a file that names no layout: the layouts in which the tensor would have the file's size.
+std::string layouts_of_that_size(const TensorRequest& request, TensorKind kind, std::int64_t size) {
+  if (!request.dtype || !request.shape || size == byte_size(*request.dtype, element_count(*request.shape)))
+    return "";
+  std::vector<std::string> fitting;
+  for (std::size_t each = Layout::low_first; each <= Layout::swizzled; ++each) {
+    const Layout layout{static_cast<Layout::Kind>(each)};
+    if (kind == TensorKind::data ? layout.is_for_grids() || layout.kind == Layout::gptq_zeros
+                                 : request.shape->size() < 2)
+      continue;
+    try {
+      fitting.push_back(
+          Packing::of_buffer(layout, {*request.dtype, *request.shape}, kind, size).layout().text());
+    } catch (const InputError&) {
+      continue;
+    }
+  }
+  return fitting.empty() ? "" : fmt::format(". Its size fits the layout {}", fmt::join(fitting, " or "));
+}
+
 Shape squeezed(Shape shape) {
   std::erase(shape, 1);
   return shape;
@@ -38,7 +75,8 @@ bool holds_bits_of(const StoredArray& array, DType dtype) {
 }
 
 DType choose_dtype(const StoredArray& array, std::optional<DType> wanted) {
-  if (!wanted && array.dtype) return *array.dtype;
+  // People save a 16-bit float that their library lacks as 16-bit integers.
+  if (!wanted && array.dtype && !(is_integer(*array.dtype) && array.item_bytes == 2)) return *array.dtype;
   if (!wanted && array.kind != Kind::other && array.item_bytes <= 2) {
     throw InputError("holds {}, which may be the bits of {}; give its dtype", array.type,
                      array.item_bytes == 1 ? "int4 or of any 8-bit float" : "float16 or bfloat16");
@@ -83,7 +121,7 @@ Shape choose_shape(const StoredArray& array, DType dtype, const std::optional<Sh
 Tensor from_packed_or_not(DType dtype, Shape shape, const SharedBytes& bytes, const TensorRequest& request) {
   const std::int64_t count = element_count(shape);
   const auto size = static_cast<std::int64_t>(bytes.view.size());
-  if (size == byte_size(dtype, count)) return share(dtype, std::move(shape), bytes);
+  if (size == byte_size(dtype, count)) return narrowed(dtype, std::move(shape), bytes);
   if (is_packed(dtype) && size == count)
     return share(dtype, std::move(shape),
                  packed_int4(bytes.view, request.high_nibble_first, request.on_progress));
@@ -98,7 +136,7 @@ Tensor read_raw(const SharedBytes& bytes, const TensorRequest& request) {
   const auto bits = 8 * static_cast<std::int64_t>(bytes.view.size());
   if (bits % info(*request.dtype).stored_bits != 0)
     throw InputError("has {} bytes, which is no whole number of {}", bits / 8, name(*request.dtype));
-  return share(*request.dtype, {bits / info(*request.dtype).stored_bits}, bytes);
+  return narrowed(*request.dtype, {bits / info(*request.dtype).stored_bits}, bytes);
 }
 
 std::optional<StoredArray> read_header(const TensorLocation& location, std::string_view contents) {
@@ -146,9 +184,33 @@ Tensor TensorFile::read(const TensorRequest& request) const {
     if (!header_) return read_raw(contents_, request);
     const DType dtype = choose_dtype(*header_, request.dtype);
     Shape shape = choose_shape(*header_, dtype, request.shape);
-    const SharedBytes bytes = needs_reordering(*header_) ? reordered(*header_, request.on_progress)
-                                                         : SharedBytes{contents_.owner, header_->bytes};
-    return from_packed_or_not(dtype, std::move(shape), bytes, request);
+    return from_packed_or_not(dtype, std::move(shape), row_major_bytes(request.on_progress), request);
+  });
+}
+
+SharedBytes TensorFile::row_major_bytes(const ShareDone& on_progress) const {
+  if (!header_) return contents_;
+  return needs_reordering(*header_) ? reordered(*header_, on_progress)
+                                    : SharedBytes{contents_.owner, header_->bytes};
+}
+
+Packing::Unpacked TensorFile::read(const TensorRequest& request, Layout layout, TensorKind kind) const {
+  if (layout == Layout{}) {
+    try {
+      return {read(request)};
+    } catch (const InputError& error) {
+      throw InputError("{}{}", error.what(), layouts_of_that_size(request, kind, data_size()));
+    }
+  }
+  return with_context(label_, [&] {
+    // A grid keeps its dtype in any layout, so there the header can give it.
+    const auto dtype =
+        header_ && layout.is_for_grids() ? choose_dtype(*header_, request.dtype) : request.dtype;
+    if (!dtype || !request.shape)
+      throw InputError("is in the layout {}; give its {}", layout.text(), dtype ? "shape" : "dtype");
+    const Packing packing = Packing::of_buffer(layout, {*dtype, *request.shape}, kind, data_size());
+    return packing.unpack(
+        reinterpret_cast<const std::byte*>(row_major_bytes(request.on_progress).view.data()));
   });
 }
 
@@ -160,19 +222,18 @@ std::string raw_file_bytes(const Tensor& tensor) {
 
 std::string npy_file_bytes(const Tensor& tensor, bool high_nibble_first) {
   const DType dtype = tensor.dtype();
-  if (is_packed(dtype)) {
+  if (info(dtype).bits < 8 && is_integer(dtype) && lowest_value(dtype) < 0) {
     std::string bytes = npy_header("|i1", tensor.shape());
     for (std::int64_t i = 0; i < tensor.count(); ++i) {
-      const std::int64_t stored = high_nibble_first ? std::min(i ^ 1, tensor.count() - 1) : i;
+      const std::int64_t stored =
+          high_nibble_first && is_packed(dtype) ? std::min(i ^ 1, tensor.count() - 1) : i;
       bytes += static_cast<char>(ordinal(dtype, tensor.bits(stored)));
     }
     return bytes;
   }
   const int width = info(dtype).stored_bits / 8;
   const bool native_float = dtype == DType::float32 || dtype == DType::float16;
-  const char kind = native_float
-                        ? 'f'
-                        : (is_integer(dtype) && lowest_value(dtype) < 0 && info(dtype).bits >= 8 ? 'i' : 'u');
+  const char kind = native_float ? 'f' : (is_integer(dtype) && lowest_value(dtype) < 0 ? 'i' : 'u');
   return npy_header(fmt::format("{}{}{}", width == 1 ? '|' : '<', kind, width), tensor.shape()) +
          raw_file_bytes(tensor);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/files/convert.h"
+#include "harness/storage/packing.h"
 
 namespace quantfuzz::harness {
 
@@ -30,15 +31,22 @@ class TensorFile {
   [[nodiscard]] const std::optional<StoredArray>& header() const { return header_; }
   // Shares the file's mapping, unless it has to be converted. A raw file with no shape is one row.
   [[nodiscard]] Tensor read(const TensorRequest& request) const;
+  // The same for a tensor in any layout. Unless that is dense, the request must have the logical shape.
+  [[nodiscard]] Packing::Unpacked read(const TensorRequest& request, Layout layout, TensorKind kind) const;
+  [[nodiscard]] std::int64_t data_size() const {
+    return std::ssize(header_ ? header_->bytes : contents_.view);
+  }
 
  private:
+  [[nodiscard]] SharedBytes row_major_bytes(const ShareDone& on_progress) const;
+
   std::string label_;
   SharedBytes contents_;
   std::optional<StoredArray> header_;
 };
 
 // The contents of a .npy file that NumPy reads without ml_dtypes: a float that it lacks is written as
-// unsigned bits, and int4 as int8.
+// unsigned bits, and a signed integer narrower than a byte as int8.
 std::string npy_file_bytes(const Tensor& tensor, bool high_nibble_first);
 std::string raw_file_bytes(const Tensor& tensor);
 

@@ -98,21 +98,44 @@ class ValueReader {
   Bits bits_;
 };
 
-Tensor read_hex(const JsonField& field, DType dtype, const Shape& shape) {
+std::string hex_bytes(const JsonField& field) {
   std::string text = field.string();
   std::erase_if(text, [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; });
   if (text.size() % 2 != 0) field.fail("has an odd number of digits");
   const std::size_t size = text.size() / 2;
-  if (const std::int64_t wanted = byte_size(dtype, element_count(shape));
-      static_cast<std::int64_t>(size) != wanted)
-    field.fail("has {} bytes, and {} {} needs {}", size, name(dtype), shape_text(shape), wanted);
   std::vector<std::uint8_t> bytes(size);
   for (std::size_t i = 0; i < size; ++i) {
     const char* pair = text.data() + 2 * i;
     if (std::from_chars(pair, pair + 2, bytes[i], 16).ptr != pair + 2)
       field.fail("byte {} is not hexadecimal", i);
   }
-  return Tensor::borrow(dtype, shape, bytes.data()).owned();
+  return {bytes.begin(), bytes.end()};
+}
+
+// Two int4 share a byte, so such rows could as well be padded as run on.
+bool has_odd_packed_rows(DType dtype, const Shape& shape) {
+  return is_packed(dtype) && !shape.empty() && shape.back() % 2 != 0;
+}
+
+Packing::Unpacked read_hex(const JsonField& field, const TensorType& type, Layout layout, TensorKind kind,
+                           int format) {
+  const std::string bytes = hex_bytes(field);
+  const auto* first = reinterpret_cast<const std::byte*>(bytes.data());
+  if (layout != Layout{})
+    return field.attempt(
+        [&] { return Packing::of_buffer(layout, type, kind, std::ssize(bytes)).unpack(first); });
+  if (format > 1 && has_odd_packed_rows(type.dtype, type.shape) && element_count(type.shape) > 1)
+    field.fail(R"(is int4 with an odd last dimension, which needs "values" or a "layout")");
+  if (const std::int64_t wanted = byte_size(type.dtype, element_count(type.shape));
+      std::ssize(bytes) != wanted)
+    field.fail("has {} bytes, and {} {} needs {}", bytes.size(), name(type.dtype), shape_text(type.shape),
+               wanted);
+  if (is_packed(type.dtype)) return {Tensor::borrow(type.dtype, type.shape, first).owned()};
+  auto [tensor, dirty_byte] = Packing({}, type).unpack(first);
+  if (dirty_byte)
+    field.fail("byte {} is no code of {}, which takes the low {} bits", *dirty_byte, name(type.dtype),
+               info(type.dtype).bits);
+  return {std::move(tensor)};
 }
 
 DType read_dtype(const JsonField& field) {
@@ -120,8 +143,8 @@ DType read_dtype(const JsonField& field) {
   return field.attempt([&] { return parse_dtype(text); });
 }
 
-Tensor read_from_file(const JsonField& field, const FileContext& files,
-                      const std::optional<TensorType>& implied) {
+Packing::Unpacked read_from_file(const JsonField& field, const FileContext& files, TensorKind kind,
+                                 const std::optional<TensorType>& implied) {
   TensorRequest request{.high_nibble_first = files.high_nibble_first, .on_progress = files.on_progress};
   if (implied) request.dtype = implied->dtype;
   if (implied) request.shape = implied->shape;
@@ -131,7 +154,8 @@ Tensor read_from_file(const JsonField& field, const FileContext& files,
   const TensorLocation location = files.locate(path);
   const TensorFile file = path.attempt([&] { return TensorFile(location); });
   if (!file.header() && !request.shape) field.fail("\"shape\" is missing, and a raw file has none");
-  return path.attempt([&] { return file.read(request); });
+  const Layout layout = layout_in(field);
+  return path.attempt([&] { return file.read(request, layout, kind); });
 }
 
 Json value_to_json(DType dtype, std::uint64_t bits) {
@@ -153,17 +177,29 @@ TensorLocation FileContext::locate(const JsonField& field) const {
   return field.attempt([&] { return TensorLocation::parse(text, *folder); });
 }
 
-Tensor tensor_from_json(const JsonField& field, const FileContext& files,
-                        const std::optional<TensorType>& implied) {
-  field.allow_only({"dtype", "shape", "values", "repeat", "hex", "file"});
+Layout layout_in(const std::optional<JsonField>& tensor) {
+  const auto field = tensor ? tensor->find("layout") : std::nullopt;
+  if (!field) return {};
+  const std::string text = normalized(field->string());
+  return field->attempt([&] { return Layout::parse(text); });
+}
+
+Packing::Unpacked tensor_from_json(const JsonField& field, const FileContext& files, TensorKind kind,
+                                   const std::optional<TensorType>& implied) {
+  field.allow_only({"dtype", "shape", "values", "repeat", "hex", "file", "layout"});
+  if (const auto layout = field.find("layout")) {
+    if (files.format == 1) layout->fail(R"(needs "format": 2)");
+    if (!field.find("file") && !field.find("hex")) layout->fail(R"(goes only with "file" or "hex")");
+  }
   constexpr std::array kForms = {"values", "repeat", "hex", "file"};
   if (std::ranges::count_if(kForms, [&](const char* form) { return field.find(form).has_value(); }) != 1)
     field.fail("needs exactly one of values, repeat, hex and file");
-  if (field.find("file")) return read_from_file(field, files, implied);
+  if (field.find("file")) return read_from_file(field, files, kind, implied);
 
   const DType dtype = read_dtype(field["dtype"]);
   const Shape shape = field["shape"].shape();
-  if (const auto hex = field.find("hex")) return read_hex(*hex, dtype, shape);
+  if (const auto hex = field.find("hex"))
+    return read_hex(*hex, {dtype, shape}, layout_in(field), kind, files.format);
   const auto repeat = field.find("repeat");
   const std::int64_t count = element_count(shape);
   if (repeat && count > kMaxRepeatedElements)
@@ -174,13 +210,14 @@ Tensor tensor_from_json(const JsonField& field, const FileContext& files,
   if (repeat ? given == 0 && count > 0 : given != count)
     list.fail("has {} values, and shape {} needs {}", given, shape_text(shape), count);
   if (!repeat) values.require_nesting_of(shape);
-  return Tensor::from_bits(dtype, shape, values.bits());
+  return {Tensor::from_bits(dtype, shape, values.bits())};
 }
 
 Json tensor_to_json(const Tensor& tensor) {
   Json json = {{"dtype", name(tensor.dtype())}, {"shape", tensor.shape()}};
   const bool repeats = tensor.period() < tensor.count() && tensor.count() > 16;
-  if (!repeats && tensor.count() > kMaxReadableValues) {
+  if (!repeats && tensor.count() > kMaxReadableValues &&
+      !has_odd_packed_rows(tensor.dtype(), tensor.shape())) {
     const std::string bytes = raw_file_bytes(tensor);
     const auto* first = reinterpret_cast<const unsigned char*>(bytes.data());
     json["hex"] = fmt::format("{:02x}", fmt::join(first, first + bytes.size(), ""));

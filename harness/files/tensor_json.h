@@ -11,13 +11,16 @@ struct FileContext {
   std::optional<std::filesystem::path> folder;  // If unset, no file may be named.
   bool high_nibble_first = false;
   ShareDone on_progress;
+  int format = 1;  // Of the case file.
 
   [[nodiscard]] TensorLocation locate(const JsonField& field) const;
 };
 
 // `implied` is the required dtype and shape, if known. A tensor given as a "file" may then omit them.
-Tensor tensor_from_json(const JsonField& field, const FileContext& files,
-                        const std::optional<TensorType>& implied = {});
+Packing::Unpacked tensor_from_json(const JsonField& field, const FileContext& files, TensorKind kind,
+                                   const std::optional<TensorType>& implied = {});
+// A tensor's "layout"; dense if it has none.
+Layout layout_in(const std::optional<JsonField>& tensor);
 // Writes "values", or "repeat" if that is shorter, or "hex" for a tensor too long for a person to read.
 Json tensor_to_json(const Tensor& tensor);
 

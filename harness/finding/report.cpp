@@ -50,7 +50,7 @@ void Reach::add(const Case& input, const Features& features) {
     return;
   }
   for (const FilterKey& key : filter_keys()) {
-    if (key.attribute == nullptr || key.attribute->kind != Attribute::Kind::integer)
+    if (key.attribute != nullptr ? key.attribute->kind != Attribute::Kind::integer : key.name != "ragged")
       ++keys_[{&key, key.of(input)}];
   }
   for (int i = 0; i < kShapeFeatureCount; ++i)

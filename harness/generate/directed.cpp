@@ -9,15 +9,19 @@ namespace {
 // The fixed overhead of one call, in the unit of cost_of(): the time that one element takes.
 constexpr std::int64_t kCallCost = 2000;
 
+// Version 2 has too many combinations of dtypes and modes to try each in every family.
+constexpr std::size_t kMaxFamilySize = 1500;
+
 std::int64_t cost_of(const DirectedCase& directed) {
   const CaseSpec& spec = directed.spec;
   const std::int64_t scales = std::ssize(spec.group_ends) * spec.shape.back();
   return (kCallCost + element_count(spec.shape) + scales / 8) * (1 + calls_after(directed));
 }
 
-// Cheap cases first, but only roughly, so that the order stays varied.
-void order_family(Family& family, Random& random) {
+// Cheap cases first, but only roughly, so that the order stays varied. Keeps a sample of `most`.
+void order_family(Family& family, std::size_t most, Random& random) {
   random.shuffle(family);
+  if (family.size() > most) family.resize(most);
   const auto tier = [](const DirectedCase& each) {
     const std::int64_t cost = cost_of(each);
     return cost < 8 * kCallCost ? 0 : cost < 100 * kCallCost ? 1 : 2;
@@ -65,6 +69,7 @@ void add_each_tiling(Family& family, const Space& space, const Shape& shape, Ran
 void use_finest_tiling(CaseSpec& spec, const Space& space) {
   spec.axis = -1;
   if (space.has(Granularity::channel)) spec.granularity = Granularity::channel;
+  spec.block = {1, space.op().computes_scale() ? 16 : 1};
   if (spec.granularity != Granularity::ragged) return;
   spec.group_ends.resize(spec.shape[0]);
   std::iota(spec.group_ends.begin(), spec.group_ends.end(), 1);
@@ -79,6 +84,7 @@ std::vector<DirectedCase> directed_cases(const Space& space, Sizes sizes) {
                         similar_calls,   traps,          invalid_arguments,
                         almost_special,  almost_uniform, balanced_parameters,
                         almost_repeated, scale_sizes};
+  if (space.has(Granularity::tile)) makers.insert(makers.end(), {tile_grids, tile_peaks, tile_scales});
   if (sizes >= Sizes::large) makers.insert(makers.end(), {large_shapes, large_groups});
 
   std::vector<Family> families;
@@ -87,7 +93,7 @@ std::vector<DirectedCase> directed_cases(const Space& space, Sizes sizes) {
   for (const auto make : makers) {
     Random random(families.size());
     Family& family = families.emplace_back(make(space, random));
-    order_family(family, random);
+    order_family(family, space.op().version > 1 ? kMaxFamilySize : SIZE_MAX, random);
     std::int64_t spent = 0;
     for (DirectedCase& each : family) turns.emplace_back(spent += cost_of(each), &each);
   }

@@ -62,6 +62,11 @@ Family huge_shapes(const Space& space, Random& random);
 Family groups(const Space& space, Random& random);
 Family large_groups(const Space& space, Random& random);
 
+// directed_tiles.cpp
+Family tile_grids(const Space& space, Random& random);
+Family tile_peaks(const Space& space, Random& random);
+Family tile_scales(const Space& space, Random& random);
+
 // directed_executions.cpp
 Family core_counts(const Space& space, Random& random);
 Family alignments(const Space& space, Random& random);

@@ -80,10 +80,15 @@ void hold_edge(Case& input, TensorKind kind, std::int64_t edge, const ValuePicke
                     [&](std::int64_t) { return picker.fit_offset(kind == TensorKind::offset ? value : 0); });
 }
 
+CaseSpec by_rows(CaseSpec spec) {
+  spec.block = {1, 0};
+  return spec;
+}
+
 // Row r is small and varied but for `peak` in column columns[r].
 DirectedCase peaks_at(const Space& space, std::span<const Signature> among, std::int64_t width,
                       std::vector<std::int64_t> columns, double peak, Random& random) {
-  return {traceable_case(space, {std::ssize(columns), width}, random, among),
+  return {by_rows(traceable_case(space, {std::ssize(columns), width}, random, among)),
           [&space, columns, peak](Case& input, Random& values) {
             const ValuePicker picker(input, space.domain(), values);
             const std::int64_t length = input.x().shape().back();
@@ -94,7 +99,7 @@ DirectedCase peaks_at(const Space& space, std::span<const Signature> among, std:
             const std::uint64_t sign = std::isnan(peak) ? (bit_mask(input.x().dtype()) >> 1) + 1 : 0;
             const bool negative = values.one_in(2);
             set_repeated_bits(input.inputs.x(), input.x().count(), [&](std::int64_t i) {
-              if (i % length != columns[i / length]) return low[i % std::ssize(low)];
+              if (i % length != columns[i / length % columns.size()]) return low[i % std::ssize(low)];
               return (i / length % 2 == 1) != negative ? peaks[1] | sign : peaks[0] & ~sign;
             });
           }};
@@ -224,10 +229,11 @@ Family token_rows(const Space& space, Random& random) {
   if (space.domain().data == DataRange::ordinary) return family;
   for (const Signature& signature : space.signatures()) {
     for (const std::int64_t width : {2, 38}) {
-      family.push_back({traceable_case(space, {3 * (kEdgeCount + 4), width}, random, {&signature, 1}),
-                        [&space](Case& input, Random& values) {
-                          degenerate_rows(input, ValuePicker(input, space.domain(), values));
-                        }});
+      family.push_back(
+          {by_rows(traceable_case(space, {3 * (kEdgeCount + 4), width}, random, {&signature, 1})),
+           [&space](Case& input, Random& values) {
+             degenerate_rows(input, ValuePicker(input, space.domain(), values));
+           }});
     }
   }
   return family;

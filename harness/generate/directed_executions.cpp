@@ -31,7 +31,8 @@ std::vector<CaseSpec> variations(const Space& space, const CaseSpec& first, Rand
   all[4].cores = 3;
   if (space.op().has_attribute("axis")) all.emplace_back(first).axis = all[1].axis;
   if (first.granularity == Granularity::block) all.emplace_back(first).group_size += 1;
-  if (first.granularity == Granularity::ragged) {
+  if (first.granularity == Granularity::tile) all.emplace_back(first).block.back() += 1;
+  if (first.signature.has(TensorKind::index)) {
     for (CaseSpec& each : all) each.group_ends = random_group_ends(each.shape[0], 3, random);
   }
   return all;
@@ -105,7 +106,7 @@ Family similar_calls(const Space& space, Random& random) {
   Family family;
   for (const Shape& shape : {Shape{4, 4}, Shape{6, 70}, Shape{32, 32}}) {
     for (CaseSpec& first : each_tiling(space, shape, random)) {
-      if (first.granularity == Granularity::ragged) first.group_ends = {1, 2, shape[0]};
+      if (first.signature.has(TensorKind::index)) first.group_ends = {1, 2, shape[0]};
       std::vector<CaseSpec> others = variations(space, first, random);
       for (const FilterKey& key : filter_keys()) {
         if (shape[0] != 6 || !key.applies_to(space.op()) || !first.signature.value_of(key)) continue;

@@ -19,8 +19,7 @@ Ends ends_of(std::int64_t count, const RowsOf& rows_of) {
 void add_ragged(Family& family, const Space& space, const Ends& ends, std::int64_t width, Random& random) {
   for (const DType dtype : space.op().given(TensorKind::index)->dtypes) {
     CaseSpec spec = traceable_case(space, {ends.back(), width}, random);
-    spec.granularity = Granularity::ragged;
-    spec.signature.dtype(TensorKind::index) = dtype;
+    space.use_groups(spec, dtype, random);
     spec.group_ends = ends;
     if (random.one_in(2)) vary_execution(spec, random);
     family.push_back({spec});
@@ -100,14 +99,14 @@ void add_blocks(Family& family, const Space& space, Random& random) {
 
 Family groups(const Space& space, Random& random) {
   Family family;
-  if (space.has(Granularity::ragged)) add_ragged_groups(family, space, random);
+  if (space.has_groups()) add_ragged_groups(family, space, random);
   if (space.has(Granularity::block)) add_blocks(family, space, random);
   return family;
 }
 
 Family large_groups(const Space& space, Random& random) {
   Family family;
-  if (space.has(Granularity::ragged)) {
+  if (space.has_groups()) {
     add_ragged(family, space, {3, 32768, 65535, 65536, 65540, 66000}, 2, random);
     add_ragged(family, space, {2, 66002, 66004}, 2, random);
     add_ragged(family, space, ends_of(65540, [](std::int64_t i) { return i % 64 == 3 ? 1 : 0; }), 2, random);

@@ -12,8 +12,7 @@ void add_group_faults(Family& family, const Space& space, std::int64_t groups,
                       const std::vector<Injection>& injections, Random& random, std::int64_t width = 2) {
   for (const DType dtype : space.op().given(TensorKind::index)->dtypes) {
     CaseSpec spec = space.draw({groups + 1, width}, random);
-    spec.granularity = Granularity::ragged;
-    spec.signature.dtype(TensorKind::index) = dtype;
+    space.use_groups(spec, dtype, random);
     for (std::int64_t i = 0; i < groups; ++i) spec.group_ends.push_back(i + 2);
     spec.cores = random.pick({1, 1, 3});
     family.push_back({spec, [injections](Case& input, Random& values) {
@@ -85,7 +84,7 @@ Family traps(const Space& space, Random& random) {
   Family family;
   if (space.op().has_attribute("device_asserts")) add_device_asserts(family, space, random);
   if (!space.takes_invalid()) return family;
-  if (space.has(Granularity::ragged)) add_group_traps(family, space, random);
+  if (space.has_groups()) add_group_traps(family, space, random);
   return family;
 }
 

@@ -49,8 +49,8 @@ std::vector<AimPoint> critical_points(DType dtype) {
 // takes the minimum, and replaces the values outside that range.
 void pin_computed_scales(Case& input) {
   if (!input.op->computes_scale()) return;
+  const bool has_minimum = reduces(input, Reduce::kMin);
   const double highest = highest_value(input.attrs.y_dtype);
-  const bool has_minimum = input.op->reduces(Reduce::kMin);
   const double lowest = has_minimum ? lowest_value(input.attrs.y_dtype) : -highest;
   const DType dtype = input.x().dtype();
   const TileIndexer tiles(input, tiling_of(input));

@@ -55,6 +55,24 @@ void add_dtype_edits(std::vector<ArgumentEdit>& edits, const Operator& op) {
   }
 }
 
+// Ways to change a block's extents. Without a block, the call gets one of these.
+constexpr void (*kBlockEdits[])(Shape&) = {
+    [](Shape& extents) { extents.push_back(1); },
+    [](Shape& extents) { extents.insert(extents.begin(), 1); },
+    [](Shape& extents) { extents.pop_back(); },
+    [](Shape& extents) { extents.back() = -1; },
+    [](Shape& extents) { extents.front() = INT64_MIN; },
+    [](Shape& extents) { extents.back() = extents.back() / 2 + 1; },
+    [](Shape& extents) { std::ranges::reverse(extents); },
+};
+
+void edit_block(Call& call, void (*edit)(Shape&)) {
+  const auto old = call.attrs.block.extents();
+  Shape extents = old.empty() ? Shape{1, 1} : Shape(old.begin(), old.end());
+  edit(extents);
+  if (extents.size() <= kMaxRank) call.attrs.block = Block(extents);
+}
+
 void add_attribute_edits(std::vector<ArgumentEdit>& edits, const Operator& op) {
   for (const std::string_view attribute_name : op.attributes) {
     const Attribute* attribute = find_attribute(attribute_name);
@@ -64,9 +82,20 @@ void add_attribute_edits(std::vector<ArgumentEdit>& edits, const Operator& op) {
            std::initializer_list<std::int64_t>{2, 3, -3, -1, -2, 0, 1, 256, std::int64_t{1} << 32, INT64_MIN})
         edits.emplace_back([=](Call& call) { attribute->set(call.attrs, value); });
     }
+    if (attribute->kind == Attribute::Kind::list) {
+      edits.emplace_back([](Call& call) { call.attrs.block = {}; });
+      for (const auto edit : kBlockEdits) edits.emplace_back([=](Call& call) { edit_block(call, edit); });
+    }
+    // Version 2 has rules that tie flags and optional inputs to other arguments.
+    if (attribute->kind == Attribute::Kind::flag && op.version > 1)
+      edits.emplace_back([=](Call& call) { attribute->set(call.attrs, 1 - attribute->get(call.attrs)); });
     // A mode may be legal for some outputs only.
     for (std::int64_t word = 1;
          attribute->kind == Attribute::Kind::word && word < attribute->word_count(op.version); ++word) {
+      if (attribute->is_dtype()) {
+        edits.emplace_back([=](Call& call) { attribute->set(call.attrs, word); });
+        continue;
+      }
       for (const DType y_dtype : op.y().dtypes) {
         edits.emplace_back([=](Call& call) {
           call.attrs.y_dtype = y_dtype;
@@ -154,6 +183,7 @@ void break_once(Call& call, ArgumentFault fault, Random& random) {
             random.pick<std::int64_t>({rank, rank, -rank - 1, -rank - 1, std::int64_t{1} << 32, INT64_MIN});
       break;
     case ArgumentFault::group_size:
+      if (op.has_attribute("block") && !random.one_in(4)) return edit_block(call, random.pick(kBlockEdits));
       if (op.has_attribute("group_size"))
         call.attrs.group_size = random.pick<std::int64_t>({-1, -32, 0, 1, 32});
       break;
@@ -176,7 +206,7 @@ void inject_group_fault(Call& call, GroupFault fault, std::int64_t position, Ran
     return;
   }
   const DType dtype = index->dtype();
-  const std::int64_t rows = call.x().shape()[0];
+  const std::int64_t rows = row_count(call.x().shape());
   std::vector<std::int64_t> ends = integer_values(*index);
   position %= index->count();
   std::int64_t& entry = ends[position];
@@ -215,6 +245,13 @@ std::vector<ArgumentEdit> argument_edits(const Operator& op) {
   add_dtype_edits(edits, op);
   add_attribute_edits(edits, op);
   add_shape_edits(edits, op);
+  for (const TensorSpec& spec : op.inputs) {
+    if (!spec.optional || op.version == 1) continue;
+    edits.emplace_back([&spec](Call& call) {
+      auto& tensor = call.inputs[spec];
+      tensor = tensor ? std::nullopt : std::optional(Tensor::from_bits(spec.dtypes.front(), {1}, Bits{1}));
+    });
+  }
   return edits;
 }
 

@@ -54,10 +54,10 @@ void vary_execution(CaseSpec& spec, Random& random) {
 Case generated_case(const Space& space, std::int64_t max_elements, Random& random) {
   CaseSpec spec = space.draw(random_shape(space, max_elements, random), random);
   vary_execution(spec, random);
-  if (spec.granularity == Granularity::ragged && random.one_in(3)) {
+  if (spec.signature.has(TensorKind::index) && random.one_in(3)) {
     const std::int64_t max_groups =
         std::min<std::int64_t>(4 * max_elements / std::max<std::int64_t>(spec.shape.back(), 1), 800);
-    spec.group_ends = random_group_ends(spec.shape[0], random_length(max_groups, random), random);
+    spec.group_ends = random_group_ends(row_count(spec.shape), random_length(max_groups, random), random);
   }
   Case input = space.build(spec, random);
   if (!space.takes_invalid()) return input;

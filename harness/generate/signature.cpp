@@ -1,43 +1,70 @@
 #include "harness/generate/signature.h"
 
-#include <map>
+#include <deque>
 #include <mutex>
+#include <numeric>
 
 namespace quantfuzz::harness {
 namespace {
 
-// Replaces each signature with `choices` variations of it.
-template <class Choose>
-void multiply(std::vector<Signature>& signatures, std::size_t choices, const Choose& choose) {
+// Replaces each signature with one variation of it for each of the values that the filter allows for `key`.
+template <class Set>
+void multiply(std::vector<Signature>& signatures, const Filter& filter, std::string_view key,
+              std::vector<std::int64_t> values, const Set& set) {
+  std::erase_if(values, [&](std::int64_t value) { return !filter.allows(key, value); });
   std::vector<Signature> product;
+  product.reserve(signatures.size() * values.size());
   for (const Signature& signature : signatures) {
-    for (std::size_t choice = 0; choice < choices; ++choice) choose(product.emplace_back(signature), choice);
+    for (const std::int64_t value : values) set(product.emplace_back(signature), value);
   }
   signatures = std::move(product);
 }
 
-std::vector<Signature> enumerate(const Operator& op) {
+std::vector<std::int64_t> numbers_of(const TensorSpec& spec) {
+  std::vector<std::int64_t> values(spec.optional ? 1 : 0, FilterKey::kNone);
+  for (const DType dtype : spec.dtypes) values.push_back(static_cast<std::int64_t>(dtype));
+  return values;
+}
+
+// The values of a word or a flag. An attribute such as y_dtype has those of its output.
+std::vector<std::int64_t> values_of(const Attribute& attribute, const Operator& op) {
+  for (const TensorSpec& output : op.outputs) {
+    if (attribute.is_dtype() && attribute.name.starts_with(output.name)) return numbers_of(output);
+  }
+  std::vector<std::int64_t> values(attribute.word_count(op.version));
+  std::iota(values.begin(), values.end(), 0);
+  return values;
+}
+
+bool is_legal(Signature signature, Granularity granularity, const Filter& filter) {
+  // A matrix of one ggml block suits every layout.
+  if (granularity == Granularity::tile) signature.attrs.block = Block(Shape{1, kGgmlTile});
+  const int rank = std::max(signature.op->min_rank, 2);
+  Shape shape(rank, 1);
+  shape.back() = kGgmlTile;
+  const Case input = blank_case(signature, shape, granularity);
+  return !is_invalid(input) && filter.storage().complaint(input).empty();
+}
+
+std::vector<Signature> enumerate(const Operator& op, const Filter& filter) {
   std::vector<Signature> signatures = {{&op}};
   for (const TensorSpec& spec : op.inputs) {
-    const std::size_t absent = spec.optional ? 1 : 0;
-    multiply(signatures, spec.dtypes.size() + absent, [&](Signature& signature, std::size_t i) {
-      if (i >= absent) signature.dtypes[spec.slot()] = spec.dtypes[i - absent];
+    multiply(signatures, filter, spec.name, numbers_of(spec), [&](Signature& signature, std::int64_t value) {
+      if (value != FilterKey::kNone) signature.dtypes[spec.slot()] = static_cast<DType>(value);
     });
   }
-  multiply(signatures, op.y().dtypes.size(),
-           [&](Signature& signature, std::size_t i) { signature.attrs.y_dtype = op.y().dtypes[i]; });
-  for (const std::string_view attribute_name : op.attributes) {
-    const Attribute& attribute = *find_attribute(attribute_name);
-    if (attribute.kind == Attribute::Kind::integer) continue;
-    multiply(signatures, attribute.word_count(op.version), [&](Signature& signature, std::size_t i) {
-      attribute.set(signature.attrs, static_cast<std::int64_t>(i));
-    });
+  for (const Attribute* attribute : op.all_attributes) {
+    if (attribute->words.empty()) continue;
+    multiply(signatures, filter, attribute->name, values_of(*attribute, op),
+             [&](Signature& signature, std::int64_t value) { attribute->set(signature.attrs, value); });
   }
-  const Shape shape(op.min_rank, 2);
-  std::erase_if(signatures, [&](const Signature& signature) {
-    return validate(blank_case(signature, shape, op.granularities.front())).reason ==
-           Reason::invalid_argument;
-  });
+  const Granularity plain = op.granularities.front();
+  for (Signature& signature : signatures) {
+    signature.needs_block = plain == Granularity::tile || !is_legal(signature, plain, filter);
+    signature.refuses_block =
+        !op.has_granularity(Granularity::tile) || !is_legal(signature, Granularity::tile, filter);
+  }
+  std::erase_if(signatures, [](const Signature& each) { return each.needs_block && each.refuses_block; });
   return signatures;
 }
 
@@ -46,7 +73,7 @@ std::vector<Signature> enumerate(const Operator& op) {
 std::optional<std::int64_t> Signature::value_of(const FilterKey& key) const {
   if (key.input)
     return dtypes[*key.input] ? static_cast<std::int64_t>(*dtypes[*key.input]) : FilterKey::kNone;
-  if (key.attribute == nullptr || key.attribute->kind == Attribute::Kind::integer) return std::nullopt;
+  if (key.attribute == nullptr || key.attribute->words.empty()) return std::nullopt;
   return key.attribute->get(attrs);
 }
 
@@ -56,21 +83,22 @@ int Signature::distance_to(const Signature& other) const {
   return differences;
 }
 
-bool Signature::allowed_by(const Filter& filter) const {
-  for (const FilterKey& key : filter_keys()) {
-    const auto value = value_of(key);
-    if (value && !filter.allows(key.name, *value) && key.applies_to(*op)) return false;
-  }
-  return true;
-}
-
-const std::vector<Signature>& legal_signatures(const Operator& op) {
+std::vector<Signature> legal_signatures(const Operator& op, const Filter& filter) {
+  // One run asks for the same signatures several times, and an open filter has a hundred thousand to try.
+  struct Entry {
+    const Operator* op;
+    Filter filter;
+    std::vector<Signature> signatures;
+  };
+  constexpr std::size_t kMaxEntries = 32;
   static std::mutex mutex;
-  static std::map<const Operator*, std::vector<Signature>> cache;
+  static std::deque<Entry> cache;
   const std::scoped_lock lock(mutex);
-  std::vector<Signature>& signatures = cache[&op];
-  if (signatures.empty()) signatures = enumerate(op);
-  return signatures;
+  for (const Entry& entry : cache) {
+    if (entry.op == &op && entry.filter == filter) return entry.signatures;
+  }
+  if (cache.size() == kMaxEntries) cache.pop_front();
+  return cache.emplace_back(Entry{&op, filter, enumerate(op, filter)}).signatures;
 }
 
 Case blank_case(const Signature& signature, const Shape& shape, Granularity granularity,

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "harness/generate/blocks.h"
 #include "oracle/fast.h"
 
 namespace quantfuzz::harness {
@@ -20,7 +21,10 @@ std::int64_t allowed_value(const Filter& filter, std::string_view key, std::int6
 }
 
 bool allows_granularity(const Filter& filter, const Operator& op, Granularity granularity) {
-  if (!filter.allows("granularity", static_cast<std::int64_t>(granularity))) return false;
+  if (granularity != Granularity::tile &&
+      (!filter.allows("granularity", static_cast<std::int64_t>(granularity)) ||
+       (filter.blocks() && !contains(*filter.blocks(), Block{})) || !filter.allows("ragged", 0)))
+    return false;
   const auto sizes = op.has_attribute("group_size") ? filter.allowed("group_size") : std::nullopt;
   return !sizes || std::any_of(sizes->begin(), sizes->end(), [&](std::int64_t size) {
     return granularity == Granularity::block ? size > 0 : size == 0;
@@ -44,17 +48,48 @@ std::vector<std::int64_t> random_group_ends(std::int64_t rows, std::int64_t grou
 Space::Space(const Subject& subject)
     : op_(subject.op),
       filter_(subject.supports),
-      domain_{subject.recipe, subject.supports.data()},
+      domain_(domain_of(filter_, subject.recipe)),
       takes_invalid_(subject.validation != Validation::none) {
-  for (const Signature& signature : legal_signatures(*op_)) {
-    if (signature.allowed_by(filter_)) signatures_.push_back(signature);
-  }
-  for (const Granularity granularity : op_->granularities) {
-    if (allows_granularity(filter_, *op_, granularity)) granularities_.push_back(granularity);
-  }
+  const Operator& first = operators()[op_->number];
+  const std::optional<std::vector<int>> block_ranks = ranks_of_blocks(filter_);
   for (int rank = op_->min_rank; rank <= op_->max_rank; ++rank) {
-    if (filter_.allows("rank", rank)) ranks_.push_back(rank);
+    if (!filter_.allows("rank", rank)) continue;
+    if (rank >= first.min_rank && rank <= first.max_rank) ranks_by_block_[0].push_back(rank);
+    Random random(0);
+    const Block block = fit_block(*op_, filter_, {1}, rank, random);
+    if ((!block_ranks || contains(*block_ranks, rank)) &&
+        filter_.allows_tiles(*op_, block, block_ranks || std::ranges::count(block.extents(), 0) == rank))
+      ranks_by_block_[1].push_back(rank);
   }
+  signatures_ = legal_signatures(*op_, filter_);
+  for (const Granularity granularity : op_->granularities) {
+    const std::vector<int>& ranks = ranks_by_block_[granularity == Granularity::tile ? 1 : 0];
+    if (ranks.empty() || !allows_granularity(filter_, *op_, granularity) ||
+        std::ranges::none_of(signatures_, [&](const Signature& each) { return each.allows(granularity); }))
+      continue;
+    granularities_.push_back(granularity);
+    ranks_.insert(ranks_.end(), ranks.begin(), ranks.end());
+  }
+  std::ranges::sort(ranks_);
+  ranks_.erase(std::unique(ranks_.begin(), ranks_.end()), ranks_.end());
+  std::erase_if(signatures_, [&](const Signature& each) {
+    return std::ranges::none_of(granularities_,
+                                [&](Granularity granularity) { return each.allows(granularity); });
+  });
+  std::ranges::copy_if(signatures_, std::back_inserter(with_groups_),
+                       [](const Signature& each) { return each.has(TensorKind::index); });
+}
+
+void Space::use_groups(CaseSpec& spec, DType dtype, Random& random) const {
+  if (!spec.signature.has(TensorKind::index)) spec.signature = random.pick(with_groups_);
+  spec.signature.dtype(TensorKind::index) = dtype;
+}
+
+void Space::fit_granularity(CaseSpec& spec) const {
+  if (spec.signature.allows(spec.granularity)) return;
+  const auto found =
+      std::ranges::find_if(granularities_, [&](Granularity each) { return spec.signature.allows(each); });
+  if (found != granularities_.end()) spec.granularity = *found;
 }
 
 bool Space::has(Granularity granularity) const { return contains(granularities_, granularity); }
@@ -66,14 +101,18 @@ CaseSpec Space::draw(Shape shape, Random& random) const {
   spec.group_size = random.one_in(2) ? random.pick({32, 32, 64, 96, 128})
                                      : random.pick<std::int64_t>({1, 2, 3, 5, 8, 16, random.between(1, 70)});
   spec.style = Style::draw(random);
+  if (has(Granularity::tile)) spec.block = random_extents(random);
   return spec;
 }
 
-void Space::fit_shape(CaseSpec& spec) const {
+void Space::fit_shape(CaseSpec& spec, Random& random) const {
+  fit_granularity(spec);
+  const bool has_block = spec.granularity == Granularity::tile;
+  const std::vector<int>& ranks = ranks_by_block_[has_block ? 1 : 0];
   Shape& shape = spec.shape;
   const int requested = static_cast<int>(shape.size());
-  const auto at_least = std::lower_bound(ranks_.begin(), ranks_.end(), requested);
-  const int rank = at_least == ranks_.end() ? ranks_.back() : *at_least;
+  const auto at_least = std::lower_bound(ranks.begin(), ranks.end(), requested);
+  const int rank = at_least == ranks.end() ? ranks.back() : *at_least;
   for (int extra = requested - rank; extra > 0; --extra) {
     shape[1] *= shape[0];
     shape.erase(shape.begin());
@@ -93,15 +132,19 @@ void Space::fit_shape(CaseSpec& spec) const {
   shape.insert(shape.begin() + axis + 1, behind, 1);
   spec.axis = spec.axis < 0 ? axis - rank : axis;
 
-  const std::int64_t multiple = std::lcm(filter_.row_multiple(), spec.signature.has_packed_dtype() ? 2 : 1);
-  if (op_->computes_scale()) shape.back() = std::max<std::int64_t>(shape.back(), 1);
+  const std::int64_t multiple =
+      std::lcm(filter_.row_multiple(), spec.signature.has_packed_dtype() && !has_block ? 2 : 1);
+  if (op_->computes_scale() && !has_block) shape.back() = std::max<std::int64_t>(shape.back(), 1);
   shape.back() = (shape.back() + multiple - 1) / multiple * multiple;
+  Block& block = spec.signature.attrs.block;
+  block = has_block ? fit_block(*op_, filter_, spec.block, rank, random) : Block{};
+  if (has_block) fit_to_block(shape, block, filter_);
 }
 
 Case Space::build(const CaseSpec& requested, Random& random) const {
   const fast::DefaultFloatEnvironment environment;
   CaseSpec spec = requested;
-  fit_shape(spec);
+  fit_shape(spec, random);
   const auto rank = static_cast<std::int64_t>(spec.shape.size());
   Attrs& attrs = spec.signature.attrs;
   if (op_->has_attribute("axis")) {
@@ -113,9 +156,13 @@ Case Space::build(const CaseSpec& requested, Random& random) const {
                                      [](std::int64_t size) { return size > 0; });
   }
   auto& ends = spec.group_ends;
-  if (spec.granularity == Granularity::ragged && ends.empty()) {
-    ends = random_group_ends(spec.shape[0], random.between(1, std::min<std::int64_t>(spec.shape[0], 4) + 2),
-                             random);
+  if (spec.signature.has(TensorKind::index)) {
+    const std::int64_t rows = row_count(spec.shape);
+    if (ends.empty())
+      ends = random_group_ends(rows, random.between(1, std::min<std::int64_t>(rows, 4) + 2), random);
+    // Fitting the shape may have changed the rows.
+    for (std::int64_t& end : ends) end = std::min(end, rows);
+    ends.back() = rows;
   }
 
   Case input =
@@ -127,6 +174,9 @@ Case Space::build(const CaseSpec& requested, Random& random) const {
       if (auto& tensor = input.given(kind)) tensor = Tensor::from_bits(tensor->dtype(), {}, Bits{0});
     }
   }
+  if (auto& offset = input.given(TensorKind::offset);
+      offset && attrs.block && !filter_.storage().is_named() && random.one_in(6))
+    offset = Tensor::from_bits(offset->dtype(), Shape(random.below(2), 1), Bits{0});
   fill_values(input, spec.style, domain_, random);
   input.cores = spec.cores;
   input.tile_columns = spec.tile_columns;
@@ -135,7 +185,9 @@ Case Space::build(const CaseSpec& requested, Random& random) const {
 }
 
 bool Space::admits_size(CaseSpec spec) const {
-  fit_shape(spec);
+  if (filter_.min_elements() == 0 && filter_.max_elements() == INT64_MAX) return true;
+  Random random(0);
+  fit_shape(spec, random);
   const std::int64_t count = element_count(spec.shape);
   return count >= filter_.min_elements() && count <= filter_.max_elements();
 }

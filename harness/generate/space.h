@@ -12,8 +12,9 @@ struct CaseSpec {
   Shape shape;  // Only a request: build() adjusts it to the ranks and row lengths that the space allows.
   Granularity granularity = Granularity::tensor;
   std::int64_t axis = -1;
-  std::int64_t group_size = 32;          // If the granularity is block.
-  std::vector<std::int64_t> group_ends;  // If the granularity is ragged. Empty means a random split.
+  std::int64_t group_size = 32;  // If the granularity is block.
+  Shape block = {1, 32};         // If the granularity is tile: a request, aligned to the last dimensions.
+  std::vector<std::int64_t> group_ends;  // If there is a group_index. Empty means a random split.
   Style style;
   std::int32_t cores = 1;
   std::int64_t tile_columns = 0;
@@ -32,11 +33,14 @@ class Space {
   [[nodiscard]] const std::vector<Granularity>& granularities() const { return granularities_; }
   [[nodiscard]] const std::vector<int>& ranks() const { return ranks_; }
   [[nodiscard]] bool has(Granularity granularity) const;
+  [[nodiscard]] bool has_groups() const { return !with_groups_.empty(); }
   [[nodiscard]] bool takes_invalid() const { return takes_invalid_; }
   [[nodiscard]] bool empty() const { return signatures_.empty() || granularities_.empty() || ranks_.empty(); }
 
   // A random spec with this shape, one core, and default tiles and placement. The space must not be empty.
   CaseSpec draw(Shape shape, Random& random) const;
+  // Gives the spec a group_index of this dtype. Requires has_groups().
+  void use_groups(CaseSpec& spec, DType dtype, Random& random) const;
   // Builds a case with valid arguments. It may still trap or fall outside the filter: check with admits().
   Case build(const CaseSpec& spec, Random& random) const;
   // Whether x would have a size that the filter allows. Much quicker than building a large case.
@@ -44,15 +48,19 @@ class Space {
   [[nodiscard]] bool admits(const Case& input) const;
 
  private:
-  void fit_shape(CaseSpec& spec) const;
+  void fit_granularity(CaseSpec& spec) const;
+  void fit_shape(CaseSpec& spec, Random& random) const;
 
   const Operator* op_;
   Filter filter_;
   ValueDomain domain_;
   bool takes_invalid_;
   std::vector<Signature> signatures_;
+  std::vector<Signature> with_groups_;
   std::vector<Granularity> granularities_;
   std::vector<int> ranks_;
+  // Of `ranks_`, those that a call may have without a block, and with one.
+  std::array<std::vector<int>, 2> ranks_by_block_;
 };
 
 // Removes and returns the subjects for which the filter admits no case, as y_dtype=uint8 does for some

@@ -38,7 +38,8 @@ std::uint64_t bits_of(double value, DType dtype) { return fast::encode_nearest(v
 
 double midpoint_above(DType dtype, std::int64_t code_ordinal) {
   if (is_integer(dtype)) return static_cast<double>(code_ordinal) + 0.5;
-  if (code_ordinal < 0) return -midpoint_above(dtype, -code_ordinal - 1);
+  if (code_ordinal < lowest_ordinal(dtype))
+    return -midpoint_above(dtype, highest_ordinal(dtype) + lowest_ordinal(dtype) - code_ordinal - 1);
   const auto at = [&](std::int64_t place) { return value_of(dtype, from_ordinal(dtype, place)); };
   if (code_ordinal < highest_ordinal(dtype)) return (at(code_ordinal) + at(code_ordinal + 1)) / 2;
   // If the largest value is a power of two, as in hifloat8, the step after it is twice the step before.
@@ -126,7 +127,8 @@ std::uint64_t ValuePicker::scale(ScaleStyle style) { return fit_scale(scale_valu
 std::uint64_t ValuePicker::fit_scale(double value) const {
   const std::uint64_t bits = admissible(bits_of(value, scale_dtype_), scale_dtype_);
   if (domain_.recipe.scales == Recipe::Scales::any) return bits;
-  return from_ordinal(scale_dtype_, std::max<std::int64_t>(std::abs(ordinal(scale_dtype_, bits)), 1));
+  return from_ordinal(scale_dtype_, std::max<std::int64_t>(std::abs(ordinal(scale_dtype_, bits)),
+                                                           is_exponent_only(scale_dtype_) ? 0 : 1));
 }
 
 std::uint64_t ValuePicker::amax(ScaleStyle style) {
@@ -162,7 +164,9 @@ double ValuePicker::offset_value(OffsetStyle style) {
 std::uint64_t ValuePicker::offset(OffsetStyle style) { return fit_offset(offset_value(style)); }
 
 std::uint64_t ValuePicker::fit_offset(double value) const {
-  if (domain_.recipe.offsets == Recipe::Offsets::any)
+  if (domain_.zero_point) return bits_of(static_cast<double>(*domain_.zero_point), offset_dtype_);
+  if (domain_.recipe.offsets == Recipe::Offsets::any ||
+      domain_.recipe.offset_form == Recipe::OffsetForm::minimum)
     return admissible(bits_of(value, offset_dtype_), offset_dtype_);
   const double lowest = lowest_zero_point(inverse_.quantized);
   const double highest = highest_zero_point(inverse_.quantized);
@@ -175,16 +179,23 @@ std::uint64_t ValuePicker::fit_offset(double value) const {
 
 std::uint64_t ValuePicker::parameter(TensorKind kind, DType dtype, const Style& style) {
   const bool is_offset = kind == TensorKind::offset;
-  const std::uint64_t bits = is_offset ? offset(style.offsets) : scale(style.scales);
   const DType drawn = is_offset ? offset_dtype_ : scale_dtype_;
+  // A factor beside an 8-bit scale should use all of its own bits.
+  if (!is_offset && dtype != drawn) {
+    const double value = scale_value(style.scales, dtype);
+    return admissible(bits_of(domain_.recipe.scales == Recipe::Scales::any ? value : std::fabs(value), dtype),
+                      dtype);
+  }
+  const std::uint64_t bits = is_offset ? offset(style.offsets) : scale(style.scales);
   return dtype == drawn ? bits : admissible(bits_of(value_of(drawn, bits), dtype), dtype);
 }
 
 double ValuePicker::ordinary_target() {
-  if (info(y_dtype_).bits > 8) return random_.sign() * 1000 * random_.unit();
+  if (info(y_dtype_).bits > (is_integer(y_dtype_) ? 16 : 8)) return random_.sign() * 1000 * random_.unit();
   if (!is_integer(y_dtype_)) {
     const double significand = random_.sign() * (1 + random_.unit());
-    return std::ldexp(significand, static_cast<int>(random_.between(-3, 6)));
+    return std::ldexp(significand, static_cast<int>(random_.between(
+                                       -3, std::min(6, std::ilogb(highest_value(y_dtype_) * 0.99)))));
   }
   const auto lowest = lowest_value(y_dtype_);
   return lowest + random_.unit() * (highest_value(y_dtype_) - lowest);

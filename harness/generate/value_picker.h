@@ -39,7 +39,12 @@ struct Style {
 struct ValueDomain {
   Recipe recipe;
   DataRange data = DataRange::any;
+  std::optional<std::int64_t> zero_point;  // The only offset, if there is one.
 };
+
+inline ValueDomain domain_of(const Filter& filter, const Recipe& recipe) {
+  return {recipe, filter.data(), filter.zero_point()};
+}
 
 // Picks bit patterns for the inputs of one call. Only the call's dtypes and attributes matter.
 class ValuePicker {

@@ -9,13 +9,62 @@
 namespace quantfuzz::harness {
 namespace {
 
+bool is_exact(const Recipe& recipe) { return recipe.quotient == Recipe::Quotient::exact; }
+
+// The recipe with a value for each choice that it leaves open.
+Recipe made_strict(Recipe recipe) {
+  for (const RecipeField& field : recipe_fields()) {
+    if (field.is_permissive(field.of(recipe))) recipe = field.with(recipe, 0);
+  }
+  return recipe;
+}
+
+// Version 2 has too many choices for a local search from one place, so it starts from the best preset.
+Recipe start_of_search(Evidence& evidence) {
+  Recipe best;
+  for (const Preset& preset :
+       evidence.version() > 1 ? presets(evidence.version()) : std::span<const Preset>()) {
+    const Recipe strict = made_strict(preset.recipe);
+    const auto cost = evidence.score(best).cost;
+    if (evidence.score(strict, cost[0]).cost < cost) best = strict;
+  }
+  return best;
+}
+
 Recipe best_firm_recipe(Evidence& evidence) {
-  Recipe exact = best_recipe(evidence, {});
+  Recipe exact = best_recipe(evidence, start_of_search(evidence));
   if (evidence.score(exact).wrong_ordinary_cases == 0) return exact;
-  // Allowing quotients one ULP off would also hide a multiplication by the reciprocal, so try it last.
-  Recipe freed = best_recipe(evidence, *find_preset("ascend-device"));
-  const bool divides = freed.division == Recipe::Division::divide;
-  return divides && evidence.score(freed).wrong_ordinary_cases == 0 ? freed : exact;
+  // Allowing quotients to be off would also hide a multiplication by the reciprocal, so try it last.
+  if (evidence.version() == 1) {
+    Recipe freed = best_recipe(evidence, *find_preset("ascend-device"));
+    const bool divides = freed.division == Recipe::Division::divide;
+    return divides && evidence.score(freed).wrong_ordinary_cases == 0 ? freed : exact;
+  }
+  // Each wrong element then costs every combination of errors, which is too slow for a whole search.
+  for (const auto quotient : {Recipe::Quotient::one_ulp, Recipe::Quotient::two_ulp}) {
+    for (const bool divides : {true, false}) {
+      Recipe freed = exact;
+      freed.quotient = quotient;
+      if (divides) freed.division = Recipe::Division::divide;
+      if (evidence.score(freed, 0).wrong_ordinary_cases == 0) return freed;
+    }
+  }
+  return exact;
+}
+
+// Whether to consider a preset for a kernel whose quotients are exact. A tolerance would fit too many.
+bool fits_exact_quotients(Evidence& evidence, Recipe preset) {
+  if (is_exact(preset)) return true;
+  preset.quotient = Recipe::Quotient::exact;
+  return evidence.version() > 1 && preset.version > 1 && evidence.score(preset, 0).clean();
+}
+
+// 0 if the preset's source is made for such calls as the kernel takes, 1 if for any, and 2 if for others.
+int unsuitability(const Evidence& evidence, const Preset& preset) {
+  if (preset.usual_cases.empty()) return 1;
+  const Filter usual(preset.usual_cases);
+  const auto is_usual = [&](const Evidence::Sample& sample) { return usual.admits(sample.observed.input); };
+  return std::ranges::all_of(evidence.samples(), is_usual) ? 0 : 2;
 }
 
 // Moves `strict` as close to the preset as the evidence allows, including the preset's unspecified choices.
@@ -40,19 +89,20 @@ Recipe like_preset(Evidence& evidence, const Recipe& strict, const Recipe& prese
 
 Choice choose_recipe(Evidence& evidence) {
   Choice choice{.strict = best_firm_recipe(evidence)};
-  const auto rank = [&](const Recipe& recipe, const Recipe& preset) {
+  const auto rank_of = [&](const Recipe& recipe, const Preset& preset) {
     const Score score = evidence.score(recipe);
-    return std::tuple(score.wrong_ordinary_cases > 0, differences(recipe, preset).size(), score.cost);
+    return std::tuple(score.wrong_ordinary_cases > 0, differences(recipe, preset.recipe).size(), score.cost,
+                      unsuitability(evidence, preset), evidence.version() > 1 ? score.unspecified : 0);
   };
-  bool first = true;
-  for (const Recipe& preset : recipe_presets()) {
-    if (preset.quotient == Recipe::Quotient::one_ulp && choice.strict.quotient == Recipe::Quotient::exact)
-      continue;
-    const Recipe near = like_preset(evidence, choice.strict, preset);
-    if (!first && rank(near, preset) >= rank(choice.recipe, choice.base)) continue;
+  std::optional<decltype(rank_of({}, {}))> best;
+  for (const Preset& preset : presets(evidence.version())) {
+    if (is_exact(choice.strict) && !fits_exact_quotients(evidence, preset.recipe)) continue;
+    const Recipe near = like_preset(evidence, choice.strict, preset.recipe);
+    const auto rank = rank_of(near, preset);
+    if (best && rank >= *best) continue;
     choice.recipe = near;
-    choice.base = preset;
-    first = false;
+    choice.base = preset.recipe;
+    best = rank;
   }
   if (differences(choice.recipe, choice.base).empty()) {
     choice.recipe = choice.base;
@@ -74,12 +124,12 @@ Choice choose_recipe(Evidence& evidence) {
 std::vector<Recipe> alternatives_to(const Choice& choice, Evidence& evidence) {
   std::vector<Recipe> alternatives;
   for (const RecipeField& field : recipe_fields()) {
-    for (const float value : field.strict_values()) {
+    for (const float value : field.strict_values(evidence.version())) {
       if (value != field.of(choice.strict)) alternatives.push_back(field.with(choice.strict, value));
     }
   }
-  for (const Recipe& preset : recipe_presets()) {
-    if (preset.quotient == Recipe::Quotient::exact) alternatives.push_back(preset);
+  for (const Preset& preset : presets(evidence.version())) {
+    if (is_exact(preset.recipe)) alternatives.push_back(preset.recipe);
   }
   const auto cost = evidence.score(choice.strict).cost;
   std::erase_if(alternatives,
@@ -90,12 +140,15 @@ std::vector<Recipe> alternatives_to(const Choice& choice, Evidence& evidence) {
 std::vector<std::string> equivalent_presets(const Choice& choice, Evidence& evidence) {
   const Score own = evidence.score(choice.recipe);
   std::vector<std::string> names;
-  for (const Recipe& preset : recipe_presets()) {
+  const auto scores_as_well = [&](const Recipe& preset) {
+    const Score score = evidence.score(preset, own.cost[0]);
+    return score.cost <= own.cost && score.unspecified_ordinary_scales == 0;
+  };
+  for (const Preset& each : presets(evidence.version())) {
+    const Recipe& preset = each.recipe;
     if (preset.name == choice.recipe.name) continue;
-    const Score score = evidence.score(preset);
-    const bool fits = preset.quotient == Recipe::Quotient::exact
-                          ? score.cost <= own.cost && score.unspecified_ordinary_scales == 0
-                          : evidence.equivalent(preset, choice.recipe);
+    const bool fits = fits_exact_quotients(evidence, preset) ? scores_as_well(preset)
+                                                             : evidence.equivalent(preset, choice.recipe);
     if (fits) names.push_back(preset.name);
   }
   return names;

@@ -66,19 +66,20 @@ void append_bytes(std::string& text, const Values&... values) {
 
 void append_formula(std::string& text, const Formula& formula) {
   for (const Step& step : formula.steps) {
-    append_bytes(text, step.op, step.format, step.a, step.b, step.c, step.flush, step.nudge, step.rounding,
+    append_bytes(text, step.op, step.format, step.a, step.b, step.c, step.flush, step.rounding,
                  step.constant);
   }
   for (const Guard& guard : formula.guards)
     append_bytes(text, guard.test, guard.operand, guard.low, guard.high);
-  append_bytes(text, formula.result, formula.cast.rounding, formula.cast.overflow, formula.cast.nan);
+  append_bytes(text, formula.result, formula.cast.rounding, formula.cast.overflow, formula.cast.nan,
+               formula.cast.negative_zero);
 }
 
 std::string dtypes_and_modes(const Call& call) {
   std::string text(call.op->name);
   for (const auto& input : call.inputs.slots) text += input ? static_cast<char>(input->dtype()) : '-';
   for (const Attribute& attribute : attributes()) {
-    if (attribute.kind != Attribute::Kind::integer) text += static_cast<char>(attribute.get(call.attrs));
+    if (!attribute.words.empty()) text += static_cast<char>(attribute.get(call.attrs));
   }
   return text;
 }
@@ -121,10 +122,8 @@ std::string fingerprint(const Call& call, const Recipe& recipe) {
     if (std::holds_alternative<Reduce>(stage.step) || !dtype_of(call, stage.result)) continue;
     const Reference reference = Reference::make(call, recipe, stage.result);
     append_formula(text, reference.formula);
-    for (const auto* others : {&reference.alternatives, &reference.tolerated}) {
-      append_bytes(text, others->size());
-      for (const Formula& formula : *others) append_formula(text, formula);
-    }
+    append_bytes(text, reference.alternatives.size(), reference.quotient_ulps);
+    for (const Formula& formula : reference.alternatives) append_formula(text, formula);
   }
   if (is_packed(call.x().dtype()) || is_packed(call.attrs.y_dtype)) append_bytes(text, recipe.nibbles);
   return text;

@@ -59,6 +59,10 @@ class Evidence {
     std::vector<OutputStrip> strips;
   };
 
+  // Recipes are searched for among those of this version of the contract.
+  explicit Evidence(int version) : version_(version) {}
+  [[nodiscard]] int version() const { return version_; }
+
   // Of a large output, only the first strips and those in `failing_strips` count.
   void add(Observed observed, ValueClass value_class, std::vector<OutputStrip> failing_strips = {});
   // Records a call that crashed or otherwise gave no result. It counts against recipes that cover its class.
@@ -80,6 +84,7 @@ class Evidence {
     std::unordered_map<std::string, Tally> by_fingerprint;
   };
 
+  int version_;
   std::vector<Sample> samples_;
   std::map<std::string, Group> groups_;
   std::array<std::int64_t, kValueClasses.size()> breakdowns_{};

@@ -9,6 +9,7 @@
 #include "harness/files/recipe_file.h"
 #include "harness/identify/choose.h"
 #include "harness/identify/probes.h"
+#include "harness/identify/wider_fit.h"
 #include "harness/identify/words.h"
 #include "oracle/evaluator.h"
 
@@ -28,7 +29,10 @@ int probe_count(const Operator& op, ValueClass value_class) {
 class RecipeSearch {
  public:
   RecipeSearch(const Subject& subject, const IdentifyOptions& options)
-      : options_(options), runner_(subject, options.run.judge.runner), probes_(subject, options.seed) {}
+      : options_(options),
+        runner_(subject, options.run.judge.runner),
+        probes_(subject, options.seed),
+        evidence_(subject.op->version) {}
 
   std::optional<Identification> run(Report& report) {
     constexpr int kMaxRounds = 4;
@@ -40,6 +44,7 @@ class RecipeSearch {
     // Repeat until a round of new probes leaves the chosen recipe unchanged.
     Choice choice = choose_recipe(evidence_);
     for (int round = 0; round < kMaxRounds; ++round) {
+      if (evidence_.version() > 1) probes_.aim_at(choice.strict);
       separate(choice);
       if (round > 0) probe_every_class();
       const Recipe before = choice.recipe;
@@ -117,20 +122,23 @@ class RecipeSearch {
                           .kernel = joined(variants, " "),
                           .recipe = choice.recipe,
                           .base = choice.base,
+                          .version = evidence_.version(),
                           .probes = probes_answered_};
     for (const RecipeField* field : differences(choice.recipe, choice.base))
       result.differences.push_back(choice_text(*field, choice.recipe));
     const Score score = evidence_.score(choice.recipe);
     if (score.wrong_ordinary_cases > 0) {
       result.confined_to = common_to_failures(evidence_, choice.recipe);
+      if (evidence_.version() == 1) result.wider_fit = wider_fit(evidence_);
       return result;
     }
     result.equivalent = equivalent_presets(choice, evidence_);
     for (const RecipeField& field : recipe_fields()) {
-      if (field.is_permissive(field.of(choice.recipe)) || field.strict_values().size() < 2) continue;
+      const std::vector<float> values = field.strict_values(evidence_.version());
+      if (field.is_permissive(field.of(choice.recipe)) || values.size() < 2) continue;
       Identification::OpenChoice open{std::string(field.name)};
       bool matters = false;
-      for (const float value : field.strict_values()) {
+      for (const float value : values) {
         const Recipe other = field.with(choice.recipe, value);
         matters |= !evidence_.equivalent(other, choice.recipe);
         if (evidence_.score(other, 0).cost == score.cost) open.values.push_back(field.text(value));
@@ -168,6 +176,13 @@ class RecipeSearch {
   void confirm(Identification& result, Report& report) {
     Subject subject = runner_.subject();
     subject.recipe = result.recipe;
+    // With no fit, the witness must stay ordinary as it shrinks: a row of zeros would say nothing of the
+    // cause.
+    const bool only_ordinary = evidence_.score(result.recipe).wrong_ordinary_cases > 0;
+    if (only_ordinary) subject.supports = subject.supports.narrowed(Filter("data=ordinary"));
+    const auto is_wanted = [&](ValueClass value_class) {
+      return only_ordinary ? value_class == ValueClass::ordinary : covers(result.recipe, value_class);
+    };
     CaseLoop loop(std::move(subject), options_.run, report);
     bool ordinary_values_fit = true;
     const auto submit = [&](const Case& input, ValueClass value_class) {
@@ -176,9 +191,11 @@ class RecipeSearch {
         ordinary_values_fit &= value_class != ValueClass::ordinary || !failure.mismatch;
       return verdict.skipped ? Answer::unsupported : (verdict.passed() ? Answer::returned : Answer::failed);
     };
-    for (const Witness& witness : witnesses(result.recipe)) submit(witness.input, witness.value_class);
+    for (const Witness& witness : witnesses(result.recipe)) {
+      if (is_wanted(witness.value_class)) submit(witness.input, witness.value_class);
+    }
     for (const ValueClass value_class : kValueClasses) {
-      if (!covers(result.recipe, value_class)) continue;
+      if (!is_wanted(value_class)) continue;
       probes_.run(value_class, probe_count(*runner_.subject().op, value_class), [&](const Case& input) {
         const Answer answer = submit(input, value_class);
         if (answer != Answer::unsupported) ++result.fresh_cases;
@@ -233,7 +250,7 @@ std::optional<Identification> identify(Subject subject, const IdentifyOptions& o
   if (!result || result->fit == Fit::none || options.recipe_file.empty()) return result;
   try {
     require_replaceable(options.recipe_file);
-    write_file_atomically(options.recipe_file, recipe_file_text(result->recipe));
+    write_file_atomically(options.recipe_file, recipe_file_text(result->recipe, result->version));
     result->file = options.recipe_file;
   } catch (const InputError& error) {
     report.errors.emplace_back(error.what());

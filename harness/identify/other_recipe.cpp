@@ -29,7 +29,8 @@ std::vector<const RecipeField*> needed_differences(Evidence& evidence, const Rec
 
 // A preset that fits the evidence, and does so not merely by leaving the failing elements unspecified.
 std::optional<Recipe> explaining_preset(Evidence& evidence, const Recipe& held) {
-  for (const Recipe& preset : recipe_presets()) {
+  for (const Preset& each : presets(evidence.version())) {
+    const Recipe& preset = each.recipe;
     if (preset.quotient != Recipe::Quotient::exact) continue;
     const Score score = evidence.score(preset, 0);
     if (score.clean() && score.unspecified_ordinary_scales == 0 && score.unspecified < score.checked &&
@@ -52,7 +53,7 @@ std::optional<Recipe> propose(Evidence& evidence, const Recipe& held) {
   Recipe least = moved_towards(found, held, [&](const RecipeField&, const Recipe&, const Recipe& after) {
     return evidence.score(after, 0).clean();
   });
-  const Recipe& preset = nearest_preset(least);
+  const Recipe& preset = nearest_preset(least, evidence.version());
   least.name = differences(least, preset).empty() ? preset.name : "custom";
   return least;
 }
@@ -79,7 +80,8 @@ std::optional<OtherRecipe> settle(Evidence& evidence, const Recipe& held,
         *recipe,
         {"other_recipe",
          fmt::format("recipe {} explains every element{}: the kernel {}",
-                     recipe_argument(*recipe, nearest_preset(*recipe)), says_less ? " that it specifies" : "",
+                     recipe_argument(*recipe, nearest_preset(*recipe, evidence.version())),
+                     says_less ? " that it specifies" : "",
                      joined(needed_differences(evidence, *recipe, held), "; ",
                             [&](const RecipeField* field) { return choice_text(*field, *recipe); }))}};
   }
@@ -88,9 +90,11 @@ std::optional<OtherRecipe> settle(Evidence& evidence, const Recipe& held,
 
 }  // namespace
 
-std::optional<OtherRecipe> find_other_recipe(std::span<const Observed> observed, const Recipe& held) {
+std::optional<OtherRecipe> find_other_recipe(std::span<const Observed> observed, const Recipe& declared) {
   constexpr std::size_t kMaxAdded = 32;
-  Evidence evidence;
+  if (observed.empty()) return std::nullopt;
+  Evidence evidence(version_for(*observed.front().input.op, declared));
+  const Recipe held = in_version(declared, evidence.version());
   const auto holds = [&](const Recipe& recipe) {
     std::size_t added = 0;
     for (std::size_t i = 0; i < observed.size() && added < kMaxAdded; ++i) {
@@ -112,8 +116,8 @@ void note_other_recipe(Runner& runner, std::span<Finding> findings, std::uint64_
   constexpr int kFirstProbes = 24;
   constexpr int kFreshProbes = 64;
   if (findings.empty() || !std::ranges::all_of(findings, &Failure::is_wrong_value, &Finding::failure)) return;
-  const Recipe& held = runner.subject().recipe;
-  Evidence evidence;
+  Evidence evidence(version_for(*runner.subject().op, runner.subject().recipe));
+  const Recipe held = in_version(runner.subject().recipe, evidence.version());
   bool failed = false;
   // Runs a case. Adds the results that contradict `recipe` to the evidence, and with `all` the first one too.
   const auto put = [&](const Case& input, const Recipe& recipe, bool all) {

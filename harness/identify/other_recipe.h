@@ -1,4 +1,4 @@
-// Checks whether a kernel that fails under its declared recipe (`held`) is correct under another recipe.
+// Checks whether a kernel that fails under its declared recipe is correct under another recipe.
 #pragma once
 
 #include <functional>
@@ -16,10 +16,10 @@ struct OtherRecipe {
   Cause cause;
 };
 
-// `observed` is everything that the kernel did, the calls that pass under `held` too. Gives nothing unless
-// some element fails under `held` and one recipe explains them all. The search looks at a sample; the recipe
-// that it finds costs one more pass over every element, in constant memory.
-std::optional<OtherRecipe> find_other_recipe(std::span<const Observed> observed, const Recipe& held);
+// `observed` is everything that the kernel did, the calls that pass under `declared` too. Gives nothing
+// unless some element fails under it and one recipe explains them all. The search looks at a sample; the
+// recipe that it finds costs one more pass over every element, in constant memory.
+std::optional<OtherRecipe> find_other_recipe(std::span<const Observed> observed, const Recipe& declared);
 
 // note_other_recipe() does the same for a kernel that can be called, after a run that made `findings`. The
 // recipe must explain new cases and the run's own, which `rewind` regenerates from the start. If one does, it

@@ -19,7 +19,7 @@ Json identification_json(const Identification& found) {
                {"kernel", found.kernel},
                {"fit", kFitNames[static_cast<std::size_t>(found.fit)]},
                {"name", found.fit == Fit::none ? Json() : Json(found.recipe.name)},
-               {"recipe", recipe_to_json(found.recipe)},
+               {"recipe", recipe_to_json(found.recipe, found.version)},
                {"nearest", found.base.name},
                {"differences", found.differences},
                {"equivalent", found.equivalent},
@@ -29,6 +29,8 @@ Json identification_json(const Identification& found) {
                {"fresh_cases", found.fresh_cases}};
   for (const Identification::OpenChoice& open : found.open) json["open"][open.name] = open.values;
   if (!found.confined_to.empty()) json["confined_to"] = found.confined_to;
+  if (!found.wider_fit.empty()) json["wider_fit"] = found.wider_fit;
+  if (found.fit != Fit::none && found.differences.empty()) json["source"] = source_of(found.base.name);
   if (!found.file.empty()) json["file"] = found.file.string();
   return json;
 }
@@ -50,8 +52,10 @@ std::string identification_text(const Identification& found) {
   line(fmt::format("unlike {}, it", found.base.name), found.differences, "; ");
   if (found.fit == Fit::none) {
     if (!found.confined_to.empty()) line("every ordinary case that it fails has", {found.confined_to}, "");
+    if (!found.wider_fit.empty()) line("on ordinary data it fits only", {found.wider_fit}, "");
     return text;
   }
+  if (found.differences.empty()) line("this is", {std::string(source_of(found.base.name))}, "");
   line("equivalent on all that the kernel supports:", found.equivalent, ", ");
   line("the kernel", found.settled, ";\n    ");
   std::vector<std::string> open;

@@ -10,9 +10,10 @@
 namespace quantfuzz::harness {
 namespace {
 
-Space space_of(Subject subject, ValueClass value_class, const std::optional<Recipe>& domain) {
+Space space_of(Subject subject, ValueClass value_class, const std::optional<Recipe>& domain,
+               const Recipe& aim = {}) {
   subject.validation = Validation::none;
-  subject.recipe = domain.value_or(Recipe{});
+  subject.recipe = domain.value_or(aim);
   if (value_class == ValueClass::ordinary)
     subject.supports = subject.supports.narrowed(Filter("data=ordinary"));
   if (!domain || value_class == ValueClass::ordinary) {
@@ -37,6 +38,7 @@ int distance_from_defaults(const Signature& signature) {
 // Rows of zeros, tiny rows and rows with a NaN, which is where per-token kernels differ most.
 void degrade_rows(Case& input, DataRange data, Random& random) {
   const Tensor& x = input.x();
+  if (x.count() == 0) return;
   const std::int64_t width = x.shape().back();
   const int deepest = -info(x.dtype()).format.min_exponent + (data == DataRange::ordinary ? -24 : 24);
   Bits bits(x.count());
@@ -61,7 +63,7 @@ Answer ask(Runner& runner, const Case& input, const std::function<void(const Obs
     const Observation observation = runner.run(variant, input, {});
     if (observation.reply.ending == Reply::Ending::returned && observation.reply.code == QF_UNSUPPORTED)
       continue;
-    if (!check_behaviour(input, {}, subject.validation, observation).empty()) return Answer::failed;
+    if (!check_behaviour({}, subject.validation, observation).empty()) return Answer::failed;
     answer = Answer::returned;
     see({input, observation.outputs});
   }
@@ -71,7 +73,7 @@ Answer ask(Runner& runner, const Case& input, const std::function<void(const Obs
 Observed owned(const Observed& observed) { return {observed.input, observed.outputs.owned()}; }
 
 Probes::Probes(const Subject& subject, std::uint64_t seed, const std::optional<Recipe>& domain)
-    : random_(seed) {
+    : subject_(subject), random_(seed) {
   for (const ValueClass value_class : kValueClasses)
     spaces_.push_back(space_of(subject, value_class, domain));
   plainest_first_ = spaces_[0].signatures();
@@ -79,6 +81,11 @@ Probes::Probes(const Subject& subject, std::uint64_t seed, const std::optional<R
   std::ranges::stable_sort(plainest_first_, [](const Signature& a, const Signature& b) {
     return distance_from_defaults(a) < distance_from_defaults(b);
   });
+}
+
+void Probes::aim_at(const Recipe& recipe) {
+  for (const ValueClass value_class : kValueClasses)
+    spaces_[static_cast<std::size_t>(value_class)] = space_of(subject_, value_class, std::nullopt, recipe);
 }
 
 Shape Probes::draw_shape(const Space& space) {

@@ -20,6 +20,9 @@ class Probes {
   // With `domain`, every ValueClass but `ordinary` uses the scales and offsets which that recipe covers.
   Probes(const Subject& subject, std::uint64_t seed, const std::optional<Recipe>& domain = std::nullopt);
 
+  // Aims later values at the rounding boundaries that this recipe's own scales give.
+  void aim_at(const Recipe& recipe);
+
   // New values for a spec that the kernel supported, or any spec if `explore`. Nothing if filtered out.
   std::optional<Case> draw(ValueClass value_class, bool explore);
 
@@ -30,6 +33,7 @@ class Probes {
   Shape draw_shape(const Space& space);
   Style draw_style(ValueClass value_class);
 
+  Subject subject_;
   std::vector<Space> spaces_;  // One for each ValueClass.
   Random random_;
   std::vector<Signature> plainest_first_;

@@ -13,7 +13,7 @@ struct Candidates {
   const RecipeField* field;
   std::vector<float> values;
 };
-using Block = std::vector<Candidates>;
+using FieldSet = std::vector<Candidates>;
 
 std::size_t digits(float value) {
   const std::string text = fmt::format("{}", value);
@@ -41,7 +41,7 @@ bool is_zero_tile(const Call& call, const TensorSpec& scale, std::int64_t tile) 
 }
 
 // Candidates for the recipe's numeric fields. A floor shows as the smallest scale that the kernel returns.
-std::vector<Block> number_blocks(const Evidence& evidence) {
+std::vector<FieldSet> number_blocks(const Evidence& evidence) {
   std::map<DType, float> smallest;
   std::vector<float> of_zero_row;
   for (const Evidence::Sample& sample : evidence.samples()) {
@@ -50,7 +50,7 @@ std::vector<Block> number_blocks(const Evidence& evidence) {
       if (strip.output->kind != TensorKind::scale) continue;
       const Tensor& scales = *sample.observed.outputs[*strip.output];
       for (std::int64_t row = strip.begin; row < std::min(strip.begin + 256, scales.count()); ++row) {
-        const auto scale = static_cast<float>(decode(scales.dtype(), scales.bits(row)));
+        const auto scale = std::fabs(static_cast<float>(decode(scales.dtype(), scales.bits(row))));
         if (!(scale > 0)) continue;
         float& least = smallest.try_emplace(input.attrs.y_dtype, scale).first->second;
         least = std::min(least, scale);
@@ -62,14 +62,19 @@ std::vector<Block> number_blocks(const Evidence& evidence) {
   std::vector<float> amax_floors;
   for (const auto& [dtype, scale] : smallest) {
     scale_floors.push_back(scale);
-    const std::int64_t place =
-        ordinal(DType::float32, encode_nearest(scale * highest_value(dtype), DType::float32));
-    for (int step = -2; step <= 2; ++step)
-      amax_floors.push_back(
-          static_cast<float>(decode(DType::float32, from_ordinal(DType::float32, place + step))));
+    const double range = highest_value(dtype) - lowest_value(dtype);
+    std::vector divisors = {highest_value(dtype)};
+    if (evidence.version() > 1)
+      divisors.insert(divisors.end(), {range / 2, range, (range - 1) / 2, (range + 1) / 2});
+    for (const double divisor : divisors) {
+      const std::int64_t place = ordinal(DType::float32, encode_nearest(scale * divisor, DType::float32));
+      for (int step = -2; step <= 2; ++step)
+        amax_floors.push_back(
+            static_cast<float>(decode(DType::float32, from_ordinal(DType::float32, place + step))));
+    }
   }
-  std::vector<Block> blocks = {{number_candidates("amax_floor", amax_floors)},
-                               {number_candidates("scale_floor", scale_floors)}};
+  std::vector<FieldSet> blocks = {{number_candidates("amax_floor", amax_floors)},
+                                  {number_candidates("scale_floor", scale_floors)}};
   // With one output dtype the two floors are equivalent, so try the one with fewer digits first.
   if (digits(blocks[1][0].values[0]) < digits(blocks[0][0].values[0])) std::swap(blocks[0], blocks[1]);
   blocks.push_back({number_candidates("zero_row_scale", of_zero_row)});
@@ -77,30 +82,37 @@ std::vector<Block> number_blocks(const Evidence& evidence) {
 }
 
 // Three or four choices that may help only when changed together.
-std::vector<Block> coupled_blocks() {
-  const std::vector<std::vector<std::string_view>> names = {
+std::vector<FieldSet> coupled_blocks(int version) {
+  std::vector<std::vector<std::string_view>> names = {
       {"division", "fused", "intermediate", "offset_order"},
       {"offset_order", "ties", "integer_overflow"},
       {"antiquant_intermediate", "antiquant_offset", "nibbles", "float16_overflow"},
       {"division", "token_scale", "token_codes", "flush"},
       {"zero_row", "amax_nan", "integer_nan", "float_nan"}};
-  std::vector<Block> blocks;
+  if (version > 1) {
+    names.insert(names.end(), {{"peak_code", "token_scale", "scale_intermediate"},
+                               {"global_scale", "division", "token_scale"},
+                               {"offset_form", "offset_order", "token_codes", "ties"},
+                               {"division", "token_codes", "ties", "intermediate"}});
+  }
+  std::vector<FieldSet> blocks;
   for (const auto& together : names) {
-    Block& block = blocks.emplace_back();
+    FieldSet& block = blocks.emplace_back();
     for (const std::string_view name : together)
-      block.push_back({find_recipe_field(name), find_recipe_field(name)->strict_values()});
+      block.push_back({find_recipe_field(name), find_recipe_field(name)->strict_values(version)});
   }
   return blocks;
 }
 
 // Every pair of the fields that can change the result of some sample.
-std::vector<Block> pair_blocks(std::vector<Block> singles, const Evidence& evidence, const Recipe& recipe) {
-  std::erase_if(singles, [&](const Block& block) {
+std::vector<FieldSet> pair_blocks(std::vector<FieldSet> singles, const Evidence& evidence,
+                                  const Recipe& recipe) {
+  std::erase_if(singles, [&](const FieldSet& block) {
     return std::all_of(block[0].values.begin(), block[0].values.end(), [&](float value) {
       return evidence.equivalent(block[0].field->with(recipe, value), recipe);
     });
   });
-  std::vector<Block> pairs;
+  std::vector<FieldSet> pairs;
   for (std::size_t i = 0; i < singles.size(); ++i) {
     for (std::size_t j = 0; j < i; ++j) pairs.push_back({singles[j][0], singles[i][0]});
   }
@@ -113,9 +125,9 @@ class Descent {
       : evidence_(evidence), best_(std::move(start)), score_(evidence.score(best_)) {}
 
   // Returns whether any of the blocks gave a better recipe.
-  bool improve(const std::vector<Block>& blocks) {
+  bool improve(const std::vector<FieldSet>& blocks) {
     const auto before = score_.cost;
-    for (const Block& block : blocks) try_all(Recipe(best_), block);
+    for (const FieldSet& block : blocks) try_all(Recipe(best_), block);
     return score_.cost < before;
   }
 
@@ -149,12 +161,13 @@ std::vector<const RecipeField*> differences(const Recipe& a, const Recipe& b) {
 }
 
 Recipe best_recipe(Evidence& evidence, Recipe start) {
-  std::vector<Block> singles;
+  std::vector<FieldSet> singles;
   for (const RecipeField& field : recipe_fields()) {
-    if (field.strict_values().size() > 1) singles.push_back({{&field, field.strict_values()}});
+    if (auto values = field.strict_values(evidence.version()); values.size() > 1)
+      singles.push_back({{&field, std::move(values)}});
   }
-  for (Block& block : number_blocks(evidence)) singles.push_back(std::move(block));
-  const std::vector<Block> coupled = coupled_blocks();
+  for (FieldSet& block : number_blocks(evidence)) singles.push_back(std::move(block));
+  const std::vector<FieldSet> coupled = coupled_blocks(evidence.version());
   Descent descent(evidence, std::move(start));
   while (descent.improve(singles) || descent.improve(coupled) ||
          descent.improve(pair_blocks(singles, evidence, descent.best()))) {

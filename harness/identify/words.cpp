@@ -71,6 +71,34 @@ constexpr Phrase kPhrases[] = {
     {"scale_floor", "", "raises the scale to at least {}"},
     {"zero_row_scale", "0", "has no fixed scale for a row of zeros"},
     {"zero_row_scale", "", "gives a row of zeros the scale {}"},
+    {"quotient", "two_ulp", "has quotients that may be two ULPs off"},
+    {"ties", "truncate", "truncates"},
+    {"ties", "add_half", "rounds by adding a half and taking the floor"},
+    {"token_codes", "unrounded", "takes its codes from the scale before that is rounded"},
+    {"zero_row", "scale_epsilon", "gives a row of zeros the epsilon of the scale's dtype"},
+    {"zero_row", "times_zero", "multiplies a row of zeros by 0"},
+    {"scale_intermediate", "float32", "computes the scale in float32"},
+    {"scale_intermediate", "x_dtype", "computes the scale in x's dtype"},
+    {"peak_code", "highest", "divides the maximum by the highest code"},
+    {"peak_code", "half_range", "divides the maximum by half of the codes' range, such as 127.5"},
+    {"peak_code", "lowest", "divides the signed maximum by the lowest code"},
+    {"exponent", "", "picks a power-of-two scale by the rule {}"},
+    {"global_scale", "multiply", "multiplies the scale by the global scale"},
+    {"global_scale", "multiply_folded", "multiplies x by (1 / global scale) / scale"},
+    {"global_scale", "divide", "divides the scale by the global scale"},
+    {"global_scale", "divide_reciprocal", "multiplies the scale by the global scale's reciprocal"},
+    {"offset_form", "top", "has an offset that maps the maximum to the highest code"},
+    {"offset_form", "zero_point", "has a zero point for its offset"},
+    {"offset_form", "minimum", "has the minimum for its offset"},
+    {"float_ties", "even", "rounds a minifloat's ties to even"},
+    {"float_ties", "away", "rounds a minifloat's ties away from zero"},
+    {"float_ties", "toward_zero", "rounds a minifloat's ties towards zero"},
+    {"negative_zero", "keep", "keeps -0"},
+    {"negative_zero", "add_zero", "turns -0 into +0 before the cast"},
+    {"negative_zero", "never", "never gives -0"},
+    {"tiles", "any", "takes any tile"},
+    {"tiles", "finite", "takes only tiles without Inf or NaN"},
+    {"tiles", "normal", "takes only finite tiles whose scale is 0 or a normal float32"},
 };
 
 }  // namespace
@@ -94,11 +122,19 @@ std::string recipe_argument(const Recipe& recipe, const Recipe& base) {
   return text + "}";
 }
 
-const Recipe& nearest_preset(const Recipe& recipe) {
-  const auto presets = recipe_presets();
-  return *std::ranges::min_element(presets, [&](const Recipe& a, const Recipe& b) {
-    return differences(a, recipe).size() < differences(b, recipe).size();
-  });
+const Recipe& nearest_preset(const Recipe& recipe, int version) {
+  const auto distance = [&](const Preset& preset) { return differences(preset.recipe, recipe).size(); };
+  return std::ranges::min_element(presets(version), {}, distance)->recipe;
+}
+
+int version_for(const Operator& op, const Recipe& recipe) {
+  return std::max({op.version, recipe.version, version_needed(in_version(recipe, op.version))});
+}
+
+std::string_view source_of(std::string_view preset) {
+  const auto name_of = [](const Preset& each) { return std::string_view(each.recipe.name); };
+  const Preset* found = find_by(presets(latest_version()), preset, name_of);
+  return found != nullptr ? found->source : "";
 }
 
 }  // namespace quantfuzz::harness

@@ -12,11 +12,6 @@ namespace {
 
 using Ending = Reply::Ending;
 
-std::int64_t slot_bytes(const Case& input, const Observation& observation, std::size_t slot) {
-  return (is_input_slot(slot) ? input.inputs.slots[slot] : observation.outputs.slots[slot - kMaxInputs])
-      ->byte_size();
-}
-
 Failure access_failure(const Access& access, std::int64_t size) {
   const std::string_view tensor = slot_name(access.slot);
   const bool input = is_input_slot(access.slot);
@@ -68,11 +63,11 @@ std::optional<Failure> breakdown(const Reply& reply) {
 
 }  // namespace
 
-std::vector<Failure> check_behaviour(const Case& input, const Refusal& expected, Validation validation,
+std::vector<Failure> check_behaviour(const Refusal& expected, Validation validation,
                                      const Observation& observation) {
   const Reply& reply = observation.reply;
   if (const auto access = reply.fault ? reply.fault : observation.stray_write) {
-    Failure failure = access_failure(*access, slot_bytes(input, observation, access->slot));
+    Failure failure = access_failure(*access, observation.bytes[access->slot]);
     failure.from_sanitizer = reply.fault && reply.ending == Ending::sanitizer;
     if (failure.from_sanitizer) failure.detail += fmt::format(" ({})", kSanitizerReport);
     return {std::move(failure)};

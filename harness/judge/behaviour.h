@@ -7,7 +7,7 @@ namespace quantfuzz::harness {
 
 // Judges everything about a call but its values: how it ended, what memory it touched, whether it was right
 // to refuse, and what state it left. The failures' `subject` is left empty.
-std::vector<Failure> check_behaviour(const Case& input, const Refusal& expected, Validation validation,
+std::vector<Failure> check_behaviour(const Refusal& expected, Validation validation,
                                      const Observation& observation);
 
 }  // namespace quantfuzz::harness

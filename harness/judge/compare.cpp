@@ -73,7 +73,8 @@ class OutputComparer {
   void examine(Mismatch mismatch) {
     const Reference& reference = evaluator_.reference();
     if (reference.tolerates(mismatch.operands, mismatch.got)) {
-      ++result_.tally.tolerated;
+      const bool other_zero = decode(got_.dtype(), mismatch.got) == decode(got_.dtype(), mismatch.expected);
+      result_.tally.tolerated += other_zero ? 0 : 1;
       return;
     }
     map_.add(mismatch.index);
@@ -156,6 +157,8 @@ Verdict judge_outcome(const Case& input, const Recipe& recipe, const Outcome& ou
     verdict.skipped = verdict.tally.checked == 0 && verdict.tally.unspecified > 0;
     for (const Mismatch& mismatch : comparison.mismatches)
       verdict.add(failure_of(mismatch, comparison, outcome.outputs, subject));
+    if (verdict.failures.empty() && !outcome.dirty_padding.empty())
+      verdict.add({FailureKind::padding, subject, outcome.dirty_padding});
   }
   return verdict;
 }

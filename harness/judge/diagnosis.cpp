@@ -87,8 +87,7 @@ class Diagnosis {
     if (observation.reply.ending != Reply::Ending::returned || observation.reply.code != QF_OK) return {};
     Evaluator evaluator(input, recipe_, *mismatch_.output, observation.outputs);
     const Tensor& output = *observation.outputs[*mismatch_.output];
-    std::uint32_t code = 0;
-    read_codes(recipe_, output, mismatch_.index, {&code, 1});
+    const std::uint32_t code = code_at(recipe_, output, mismatch_.index);
     const Operands operands = evaluator.operands(mismatch_.index);
     const Reference& reference = evaluator.reference();
     const Trace trace = reference.evaluate_exactly(operands);
@@ -235,7 +234,7 @@ Case all_like(Case input, const Recipe& recipe, const Mismatch& mismatch) {
     // A computed scale depends on every input's values across the tile, so those must stay.
     if (!tensor || spec.tiling == nullptr || input.op->computes_scale()) continue;
     const std::int64_t index = TileIndexer(original, tiling_of(original, spec)).tile_of(mismatch.index);
-    tensor = tensor->with_repeated_bits(Bits{tensor->bits(stored_index(recipe, tensor->dtype(), index))});
+    tensor = tensor->with_repeated_bits(Bits{code_at(recipe, *tensor, index)});
   }
   if (!input.op->computes_scale()) return input;
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "harness/case/filter.h"
+
 namespace quantfuzz::harness {
 namespace {
 
@@ -61,8 +63,9 @@ bool can_happen(ValueFeature value_feature, const Operator& op) {
 }
 
 bool can_happen(ShapeFeature shape_feature, const Operator& op) {
-  if (shape_feature == ShapeFeature::partial_block) return op.has_granularity(Granularity::block);
-  return shape_feature < ShapeFeature::empty_first_group || op.has_granularity(Granularity::ragged);
+  if (shape_feature == ShapeFeature::partial_block)
+    return op.has_granularity(Granularity::block) || op.has_granularity(Granularity::tile);
+  return shape_feature < ShapeFeature::empty_first_group || op.given(TensorKind::index) != nullptr;
 }
 
 bool Features::has(ValueFeature value_feature) const {
@@ -91,7 +94,8 @@ void Features::note_case(const Case& input, const Refusal& oracle_refusal) {
       bit(ShapeFeature::small_tiles, input.tile_columns > 0 && input.tile_columns < width) |
       bit(ShapeFeature::misaligned, input.placement.gaps != Placement{}.gaps) |
       bit(ShapeFeature::partial_block,
-          block > 0 && x.shape()[normalized_axis(input.attrs.axis, x.rank())] % block != 0);
+          has_short_tile(x.shape(), input.attrs.block) ||
+              (block > 0 && x.shape()[normalized_axis(input.attrs.axis, x.rank())] % block != 0));
   if (const auto& ends = input.given(TensorKind::index)) shapes |= group_features(*ends);
 }
 

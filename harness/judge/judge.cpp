@@ -56,9 +56,11 @@ class Judge::CaseRun {
     const Reply& reply = observation.reply;
     if (reply.ending == Reply::Ending::returned && reply.code == QF_UNSUPPORTED) return false;
     ran_ = true;
-    std::vector<Failure> failures =
-        check_behaviour(input_, refusal_, runner_.subject().validation, observation);
+    std::vector<Failure> failures = check_behaviour(refusal_, runner_.subject().validation, observation);
     if (failures.empty() && !refusal_) failures = judge_values(variant, setup, observation.outputs);
+    // An unwritten element may leave spare bits dirty too, and is the better finding.
+    if (failures.empty() && !refusal_ && !observation.dirty_padding.empty())
+      failures.push_back({FailureKind::padding, "", observation.dirty_padding});
     const bool passed = failures.empty();
     for (Failure& failure : failures) {
       failure.subject = runner_.subject().variants[variant].name;

@@ -20,6 +20,7 @@ std::deque<std::string>& kind_names() {
                                           "indexing",
                                           "scale",
                                           "unwritten",
+                                          "padding",
                                           "out_of_bounds_read",
                                           "out_of_bounds_write",
                                           "input_modified",

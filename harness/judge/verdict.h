@@ -21,6 +21,7 @@ enum class FailureKind : std::uint8_t {
   scale,       // A scale that the kernel computes.
   unwritten,
   // Memory.
+  padding,  // Bits of an output that belong to no element.
   out_of_bounds_read,
   out_of_bounds_write,
   input_modified,
@@ -94,7 +95,7 @@ struct Failure {
 struct Tally {
   std::int64_t checked = 0;
   std::int64_t saturated = 0;    // Of those checked.
-  std::int64_t tolerated = 0;    // Of those checked: right only by the recipe's one-ULP tolerance.
+  std::int64_t tolerated = 0;    // Of those checked: right only by the recipe's tolerance for quotients.
   std::int64_t unspecified = 0;  // Not checked.
 
   Tally& operator+=(const Tally& other);

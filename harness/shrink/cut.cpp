@@ -1,5 +1,6 @@
 #include "harness/shrink/cut.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "harness/judge/compare.h"
@@ -8,15 +9,19 @@ namespace quantfuzz::harness {
 namespace {
 
 // The elements of a tile that decide its reductions: the extremes that the operator takes, and a NaN.
-std::vector<std::int64_t> deciding_elements(const Call& call, std::int64_t element) {
+std::vector<std::int64_t> deciding_elements(const Call& call, const Recipe& recipe, std::int64_t element) {
   const TileIndexer tiles(call, tiling_of(call));
+  const auto data = value_source(call, recipe, *call.op->y().stage->operand_in(kX), {}, Tier::fast);
   // By Reduce::Kind, then for NaN: the highest score so far, and where it is.
-  std::array<std::pair<double, std::int64_t>, 4> best;
+  std::array<std::pair<double, std::int64_t>, 5> best;
   best.fill({kNan, -1});
   tiles.for_each_part(tiles.tile_of(element), [&](std::int64_t first, std::int64_t length) {
     for (std::int64_t i = first; i < first + length; ++i) {
-      const double value = decode(call.x().dtype(), call.x().bits(i));
-      const std::array scores = {-value, value, std::fabs(value), std::isnan(value) ? 0 : kNan};
+      double value = 0;
+      bool unspecified = false;
+      data->load(i, 1, Tier::fast, &value, &unspecified);
+      const std::array scores = {-value, value, std::fabs(value), std::fabs(value),
+                                 std::isnan(value) ? 0 : kNan};
       for (std::size_t kind = 0; kind < best.size(); ++kind) {
         if (!std::isnan(scores[kind]) && !(scores[kind] <= best[kind].first)) best[kind] = {scores[kind], i};
       }
@@ -24,7 +29,7 @@ std::vector<std::int64_t> deciding_elements(const Call& call, std::int64_t eleme
   });
   std::vector<std::int64_t> elements;
   for (std::size_t kind = 0; kind < best.size(); ++kind) {
-    const bool counts = kind + 1 == best.size() || call.op->reduces(static_cast<Reduce::Kind>(kind));
+    const bool counts = kind + 1 == best.size() || reduces(call, static_cast<Reduce::Kind>(kind));
     if (counts && best[kind].second >= 0) elements.push_back(best[kind].second);
   }
   return elements;
@@ -37,10 +42,13 @@ std::optional<CaseFile> cut_down(const Case& input, const Outputs& outputs, cons
   const std::int64_t element =
       TileIndexer(input, tiling_of(input, *mismatch.output)).first_element(mismatch.index);
   std::vector<std::int64_t> kept;
-  if (input.op->computes_scale()) kept = deciding_elements(input, element);
+  if (input.op->computes_scale()) kept = deciding_elements(input, recipe, element);
   if (mismatch.output->tiling == per_element && (kept.empty() || kept.front() != element))
     kept.insert(kept.begin(), element);
-  const bool in_pairs = is_packed(input.x().dtype()) || is_packed(input.attrs.y_dtype);
+  // Of two peaks of opposite signs the first counts, so their order must stay.
+  if (reduces(input, Reduce::kPeak)) std::ranges::sort(kept);
+  const bool in_pairs =
+      !input.attrs.block && (is_packed(input.x().dtype()) || is_packed(input.attrs.y_dtype));
   if (in_pairs && kept.size() % 2 == 1) kept.push_back(kept.back());
 
   Shape shape(input.x().rank(), 1);
@@ -55,14 +63,15 @@ std::optional<CaseFile> cut_down(const Case& input, const Outputs& outputs, cons
     cut.attrs.axis = -1;
     cut.attrs.group_size = std::max(cut.attrs.group_size, shape.back());
   }
+  if (cut.attrs.block) cut.attrs.block = Block(Shape(shape.size(), 0));
   if (const auto& ends = input.given(TensorKind::index))
     cut.given(TensorKind::index) = Tensor::from_bits(ends->dtype(), {1}, Bits{1});
   const auto cut_tensor = [&](const TensorSpec& spec, const Tensor& tensor) {
     const TileIndexer tiles(input, tiling_of(input, spec));
     Bits bits(kept.size());
     for (std::int64_t i = 0; i < shape.back(); ++i)
-      bits[stored_index(recipe, tensor.dtype(), i)] =
-          tensor.bits(stored_index(recipe, tensor.dtype(), tiles.tile_of(kept[i])));
+      bits[stored_index(recipe, tensor.dtype(), i, shape.back())] =
+          code_at(recipe, tensor, tiles.tile_of(kept[i]));
     return Tensor::from_bits(
         tensor.dtype(),
         spec.tiling == per_element ? shape : spec.tiling(cut, granularity_of(input)).shape(cut), bits);

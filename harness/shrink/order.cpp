@@ -21,6 +21,7 @@ std::vector<std::int64_t> structure_of(const Case& input) {
   key.push_back(place(input.op->y(), input.attrs.y_dtype));
   for (const Attribute& attribute : attributes())
     key.insert(key.end(), {!attribute.is_default(input.attrs), attribute.get(input.attrs)});
+  std::ranges::copy(input.attrs.block.extents(), std::back_inserter(key));
   for (const auto& tensor : input.inputs.slots) {
     if (!tensor) continue;
     key.insert(key.end(), {tensor->count(), tensor->rank(), static_cast<std::int64_t>(tensor->dtype())});

@@ -32,6 +32,9 @@ class Search {
   [[nodiscard]] const Case& focus() const { return focus_ < 0 ? best_.input : best_.input.earlier[focus_]; }
   // The wrong element of y in the focused call, if there is one.
   [[nodiscard]] const Mismatch* wrong_element() const;
+  // The index in x of the wrong element of any output, or of the first element of its tile; 0 if there is
+  // none.
+  [[nodiscard]] std::int64_t wrong_place() const;
   [[nodiscard]] const Reproducer& best() const { return best_; }
 
  private:

@@ -69,10 +69,14 @@ void shrink_settings(Search& search) {
   shrink_execution(search);
   for (const TensorSpec& spec : search.focus().op->inputs) {
     if (spec.optional) {
-      search.attempt([&](Case& input) {
-        input.inputs[spec].reset();
-        return true;
-      });
+      // Alone, or with the group_index that only it needs.
+      for (const bool with_index : {false, true}) {
+        search.attempt([&](Case& input) {
+          input.inputs[spec].reset();
+          if (with_index) input.given(TensorKind::index).reset();
+          return true;
+        });
+      }
     }
     shrink_dtypes(search, spec);
   }

@@ -11,6 +11,12 @@ const Mismatch* Search::wrong_element() const {
   return focus_ < 0 && mismatch && mismatch->output->is_y() ? &*mismatch : nullptr;
 }
 
+std::int64_t Search::wrong_place() const {
+  const auto& mismatch = best_.failure.mismatch;
+  if (focus_ >= 0 || !mismatch) return 0;
+  return TileIndexer(best_.input, tiling_of(best_.input, *mismatch->output)).first_element(mismatch->index);
+}
+
 bool Search::attempt(const Edit& edit) {
   const bool was_invalid = is_invalid(focus());
   const auto apply = [&](Case& call) {

@@ -47,8 +47,7 @@ void keep_wrong_slice(Search& search, int axis) {
     const std::int64_t stride =
         std::max<std::int64_t>(element_count({shape.begin() + axis + 1, shape.end()}), 1);
     if (shape[axis] <= size) return;
-    const Mismatch* wrong = search.wrong_element();
-    const std::int64_t first = wrong != nullptr ? wrong->index / stride % shape[axis] / size * size : 0;
+    const std::int64_t first = search.wrong_place() / stride % shape[axis] / size * size;
     const std::int64_t end = std::min(first + size, shape[axis]);
     if (search.attempt(
             [&](Case& input) { return cut(input, axis, end, shape[axis]) && cut(input, axis, 0, first); }))
@@ -122,8 +121,14 @@ void drop_unit_dimensions(Search& search) {
       const int axis = normalized_axis(input.attrs.axis, rank);
       if (input.op->has_attribute("axis"))
         input.attrs.axis = axis == dim || axis == rank - 1 ? -1 : axis - (dim < axis ? 1 : 0);
+      const Granularity granularity = granularity_of(input);
       shape.erase(shape.begin() + dim);
       input.inputs.x() = reshaped(input.x(), shape);
+      if (!input.attrs.block || shape.empty()) return true;
+      Shape extents(input.attrs.block.extents().begin(), input.attrs.block.extents().end());
+      extents.erase(extents.begin() + dim);
+      input.attrs.block = Block(extents);
+      fit_parameters(input, granularity);
       return true;
     });
   }
@@ -136,6 +141,7 @@ void make_per_tensor(Search& search) {
   search.attempt([&](Case& input) {
     if (!input.given(TensorKind::scale) || input.given(TensorKind::scale)->is_one_element()) return false;
     input.attrs.group_size = 0;
+    input.attrs.block = {};
     for (const TensorKind kind : {TensorKind::scale, TensorKind::offset}) {
       if (auto& tensor = input.given(kind)) tensor = filled(*tensor, operands[register_for(kind)]);
     }
@@ -144,7 +150,7 @@ void make_per_tensor(Search& search) {
   });
 }
 
-// Tries a smaller group_size, so that later passes can shorten the rows.
+// Tries a smaller group_size or block, so that later passes can shorten the rows.
 void shrink_blocks(Search& search) {
   for (const std::int64_t size : {1, 2, 3, 4, 8, 16, 32}) {
     search.attempt([&](Case& input) {
@@ -153,6 +159,16 @@ void shrink_blocks(Search& search) {
       fit_parameters(input, granularity_of(input));
       return true;
     });
+    for (std::size_t axis = 0; axis < search.focus().attrs.block.extents().size(); ++axis) {
+      search.attempt([&](Case& input) {
+        Shape extents(input.attrs.block.extents().begin(), input.attrs.block.extents().end());
+        if (axis >= extents.size() || extents[axis] <= size) return false;
+        extents[axis] = size;
+        input.attrs.block = Block(extents);
+        fit_parameters(input, Granularity::tile);
+        return true;
+      });
+    }
   }
 }
 

@@ -28,9 +28,9 @@ void fold_parameters(Search& search) {
   const Operands operands = wrong->operands;
   const Formula formula = formula_of(search.focus(), Recipe{}, search.focus().op->y());
   for (const bool with_offset : {true, false}) {
-    const double value =
-        evaluate_exactly(formula, {operands[kX], operands[kScale], with_offset ? operands[kOffset] : 0})
-            .value;
+    Operands used = operands;
+    if (!with_offset) used[kOffset] = 0;
+    const double value = evaluate_exactly(formula, used).value;
     const bool kept = search.attempt([&](Case& input) {
       if (operands[kScale] == 1 && !(with_offset && input.given(TensorKind::offset))) return false;
       input.inputs.x() = filled(input.x(), value);

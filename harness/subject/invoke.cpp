@@ -80,6 +80,7 @@ class AsanPadding {
 Reply invoke(const Subject& subject, const Request& request, const Regions& regions) {
   std::array<qf2_tensor, kSlotCount> tensors;
   std::array<std::array<std::int64_t, kMaxRank>, kSlotCount> strides;
+  std::array<std::string, kSlotCount> layouts;
   const auto list = [&](const std::vector<TensorSpec>& specs) {
     std::array<const qf2_tensor*, kSlotCount> listed{};
     auto* next = listed.begin();
@@ -87,9 +88,11 @@ Reply invoke(const Subject& subject, const Request& request, const Regions& regi
       const std::size_t slot = spec.slot();
       const PlacedTensor& placed = request.tensors[slot];
       if (!placed.present) continue;
-      for (std::int64_t axis = placed.rank - 1, stride = 1; axis >= 0;
+      if (placed.rank > 0) strides[slot][placed.rank - 1] = placed.column_stride;
+      for (std::int64_t axis = placed.rank - 2, stride = placed.row_stride; axis >= 0;
            stride *= std::max<std::int64_t>(placed.shape[axis--], 1))
         strides[slot][axis] = stride;
+      if (placed.layout != Layout{}) layouts[slot] = placed.layout.text();
       tensors[slot] = {sizeof(qf2_tensor),
                        spec.name.data(),
                        regions[slot]->kernel_view() + placed.start,
@@ -98,8 +101,8 @@ Reply invoke(const Subject& subject, const Request& request, const Regions& regi
                        placed.shape.data(),
                        strides[slot].data(),
                        placed.count,
-                       placed.bytes(),
-                       "dense"};
+                       placed.bytes,
+                       layouts[slot].empty() ? "dense" : layouts[slot].c_str()};
       *next++ = &tensors[slot];
     }
     return listed;
@@ -113,8 +116,11 @@ Reply invoke(const Subject& subject, const Request& request, const Regions& regi
   std::size_t count = 0;
   for (const Attribute* attribute : subject.op->all_attributes) {
     const std::int64_t value = attribute->get(request.attrs);
+    const bool is_list = attribute->kind == Attribute::Kind::list;
+    if (is_list && !request.attrs.block) continue;
     attrs.at(count) = {sizeof(qf2_attr), attribute->name.data(), value,
-                       attribute->words.empty() ? nullptr : attribute->words[value].data()};
+                       attribute->words.empty() ? nullptr : attribute->words[value].data(),
+                       is_list ? request.attrs.block.extents().data() : nullptr};
     listed_attrs[count] = &attrs[count];
     ++count;
   }

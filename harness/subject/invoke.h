@@ -25,10 +25,13 @@ struct PlacedTensor {
   std::int64_t count = 0;
   std::int64_t start = 0;     // Within its region.
   std::int64_t capacity = 0;  // Of its region.
+  std::int64_t bytes = 0;
   std::array<std::int64_t, kMaxRank> shape{};
+  Layout layout;
+  std::int64_t row_stride = 0;  // In elements.
+  std::int64_t column_stride = 0;
 
-  [[nodiscard]] std::int64_t bytes() const { return byte_size(dtype, count); }
-  [[nodiscard]] std::int64_t end() const { return start + bytes(); }
+  [[nodiscard]] std::int64_t end() const { return start + bytes; }
   [[nodiscard]] std::int64_t padding_before() const { return std::min(start, kPaddingBytes); }
   [[nodiscard]] std::int64_t padding_after(std::int64_t overread = 0) const {
     return std::min(capacity - end(), overread + kPaddingBytes);

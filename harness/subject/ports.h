@@ -6,9 +6,11 @@
 namespace quantfuzz::harness {
 
 // Each port on every SIMD target that this CPU runs, or on those named. Throws InputError for any other name.
-std::vector<Subject> port_subjects(const std::vector<std::string>& target_names = {});
+// Only the ports in that version of the contract are included.
+std::vector<Subject> port_subjects(const std::vector<std::string>& target_names = {},
+                                   int version = latest_version());
 
-// Throws InputError if the operator has no port.
+// The operator's first port. Throws InputError if it has none.
 Subject port_subject(const Operator& op);
 
 }  // namespace quantfuzz::harness

@@ -27,15 +27,22 @@ Runner::Runner(Subject subject, const RunnerOptions& options)
   }
 }
 
-PlacedTensor Runner::place(std::size_t slot, DType dtype, const Shape& shape, const Case& input,
-                           bool mirrored) {
+PlacedTensor Runner::place(const TensorSpec& spec, const Packing& packing, const Case& input, bool mirrored) {
+  const std::size_t slot = spec.slot();
+  const auto& [dtype, shape] = packing.type();
   if (shape.size() > kMaxRank) throw InputError("a tensor has too many dimensions");
   PlacedTensor tensor{true, dtype, static_cast<std::int32_t>(shape.size()), element_count(shape)};
   std::ranges::copy(shape, tensor.shape.begin());
+  tensor.layout = packing.layout();
+  tensor.bytes = lies_among_codes(tensor.layout, spec) ? 0 : packing.bytes();
+  std::tie(tensor.row_stride, tensor.column_stride) = packing.strides();
 
-  const std::int64_t alignment = std::max<std::int64_t>(subject_.alignment, byte_size(dtype, 1));
+  // A ggml block of an even size begins with a float16.
+  const bool has_halves = tensor.layout.kind == Layout::ggml && is_integer(dtype);
+  const std::int64_t alignment =
+      std::max<std::int64_t>(subject_.alignment, has_halves ? 2 : byte_size(packing.stored_type().dtype, 1));
   const std::int64_t gap = mirrored ? 0 : input.placement.gaps[slot] * alignment;
-  const std::int64_t needed = gap + tensor.bytes() + (is_input_slot(slot) ? subject_.overread_bytes : 0);
+  const std::int64_t needed = gap + tensor.bytes + (is_input_slot(slot) ? subject_.overread_bytes : 0);
   Region& region = *regions_[slot];
   region.reserve(needed + alignment + kPaddingBytes);
   tensor.capacity = region.capacity();
@@ -62,39 +69,53 @@ Reply Runner::timed_call(const Request& request, std::int64_t elements) {
   return reply;
 }
 
+void Runner::read_output(const TensorSpec& spec, const Packing& packing, const Request& request,
+                         std::byte fill, Observation& observation) const {
+  const std::size_t slot = (lies_among_codes(packing.layout(), spec) ? codes_of(*subject_.op) : spec).slot();
+  const std::byte* data = regions_[slot]->harness_view() + request.tensors[slot].start;
+  if (packing.is_plain()) {
+    observation.outputs[spec] = Tensor::borrow(packing.type().dtype, packing.type().shape, data);
+    return;
+  }
+  auto [tensor, dirty_byte] = packing.unpack(data, fill);
+  observation.outputs[spec] = std::move(tensor);
+  if (dirty_byte) observation.dirty_padding = dirty_byte_text(slot_name(slot), packing.layout(), *dirty_byte);
+}
+
 Observation Runner::run(std::size_t variant, const Case& input, const MemorySetup& setup, bool repeats) {
   // Padding of 0x7B bytes reads as a huge value in every float dtype, and 0xFF as NaN, or -1 as an integer.
   const int poison = setup.other_poison ? 0xFF : 0x7B;
   const auto fill = std::byte(setup.other_fill ? 0x5A : 0xA5);
+  const Storage& storage = subject_.supports.storage();
 
   Request request{variant, input.attrs, input.cores, input.tile_columns};
-  Observation observation;
-  for (const TensorSpec& spec : subject_.op->inputs) {
-    if (!input.inputs[spec]) continue;
-    const Tensor& values = *input.inputs[spec];
-    const std::size_t slot = spec.slot();
-    const PlacedTensor& tensor = request.tensors[slot] =
-        place(slot, values.dtype(), values.shape(), input, setup.mirrored);
+  for (const TensorSpec& spec : input.op->inputs) {
+    const std::optional<Packing> packing = storage.packing(input, spec);
+    if (!packing) continue;
+    const PlacedTensor& tensor = request.tensors[spec.slot()] = place(spec, *packing, input, setup.mirrored);
     if (repeats) continue;
-    std::byte* data = regions_[slot]->harness_view() + tensor.start;
+    std::byte* data = regions_[spec.slot()]->harness_view() + tensor.start;
     std::memset(data - tensor.padding_before(), poison, tensor.padding_before());
-    values.copy_to(data);
-    std::memset(data + tensor.bytes(), poison, tensor.padding_after(subject_.overread_bytes));
+    if (packing->is_plain()) {
+      input.inputs[spec]->copy_to(data);
+    } else if (tensor.bytes > 0) {
+      storage.stored_input(input, spec, std::byte(poison)).copy_to(data);
+    }
+    std::memset(data + tensor.bytes, poison, tensor.padding_after(subject_.overread_bytes));
   }
+  std::array<std::optional<Packing>, kMaxOutputs> packings;
   for (const TensorSpec& spec : subject_.op->outputs) {
-    auto type = result_type(input, spec);
-    if (!type) continue;
-    const std::size_t slot = spec.slot();
-    const PlacedTensor& tensor = request.tensors[slot] =
-        place(slot, type->dtype, type->shape, input, setup.mirrored);
-    std::byte* data = regions_[slot]->harness_view() + tensor.start;
+    const auto& packing = packings[spec.number] = storage.packing(input, spec);
+    if (!packing) continue;
+    const PlacedTensor& tensor = request.tensors[spec.slot()] = place(spec, *packing, input, setup.mirrored);
+    std::byte* data = regions_[spec.slot()]->harness_view() + tensor.start;
     std::memset(data - tensor.padding_before(), std::to_integer<int>(fill),
-                tensor.padding_before() + tensor.bytes() + tensor.padding_after());
-    observation.outputs[spec] = Tensor::borrow(type->dtype, std::move(type->shape), data);
+                tensor.padding_before() + tensor.bytes + tensor.padding_after());
   }
 
-  observation.reply = timed_call(request, input.x().count());
+  Observation observation{timed_call(request, input.x().count())};
 
+  std::ranges::transform(request.tensors, observation.bytes.begin(), &PlacedTensor::bytes);
   const bool succeeded =
       observation.reply.ending == Reply::Ending::returned && observation.reply.code == QF_OK;
   for (const TensorSpec& spec : subject_.op->outputs) {
@@ -105,9 +126,10 @@ Observation Runner::run(std::size_t variant, const Case& input, const MemorySetu
       const auto change = first_change(regions_[slot]->harness_view() + tensor.start + first, size, fill);
       if (change && !found) found = Access{slot, first + *change};
     };
-    look(tensor.bytes(), tensor.padding_after(), observation.stray_write);
+    look(tensor.bytes, tensor.padding_after(), observation.stray_write);
     look(-tensor.padding_before(), tensor.padding_before(), observation.stray_write);
-    if (!succeeded) look(0, tensor.bytes(), observation.early_write);
+    if (!succeeded) look(0, tensor.bytes, observation.early_write);
+    read_output(spec, *packings[spec.number], request, fill, observation);
   }
   return observation;
 }

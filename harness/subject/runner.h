@@ -19,7 +19,9 @@ struct Observation {
   Reply reply;
   std::optional<Access> stray_write;  // In an output's padding.
   std::optional<Access> early_write;  // In an output, by a call that did not succeed.
-  Outputs outputs;                    // Valid until the next call.
+  Outputs outputs;                    // Logical. Valid until the next call.
+  std::string dirty_padding;          // What is wrong with the spare bits of an output's layout, if anything.
+  std::array<std::int64_t, kSlotCount> bytes{};  // Of each tensor's buffer.
 };
 
 struct RunnerOptions {
@@ -45,7 +47,9 @@ class Runner {
   [[nodiscard]] const Subject& subject() const { return subject_; }
 
  private:
-  PlacedTensor place(std::size_t slot, DType dtype, const Shape& shape, const Case& input, bool mirrored);
+  PlacedTensor place(const TensorSpec& spec, const Packing& packing, const Case& input, bool mirrored);
+  void read_output(const TensorSpec& spec, const Packing& packing, const Request& request, std::byte fill,
+                   Observation& observation) const;
 
   [[nodiscard]] std::chrono::duration<double> time_limit() const;
   Reply timed_call(const Request& request, std::int64_t elements);

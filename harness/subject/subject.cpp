@@ -7,6 +7,7 @@
 #include <bit>
 
 #include "harness/base/file_io.h"
+#include "harness/case/named_formats.h"
 #include "harness/case/spelling.h"
 #include "harness/files/recipe_file.h"
 
@@ -90,6 +91,16 @@ Subject silenced(Subject subject) {
   return subject;
 }
 
+Subject describe_subject(std::string_view op, std::string_view supports,
+                         const std::optional<Recipe>& recipe) {
+  if (const NamedFormat* format = find_named_format(op))
+    return describe_subject(format->op, format->filter_with(supports),
+                            recipe ? recipe : find_preset(format->recipe));
+  Subject subject{.supports = Filter(supports), .recipe = recipe.value_or(Recipe{})};
+  subject.op = &contract_for(parse_operator(op), subject.supports, subject.recipe);
+  return subject;
+}
+
 Subject subject_from_kernel(const Declaration& kernel) {
   constexpr std::uint32_t kMaxBytes = 4096;
   const std::string kernel_name = kernel.name != nullptr ? kernel.name : "plug-in";
@@ -100,16 +111,19 @@ Subject subject_from_kernel(const Declaration& kernel) {
     if (kernel.alignment > kMaxBytes || std::popcount(kernel.alignment) > 1)
       throw InputError("alignment must be a power of two, at most {}", kMaxBytes);
     if (kernel.overread_bytes > kMaxBytes) throw InputError("overread_bytes must be at most {}", kMaxBytes);
-    const Filter supports(kernel.supports != nullptr ? kernel.supports : "");
-    const Operator& op = parse_operator(kernel.op).in_version(supports.version());
-    if (kernel.run1 != nullptr && std::max(op.version, supports.version()) > 1)
+    const Subject asked =
+        describe_subject(kernel.op, kernel.supports != nullptr ? kernel.supports : "",
+                         kernel.recipe != nullptr ? std::optional(load_recipe(kernel.recipe)) : std::nullopt);
+    // ABI 1 has room only for version 1, whose cases any recipe can judge.
+    const Operator& op = kernel.run1 != nullptr ? operators()[asked.op->number] : *asked.op;
+    if (kernel.run1 != nullptr && std::max(op.version, asked.supports.version()) > 1)
       throw InputError(
           "names something that ABI 1 lacks; declare it with QF2_PLUGIN from <quantfuzz/plugin2.h>");
 
     return {.op = &op,
             .variants = {{kernel_name, run}},
-            .supports = supports,
-            .recipe = kernel.recipe != nullptr ? load_recipe(kernel.recipe) : Recipe{},
+            .supports = asked.supports,
+            .recipe = asked.recipe,
             .validation = static_cast<Validation>(kernel.validation),
             .overread_bytes = kernel.overread_bytes,
             .alignment = kernel.alignment,

@@ -53,6 +53,10 @@ struct Declaration : qf2_kernel {
   int (*run1)(const qf_call*) = nullptr;
 };
 
+// A subject without variants. `op` may be a named format, which `supports` and `recipe` then override.
+// Throws InputError.
+Subject describe_subject(std::string_view op, std::string_view supports, const std::optional<Recipe>& recipe);
+
 // Throws InputError if the declaration is wrong.
 Subject subject_from_kernel(const Declaration& kernel);
 

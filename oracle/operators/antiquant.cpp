@@ -7,6 +7,14 @@ namespace quantfuzz::oracle {
 namespace {
 
 std::string check_arguments(const Call& call) {
+  if (call.attrs.block) {
+    return call.attrs.group_size != 0 || call.attrs.device_asserts
+               ? "block goes with neither group_size nor device_asserts"
+               : "";
+  }
+  if (call.x().rank() != 2)
+    return fmt::format("x has rank {}, and must have 2 without a block", call.x().rank());
+  if (std::string complaint = check_block_arguments(call); !complaint.empty()) return complaint;
   const DType scale_dtype = call.given(TensorKind::scale)->dtype();
   if (scale_dtype != DType::float32 && call.attrs.y_dtype != scale_dtype) {
     return fmt::format("a {0} scale needs y_dtype {0}", name(scale_dtype));
@@ -16,7 +24,7 @@ std::string check_arguments(const Call& call) {
 }
 
 Granularity granularity(const Call& call) {
-  return call.attrs.group_size > 0 ? Granularity::block : tensor_or_channel(call);
+  return call.attrs.group_size > 0 && !call.attrs.block ? Granularity::block : granularity_of_scale(call);
 }
 
 Refusal check_traps(const Call& call) {
@@ -41,10 +49,12 @@ Format intermediate(const Call& call, const Recipe& recipe) {
   const DType x_dtype = call.x().dtype();
   switch (recipe.antiquant_intermediate) {
     case Recipe::AntiquantIntermediate::ascend:
-      return scale_dtype == DType::float16 && (is_integer(x_dtype) || x_dtype == DType::hifloat8) ? kFloat16
-                                                                                                  : kFloat32;
+      return scale_dtype == DType::float16 &&
+                     (x_dtype == DType::int8 || x_dtype == DType::int4 || x_dtype == DType::hifloat8)
+                 ? kFloat16
+                 : kFloat32;
     case Recipe::AntiquantIntermediate::float64: return kFloat64;
-    case Recipe::AntiquantIntermediate::scale_dtype: return info(scale_dtype).format;
+    case Recipe::AntiquantIntermediate::scale_dtype: return arithmetic_format(scale_dtype);
     case Recipe::AntiquantIntermediate::y_dtype: return info(call.attrs.y_dtype).format;
     case Recipe::AntiquantIntermediate::float32:
     case Recipe::AntiquantIntermediate::unspecified: break;
@@ -56,13 +66,18 @@ Formula y_formula(FormulaWriter& writer, const Call& call, const Recipe& recipe)
   const Format format = intermediate(call, recipe);
   writer.round_to(format);
   Register value = writer.x();
-  if (call.given(TensorKind::offset)) {
+  if (is_minifloat(call.x().dtype()) && recipe.negative_zero == Recipe::NegativeZero::never)
+    value = writer.if_zero(value, writer.constant(0), value);
+  const bool has_offset = call.given(TensorKind::offset).has_value();
+  const bool from_minimum = has_offset && recipe.offset_form == Recipe::OffsetForm::minimum;
+  if (has_offset && !from_minimum) {
     const Register offset = writer.offset(call.x().dtype());
     value = recipe.antiquant_offset == Recipe::AntiquantOffset::add
                 ? writer.add(value, offset, "x+offset")
-                : writer.add(value, writer.append({.op = Step::Op::negate, .a = offset}), "x-offset");
+                : writer.subtract(value, offset, "x-offset");
   }
-  value = writer.multiply(value, writer.scale(), "times scale");
+  value = writer.multiply(value, writer.full_scale(writer.scale()), "times scale");
+  if (from_minimum) value = writer.add(value, writer.any_offset(), "plus offset");
 
   // A result computed in y's own format needs no narrowing cast, so it keeps its Inf or NaN.
   const DType y_dtype = call.attrs.y_dtype;
@@ -91,6 +106,12 @@ Operator define_antiquant() {
           .check_arguments = check_arguments,
           .check_traps = check_traps,
           .granularity = granularity};
+}
+
+Operator define_block_antiquant() {
+  Operator op = with_blocks(define_antiquant());
+  op.inputs.front().dtypes = element_dtypes();
+  return op;
 }
 
 }  // namespace quantfuzz::oracle

@@ -33,7 +33,7 @@ Operator define_ascend_quant() {
       .granularities = {Granularity::tensor, Granularity::channel},
       .source_tiles = {10240, 14848, 27648},
       .check_arguments = check_arguments,
-      .granularity = tensor_or_channel};
+      .granularity = granularity_of_scale};
 }
 
 }  // namespace quantfuzz::oracle

@@ -12,8 +12,36 @@ Operator define_quantize();
 Operator define_ascend_quant();
 Operator define_per_token_quant();
 Operator define_antiquant();
+// Version 2.
+Operator define_dynamic_quant();
+Operator define_block_quantize();
+Operator define_block_antiquant();
 
 inline std::vector<DType> float_dtypes() { return {DType::float32, DType::float16, DType::bfloat16}; }
+inline std::vector<DType> block_scale_dtypes() {
+  return {DType::float32, DType::float16, DType::bfloat16, DType::float8_e4m3fn, DType::float8_e8m0fnu};
+}
+// The dtypes that hold quantized values in version 2.
+inline std::vector<DType> element_dtypes() {
+  using enum DType;
+  return {int8,
+          uint8,
+          int4,
+          uint4,
+          int2,
+          uint2,
+          int16,
+          uint16,
+          float8_e4m3fn,
+          float8_e5m2,
+          float8_e4m3fnuz,
+          float8_e5m2fnuz,
+          float6_e2m3fn,
+          float6_e3m2fn,
+          float4_e2m1fn,
+          hifloat8,
+          nf4};
+}
 
 // The tensors that several operators have, with their permanent numbers.
 
@@ -28,6 +56,10 @@ inline TensorSpec offset_input(std::vector<DType> dtypes, TilingRule tiling = pe
 }
 inline TensorSpec group_index_input() {
   return {TensorSpec::kInput, 3, "group_index", TensorKind::index, nullptr, {DType::int32, DType::int64}};
+}
+inline TensorSpec global_scale_input() {
+  return {TensorSpec::kInput, 5, "global_scale", TensorKind::scale, per_tensor, {DType::float32},
+          /*optional=*/true};
 }
 
 // The output y, whose dtype is the attribute y_dtype.
@@ -50,8 +82,26 @@ Inverse quantizes_with_power(const Call& call) {
   return {.offset_first = false, .scale_power = kPower, .quantized = call.attrs.y_dtype};
 }
 
-inline Granularity tensor_or_channel(const Call& call) {
+inline Granularity granularity_of_scale(const Call& call) {
+  if (call.attrs.block) return Granularity::tile;
   return call.given(TensorKind::scale)->is_one_element() ? Granularity::tensor : Granularity::channel;
+}
+
+// The traps of group_index, whose entries count the rows of x: all its dimensions but the last.
+Refusal check_group_index(const Call& call);
+inline std::vector<Reason> group_index_traps() {
+  return {Reason::no_groups, Reason::group_index_negative, Reason::group_index_exceeds_rows,
+          Reason::group_index_decreasing, Reason::group_index_last_mismatch};
+}
+
+// Widens quantize or antiquant with what both gain in version 2: `block`, 8-bit scales, more offsets and a
+// global scale.
+Operator with_blocks(Operator op);
+// The rules on those that both share.
+std::string check_block_arguments(const Call& call);
+inline bool has_global_scale(const Call& call) {
+  const TensorSpec* spec = call.op->find_input("global_scale");
+  return spec != nullptr && call.inputs[*spec];
 }
 
 inline std::string check_offset_has_scale_dtype(const Call& call) {

@@ -15,9 +15,16 @@ std::string check_arguments(const Call& call) {
   return check_offset_has_scale_dtype(call);
 }
 
-Refusal check_traps(const Call& call) {
+Formula y_formula(FormulaWriter& writer, const Call& /*call*/, const Recipe& /*recipe*/) {
+  return writer.quantized({writer.x(), writer.scale(), "x*scale"});
+}
+
+}  // namespace
+
+Refusal check_group_index(const Call& call) {
+  if (!call.given(TensorKind::index)) return {};
   const Tensor& index = *call.given(TensorKind::index);
-  const std::int64_t rows = call.x().shape()[0];
+  const std::int64_t rows = row_count(call.x().shape());
   const std::int64_t groups = index.count();
   const std::vector<std::int64_t> ends = integer_values(index);
   const auto entry = [&](std::int64_t i) { return i < 0 ? 0 : ends[i]; };
@@ -45,12 +52,6 @@ Refusal check_traps(const Call& call) {
   return entry(groups - 1) == rows ? Refusal{} : trap(Reason::group_index_last_mismatch, groups - 1);
 }
 
-Formula y_formula(FormulaWriter& writer, const Call& /*call*/, const Recipe& /*recipe*/) {
-  return writer.quantized({writer.x(), writer.scale(), "x*scale"});
-}
-
-}  // namespace
-
 Operator define_group_quant() {
   return {.name = "group_quant",
           .inputs = {x_input(float_dtypes()), scale_input(float_dtypes()), group_index_input(),
@@ -60,11 +61,10 @@ Operator define_group_quant() {
           .min_rank = 2,
           .max_rank = 2,
           .granularities = {Granularity::ragged},
-          .traps = {Reason::no_groups, Reason::group_index_negative, Reason::group_index_exceeds_rows,
-                    Reason::group_index_decreasing, Reason::group_index_last_mismatch},
+          .traps = group_index_traps(),
           .source_tiles = {4096, 8192},
           .check_arguments = check_arguments,
-          .check_traps = check_traps};
+          .check_traps = check_group_index};
 }
 
 }  // namespace quantfuzz::oracle

@@ -1,19 +1,12 @@
 #include "oracle/formula_writer.h"
 #include "oracle/operators/definitions.h"
+#include "oracle/operators/zero_tiles.h"
 
 namespace quantfuzz::oracle {
 namespace {
 
-using Op = Step::Op;
-
 std::string check_arguments(const Call& call) {
   return call.x().shape().back() == 0 ? "the last dimension of x must not be 0 long" : "";
-}
-
-Register at_least(FormulaWriter& writer, Register value, float floor, std::string_view label) {
-  return floor > 0
-             ? writer.append({.op = Op::at_least, .label = label, .a = value, .b = writer.constant(floor)})
-             : value;
 }
 
 // The row's maximum as the recipe uses it.
@@ -22,18 +15,11 @@ Register amax(FormulaWriter& writer, const Recipe& recipe) {
   if (recipe.zero_row == Recipe::ZeroRow::unspecified && recipe.zero_row_scale == 0)
     writer.unspecified_if({Guard::Test::zero, largest});
   if (recipe.amax_nan == Recipe::AmaxNan::unspecified) writer.unspecified_if({Guard::Test::nan, largest});
-  return at_least(writer, largest, recipe.amax_floor, "floored amax");
+  return writer.at_least(largest, recipe.amax_floor, "floored amax");
 }
 
 Register unless_zero_row(FormulaWriter& writer, Register value, double instead) {
-  return writer.append(
-      {.op = Op::if_zero, .a = writer.operand("amax"), .b = writer.constant(instead), .c = value});
-}
-
-// The fixed scale that the recipe gives a row of zeros, or 0 if that scale is computed as usual.
-float zero_row_scale(const Recipe& recipe) {
-  return recipe.zero_row_scale == 0 && recipe.zero_row == Recipe::ZeroRow::scale_one ? 1
-                                                                                     : recipe.zero_row_scale;
+  return writer.if_zero(writer.operand("amax"), writer.constant(instead), value);
 }
 
 Formula scale_formula(FormulaWriter& writer, const Call& call, const Recipe& recipe) {
@@ -44,25 +30,26 @@ Formula scale_formula(FormulaWriter& writer, const Call& call, const Recipe& rec
       recipe.token_scale == Recipe::TokenScale::divide
           ? writer.divide(largest, writer.constant(q), "amax/Q")
           : writer.multiply(largest, writer.constant(exact::divide(1, q, kFloat32)), "amax*(1/Q)");
-  scale = at_least(writer, scale, recipe.scale_floor, "floored scale");
-  if (zero_row_scale(recipe) > 0) scale = unless_zero_row(writer, scale, zero_row_scale(recipe));
+  scale = writer.at_least(scale, recipe.scale_floor, "floored scale");
+  if (fixed_scale(recipe, DType::float32) > 0)
+    scale = unless_zero_row(writer, scale, fixed_scale(recipe, DType::float32));
   return writer.finish(scale, {DType::float32});
 }
 
 Formula y_formula(FormulaWriter& writer, const Call& call, const Recipe& recipe) {
   const Register x = writer.x();
   const Register largest = amax(writer, recipe);
-  Register value = 0;
+  FormulaWriter::Term term;
   if (recipe.token_codes == Recipe::TokenCodes::amax) {
     const Register q = writer.constant(highest_value(call.attrs.y_dtype));
     Register multiplier = writer.divide(q, writer.convert(largest), "Q/amax");
-    if (zero_row_scale(recipe) > 0) multiplier = unless_zero_row(writer, multiplier, 1);
-    value = writer.multiply(x, multiplier, "x*(Q/amax)");
+    if (fixed_scale(recipe, DType::float32) > 0) multiplier = unless_zero_row(writer, multiplier, 1);
+    term = {x, multiplier, "x*(Q/amax)"};
   } else {
-    value = writer.rounded(writer.over_scale(x, writer.scale()));
+    term = writer.over_scale(x, writer.scale());
   }
-  if (recipe.zero_row == Recipe::ZeroRow::codes_zero) value = unless_zero_row(writer, value, 0);
-  return writer.quantized({value}, call.attrs.saturate);
+  return writer.quantized(with_zero_tile_codes(writer, recipe, writer.operand("amax"), x, term),
+                          call.attrs.saturate);
 }
 
 }  // namespace

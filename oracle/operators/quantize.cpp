@@ -12,17 +12,24 @@ std::string check_arguments(const Call& call) {
   const bool allowed = mode == RoundMode::hybrid
                            ? y_dtype == DType::hifloat8
                            : mode == RoundMode::round || y_dtype == DType::int8 || y_dtype == DType::int4;
-  if (allowed) return "";
+  if (has_global_scale(call) && (call.attrs.scale_op == ScaleOp::multiply || call.attrs.sqrt_mode))
+    return "global_scale goes with neither scale_op multiply nor sqrt_mode";
+  if (allowed) return check_block_arguments(call);
   return fmt::format("{} has no round_mode {}", name(y_dtype),
                      find_attribute("round_mode")->text(call.attrs));
 }
 
-Formula y_formula(FormulaWriter& writer, const Call& call, const Recipe& /*recipe*/) {
-  const Register x = writer.x();
+Formula y_formula(FormulaWriter& writer, const Call& call, const Recipe& recipe) {
+  const bool from_minimum =
+      call.given(TensorKind::offset) && recipe.offset_form == Recipe::OffsetForm::minimum;
+  Register x = writer.x();
+  if (from_minimum) x = writer.subtract(x, writer.any_offset(), "x-offset");
   Register scale = writer.scale();
   if (call.attrs.sqrt_mode) scale = writer.multiply(scale, scale, "scale squared");
-  if (call.attrs.scale_op == ScaleOp::multiply) return writer.quantized({x, scale, "x*scale"});
-  return writer.quantized(writer.over_scale(x, scale));
+  const FormulaWriter::Term term = call.attrs.scale_op == ScaleOp::multiply
+                                       ? FormulaWriter::Term{x, scale, "x*scale"}
+                                       : writer.over_scale(x, scale);
+  return from_minimum ? writer.quantized_with(term, std::nullopt) : writer.quantized(term);
 }
 
 Inverse inverse(const Call& call) {
@@ -46,7 +53,14 @@ Operator define_quantize() {
           .granularities = {Granularity::tensor, Granularity::channel},
           .source_tiles = {9664, 17984},
           .check_arguments = check_arguments,
-          .granularity = tensor_or_channel};
+          .granularity = granularity_of_scale};
+}
+
+Operator define_block_quantize() {
+  Operator op = with_blocks(define_quantize());
+  op.stages.back().result.dtypes = element_dtypes();
+  op.stages.back().result.dtypes.push_back(DType::int32);
+  return op;
 }
 
 }  // namespace quantfuzz::oracle

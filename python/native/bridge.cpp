@@ -20,28 +20,71 @@ namespace {
 
 Shape shape_of(const qf2_tensor& tensor) { return {tensor.shape, tensor.shape + tensor.rank}; }
 
-int call_adaptor(const Operator& op, nb::handle adaptor, const qf2_call& given) {
+const std::byte* bytes_of(const Tensor& tensor) { return tensor.stored_bytes().data(); }
+
+// Whether the kernel sees the tensor as an array of its own.
+bool is_separate(const std::optional<Packing>& packing, const TensorSpec& spec) {
+  return packing && !lies_among_codes(packing->layout(), spec);
+}
+
+// Writes what the kernel returned into the call's buffers. `storage` is how it returned them.
+void deliver(const Call& call, const Storage& wanted, const Storage& storage, const nb::dict& outputs,
+             const qf2_call& given) {
+  const Outcome logical = wanted.is_named() ? outcome_from(call, storage, outputs) : Outcome{};
+  for (const TensorSpec& spec : call.op->outputs) {
+    const std::optional<Packing> packing = wanted.packing(call, spec);
+    if (!packing) continue;
+    const TensorSpec& owner = is_separate(packing, spec) ? spec : codes_of(*call.op);
+    const qf2_tensor& target = *qf2_output(&given, std::string(owner.name).c_str());
+    auto* buffer = static_cast<std::byte*>(target.data);
+    // The kernel's own array may hold anything as padding. Spare bits are copied, so that they are judged.
+    if (storage != wanted || packing->layout().leaves_padding()) {
+      if (!packing->layout().leaves_padding() && &owner == &spec)
+        std::fill_n(buffer, target.bytes, std::byte{});
+      packing->pack(*logical.outputs[spec], buffer);
+    } else if (&owner == &spec) {
+      const Tensor tensor = tensor_from(outputs[to_python(spec.name)]);
+      if (tensor.byte_size() != target.bytes)
+        throw std::logic_error("a bug in quantfuzz: an output of the wrong size was let through");
+      tensor.copy_to(buffer);
+    }
+  }
+}
+
+int call_adaptor(const Operator& op, const Storage& storage, nb::handle adaptor, const qf2_call& given) {
   Call call{&op};
-  for (const qf2_attr* const* each = given.attributes; *each != nullptr; ++each)
-    find_attribute((*each)->name)->set(call.attrs, (*each)->value);
-  nb::dict addresses;
+  for (const qf2_attr* const* each = given.attributes; *each != nullptr; ++each) {
+    const Attribute& attribute = *find_attribute((*each)->name);
+    attribute.set(call.attrs, (*each)->value);
+    if (attribute.kind == Attribute::Kind::list)
+      call.attrs.block = Block({(*each)->list, static_cast<std::size_t>((*each)->value)});
+  }
+  // Of an input in another layout, `call` gives only the dtype and the shape.
   for (const qf2_tensor* const* each = given.inputs; *each != nullptr; ++each) {
     const qf2_tensor& tensor = **each;
     call.inputs[*op.find_input(tensor.name)] =
         Tensor::borrow(static_cast<DType>(tensor.dtype), shape_of(tensor), tensor.data);
-    addresses[tensor.name] = reinterpret_cast<std::uintptr_t>(tensor.data);
   }
-  const nb::object reply = adaptor(inputs_to_python(call), addresses, to_python(op, call.attrs),
-                                   validate(call) ? nb::object(nb::none()) : output_types(call));
+  nb::dict inputs;
+  nb::dict addresses;
+  for (const TensorSpec& spec : op.inputs) {
+    const std::optional<Packing> packing = storage.packing(call, spec);
+    if (!is_separate(packing, spec)) continue;
+    const std::byte* data = bytes_of(*call.inputs[spec]);
+    inputs[to_python(spec.name)] =
+        to_python(Tensor::borrow(packing->stored_type().dtype, packing->stored_type().shape, data));
+    addresses[to_python(spec.name)] = reinterpret_cast<std::uintptr_t>(data);
+  }
+  nb::list forms;
+  if (!validate(call)) forms.append(output_types(call, storage));
+  if (forms.size() > 0 && storage.is_named()) forms.append(output_types(call));
+  const nb::object reply =
+      adaptor(inputs, addresses, to_python(op, call.attrs), forms,
+              nb::make_tuple(to_python(name(call.x().dtype())), nb::tuple(nb::cast(call.x().shape()))));
   std::snprintf(given.details->message, QF_MESSAGE_SIZE, "%s", nb::cast<std::string>(reply[1]).c_str());
-
-  const qf2_tensor* const* target = given.outputs;
-  for (const nb::handle returned : nb::cast<nb::list>(reply[2])) {
-    const Tensor tensor = tensor_from(returned);
-    if (*target == nullptr || tensor.byte_size() != (*target)->bytes)
-      throw std::logic_error("a bug in quantfuzz: an output of the wrong size was let through");
-    tensor.copy_to(static_cast<std::byte*>((*target++)->data));
-  }
+  if (!reply[2].is_none())
+    deliver(call, storage, nb::cast<int>(reply[2][0]) == 0 ? storage : Storage{},
+            nb::cast<nb::dict>(reply[2][1]), given);
   return nb::cast<int>(reply[0]);
 }
 
@@ -61,20 +104,24 @@ nb::tuple to_python(const Tensor& tensor) {
                         nb::bytes(bytes.data(), bytes.size()));
 }
 
-nb::dict inputs_to_python(const Call& call) {
+nb::dict inputs_to_python(const Call& call, const Storage& storage) {
   nb::dict all;
   for (std::size_t slot = 0; slot < kMaxInputs; ++slot) {
-    if (const auto& tensor = call.inputs.slots[slot]) all[to_python(slot_name(slot))] = to_python(*tensor);
+    const TensorSpec* spec = call.op->in_slot(slot);
+    if (spec != nullptr && is_separate(storage.packing(call, *spec), *spec))
+      all[to_python(spec->name)] = to_python(
+          storage.is_named() ? storage.stored_input(call, *spec, std::byte{0x7B}) : *call.inputs[*spec]);
   }
   return all;
 }
 
-nb::dict output_types(const Call& call) {
+nb::dict output_types(const Call& call, const Storage& storage) {
   nb::dict all;
   for (const TensorSpec& output : call.op->outputs) {
-    if (const auto type = result_type(call, output))
-      all[to_python(output.name)] =
-          nb::make_tuple(to_python(name(type->dtype)), nb::tuple(nb::cast(type->shape)));
+    if (const auto packing = storage.packing(call, output); is_separate(packing, output)) {
+      const auto& [dtype, shape] = packing->stored_type();
+      all[to_python(output.name)] = nb::make_tuple(to_python(name(dtype)), nb::tuple(nb::cast(shape)));
+    }
   }
   return all;
 }
@@ -88,17 +135,37 @@ nb::dict to_python(const Operator& op, const Attrs& attrs) {
       case Attribute::Kind::word: all[key] = to_python(attribute.text(attrs)); break;
       case Attribute::Kind::flag: all[key] = attribute.get(attrs) != 0; break;
       case Attribute::Kind::integer: all[key] = attribute.get(attrs); break;
+      case Attribute::Kind::list:
+        all[key] = attrs.block ? nb::cast(Shape(attrs.block.extents().begin(), attrs.block.extents().end()))
+                               : nb::none();
+        break;
     }
   }
   return all;
 }
 
-nb::list to_python(const Outputs& outputs) {
+nb::list stored_outputs(const Call& call, const Storage& storage, const Outputs& outputs) {
   nb::list all;
-  for (const auto& output : outputs.slots) {
-    if (output) all.append(to_python(*output));
+  for (const TensorSpec& spec : call.op->outputs) {
+    if (is_separate(storage.packing(call, spec), spec))
+      all.append(to_python(storage.stored_output(call, outputs, spec)));
   }
   return all;
+}
+
+Outcome outcome_from(const Call& call, const Storage& storage, const nb::dict& outputs) {
+  Outcome outcome;
+  for (const TensorSpec& spec : call.op->outputs) {
+    const std::optional<Packing> packing = storage.packing(call, spec);
+    if (!packing) continue;
+    const Tensor stored =
+        tensor_from(outputs[to_python((is_separate(packing, spec) ? spec : codes_of(*call.op)).name)]);
+    auto [tensor, dirty_byte] =
+        packing->layout() == Layout{} ? Packing::Unpacked{stored} : packing->unpack(bytes_of(stored));
+    outcome.outputs[spec] = std::move(tensor);
+    if (dirty_byte) outcome.dirty_padding = dirty_byte_text(spec.name, packing->layout(), *dirty_byte);
+  }
+  return outcome;
 }
 
 Tensor tensor_from(nb::handle packed) {
@@ -111,10 +178,11 @@ Tensor tensor_from(nb::handle packed) {
   return Tensor::borrow(dtype, std::move(shape), bytes.data());
 }
 
-Case case_from(const std::string& op_name, const nb::dict& inputs, const nb::dict& attrs) {
+StoredCall call_from(const std::string& op_name, int version, const nb::dict& inputs, const nb::dict& attrs) {
   const Operator& op = parse_operator(op_name).in_version(latest_version());
   Case input;
   input.op = &op;
+  Storage storage;
   for (const TensorSpec& spec : op.inputs) {
     const nb::str key = to_python(spec.name);
     if (inputs.contains(key)) {
@@ -125,6 +193,10 @@ Case case_from(const std::string& op_name, const nb::dict& inputs, const nb::dic
   }
   for (const auto& [key, value] : attrs) {
     const auto attribute_name = nb::cast<std::string>(key);
+    if (contains(Storage::kKeys, attribute_name)) {
+      storage.set(attribute_name, nb::cast<std::string>(value));
+      continue;
+    }
     if (attribute_name != "y_dtype" && !op.has_attribute(attribute_name)) {
       std::vector<std::string_view> names;
       names.reserve(op.inputs.size());
@@ -133,18 +205,21 @@ Case case_from(const std::string& op_name, const nb::dict& inputs, const nb::dic
       names.insert(names.end(), op.attributes.begin(), op.attributes.end());
       throw InputError("{} has no '{}'; it takes {}", op.name, attribute_name, fmt::join(names, ", "));
     }
-    const Attribute& attribute = *find_attribute(attribute_name);
-    attribute.set(input.attrs, parse_attribute(attribute, nb::cast<std::string>(value)));
+    set_attribute(input.attrs, *find_attribute(attribute_name), nb::cast<std::string>(value));
   }
-  use_oldest_contract(input);
-  return input;
+  use_oldest_contract(input, version);
+  if (const Refusal refusal = validate(input);
+      input.op->version > 1 && refusal.reason == Reason::invalid_argument)
+    throw InputError("invalid_argument: {}", refusal.message);
+  if (const std::string complaint = storage.complaint(input); !complaint.empty()) throw InputError(complaint);
+  return {std::move(input), storage};
 }
 
-KernelFunction Host::kernel(const Operator& op, nb::handle adaptor) {
-  return [this, &op, adaptor](const qf2_call& call) {
+KernelFunction Host::kernel(const Operator& op, const Storage& storage, nb::handle adaptor) {
+  return [this, &op, storage, adaptor](const qf2_call& call) {
     const nb::gil_scoped_acquire gil;
     try {
-      return call_adaptor(op, adaptor, call);
+      return call_adaptor(op, storage, adaptor, call);
     } catch (const nb::python_error& error) {
       // The adaptor turns the kernel's own errors into a status. Any other exception, such as
       // KeyboardInterrupt, is a request to stop the run.

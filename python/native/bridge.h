@@ -5,6 +5,7 @@
 
 #include <functional>
 
+#include "harness/files/case_file.h"
 #include "harness/subject/subject.h"
 
 namespace quantfuzz::python {
@@ -15,16 +16,27 @@ using namespace harness;
 nb::str to_python(std::string_view text);
 // (dtype, shape, stored elements, their packed bytes)
 nb::tuple to_python(const Tensor& tensor);
-nb::dict inputs_to_python(const Call& call);
-// {name: (dtype, shape)}, in the order in which a kernel returns them.
-nb::dict output_types(const Call& call);
+// The inputs as a kernel with that storage gets them. Those inside ggml blocks have no entry.
+nb::dict inputs_to_python(const Call& call, const Storage& storage = {});
+// {name: (dtype, shape)}, in the order in which a kernel with that storage returns them.
+nb::dict output_types(const Call& call, const Storage& storage = {});
 nb::dict to_python(const Operator& op, const Attrs& attrs);
-nb::list to_python(const Outputs& outputs);
 
 // A tensor from (dtype, shape, packed bytes as a NumPy array). The tensor borrows the bytes.
 Tensor tensor_from(nb::handle packed);
-// The values in `attrs` are strings. Throws InputError for a name that the operator lacks.
-Case case_from(const std::string& op_name, const nb::dict& inputs, const nb::dict& attrs);
+
+struct StoredCall {
+  Case input;
+  Storage storage;  // Of the outputs. The inputs are logical.
+};
+// The values in `attrs` are strings, and may name layouts. The call is of `version` or, if it needs that, a
+// later one. Throws InputError for a name that the operator lacks.
+StoredCall call_from(const std::string& op_name, int version, const nb::dict& inputs, const nb::dict& attrs);
+
+// The logical outputs, from {name: tensor} with the types that output_types() gives for the storage.
+Outcome outcome_from(const Call& call, const Storage& storage, const nb::dict& outputs);
+// Logical outputs as a kernel with that storage returns them.
+nb::list stored_outputs(const Call& call, const Storage& storage, const Outputs& outputs);
 
 // One run of the engine on behalf of Python.
 class Host {
@@ -33,7 +45,7 @@ class Host {
   explicit Host(nb::handle should_stop) : should_stop_(should_stop) {}
 
   // `adaptor` is a KernelAdaptor, and outlives the run.
-  KernelFunction kernel(const Operator& op, nb::handle adaptor);
+  KernelFunction kernel(const Operator& op, const Storage& storage, nb::handle adaptor);
   // Runs `work` with the GIL released.
   void run(const std::function<void()>& work);
 

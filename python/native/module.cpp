@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "harness/case/named_formats.h"
 #include "harness/case/spelling.h"
 #include "harness/check/check.h"
 #include "harness/dump/verify.h"
@@ -32,10 +33,12 @@ Recipe recipe_from(const std::string& text) {
 Subject subject_from(Host& host, nb::handle adaptor) {
   const Operator& op = parse_operator(nb::cast<std::string>(adaptor.attr("op")))
                            .in_version(nb::cast<int>(adaptor.attr("version")));
-  return {.op = &op,
-          .variants = {{nb::cast<std::string>(adaptor.attr("name")), host.kernel(op, adaptor)}},
-          .supports = Filter(nb::cast<std::string>(adaptor.attr("filter"))),
-          .validation = nb::cast<bool>(adaptor.attr("refuses")) ? Validation::refuses : Validation::none};
+  const Filter filter(nb::cast<std::string>(adaptor.attr("filter")));
+  return {
+      .op = &op,
+      .variants = {{nb::cast<std::string>(adaptor.attr("name")), host.kernel(op, filter.storage(), adaptor)}},
+      .supports = filter,
+      .validation = nb::cast<bool>(adaptor.attr("refuses")) ? Validation::refuses : Validation::none};
 }
 
 RunOptions run_options(nb::handle adaptor, double timeout) {
@@ -44,13 +47,18 @@ RunOptions run_options(nb::handle adaptor, double timeout) {
   return options;
 }
 
-nb::dict finding_details(const Finding& finding, const Report& report, bool with_calls) {
+nb::dict finding_details(const Finding& finding, const Report& report, const Storage& storage,
+                         bool with_calls) {
   nb::dict details;
   details["text"] = to_python(finding_text(finding, report.seed));
-  details["recipe"] = recipe_argument(finding.recipe, nearest_preset(finding.recipe));
+  const int version = version_for(*finding.input.op, finding.recipe);
+  const Recipe recipe = in_version(finding.recipe, version);
+  details["recipe"] = recipe_argument(recipe, nearest_preset(recipe, version));
   nb::list calls;
   const auto add = [&](const Case& input) {
-    if (with_calls) calls.append(nb::make_tuple(inputs_to_python(input), to_python(*input.op, input.attrs)));
+    if (with_calls)
+      calls.append(nb::make_tuple(inputs_to_python(input, storage), to_python(*input.op, input.attrs),
+                                  inputs_to_python(input)));
   };
   std::for_each(finding.input.earlier.begin(), finding.input.earlier.end(), add);
   add(finding.input);
@@ -60,7 +68,7 @@ nb::dict finding_details(const Finding& finding, const Report& report, bool with
 }
 
 nb::dict result_of(const Report& report, const std::string& json, const std::string& heading,
-                   const Host& host) {
+                   const Host& host, const Storage& storage = {}) {
   nb::dict result;
   result["json"] = to_python(json);
   result["heading"] = to_python(heading);
@@ -68,7 +76,7 @@ nb::dict result_of(const Report& report, const std::string& json, const std::str
   nb::list findings;
   // Findings from verify omit their calls: the caller already has the tensors, and they may be huge.
   for (const Finding& finding : report.findings)
-    findings.append(finding_details(finding, report, report.command != "verify"));
+    findings.append(finding_details(finding, report, storage, report.command != "verify"));
   result["findings"] = findings;
   result["stopped_by"] = host.stopped_by();
   return result;
@@ -85,43 +93,42 @@ nb::dict run_check(nb::handle adaptor, nb::handle should_stop, const std::string
                              .seconds = seconds,
                              .sizes = static_cast<Sizes>(sizes)};
   Report report{.command = "check", .seed = seed};
-  host.run([&] { check(std::move(subject), options, report); });
+  host.run([&] { check(subject, options, report); });
   report.mark_known({known.begin(), known.end()});
-  return result_of(report, report_json(report), "", host);
+  return result_of(report, report_json(report), "", host, subject.supports.storage());
 }
 
 nb::dict run_identify(nb::handle adaptor, nb::handle should_stop, std::uint64_t seed, double timeout,
                       const std::string& save) {
   Host host(should_stop);
-  Subject subject = subject_from(host, adaptor);
+  const Subject subject = subject_from(host, adaptor);
   const IdentifyOptions options{.run = run_options(adaptor, timeout), .seed = seed, .recipe_file = save};
   Report report{.command = "identify", .seed = seed};
   std::vector<Identification> found;
   host.run([&] {
-    if (auto one = identify(std::move(subject), options, report)) found.push_back(std::move(*one));
+    if (auto one = identify(subject, options, report)) found.push_back(std::move(*one));
   });
   return result_of(report, identifications_json(found, report),
-                   found.empty() ? "" : identification_text(found[0]), host);
+                   found.empty() ? "" : identification_text(found[0]), host, subject.supports.storage());
 }
 
-nb::dict run_verify(const std::string& op, const nb::dict& inputs, const nb::dict& attrs,
-                    const nb::list& outputs, const std::string& recipe, nb::handle should_stop) {
-  const Case input = case_from(op, inputs, attrs);
-  Outcome outcome;
-  std::size_t next = 0;
-  for (const TensorSpec& output : input.op->outputs) {
-    if (dtype_of(input, output)) outcome.outputs[output] = tensor_from(outputs[next++]);
-  }
+nb::dict run_verify(const std::string& op, int version, const nb::dict& inputs, const nb::dict& attrs,
+                    int form, const nb::dict& outputs, const std::string& recipe, nb::handle should_stop) {
+  const auto [input, named] = call_from(op, version, inputs, attrs);
+  const Storage storage = form == 0 ? named : Storage{};
+  CaseFile file{.input = input, .outputs = outcome_from(input, storage, outputs)};
+  for (const TensorSpec& spec : input.op->outputs)
+    file.layouts[spec.slot()] = storage.layout_for(*input.op, spec);
   const VerifyOptions options{.recipe = recipe_from(recipe)};
   Report report{.command = "verify"};
   Host host(should_stop);
-  host.run([&] { verify(input, outcome, options, report); });
+  host.run([&] { verify(file, options, report); });
   return result_of(report, report_json(report), "", host);
 }
 
-nb::list run_reference(const std::string& op, const nb::dict& inputs, const nb::dict& attrs,
+nb::list run_reference(const std::string& op, int version, const nb::dict& inputs, const nb::dict& attrs,
                        const std::string& recipe_text) {
-  const Case input = case_from(op, inputs, attrs);
+  const auto [input, storage] = call_from(op, version, inputs, attrs);
   const Recipe recipe = recipe_from(recipe_text);
   if (const Refusal refusal = validate(input))
     throw InputError("{}: {}", name(refusal.reason), refusal.message);
@@ -131,16 +138,31 @@ nb::list run_reference(const std::string& op, const nb::dict& inputs, const nb::
     outputs =
         expected_outputs(input, recipe, input.x().count() <= kMaxExactElements ? Tier::exact : Tier::fast);
   }
-  return to_python(outputs);
+  return stored_outputs(input, storage, outputs);
 }
 
-// Describes the operator in the version of the contract that the filter asks for, or else in the latest.
-nb::tuple describe_operator(const std::string& op_name, const std::optional<std::string>& filter) {
-  const Operator& op =
-      parse_operator(op_name).in_version(filter ? Filter(*filter).version() : latest_version());
+// The forms in which a kernel may return its outputs: in the layouts that the call names, then logical.
+nb::list output_forms(const std::string& op, int version, const nb::dict& inputs, const nb::dict& attrs) {
+  const auto [input, storage] = call_from(op, version, inputs, attrs);
+  nb::list forms;
+  forms.append(output_types(input, storage));
+  if (storage.is_named()) forms.append(output_types(input));
+  return forms;
+}
+
+// Describes an operator or a named format, in the version of the contract that the filter and the recipe ask
+// for, or in `at_least` if that is later.
+nb::tuple describe_operator(const std::string& op_name, const std::string& filter,
+                            const std::optional<std::string>& recipe, int at_least) {
+  const Subject subject =
+      describe_subject(op_name, filter, recipe ? std::optional(load_recipe(*recipe)) : std::nullopt);
+  const Operator& op = subject.op->in_version(at_least);
   nb::dict optional;
   for (const TensorSpec& spec : op.inputs) optional[to_python(spec.name)] = spec.optional;
-  return nb::make_tuple(to_python(op.name), optional, to_python(op, {}), op.version);
+  const NamedFormat* format = find_named_format(op_name);
+  return nb::make_tuple(to_python(op.name), optional, to_python(op, {}), op.version,
+                        format != nullptr ? format->filter_with(filter) : filter,
+                        recipe.value_or(subject.recipe.name));
 }
 
 }  // namespace
@@ -157,15 +179,14 @@ NB_MODULE(_engine, module) {  // NOLINT(performance-unnecessary-value-param): na
     }
   });
   module.attr("VERSION") = QUANTFUZZ_VERSION;
+  module.attr("LATEST_CONTRACT") = latest_version();
   module.attr("OK") = static_cast<int>(QF_OK);
   module.attr("UNSUPPORTED") = static_cast<int>(QF_UNSUPPORTED);
   module.attr("REFUSED") = static_cast<int>(QF_INVALID_ARGUMENT);
   module.attr("FAILED") = static_cast<int>(QF_FAILED);
   module.attr("INPUT_MODIFIED") = kStatusInputModified;
-  module.def("describe_operator", describe_operator, nb::arg(), nb::arg().none());
-  module.def("output_types", [](const std::string& op, const nb::dict& inputs, const nb::dict& attrs) {
-    return output_types(case_from(op, inputs, attrs));
-  });
+  module.def("describe_operator", describe_operator, nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
+  module.def("output_forms", output_forms);
   module.def("dtype_name", [](const std::string& text) { return to_python(name(parse_dtype(text))); });
   module.def("check", run_check, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
              nb::arg(), nb::arg());

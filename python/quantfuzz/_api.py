@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from quantfuzz import _engine
 from quantfuzz._adaptor import Kernel, KernelAdaptor
-from quantfuzz._arguments import Only, Operator, Recipe, recipe_text, split_call
+from quantfuzz._arguments import DEFAULT_RECIPE, Only, Recipe
 from quantfuzz._arrays import pack_outputs, unpack
+from quantfuzz._call import split_call
 from quantfuzz._results import Identification, Report, make_identification, make_report
 
 if TYPE_CHECKING:
@@ -59,7 +60,7 @@ def check(
     op: str,
     kernel: Kernel,
     *,
-    recipe: Recipe = "ascend",
+    recipe: Recipe = DEFAULT_RECIPE,
     only: Only = None,
     seconds: float | None = None,
     seed: int = 1,
@@ -71,9 +72,10 @@ def check(
 ) -> Report:
     """Runs directed, then generated cases through `kernel`, and shrinks those that fail.
 
-    The kernel gets NumPy inputs and the attributes by keyword, and returns `y`, or `(y, scale)` for
-    per_token_quant. It raises Unsupported to skip a case.
+    The kernel gets NumPy inputs and the attributes by keyword, and returns `y`, or a tuple of `y`, the
+    scale and any offset that it computes. It raises Unsupported to skip a case.
 
+    op: an operator, or a named format such as "mxfp4", which brings its own filter and recipe.
     recipe: a preset's name, a dict of choices, or the path of a recipe file.
     only: narrows the cases, e.g. {"x": "float32", "offset": None, "granularity": "channel", "rank": [1, 2]}.
     seconds: how long to run cases for. Without it, a fixed set of them runs.
@@ -85,9 +87,9 @@ def check(
     """
     if sizes not in _SIZES:
         raise ValueError(f"sizes is {sizes!r}, and must be 'small' or 'large'")
-    adaptor = KernelAdaptor(op, kernel, only, validation, bool(isolate))
+    adaptor = KernelAdaptor(op, kernel, only, validation, bool(isolate), recipe)
     settings = (
-        recipe_text(recipe),
+        adaptor.recipe,
         _checked_seed(seed),
         None if seconds is None else _checked_seconds("seconds", seconds),
         _SIZES.index(sizes),
@@ -118,19 +120,20 @@ def identify(
     )
 
 
-def verify(op: str, outputs: Any, *, recipe: Recipe = "ascend", **call: Any) -> Report:
-    """Judges the `y`, or `(y, scale)`, that a kernel gave for the inputs and attributes in `call`."""
-    inputs, attrs = split_call(Operator.named(op), call)
-    packed = pack_outputs(outputs, _engine.output_types(op, inputs, attrs))
-    return make_report(_engine.verify(op, inputs, attrs, packed, recipe_text(recipe), _never))
+def verify(op: str, outputs: Any, *, recipe: Recipe = DEFAULT_RECIPE, **call: Any) -> Report:
+    """Judges the `y`, or the tuple of outputs, that a kernel gave for the inputs and attributes in `call`."""
+    given, text = split_call(op, recipe, call)
+    return make_report(
+        _engine.verify(*given, *pack_outputs(outputs, _engine.output_forms(*given)), text, _never)
+    )
 
 
-def reference(op: str, *, recipe: Recipe = "ascend", **call: Any) -> Any:
-    """The oracle's `y`, or `(y, scale)`, for the inputs and attributes in `call`.
+def reference(op: str, *, recipe: Recipe = DEFAULT_RECIPE, **call: Any) -> Any:
+    """The oracle's `y`, or its tuple of outputs, for the inputs and attributes in `call`.
 
     Raises ValueError for a call that the operator refuses. An element that the recipe leaves unspecified
     holds one of the values that it may have: compare with verify, which knows which those are.
     """
-    inputs, attrs = split_call(Operator.named(op), call)
-    outputs = tuple(unpack(stored) for stored in _engine.reference(op, inputs, attrs, recipe_text(recipe)))
+    given, text = split_call(op, recipe, call)
+    outputs = tuple(unpack(stored) for stored in _engine.reference(*given, text))
     return outputs if len(outputs) > 1 else outputs[0]

@@ -16,7 +16,11 @@ Stored: TypeAlias = tuple[str, Shape, int, bytes]
 Packed: TypeAlias = tuple[str, Shape, npt.NDArray[np.uint8]]
 OutputTypes: TypeAlias = dict[str, tuple[str, Shape]]  # The dtype and shape of each, by name.
 
-NARROW_DTYPES = ("bfloat16", "int4", "float8_e4m3fn", "float8_e5m2")
+_NARROW_INTEGERS = {"int2": 2, "uint2": 2, "int4": 4, "uint4": 4}
+_NARROW_BITS = {**_NARROW_INTEGERS, "nf4": 4, "float4_e2m1fn": 4, "float6_e2m3fn": 6, "float6_e3m2fn": 6}
+_HELD_AS_BYTES = ("nf4", "float4_e2m1fn", "float6_e2m3fn", "float6_e3m2fn", "float8_e8m0fnu")
+# These travel as their codes, in uint8, because ml_dtypes lacks them.
+CODE_DTYPES = ("hifloat8", "nf4")
 _VECTOR_BYTES = 64
 
 
@@ -24,10 +28,12 @@ class WrongOutput(ValueError):
     """A result that does not have the form of the operator's outputs."""
 
 
+def is_from_ml_dtypes(name: str) -> bool:
+    return hasattr(ml_dtypes, name)
+
+
 def numpy_dtype(name: str) -> np.dtype[Any]:
-    if name == "hifloat8":
-        return np.dtype(np.uint8)
-    return np.dtype(getattr(ml_dtypes, name) if name in NARROW_DTYPES else name)
+    return np.dtype(np.uint8 if name in CODE_DTYPES else getattr(ml_dtypes, name, name))
 
 
 def stored_elements(stored: Stored) -> Array:
@@ -56,6 +62,8 @@ def pack(array: Array, name: str) -> Packed:
     if name == "int4":
         nibbles = np.append(raw, np.uint8(0)) if raw.size % 2 else raw
         raw = nibbles[0::2] & 0xF | nibbles[1::2] << 4
+    elif name in _NARROW_BITS:
+        raw = raw & (2 ** _NARROW_BITS[name] - 1)
     return name, array.shape, raw
 
 
@@ -69,7 +77,9 @@ def as_array(value: Any) -> Array:
     if torch is not None and isinstance(value, torch.Tensor):
         value = (value.int_repr() if value.is_quantized else value).detach().cpu()
         name = str(value.dtype).removeprefix("torch.")
-        if name in NARROW_DTYPES:
+        if name == "float4_e2m1fn_x2":  # Two codes to a byte, as in the layout low_first.
+            value = value.view(torch.uint8)
+        elif is_from_ml_dtypes(name):
             bits: Array = value.view(torch.int16 if name == "bfloat16" else torch.uint8).numpy()
             return bits.view(numpy_dtype(name))
         value = value.numpy()
@@ -77,24 +87,45 @@ def as_array(value: Any) -> Array:
     return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder())
 
 
+def _is_held_in(array: Array, name: str) -> bool:
+    """Whether the array is one in which libraries keep the codes of a dtype that they lack."""
+    if name in _NARROW_INTEGERS:
+        return array.dtype == np.int8 or (array.dtype == np.uint8 and name.startswith("u"))
+    return array.dtype == np.uint8 and name in _HELD_AS_BYTES
+
+
 def _pack_output(label: str, value: object, name: str, shape: Shape) -> Packed:
     if not is_array(value):
         raise WrongOutput(f"{label} is {type(value).__name__}, and must be an array")
     array = as_array(value)
-    # PyTorch has no int4, so its kernels return such codes in int8.
-    widened = name == "int4" and array.dtype == np.int8
+    if label != "y" and array.shape == (*shape, 1):
+        array = array[..., 0]
+    widened = _is_held_in(array, name)
     if not widened and array.dtype != numpy_dtype(name) and array.dtype.name != name:
-        wanted = "uint8, for the codes of hifloat8" if name == "hifloat8" else name
+        wanted = f"uint8, for the codes of {name}" if name in CODE_DTYPES else name
         raise WrongOutput(f"{label} has dtype {array.dtype}, and must have dtype {wanted}")
     if array.shape != shape:
         raise WrongOutput(f"{label} has shape {array.shape}, and must have shape {shape}")
-    if widened and (outside := array[(array < -8) | (array > 7)]).size:
-        raise WrongOutput(f"{label} holds {outside[0]}, which is no int4")
+    if widened:
+        _require_codes(label, array, name)
     return pack(array, name)
 
 
-def pack_outputs(result: object, types: OutputTypes) -> list[Packed]:
-    """Checks what a kernel returned. Raises WrongOutput."""
+def _require_codes(label: str, array: Array, name: str) -> None:
+    lowest = -(2 ** (_NARROW_BITS[name] - 1)) if name.startswith("int") else 0
+    highest = lowest + 2 ** _NARROW_BITS.get(name, 8) - 1
+    if array.size and (array.min() < lowest or array.max() > highest):
+        raise WrongOutput(
+            f"{label} holds {array[(array < lowest) | (array > highest)][0]}, which is no {name}"
+        )
+
+
+def pack_codes(label: str, array: Array, name: str) -> Packed:
+    """An input whose dtype is named, since the array holds only its codes."""
+    return _pack_output(label, array, name, array.shape)
+
+
+def _pack_form(result: object, types: OutputTypes) -> dict[str, Packed]:
     if len(types) == 1:
         result = [result]
     if not isinstance(result, tuple | list) or len(result) != len(types):
@@ -102,8 +133,17 @@ def pack_outputs(result: object, types: OutputTypes) -> list[Packed]:
         raise WrongOutput(
             f"the result is {type(result).__name__}, and must be the {noun} ({', '.join(types)})"
         )
-    packed = []
-    for value, (label, (dtype, shape)) in zip(result, types.items(), strict=True):
-        kept_dimension = label != "y" and is_array(value) and as_array(value).shape == (*shape, 1)
-        packed.append(_pack_output(label, as_array(value)[..., 0] if kept_dimension else value, dtype, shape))
-    return packed
+    return {
+        label: _pack_output(label, value, *types[label]) for value, label in zip(result, types, strict=True)
+    }
+
+
+def pack_outputs(result: object, forms: list[OutputTypes]) -> tuple[int, dict[str, Packed]]:
+    """Checks what a kernel returned, and gives the first form that it has. Raises WrongOutput."""
+    problems = []
+    for number, types in enumerate(forms):
+        try:
+            return number, _pack_form(result, types)
+        except WrongOutput as error:
+            problems.append(str(error))
+    raise WrongOutput("; or, without its layout, ".join(dict.fromkeys(problems)))

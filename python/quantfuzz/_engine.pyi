@@ -1,15 +1,15 @@
 from collections.abc import Callable
-from typing import TypeAlias, TypedDict
+from typing import TypedDict
 
 from quantfuzz._adaptor import KernelAdaptor
+from quantfuzz._arguments import Attrs
 from quantfuzz._arrays import OutputTypes, Packed, Stored
-
-_Attrs: TypeAlias = dict[str, str | int | bool]
 
 class FindingDetails(TypedDict):
     text: str
     recipe: str
-    calls: list[tuple[dict[str, Stored], _Attrs]]
+    # The inputs as the kernel gets them, the attributes, and the logical inputs.
+    calls: list[tuple[dict[str, Stored], Attrs, dict[str, Stored]]]
     valid: bool
 
 class Result(TypedDict):
@@ -20,14 +20,19 @@ class Result(TypedDict):
     stopped_by: BaseException | None
 
 VERSION: str
+LATEST_CONTRACT: int
 OK: int
 UNSUPPORTED: int
 REFUSED: int
 FAILED: int
 INPUT_MODIFIED: int
 
-def describe_operator(op: str, only: str | None, /) -> tuple[str, dict[str, bool], _Attrs, int]: ...
-def output_types(op: str, inputs: dict[str, Packed], attrs: dict[str, str], /) -> OutputTypes: ...
+def describe_operator(
+    op: str, only: str, recipe: str | None, at_least: int, /
+) -> tuple[str, dict[str, bool], Attrs, int, str, str]: ...
+def output_forms(
+    op: str, version: int, inputs: dict[str, Packed], attrs: dict[str, str], /
+) -> list[OutputTypes]: ...
 def dtype_name(spelling: str, /) -> str: ...
 def check(
     adaptor: KernelAdaptor,
@@ -45,11 +50,15 @@ def identify(
 ) -> Result: ...
 def verify(
     op: str,
+    version: int,
     inputs: dict[str, Packed],
     attrs: dict[str, str],
-    outputs: list[Packed],
+    form: int,
+    outputs: dict[str, Packed],
     recipe: str,
     should_stop: Callable[[], bool],
     /,
 ) -> Result: ...
-def reference(op: str, inputs: dict[str, Packed], attrs: dict[str, str], recipe: str, /) -> list[Stored]: ...
+def reference(
+    op: str, version: int, inputs: dict[str, Packed], attrs: dict[str, str], recipe: str, /
+) -> list[Stored]: ...

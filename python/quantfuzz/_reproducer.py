@@ -9,7 +9,7 @@ import numpy as np
 
 from quantfuzz._adaptor import KernelAdaptor
 from quantfuzz._arguments import Attrs
-from quantfuzz._arrays import NARROW_DTYPES, Array, Stored, numpy_dtype, stored_elements
+from quantfuzz._arrays import CODE_DTYPES, Array, Stored, is_from_ml_dtypes, numpy_dtype, stored_elements
 
 if TYPE_CHECKING:
     from quantfuzz._engine import FindingDetails
@@ -37,7 +37,8 @@ def _elements(elements: Array, dtype: str) -> str:
 def _tensor(stored: Stored) -> str:
     name, shape, count, _ = stored
     text = _elements(
-        stored_elements(stored), f"{'ml_dtypes' if name in NARROW_DTYPES else 'np'}.{numpy_dtype(name).name}"
+        stored_elements(stored),
+        f"{'ml_dtypes' if is_from_ml_dtypes(name) else 'np'}.{numpy_dtype(name).name}",
     )
     if count != math.prod(shape):
         return f"np.resize({text}, {shape})"
@@ -54,11 +55,13 @@ def _keywords(arguments: Mapping[str, str | None]) -> str:
 
 def reproducer(adaptor: KernelAdaptor, kind: str, details: "FindingDetails") -> str:
     lines: list[str] = []
-    for inputs, attrs in details["calls"]:
+    for inputs, attrs, logical in details["calls"]:
         if lines:
             lines.append(f"{adaptor.name}(**call)  # The fault needs this earlier call.")
+        x_dtype, x_shape = logical["x"][:2]
         given = adaptor.keywords(
-            {name: _tensor(stored) for name, stored in inputs.items()} | _literals(attrs)
+            {name: _tensor(stored) for name, stored in inputs.items()} | _literals(attrs),
+            (json.dumps(x_dtype), x_shape),
         )
         lines += ["call = dict(", *(f"    {name}={given[name]}," for name in inputs if name in given)]
         if others := {key: value for key, value in given.items() if key not in inputs}:
@@ -80,10 +83,23 @@ def reproducer(adaptor: KernelAdaptor, kind: str, details: "FindingDetails") -> 
         modules.append("quantfuzz")
         recipe = details["recipe"]
         rest = {"recipe": recipe if recipe.startswith("{") else json.dumps(recipe)}
-        rest |= {name: _tensor(stored) for name, stored in inputs.items() if name not in given}
-        rest |= {key: value for key, value in _literals(attrs).items() if key not in given}
+        rest |= {name: _tensor(stored) for name, stored in logical.items()} | _literals(attrs)
+        if adaptor.op != "antiquant":
+            rest |= {
+                key: json.dumps(layout)
+                for key, layout in adaptor.layouts.items()
+                if key == "layout" or "scale" not in logical
+            }
+        elif adaptor.version > 1 and x_dtype in ("uint8", *CODE_DTYPES):
+            rest["x_dtype"] = json.dumps(x_dtype)
+        # verify takes logical inputs, and the kernel's keywords only if they are the same.
+        if inputs == logical and "x_shape" not in given:
+            rest = {key: value for key, value in rest.items() if key not in given}
+            arguments = f"{_keywords(rest)}, **call"
+        else:
+            arguments = _keywords(rest)
         lines += [
-            f'report = quantfuzz.verify("{adaptor.op}", {invocation}, {_keywords(rest)}, **call)',
+            f'report = quantfuzz.verify("{adaptor.op}", {invocation}, {arguments})',
             "assert report.ok, report",
         ]
     if any("ml_dtypes." in line for line in lines):

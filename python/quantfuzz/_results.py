@@ -80,8 +80,10 @@ def _finding(data: dict[str, Any], details: "FindingDetails", adaptor: KernelAda
     call: dict[str, Any] = {}
     code = ""
     if adaptor is not None:
-        inputs, attrs = details["calls"][-1]
-        call = adaptor.keywords({name: unpack(stored) for name, stored in inputs.items()} | attrs)
+        inputs, attrs, logical = details["calls"][-1]
+        call = adaptor.keywords(
+            {name: unpack(stored) for name, stored in inputs.items()} | attrs, logical["x"][:2]
+        )
         code = reproducer(adaptor, data["kind"], details)
     return Finding(
         data["key"], data["kind"], data["count"], data["known"], data["fits"], details["text"], call, code

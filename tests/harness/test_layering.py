@@ -13,6 +13,7 @@ LAYERS = [
     ["include"],
     ["oracle", "kernels"],
     ["harness/base"],
+    ["harness/storage"],
     ["harness/case"],
     ["harness/files"],
     ["harness/subject"],

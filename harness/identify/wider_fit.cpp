@@ -1,0 +1,60 @@
+#include "harness/identify/wider_fit.h"
+
+#include <fmt/format.h>
+
+#include "harness/case/edit.h"
+#include "harness/identify/choose.h"
+#include "harness/identify/words.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+// A call that computes a scale for each row, as one of dynamic_quant. Nothing if `scale_dtype` lacks a scale.
+std::optional<Observed> as_dynamic(const Observed& observed, DType scale_dtype) {
+  Observed wider{{}, observed.outputs};
+  Case& call = wider.input;
+  call.op = find_operator("dynamic_quant");
+  call.inputs.x() = observed.input.x();
+  Shape extents(call.x().rank(), 1);
+  extents.back() = 0;
+  call.attrs = {.y_dtype = observed.input.attrs.y_dtype, .block = Block(extents), .scale_dtype = scale_dtype};
+  std::optional<Tensor>& scale = wider.outputs[*call.op->y().stage->operand_in(kScale)];
+  const Tensor narrow = converted(*scale, scale_dtype);
+  if (is_invalid(call) || converted(narrow, scale->dtype()) != *scale) return std::nullopt;
+  scale = reshaped(narrow, tiling_of(call).shape(call));
+  return wider;
+}
+
+// The recipe that fits every ordinary sample once `widen` has changed it, as `--recipe` takes it; or "".
+template <class Widen>
+std::string fitting_recipe(const Evidence& evidence, const Widen& widen) {
+  Evidence wider(latest_version());
+  for (const Evidence::Sample& sample : evidence.samples()) {
+    if (sample.value_class != ValueClass::ordinary) continue;
+    std::optional<Observed> observed = widen(sample.observed);
+    if (!observed) return "";
+    wider.add(std::move(*observed), ValueClass::ordinary);
+  }
+  const Choice choice = choose_recipe(wider);
+  return wider.score(choice.recipe).clean() ? recipe_argument(choice.recipe, choice.base) : "";
+}
+
+}  // namespace
+
+std::string wider_fit(const Evidence& evidence) {
+  const Operator& op = *evidence.samples().front().observed.input.op;
+  if (const std::string recipe =
+          fitting_recipe(evidence, [](const Observed& each) { return std::optional(each); });
+      !recipe.empty())
+    return fmt::format("{} with recipe {}", op.name, recipe);
+  if (!op.computes_scale()) return "";
+  for (const DType dtype : {DType::float8_e8m0fnu, DType::bfloat16, DType::float16, DType::float32}) {
+    const std::string recipe =
+        fitting_recipe(evidence, [&](const Observed& each) { return as_dynamic(each, dtype); });
+    if (!recipe.empty())
+      return fmt::format("dynamic_quant with block 1x0, scale_dtype {} and recipe {}", name(dtype), recipe);
+  }
+  return "";
+}
+
+}  // namespace quantfuzz::harness
