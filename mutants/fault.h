@@ -5,6 +5,7 @@ namespace quantfuzz::mutants {
 
 enum class Fault {
 #define FAULT(name, ...) name,
+#include "mutants/block_faults.def"
 #include "mutants/faults.def"
 #undef FAULT
   none
