@@ -1,7 +1,10 @@
 # The mutants depend on the plug-in ABI alone, and never ship in the kernel library.
-set(sources catalog.cpp controls.cpp
+set(sources block_catalog.cpp catalog.cpp controls.cpp
     kernels/antiquant.cpp kernels/ascend_quant.cpp kernels/casts.cpp kernels/group_quant.cpp
-    kernels/group_traps.cpp kernels/per_token_quant.cpp kernels/quantize.cpp kernels/validate.cpp)
+    kernels/group_traps.cpp kernels/per_token_quant.cpp kernels/quantize.cpp kernels/validate.cpp
+    kernels/block_antiquant.cpp kernels/block_arithmetic.cpp kernels/block_casts.cpp kernels/block_quantize.cpp
+    kernels/block_storage.cpp kernels/block_tiles.cpp kernels/dynamic_quant.cpp kernels/dynamic_validate.cpp
+    kernels/smoothing.cpp kernels/tile_scale.cpp)
 add_library(quantfuzz_mutants STATIC ${sources})
 target_link_libraries(quantfuzz_mutants PUBLIC quantfuzz_headers Threads::Threads)
 set_target_properties(quantfuzz_mutants PROPERTIES CXX_VISIBILITY_PRESET hidden)
