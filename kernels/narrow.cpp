@@ -48,4 +48,20 @@ Status narrow(std::span<const float> in, void* out, DType to, RoundMode mode, bo
   return {};
 }
 
+std::span<const DType> block_casts() {
+  using enum DType;
+  static constexpr DType kCasts[] = {uint4, float4_e2m1fn, float8_e4m3fn, float8_e5m2, bfloat16};
+  return kCasts;
+}
+
+Status narrow_as_blocks_do(std::span<const float> in, void* out, DType to, std::string_view target) {
+  const SimdTable* const simd = find_table(target);
+  if (simd == nullptr) return invalid("the target is unknown, or this CPU cannot run it");
+  const SimdTable::Encoder encode = simd->block_encoder(to);
+  if (encode == nullptr || in.size() % 1024 != 0) return invalid("no block function has this cast");
+  const DefaultFloatEnvironment environment;
+  encode(in.data(), in.size(), static_cast<std::byte*>(out));
+  return {};
+}
+
 }  // namespace quantfuzz::internal

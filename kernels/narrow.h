@@ -25,6 +25,12 @@ std::span<const NarrowCast> narrow_casts();
 Status narrow(std::span<const float> in, void* out, DType to, RoundMode mode, bool saturate,
               std::string_view target);
 
+// The dtypes to which the block functions have a cast of their own. Those casts keep NaN, or give 0 in a
+// format without it, and saturate unless the format has 16 bits. Codes of 4 bits are packed.
+std::span<const DType> block_casts();
+// `in` holds a multiple of 1,024 values.
+Status narrow_as_blocks_do(std::span<const float> in, void* out, DType to, std::string_view target);
+
 }  // namespace quantfuzz::internal
 
 #endif  // QUANTFUZZ_KERNELS_NARROW_H

@@ -1,5 +1,5 @@
-#include "mutants/block_catalog.h"
-
+// The mutants of the block operators, and their bases: the correct kernels, which are controls.
+#include "mutants/catalog.h"
 #include "mutants/fault.h"
 #include "mutants/kernels/block_kernels.h"
 
@@ -39,8 +39,8 @@ constexpr qf2_kernel kernel_of(const char* name) {
 
 }  // namespace
 
-std::span<const BlockBase> all_block_bases() {
-  static constexpr BlockBase kBases[] = {
+std::span<const Control> block_controls() {
+  static constexpr Control kBases[] = {
 #define BASE(name, op, function, choices, validation, supports, description) \
   {kernel_of<bases::name, Fault::none>(#name), description},
 #include "mutants/block_bases.def"
@@ -49,8 +49,8 @@ std::span<const BlockBase> all_block_bases() {
   return kBases;
 }
 
-std::span<const BlockMutant> all_block_mutants() {
-  static constexpr BlockMutant kMutants[] = {
+std::span<const Mutant> block_mutants() {
+  static constexpr Mutant kMutants[] = {
 #define FAULT(fault, base, fault_class, size, description) \
   {kernel_of<bases::base, Fault::fault>(#fault), #fault_class, size, description, #base},
 #include "mutants/block_faults.def"

@@ -290,6 +290,6 @@ constexpr Control kControls[] = {
 
 }  // namespace
 
-std::span<const Control> all_controls() { return kControls; }
+std::span<const Control> first_controls() { return kControls; }
 
 }  // namespace quantfuzz::mutants

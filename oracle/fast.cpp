@@ -130,12 +130,12 @@ void encode_finite(const MiniFloat& type, std::span<const double> values, const 
                    std::uint32_t* codes) {
   const MiniFloat copy = type;  // The compiler cannot tell that the stores leave `type` alone.
   const std::uint64_t beyond = cast.overflow == Overflow::plain ? type.overflow_code : type.largest;
-  const bool even = cast.rounding == Rounding::ties_even;
-  for (const double value : values) {
-    // Hardware rounds ties to even. Other rules change only ties, which have few significant bits.
-    const bool may_differ = !even && significant_bits(value) <= copy.format.precision + 1;
-    const std::uint32_t code = may_differ ? oracle::encode(value, cast) : float_code(copy, value, beyond);
-    *codes++ = cast.negative_zero || code != copy.sign || code == copy.nan ? code : 0;
+  for (std::size_t i = 0; i < values.size(); ++i) codes[i] = float_code(copy, values[i], beyond);
+  if (cast.rounding == Rounding::ties_even && cast.negative_zero) return;
+  // Hardware rounds ties to even. Other rules change only ties, which have few significant bits, and -0.
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (significant_bits(values[i]) <= copy.format.precision + 1 || codes[i] == copy.sign)
+      codes[i] = oracle::encode(values[i], cast);
   }
 }
 
@@ -240,7 +240,13 @@ void evaluate(const Formula& formula, Strip& strip, int count, std::uint32_t* co
   }
   encode({registers[formula.result].data(), static_cast<std::size_t>(count)}, formula.cast, codes);
   for (const Guard& guard : formula.guards) {
-    for (int i = 0; i < count; ++i) unspecified[i] |= guard.trips(registers[guard.operand][i]);
+    // Most guards test a tile's value, which comes in long runs.
+    const double* values = registers[guard.operand].data();
+    bool trips = false;
+    for (int i = 0; i < count; ++i) {
+      if (i == 0 || values[i] != values[i - 1]) trips = guard.trips(values[i]);
+      unspecified[i] |= trips;
+    }
   }
 }
 

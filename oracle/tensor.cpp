@@ -175,6 +175,13 @@ bool Tensor::operator==(const Tensor& other) const {
   return true;
 }
 
+Tensor converted(const Tensor& tensor, DType dtype) {
+  if (dtype == tensor.dtype()) return tensor;
+  Bits bits = tensor.pattern();
+  for (std::uint64_t& each : bits) each = encode_nearest(decode(tensor.dtype(), each), dtype);
+  return Tensor::from_bits(dtype, tensor.shape(), bits);
+}
+
 std::vector<std::int64_t> integer_values(const Tensor& tensor) {
   const Bits stored = tensor.pattern();
   std::vector<std::int64_t> values(tensor.count());

@@ -74,6 +74,9 @@ class Tensor {
   std::shared_ptr<const std::byte> data_;
 };
 
+// The nearest values in another dtype.
+Tensor converted(const Tensor& tensor, DType dtype);
+
 // Every element of a tensor of integers.
 std::vector<std::int64_t> integer_values(const Tensor& tensor);
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <numeric>
 
 #include "oracle/evaluator.h"
 
@@ -89,7 +88,13 @@ class ReduceSource : public ValueSource {
       for (std::int64_t done = 0; done < length; done += fast::kStripSize) {
         const auto count = static_cast<int>(std::min<std::int64_t>(fast::kStripSize, length - done));
         source_->load(first + done, count, tier_, values.data(), open.data());
-        largest = std::accumulate(values.begin(), values.begin() + count, largest, larger);
+        // Four running maxima, so that each step need not wait for the last. Repeats pad the count.
+        std::array<double, 4> lanes = {largest, largest, largest, largest};
+        std::fill_n(values.begin() + count, -count & 3, values[0]);
+        for (int i = 0; i < count; i += 4) {
+          for (int lane = 0; lane < 4; ++lane) lanes[lane] = larger(lanes[lane], values[i + lane]);
+        }
+        largest = std::ranges::max(lanes);
         if (kind_ == Reduce::kPeak && largest > std::fabs(peak))
           peak = *std::ranges::find(values, largest, [](double v) { return std::fabs(v); });
         nans += std::count_if(values.begin(), values.begin() + count, [](double v) { return std::isnan(v); });

@@ -1,3 +1,4 @@
+#include "harness/generate/blocks.h"
 #include "harness/generate/generated.h"
 #include "props/trial.h"
 
@@ -50,7 +51,7 @@ CaseSpec Trial::arbitrary_spec(int rank) const {
   spec.granularity = arbitrary_element(space_.granularities());
   if (rank == 0) rank = arbitrary_index(3) < 2 ? 2 : arbitrary_element(space_.ranks());
   for (int dim = 1; dim < rank; ++dim) spec.shape.push_back(arbitrary_size(1, rank == 2 ? 12 : 3));
-  if (spec.granularity == Granularity::ragged) {
+  if (spec.signature.has(TensorKind::index)) {
     spec.group_ends = arbitrary_group_ends();
     spec.shape = {spec.group_ends.back()};
   }
@@ -60,6 +61,7 @@ CaseSpec Trial::arbitrary_spec(int rank) const {
 
   Random random = arbitrary_random();
   spec.style = Style::draw(random);
+  if (spec.granularity == Granularity::tile) spec.block = random_extents(random);
   if (arbitrary_index(2) == 1) vary_execution(spec, random);
   return spec;
 }

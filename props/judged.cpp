@@ -31,14 +31,22 @@ void refuses_invalid_arguments(Trial& trial) {
   trial.require_passes(input);
 }
 
+bool validates(const Subject& subject) { return subject.validation != Validation::none; }
+
 }  // namespace
 
 std::span<const Property> judged_properties() {
   static constexpr Property kProperties[] = {
-      {"equals_the_oracle", [](const Operator&) { return true; }, equals_the_oracle},
-      {"traps_as_the_oracle_does", [](const Operator& op) { return !op.traps.empty(); },
+      {"equals_the_oracle", [](const Subject&) { return true; }, equals_the_oracle},
+      {"traps_as_the_oracle_does",
+       [](const Subject& each) {
+         const auto asserts = static_cast<std::int64_t>(true);
+         return validates(each) &&
+                (Space(each).has_groups() || (each.op->has_attribute("device_asserts") &&
+                                              each.supports.allows("device_asserts", asserts)));
+       },
        traps_as_the_oracle_does},
-      {"refuses_invalid_arguments", [](const Operator&) { return true; }, refuses_invalid_arguments},
+      {"refuses_invalid_arguments", validates, refuses_invalid_arguments},
   };
   return kProperties;
 }

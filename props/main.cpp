@@ -5,6 +5,7 @@
 #include <rapidcheck/detail/Configuration.h>
 
 #include <iostream>
+#include <map>
 
 #include "harness/report/text.h"
 #include "harness/subject/ports.h"
@@ -26,11 +27,11 @@ PropertyOptions options_from_environment() {
 
 class PortProperty : public testing::Test {
  public:
-  PortProperty(const Operator& op, const Property& property) : op_(op), property_(property) {}
+  PortProperty(const Subject& port, const Property& property) : port_(port), property_(property) {}
 
   void TestBody() override {
     static const PropertyOptions options = options_from_environment();
-    Judge judge(port_subject(op_));
+    Judge judge(port_);
     PropertyResult result = check_property(property_, judge, options);
     std::cout << "seed " << options.seed << ": " << result.text << '\n';
     if (result.finding) std::cout << finding_text(*result.finding, options.seed);
@@ -38,18 +39,20 @@ class PortProperty : public testing::Test {
   }
 
  private:
-  const Operator& op_;
+  const Subject& port_;
   const Property& property_;
 };
 
 void register_tests(std::span<const Property> properties) {
-  for (const Subject& port : port_subjects()) {
-    const Operator& op = *port.op;
+  static const std::vector<Subject> kPorts = port_subjects();
+  std::map<std::string_view, int> seen;
+  for (const Subject& port : kPorts) {
+    const int nth = ++seen[port.op->name];
+    const std::string suite = fmt::format("{}{}", port.op->name, nth > 1 ? fmt::format("_{}", nth) : "");
     for (const Property& property : properties) {
-      if (!property.applies_to(op)) continue;
-      testing::RegisterTest(std::string(op.name).c_str(), std::string(property.name).c_str(), nullptr,
-                            nullptr, __FILE__, __LINE__,
-                            [&]() -> testing::Test* { return new PortProperty(op, property); });
+      if (!property.applies_to(port)) continue;
+      testing::RegisterTest(suite.c_str(), std::string(property.name).c_str(), nullptr, nullptr, __FILE__,
+                            __LINE__, [&]() -> testing::Test* { return new PortProperty(port, property); });
     }
   }
 }
@@ -61,5 +64,6 @@ int main(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);
   quantfuzz::props::register_tests(quantfuzz::props::judged_properties());
   quantfuzz::props::register_tests(quantfuzz::props::relation_properties());
+  quantfuzz::props::register_tests(quantfuzz::props::block_properties());
   return RUN_ALL_TESTS();
 }

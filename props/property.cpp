@@ -25,6 +25,10 @@ std::vector<Outputs> run_each_variant(Runner& runner, const Case& input) {
 
 }  // namespace
 
+void require(bool condition, std::string_view problem, std::int64_t element, const Case& input) {
+  if (!condition) RC_FAIL(fmt::format("{} at element {} of\n{}", problem, element, case_file_text({input})));
+}
+
 void Trial::require_passes(const Case& input) {
   const Verdict verdict = judge_.judge(input);
   RC_PRE(!verdict.skipped);
@@ -36,8 +40,12 @@ void Trial::require_passes(const Case& input) {
 std::vector<Outputs> Trial::run(const Case& input) { return run_each_variant(judge_.runner(), input); }
 
 std::vector<Outputs> Trial::run_port(const Case& input) {
-  if (!other_port_) other_port_ = std::make_unique<Runner>(port_subject(*input.op), RunnerOptions{});
-  return run_each_variant(*other_port_, input);
+  static const std::vector<Subject> kPorts = port_subjects();
+  const auto port = std::ranges::find_if(
+      kPorts, [&](const Subject& each) { return each.op == input.op && each.takes(input); });
+  if (port == kPorts.end()) RC_FAIL("no port takes " + case_file_text({input}));
+  return run_each_variant(
+      other_ports_.try_emplace(port - kPorts.begin(), *port, RunnerOptions{}).first->second, input);
 }
 
 PropertyResult check_property(const Property& property, Judge& judge, const PropertyOptions& options) {

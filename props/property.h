@@ -14,7 +14,7 @@ class Trial;
 
 struct Property {
   std::string_view name;
-  bool (*applies_to)(const Operator&);
+  bool (*applies_to)(const Subject&);
   void (*test)(Trial&);
 };
 
@@ -22,6 +22,7 @@ struct Property {
 std::span<const Property> judged_properties();
 // Properties that relate kernel outputs to each other, and so can catch a mistake that the oracle shares.
 std::span<const Property> relation_properties();
+std::span<const Property> block_properties();
 
 struct PropertyOptions {
   std::uint64_t seed = 1;

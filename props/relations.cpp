@@ -1,11 +1,8 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
 #include "harness/case/edit.h"
-#include "harness/files/case_file.h"
 #include "props/trial.h"
 
 namespace quantfuzz::props {
@@ -17,12 +14,6 @@ CaseSpec untrapped_spec(const Trial& trial, int rank = 0) {
   CaseSpec spec = trial.arbitrary_spec(rank);
   spec.signature.attrs.device_asserts = false;
   return spec;
-}
-
-double value(const Tensor& tensor, std::int64_t index) { return decode(tensor.dtype(), tensor.bits(index)); }
-
-void require(bool condition, std::string_view problem, std::int64_t element, const Case& input) {
-  if (!condition) RC_FAIL(fmt::format("{} at element {} of\n{}", problem, element, case_file_text({input})));
 }
 
 void require_same(const std::vector<Outputs>& a, const std::vector<Outputs>& b, const Case& input) {
@@ -107,7 +98,7 @@ void monotonic_in_x(Trial& trial) {
   for (const Outputs& outputs : trial.run(input)) {
     const Tensor& y = outputs.y();
     for (std::int64_t i = 1; i < y.count(); ++i)
-      require(i % width == 0 || value(y, i - 1) <= value(y, i), "y falls", i, input);
+      require(i % width == 0 || value_at(y, i - 1) <= value_at(y, i), "y falls", i, input);
   }
 }
 
@@ -206,14 +197,14 @@ void antiquant_undoes_it(Trial& trial) {
   const TileIndexer indexer(forward, tiling_of(forward));
   for (const Outputs& restored : trial.run_port(backward)) {
     for (std::int64_t i = 0; i < q.count(); ++i) {
-      const double x = value(forward.x(), i);
-      const double scale = value(*forward.given(TensorKind::scale), indexer.tile_of(i));
-      const double offset = value(offsets, indexer.tile_of(i));
+      const double x = value_at(forward.x(), i);
+      const double scale = value_at(*forward.given(TensorKind::scale), indexer.tile_of(i));
+      const double offset = value_at(offsets, indexer.tile_of(i));
       if (x / scale + offset < lowest_value(q.dtype()) || x / scale + offset > highest_value(q.dtype()))
         continue;
       const double half_step =
-          midpoint_above(q.dtype(), std::abs(ordinal(q.dtype(), q.bits(i)))) - std::fabs(value(q, i));
-      require(std::fabs(value(restored.y(), i) - x) <= round_trip_bound(x, scale, offset, half_step),
+          midpoint_above(q.dtype(), std::abs(ordinal(q.dtype(), q.bits(i)))) - std::fabs(value_at(q, i));
+      require(std::fabs(value_at(restored.y(), i) - x) <= round_trip_bound(x, scale, offset, half_step),
               "the round trip is too far off", i, forward);
     }
   }
@@ -222,20 +213,21 @@ void antiquant_undoes_it(Trial& trial) {
 }  // namespace
 
 std::span<const Property> relation_properties() {
-  constexpr auto kAll = [](const Operator&) { return true; };
+  constexpr auto kWithoutBlocks = [](const Subject& each) { return each.op->version == 1; };
   static constexpr Property kProperties[] = {
-      {"independent_of_cores_and_tiles", kAll, independent_of_cores_and_tiles},
+      {"independent_of_cores_and_tiles", [](const Subject&) { return true; }, independent_of_cores_and_tiles},
       {"splitting_a_group_changes_nothing",
-       [](const Operator& op) { return op.has_granularity(Granularity::ragged); },
+       [](const Subject& each) { return each.op->has_granularity(Granularity::ragged); },
        splitting_a_group_changes_nothing},
-      {"monotonic_in_x", kAll, monotonic_in_x},
+      {"monotonic_in_x", kWithoutBlocks, monotonic_in_x},
       {"per_tensor_equals_per_channel",
-       [](const Operator& op) { return op.has_granularity(Granularity::channel); },
+       [](const Subject& each) { return Space(each).has(Granularity::channel); },
        per_tensor_equals_per_channel},
-      {"permuting_rows_permutes_the_result", kAll, permuting_rows_permutes_the_result},
-      {"one_group_equals_ascend_quant", [](const Operator& op) { return op.name == "group_quant"; },
+      {"permuting_rows_permutes_the_result", kWithoutBlocks, permuting_rows_permutes_the_result},
+      {"one_group_equals_ascend_quant", [](const Subject& each) { return each.op->name == "group_quant"; },
        one_group_equals_ascend_quant},
-      {"antiquant_undoes_it", [](const Operator& op) { return op.name == "quantize"; }, antiquant_undoes_it},
+      {"antiquant_undoes_it", [](const Subject& each) { return each.op->name == "quantize"; },
+       antiquant_undoes_it},
   };
   return kProperties;
 }

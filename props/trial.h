@@ -3,6 +3,8 @@
 
 #include <rapidcheck.h>
 
+#include <map>
+
 #include "harness/generate/space.h"
 #include "harness/judge/reproducer.h"
 #include "props/property.h"
@@ -13,6 +15,12 @@ namespace quantfuzz::props {
 std::int64_t arbitrary_size(std::int64_t lowest, std::int64_t highest);
 // Uniform at every size, and shrinks towards the first.
 std::size_t arbitrary_index(std::size_t count);
+
+inline double value_at(const Tensor& tensor, std::int64_t index) {
+  return decode(tensor.dtype(), tensor.bits(index));
+}
+// Fails the property, and shows the case, unless the condition holds.
+void require(bool condition, std::string_view problem, std::int64_t element, const Case& input);
 
 class Trial {
  public:
@@ -30,7 +38,7 @@ class Trial {
   void require_passes(const Case& input);
   // The outputs of each variant. Fails the property if a call does not succeed.
   std::vector<Outputs> run(const Case& input);
-  // As run(), but calls the port of the case's operator in place of the subject.
+  // As run(), but calls the first port that takes the case in place of the subject.
   std::vector<Outputs> run_port(const Case& input);
 
   [[nodiscard]] const std::optional<Reproducer>& last_failure() const { return last_failure_; }
@@ -38,7 +46,7 @@ class Trial {
  private:
   Judge& judge_;
   Space space_;
-  std::unique_ptr<Runner> other_port_;
+  std::map<std::size_t, Runner> other_ports_;
   std::optional<Reproducer> last_failure_;
 };
 

@@ -45,13 +45,6 @@ Tensor reshaped(const Tensor& tensor, Shape shape) {
                            tensor.count() == 0 ? Bits{0} : tensor.pattern());
 }
 
-Tensor converted(const Tensor& tensor, DType dtype) {
-  if (dtype == tensor.dtype()) return tensor;
-  Bits bits = tensor.pattern();
-  for (std::uint64_t& each : bits) each = encode_nearest(decode(tensor.dtype(), each), dtype);
-  return Tensor::from_bits(dtype, tensor.shape(), bits);
-}
-
 Tensor filled(const Tensor& like, double value) {
   return like.with_repeated_bits(Bits{encode_nearest(value, like.dtype())});
 }

@@ -9,8 +9,6 @@ namespace quantfuzz::harness {
 
 // The tensor's values, repeated or truncated to fill another shape.
 Tensor reshaped(const Tensor& tensor, Shape shape);
-// The nearest values in another dtype.
-Tensor converted(const Tensor& tensor, DType dtype);
 // A tensor with the dtype and shape of `like`, and `value` in every element.
 Tensor filled(const Tensor& like, double value);
 

@@ -16,7 +16,9 @@ template <class Item, class NameOf>
 std::vector<Item> chosen(std::vector<Item> items, const std::vector<std::string>& words,
                          std::string_view flag, const NameOf& name_of) {
   std::vector<std::string> choices = {"all"};
-  for (const Item& item : items) choices.emplace_back(name_of(item));
+  for (const Item& item : items) {
+    if (!contains(choices, name_of(item))) choices.emplace_back(name_of(item));
+  }
   for (const std::string& word : words) parse_choice(flag, word, choices);
   std::erase_if(items,
                 [&](const Item& item) { return !contains(words, "all") && !contains(words, name_of(item)); });
@@ -55,7 +57,7 @@ class SweepCommand : public Command {
  private:
   SweepPlan make_plan() {
     if (casts_.empty() && ops_.empty()) casts_ = ops_ = {"all"};
-    SweepPlan plan{.users = port_subjects(targets_, 1)};
+    SweepPlan plan{.users = port_subjects(targets_)};
     std::vector<std::string> targets;
     for (const Subject::Variant& variant : plan.users.front().variants) targets.push_back(variant.name);
     plan.subjects = chosen(plan.users, ops_, "--op", [](const Subject& each) { return each.op->name; });

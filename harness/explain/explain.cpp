@@ -97,9 +97,12 @@ std::string arithmetic_line(const Finding& finding, const TensorSpec& result, co
   const std::int64_t index = finding.failure.mismatch->index;
   std::vector<std::string> parts;
   for (const auto& [spec, place] : result.stage->operands) {
-    if (spec->role == TensorSpec::kInternal && spec->tiling == per_element && result.tiling == per_element)
-      parts.push_back(
-          arithmetic_line(finding, *spec, Evaluator(input, finding.recipe, *spec).operands(index)));
+    if (!dtype_of(input, *spec)) continue;
+    if (spec->role == TensorSpec::kInternal && spec->tiling == per_element && result.tiling == per_element) {
+      Evaluator earlier(input, finding.recipe, *spec);
+      parts.push_back(arithmetic_line(finding, *spec, earlier.operands(index)));
+      if (earlier.reference().formula.steps.empty()) continue;  // It is x itself.
+    }
     // A minimum or a maximum is one of the reduced elements, and reads best in their dtype.
     const bool reduced = spec->stage != nullptr && std::holds_alternative<Reduce>(spec->stage->step);
     if (const auto dtype = dtype_of(input, reduced ? *spec->stage->operands[0].spec : *spec))

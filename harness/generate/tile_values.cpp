@@ -121,7 +121,7 @@ class TileFiller {
     const Recipe& recipe = domain_.recipe;
     const bool exponent_only = is_exponent_only(scale_dtype);
     const std::uint64_t usual = picker_.amax(style_.scales);
-    if (style_.aim == Aim::ordinary || style_.scales == ScaleStyle::one ||
+    if (!style_.aims_peaks || style_.aim == Aim::ordinary || style_.scales == ScaleStyle::one ||
         random_.one_in(exponent_only ? 4 : 2))
       return usual;
 

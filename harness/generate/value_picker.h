@@ -31,6 +31,7 @@ struct Style {
   Aim aim = Aim::mixed;
   ScaleStyle scales = ScaleStyle::fine;
   OffsetStyle offsets = OffsetStyle::mixed;
+  bool aims_peaks = true;  // Whether a tile's maximum may lie within ULPs of where its scale changes.
 
   static Style draw(Random& random);
 };

@@ -91,12 +91,17 @@ Choice choose_recipe(Evidence& evidence) {
   Choice choice{.strict = best_firm_recipe(evidence)};
   const auto rank_of = [&](const Recipe& recipe, const Preset& preset) {
     const Score score = evidence.score(recipe);
-    return std::tuple(score.wrong_ordinary_cases > 0, differences(recipe, preset.recipe).size(), score.cost,
-                      unsuitability(evidence, preset), evidence.version() > 1 ? score.unspecified : 0);
+    const int unsuited = unsuitability(evidence, preset);
+    // A preset made for other calls must not win by leaving out the tiles in which this kernel fails.
+    Recipe widened = recipe;
+    if (unsuited == 2) widened.tiles = std::min(recipe.tiles, Recipe::Tiles::finite);
+    return std::tuple(score.wrong_ordinary_cases > 0, differences(recipe, preset.recipe).size(),
+                      evidence.score(widened).cost, unsuited, evidence.version() > 1 ? score.unspecified : 0);
   };
   std::optional<decltype(rank_of({}, {}))> best;
   for (const Preset& preset : presets(evidence.version())) {
     if (is_exact(choice.strict) && !fits_exact_quotients(evidence, preset.recipe)) continue;
+    if (!is_exact(preset.recipe) && unsuitability(evidence, preset) == 2) continue;
     const Recipe near = like_preset(evidence, choice.strict, preset.recipe);
     const auto rank = rank_of(near, preset);
     if (best && rank >= *best) continue;

@@ -20,6 +20,10 @@ Space space_of(Subject subject, ValueClass value_class, const std::optional<Reci
     if (value_class != ValueClass::any_scale) subject.recipe.scales = Recipe::Scales::positive;
     if (value_class != ValueClass::any_offset) subject.recipe.offsets = Recipe::Offsets::codes;
   }
+  // A short last tile often takes another path, which is no reason to name no recipe.
+  if (value_class == ValueClass::ordinary && subject.op->has_attribute("block") &&
+      subject.supports.allows("ragged", 0) && subject.supports.max_elements() == INT64_MAX)
+    subject.supports = subject.supports.narrowed(Filter("ragged=false"));
   return Space(subject);
 }
 
@@ -103,6 +107,8 @@ Style Probes::draw_style(ValueClass value_class) {
   Style style{random_.one_in(6) ? Aim::ordinary : Aim::boundary,
               random_.pick({S::fine, S::fine, S::fine, S::round_number, S::power_of_two}),
               random_.pick({O::positive, O::negative, O::mixed})};
+  // Libraries have faults at a rule's very threshold, which must not hide the rule that they mean to follow.
+  style.aims_peaks = value_class != ValueClass::ordinary;
   if (value_class == ValueClass::ordinary) return style;
   if (value_class == ValueClass::any_offset) {
     style.offsets = random_.pick({O::fraction, O::fraction, O::large, O::special});

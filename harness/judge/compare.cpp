@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "harness/base/interrupt.h"
 #include "harness/judge/symptom.h"
@@ -66,10 +67,29 @@ class OutputComparer {
         if (options.progress && output_.is_y()) options.progress(begin);
       }
     }
-    if (map_.total > 0) result_.map = std::move(map_);
+    // The map is that of the last output with a mismatch to report.
+    if (!result_.mismatches.empty() && result_.mismatches.back().output == &output_)
+      result_.map = std::move(map_);
   }
 
  private:
+  // With a block, codes need not come from the returned scale, so in a tile whose scale or offset is wrong
+  // they are no further sign. Notes the tiles of those two as it meets them.
+  bool follows_from_earlier(const Mismatch& mismatch) {
+    if (!call_.attrs.block) return false;
+    if (!output_.is_y()) return !result_.wrong_tiles.insert(mismatch.index).second;
+    return !result_.wrong_tiles.empty() &&
+           (std::ssize(result_.wrong_tiles) >= kMaxExamined ||
+            result_.wrong_tiles.contains(evaluator_.operand_index(kScale, mismatch.index)));
+  }
+
+  // Kernels treat such tiles apart, and a fault there has many symptoms.
+  [[nodiscard]] bool has_subnormal_scale(const Mismatch& mismatch) const {
+    const double scale = output_.kind == TensorKind::scale ? decode(got_.dtype(), mismatch.expected)
+                                                           : mismatch.operands[kScale];
+    return scale != 0 && std::fabs(scale) < 0x1p-126;
+  }
+
   void examine(Mismatch mismatch) {
     const Reference& reference = evaluator_.reference();
     if (reference.tolerates(mismatch.operands, mismatch.got)) {
@@ -78,8 +98,10 @@ class OutputComparer {
       return;
     }
     map_.add(mismatch.index);
-    if (map_.total > kMaxExamined) return;
+    if (map_.total > kMaxExamined || follows_from_earlier(mismatch)) return;
     mismatch.kind = symptom_of(reference.formula, reference.evaluate_exactly(mismatch.operands), mismatch);
+    if (call_.attrs.block && call_.op->computes_scale() && has_subnormal_scale(mismatch))
+      mismatch.kind = FailureKind::subnormal;
     auto& seen = result_.mismatches;
     if (std::ranges::any_of(seen, [&](const Mismatch& each) { return each.kind == mismatch.kind; })) return;
     // Before reporting a mismatch, recompute the element from the inputs with the exact oracle.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include "harness/files/case_file.h"
 #include "harness/judge/verdict.h"
@@ -12,6 +13,7 @@ struct Comparison {
   std::vector<Mismatch> mismatches;  // The first of each kind, confirmed by the exact tier.
   ErrorMap map;
   Tally tally;
+  std::set<std::int64_t> wrong_tiles;  // Of a call with a block: the first whose scale or offset is wrong.
 };
 
 struct CompareOptions {

@@ -55,6 +55,8 @@ class Judge::CaseRun {
     const Observation observation = runner_.run(variant, input_, setup, repeats);
     const Reply& reply = observation.reply;
     if (reply.ending == Reply::Ending::returned && reply.code == QF_UNSUPPORTED) return false;
+    if (reply.ending == Reply::Ending::returned && reply.code != QF_OK && has_tile_outside_domain())
+      return false;
     ran_ = true;
     std::vector<Failure> failures = check_behaviour(refusal_, runner_.subject().validation, observation);
     if (failures.empty() && !refusal_) failures = judge_values(variant, setup, observation.outputs);
@@ -67,6 +69,20 @@ class Judge::CaseRun {
       verdict_.add(std::move(failure));
     }
     return passed;
+  }
+
+  // A kernel may refuse a call that has such a tile, since the recipe does not cover it.
+  [[nodiscard]] bool has_tile_outside_domain() const {
+    if (recipe_.tiles == Recipe::Tiles::any || !input_.attrs.block || !input_.op->computes_scale() ||
+        refusal_)
+      return false;
+    Evaluator scales(input_, recipe_, *input_.op->y().stage->operand_in(kScale), {}, Tier::fast);
+    Evaluator::Answers answers;
+    for (std::int64_t begin = 0; begin < scales.count(); begin += Evaluator::kStripSize) {
+      scales.evaluate(begin, scales.strip_length(begin), answers);
+      if (contains(std::span(answers.unspecified).first(scales.strip_length(begin)), true)) return true;
+    }
+    return false;
   }
 
   std::vector<Failure> judge_values(std::size_t variant, const MemorySetup& setup, const Outputs& outputs) {

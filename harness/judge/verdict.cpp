@@ -19,6 +19,7 @@ std::deque<std::string>& kind_names() {
                                           "value",
                                           "indexing",
                                           "scale",
+                                          "offset",
                                           "unwritten",
                                           "padding",
                                           "out_of_bounds_read",

@@ -19,6 +19,7 @@ enum class FailureKind : std::uint8_t {
   value,       // None of those, or wrong even for the plainest operands.
   indexing,    // Right when all elements are equal, so another element's data was used.
   scale,       // A scale that the kernel computes.
+  offset,      // Likewise.
   unwritten,
   // Memory.
   padding,  // Bits of an output that belong to no element.

@@ -177,36 +177,58 @@ void Packing::for_each_place(const Visit& visit) const {
 }
 
 void Packing::pack(const Tensor& tensor, std::byte* buffer) const {
-  if (is_plain()) return tensor.copy_to(buffer);
-  const bool narrows = width_ < info(type_.dtype).bits;  // A float32 offset in a ggml block.
+  if (is_plain() || (layout_.kind == Layout::dense && !is_packed(type_.dtype))) return tensor.copy_to(buffer);
+  // A ggml block keeps a float32 offset as float16.
+  const Tensor values = width_ < info(type_.dtype).bits ? converted(tensor, DType::float16) : tensor;
   std::array<std::uint32_t, 256> codes{};
-  for_each_place([&](std::int64_t i, std::int64_t bit) {
-    if (i % 256 == 0) tensor.read(i, std::span(codes).first(std::min<std::int64_t>(256, tensor.count() - i)));
-    const std::uint32_t code = codes[i % 256];
-    write_bits(buffer, bit, width_,
-               narrows ? encode_nearest(decode(type_.dtype, code), DType::float16) : code + bias_);
+  for_each_place([&codes, &values, buffer, width = width_, bias = bias_](std::int64_t i, std::int64_t bit) {
+    if (i % 256 == 0) values.read(i, std::span(codes).first(std::min<std::int64_t>(256, values.count() - i)));
+    write_bits(buffer, bit, width, codes[i % 256] + bias);
   });
+}
+
+std::optional<std::int64_t> Packing::first_dirty_byte(const std::byte* buffer, std::byte background) const {
+  const std::span all(buffer, bytes());
+  const auto place_of = [](const auto& range, const auto& is_dirty) -> std::optional<std::int64_t> {
+    const auto found = std::ranges::find_if(range, is_dirty);
+    return found != range.end() ? std::optional(found - range.begin()) : std::nullopt;
+  };
+  if (layout_.kind == Layout::dense && !is_packed(type_.dtype))
+    return place_of(all, [width = width_](std::byte each) { return (each >> width) != std::byte{}; });
+  if (layout_.kind == Layout::ggml || 8 * bytes() == rows_ * columns_ * width_) return std::nullopt;
+  std::vector spare(all.begin(), all.end());
+  const std::uint32_t pattern = std::to_integer<std::uint32_t>(background) * 0x01010101;
+  for_each_place([to = spare.data(), width = width_, pattern](std::int64_t, std::int64_t bit) {
+    write_bits(to, bit, width, pattern);
+  });
+  // bitsandbytes fills a last spare nibble with nf4's code for 0.
+  const auto zero = static_cast<std::byte>(encode_nearest(0, type_.dtype));
+  if (width_ == 4 && !layout_.has_words() &&
+      spare.back() == (layout_.kind == Layout::high_first ? zero : zero << 4))
+    spare.back() = {};
+  return place_of(spare, [&](std::byte each) { return each != background; });
 }
 
 Packing::Unpacked Packing::unpack(const std::byte* buffer, std::optional<std::byte> fill) const {
   if (is_plain()) return {Tensor::borrow(type_.dtype, type_.shape, buffer).owned()};
-  const NumberFormat& format = info(type_.dtype);
-  const bool widens = width_ < format.bits;
-  const bool checks = layout_.kind != Layout::ggml && (fill || !layout_.leaves_padding()) &&
-                      8 * bytes() != rows_ * columns_ * width_;
-  const std::byte background = layout_.leaves_padding() ? fill.value_or(std::byte{}) : std::byte{};
-  std::vector<std::byte> spare(buffer, buffer + (checks ? bytes() : 0));
-  const auto dense = std::make_shared<std::byte[]>(byte_size(type_.dtype, rows_ * columns_));
-  for_each_place([&](std::int64_t i, std::int64_t bit) {
-    const std::uint32_t code = read_bits(buffer, bit, width_);
-    write_bits(dense.get(), i * format.stored_bits, format.bits,
-               widens ? encode_nearest(decode(DType::float16, code), type_.dtype) : code - bias_);
-    if (checks)
-      write_bits(spare.data(), bit, width_, std::to_integer<std::uint32_t>(background) * 0x01010101);
-  });
-  const auto dirty = std::ranges::find_if(spare, [&](std::byte each) { return each != background; });
-  return {Tensor::from_bytes(type_.dtype, type_.shape, {dense, dense.get()}),
-          dirty != spare.end() ? std::optional(dirty - spare.begin()) : std::nullopt};
+  const DType dtype = width_ < info(type_.dtype).bits ? DType::float16 : type_.dtype;
+  const auto dense = std::make_shared<std::byte[]>(byte_size(dtype, rows_ * columns_));
+  if (info(dtype).stored_bits == 8) {
+    // The usual case, and so the one worth a loop of its own.
+    for_each_place([=, to = dense.get(), mask = static_cast<std::uint32_t>(bit_mask(dtype)), bias = bias_](
+                       std::int64_t i, std::int64_t bit) {
+      to[i] = static_cast<std::byte>(
+          ((std::to_integer<std::uint32_t>(buffer[bit >> 3]) >> (bit & 7)) - bias) & mask);
+    });
+  } else {
+    for_each_place([=, to = dense.get(), width = width_, bias = bias_](std::int64_t i, std::int64_t bit) {
+      write_bits(to, i * width, width, read_bits(buffer, bit, width) - bias);
+    });
+  }
+  Unpacked unpacked{converted(Tensor::from_bytes(dtype, type_.shape, {dense, dense.get()}), type_.dtype)};
+  if (!layout_.leaves_padding() || fill)
+    unpacked.dirty_byte = first_dirty_byte(buffer, layout_.leaves_padding() ? *fill : std::byte{});
+  return unpacked;
 }
 
 }  // namespace quantfuzz::harness

@@ -48,6 +48,8 @@ class Packing {
  private:
   template <class Visit>
   void for_each_place(const Visit& visit) const;
+  [[nodiscard]] std::optional<std::int64_t> first_dirty_byte(const std::byte* buffer,
+                                                             std::byte background) const;
 
   Layout layout_;
   oracle::TensorType type_;

@@ -46,7 +46,7 @@ EntryPoints open_library(const fs::path& library) {
 
 template <class Plugin>
 void require_kernels(const Plugin& plugin) {
-  if (plugin.kernel_count == 0 || plugin.kernels == nullptr) throw InputError("declares no kernels");
+  if (plugin.kernel_count > 0 && plugin.kernels == nullptr) throw InputError("declares no kernels");
   if (plugin.kernel_count > kMaxKernels)
     throw InputError("declares {} kernels; the limit is {}", plugin.kernel_count, kMaxKernels);
 }
@@ -77,12 +77,8 @@ Struct read_sized(const void* address, std::size_t size, std::string_view what) 
   return known;
 }
 
-// A library may export both entry points, and then has the kernels of both.
-std::vector<Declaration> kernels_of(const EntryPoints& entries) {
+std::vector<Declaration> kernels_of(const qf2_plugin* given) {
   std::vector<Declaration> kernels;
-  if (entries.abi1 != nullptr) kernels = kernels_of(entries.abi1());
-  if (entries.abi2 == nullptr) return kernels;
-  const qf2_plugin* given = entries.abi2();
   if (given == nullptr) throw InputError("quantfuzz_plugin2 returned NULL");
   const auto plugin = read_sized<qf2_plugin>(given, given->size, "qf2_plugin");
   require_kernels(plugin);
@@ -90,6 +86,15 @@ std::vector<Declaration> kernels_of(const EntryPoints& entries) {
     kernels.emplace_back(
         read_sized<qf2_kernel>(reinterpret_cast<const char*>(plugin.kernels) + i * plugin.kernel_size,
                                plugin.kernel_size, "qf2_kernel"));
+  return kernels;
+}
+
+// A library may export both entry points, and then has the kernels of both.
+std::vector<Declaration> kernels_of(const EntryPoints& entries) {
+  std::vector<Declaration> kernels;
+  if (entries.abi1 != nullptr) kernels = kernels_of(entries.abi1());
+  if (entries.abi2 != nullptr) std::ranges::copy(kernels_of(entries.abi2()), std::back_inserter(kernels));
+  if (kernels.empty()) throw InputError("declares no kernels");
   return kernels;
 }
 

@@ -10,17 +10,19 @@
 namespace quantfuzz::harness {
 namespace {
 
-bool ends_in(const Call& call, const Cast& cast) {
-  Cast own = formula_of(call, Recipe{}, call.op->y()).cast;
+bool ends_in(const Call& call, const Recipe& recipe, const Cast& cast) {
+  Cast own = formula_of(call, recipe, call.op->y()).cast;
   if (is_integer(own.dtype)) own.nan = cast.nan;  // Zero either way.
   return own == cast;
 }
 
 // A call that passes the float32 `value` to the cast unchanged, as x or else as the scale, with other inputs
 // 1. If the scale is computed, x also holds y's highest value, which makes the scale about 1.
-std::optional<Case> call_with(const Operator& op, const Signature& signature, std::uint32_t value) {
+std::optional<Case> call_with(const Operator& op, Signature signature, std::uint32_t value) {
   constexpr std::int64_t kColumns = 256;  // Long enough for a kernel's main loop.
-  Case input = blank_case(signature, {1, kColumns}, op.granularities.front());
+  const Granularity granularity = signature.needs_block ? Granularity::tile : op.granularities.front();
+  if (signature.needs_block) signature.attrs.block = Block(Shape{1, kGgmlTile});
+  Case input = blank_case(signature, {1, kColumns}, granularity);
   const TensorKind carrier = signature.x_dtype() == DType::float32 ? TensorKind::data : TensorKind::scale;
   if (signature.dtype(carrier) != DType::float32 || signature.has(TensorKind::offset)) return std::nullopt;
   for (const TensorSpec& spec : op.inputs) {
@@ -37,10 +39,10 @@ std::optional<Case> call_with(const Operator& op, const Signature& signature, st
 Finding* express(const Cast& cast, std::uint32_t value, const Subject& witness, const RunOptions& options,
                  Report& report) {
   Judge judge(witness, options.judge);
-  for (const Signature& signature : legal_signatures(*witness.op)) {
+  for (const Signature& signature : legal_signatures(*witness.op, witness.supports)) {
     if (signature.attrs.y_dtype != cast.dtype) continue;
     const std::optional<Case> input = call_with(*witness.op, signature, value);
-    if (!input || !ends_in(*input, cast)) continue;
+    if (!input || !ends_in(*input, witness.recipe, cast)) continue;
     const Verdict verdict = judge.judge(*input);
     if (!verdict.failures.empty())
       return &Triage(options, report).add({*input, verdict.failures.front(), witness.recipe, &judge});

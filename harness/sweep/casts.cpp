@@ -44,7 +44,7 @@ void fill_steps(const Cast& cast, std::uint32_t first, std::span<std::uint32_t> 
 // A block's results, laid out as the kernels write them.
 class Packed {
  public:
-  explicit Packed(DType dtype) : bits_(info(dtype).stored_bits) {}
+  explicit Packed(DType dtype) : bits_(info(dtype).bits) {}
 
   void assign(const Codes& codes) {
     if (bits_ == 4) {

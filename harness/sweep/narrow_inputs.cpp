@@ -52,14 +52,22 @@ Tensor every_code(DType dtype) {
   return Tensor::from_bits(dtype, {std::max<std::int64_t>(std::ssize(codes) / kColumns, 2), kColumns}, codes);
 }
 
-// Each row ends in a pair of `largest`, which sets the scale unless the row has larger values.
-Tensor every_code_beside(DType dtype, double largest) {
+// Each row of `width` has `length` codes and then `largest`, which sets the scale unless the row has larger
+// values.
+Tensor every_code_beside(DType dtype, double largest, std::int64_t length, std::int64_t width) {
   Bits codes;
   for (std::uint64_t code = 0; code <= bit_mask(dtype); ++code) {
     codes.push_back(code);
-    if ((code + 1) % kRowLength == 0) codes.insert(codes.end(), 2, encode_nearest(largest, dtype));
+    if ((code + 1) % length == 0) codes.insert(codes.end(), width - length, encode_nearest(largest, dtype));
   }
-  return Tensor::from_bits(dtype, {std::ssize(codes) / (kRowLength + 2), kRowLength + 2}, codes);
+  return Tensor::from_bits(dtype, {std::ssize(codes) / width, width}, codes);
+}
+
+// The x of a call that computes its scale. With a block, a `largest` of 0 makes each code a tile's maximum.
+Tensor x_for_computed_scale(const Signature& signature, double largest) {
+  if (!signature.attrs.block)
+    return every_code_beside(signature.x_dtype(), largest, kRowLength, kRowLength + 2);
+  return every_code_beside(signature.x_dtype(), largest, largest == 0 ? 1 : kGgmlTile / 2, kGgmlTile);
 }
 
 bool share_arithmetic(const Signature& a, const Signature& b) {
@@ -73,7 +81,7 @@ Case NarrowInputsCase::build() const {
   const DType x_dtype = signature.x_dtype();
   const Tensor x = signature.has(TensorKind::scale)
                        ? every_code(x_dtype)
-                       : every_code_beside(x_dtype, scale * highest_value(signature.attrs.y_dtype));
+                       : x_for_computed_scale(signature, scale * highest_value(signature.attrs.y_dtype));
 
   Case input = blank_case(signature, x.shape(), granularity);
   input.inputs.x() = x;
@@ -82,26 +90,37 @@ Case NarrowInputsCase::build() const {
                                     {TensorKind::index, static_cast<double>(x.shape().front())}}) {
     if (auto& tensor = input.given(kind)) tensor = filled(*tensor, value);
   }
+  // Any other factor changes no value.
+  for (const TensorSpec& spec : input.op->inputs) {
+    if (auto& tensor = input.inputs[spec];
+        tensor && spec.kind == TensorKind::scale && &spec != input.op->given(spec.kind))
+      tensor = filled(*tensor, 1);
+  }
   return input;
 }
 
-std::vector<NarrowInputsCase> narrow_inputs_cases(const Operator& op) {
+std::vector<NarrowInputsCase> narrow_inputs_cases(const Subject& subject) {
+  const Space space(subject);
+  const bool has_block = space.has(Granularity::tile);
+  const std::vector<Granularity> granularities =
+      has_block ? std::vector{Granularity::tile} : space.granularities();
   std::vector<std::vector<Signature>> families;
-  for (const Signature& signature : legal_signatures(op)) {
+  for (Signature signature : space.signatures()) {
+    if (has_block) signature.attrs.block = Block(Shape{1, kGgmlTile});
     const int bits = info(signature.x_dtype()).bits;
     if (bits > 16) continue;
     const auto family = std::ranges::find_if(
         families, [&](const auto& each) { return bits == 16 && share_arithmetic(each.front(), signature); });
     (family == families.end() ? families.emplace_back() : *family).push_back(signature);
   }
+  const std::optional<std::int64_t> zero_point = subject.supports.zero_point();
   std::vector<NarrowInputsCase> cases;
   for (std::size_t f = 0; f < families.size(); ++f) {
     const std::vector<Signature>& family = families[f];
     for (std::size_t i = 0; i < std::max(family.size(), std::size(kSettings)); ++i) {
       const Setting& setting = kSettings[i % std::size(kSettings)];
-      cases.push_back({family[(i + f) % family.size()],
-                       op.granularities[(i + f / 2) % op.granularities.size()], setting.scale,
-                       setting.offset});
+      cases.push_back({family[(i + f) % family.size()], granularities[(i + f / 2) % granularities.size()],
+                       setting.scale, zero_point ? static_cast<double>(*zero_point) : setting.offset});
     }
   }
   return cases;

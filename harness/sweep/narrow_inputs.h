@@ -1,7 +1,7 @@
 // Cases whose x holds every bit pattern of a dtype of up to 16 bits, each under one scale and one offset.
 #pragma once
 
-#include "harness/generate/signature.h"
+#include "harness/generate/space.h"
 
 namespace quantfuzz::harness {
 
@@ -16,6 +16,6 @@ struct NarrowInputsCase {
 
 // Cases for every signature with such an x, each with every scale and offset. For a 16-bit x, signatures that
 // differ only in the other inputs' dtypes share those values out, since they differ only in widening.
-std::vector<NarrowInputsCase> narrow_inputs_cases(const Operator& op);
+std::vector<NarrowInputsCase> narrow_inputs_cases(const Subject& subject);
 
 }  // namespace quantfuzz::harness

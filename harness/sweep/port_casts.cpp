@@ -62,6 +62,15 @@ std::vector<SweptCast> port_casts(std::span<const std::string> targets) {
       add_fused_kernels(narrow, target, swept);
     }
   }
+  for (const DType to : internal::block_casts()) {
+    const Cast cast{to, Rounding::ties_even, info(to).bits > 8 ? Overflow::plain : Overflow::saturate};
+    SweptCast& swept = casts.emplace_back(SweptCast{fmt::format("{}-block", name(to)), cast});
+    for (const std::string& target : targets) {
+      swept.kernels.push_back({target, [=](std::span<const float> in, void* out) {
+                                 require(internal::narrow_as_blocks_do(in, out, to, target));
+                               }});
+    }
+  }
   return casts;
 }
 

@@ -39,7 +39,7 @@ class Sweeper {
       : plan_(plan), options_(options), report_(report) {}
 
   void sweep(const Subject& subject) {
-    const std::vector<NarrowInputsCase> cases = narrow_inputs_cases(*subject.op);
+    const std::vector<NarrowInputsCase> cases = narrow_inputs_cases(subject);
     Queue queue(own_pieces(std::ssize(cases)));
     if (queue.size() == 0) return;
     CaseLoop loop(subject, options_.run, report_);

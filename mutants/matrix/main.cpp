@@ -48,7 +48,7 @@ Selection select(const Flags& flags) {
 }
 
 void list(const Selection& selection) {
-  const auto line = [](const qf_kernel& kernel, std::string_view group, std::string_view description) {
+  const auto line = [](const Kernel& kernel, std::string_view group, std::string_view description) {
     fmt::print("{:<31}{:<17}{:<17}{}\n", kernel.name, kernel.op, group, description);
   };
   for (const Mutant* mutant : selection.mutants)
@@ -83,6 +83,8 @@ int run(int argc, char** argv) {
   app.add_flag("--json", flags.json, "Print one JSON object");
   app.add_flag("--verbose", flags.verbose, "Print a line for each mutant");
   app.add_flag("--huge", flags.huge, "Add the mutants that need 2^31 elements (minutes, and 7 GB of memory)");
+  app.add_flag("--whole-controls", flags.matrix.whole_controls,
+               "Check the block controls on more than 1,024 elements too");
   app.add_option("--seed", flags.matrix.seed, "Seed of the generated cases")->check(CLI::NonNegativeNumber);
   app.add_option("--save", flags.matrix.save, "Write each shrunk case into this folder")->type_name("DIR");
   app.add_option("--jobs", flags.matrix.jobs, "Processes at once")->check(CLI::Range(1, 256));

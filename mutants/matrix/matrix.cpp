@@ -27,7 +27,7 @@ void save_case(const Mutant& mutant, const Finding& finding, const std::filesyst
 }
 
 MutantResult run_mutant(const Mutant& mutant, const MatrixOptions& options) {
-  const Subject subject = subject_from_kernel(mutant.kernel);
+  const Subject subject = subject_of(mutant.kernel);
   CheckOptions settings{.seed = options.seed,
                         .sizes = mutant.huge() ? Sizes::huge : Sizes::large,
                         .stop_at_first_finding = true};
@@ -62,8 +62,11 @@ MutantResult run_mutant(const Mutant& mutant, const MatrixOptions& options) {
 
 ControlResult watch(const Control& control, const MatrixOptions& options) {
   Report report;
-  check(subject_from_kernel(control.kernel),
-        {.seed = options.seed, .sizes = control.large ? Sizes::large : Sizes::small}, report);
+  Subject subject = subject_of(control.kernel);
+  // A whole check of each block control would take many minutes in all.
+  if (subject.op->version > 1 && !options.whole_controls)
+    subject.supports = subject.supports.narrowed(Filter("max_elements=1024"));
+  check(subject, {.seed = options.seed, .sizes = control.large ? Sizes::large : Sizes::small}, report);
   ControlResult result{&control, report.totals().passed + report.totals().failed,
                        report.findings.size() + report.errors.size()};
   if (result.alarms == 0) return result;
@@ -75,6 +78,11 @@ ControlResult watch(const Control& control, const MatrixOptions& options) {
 }
 
 }  // namespace
+
+Subject subject_of(const Kernel& kernel) {
+  return std::visit([](const auto& declaration) { return subject_from_kernel(declaration); },
+                    kernel.declaration);
+}
 
 bool Matrix::perfect() const {
   return std::ranges::all_of(mutants, [](const auto& each) { return each.killed; }) &&

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "harness/judge/verdict.h"
+#include "harness/subject/subject.h"
 #include "mutants/catalog.h"
 
 namespace quantfuzz::mutants {
@@ -19,7 +20,8 @@ struct Selection {
 struct MatrixOptions {
   std::uint64_t seed = 1;
   int jobs = 1;
-  std::filesystem::path save;  // If not empty, each shrunk case is written there as NAME.json.
+  std::filesystem::path save;   // If not empty, each shrunk case is written there as NAME.json.
+  bool whole_controls = false;  // Otherwise the controls of the block operators get only small cases.
 };
 
 struct MutantResult {
@@ -45,6 +47,8 @@ struct Matrix {
 
   [[nodiscard]] bool perfect() const;
 };
+
+harness::Subject subject_of(const Kernel& kernel);
 
 Matrix run_matrix(const Selection& selection, const MatrixOptions& options);
 

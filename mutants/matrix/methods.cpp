@@ -30,7 +30,7 @@ int run_properties(const qf_kernel& kernel, std::uint64_t seed) {
   for (std::uint64_t turn = seed << 32;; ++turn) {
     for (const auto properties : {props::judged_properties(), props::relation_properties()}) {
       for (const props::Property& property : properties) {
-        if (property.applies_to(*judge.subject().op) &&
+        if (property.applies_to(judge.subject()) &&
             !props::check_property(property, judge, {turn, kCasesEachTurn, false}).held)
           return kFound;
       }
@@ -98,15 +98,16 @@ MethodComparison compare_methods(const Selection& selection, const RaceOptions& 
   MethodComparison comparison{options};
   for (const Method* method : options.methods) {
     for (const Mutant* mutant : selection.mutants) {
-      for (int i = 0; i < options.seeds; ++i)
-        comparison.mutants.push_back({&mutant->kernel, mutant, method, options.first_seed + i});
+      // The usual test knows only the five first operators.
+      for (int i = 0; i < options.seeds && mutant->kernel.abi1() != nullptr; ++i)
+        comparison.mutants.push_back({mutant->kernel.abi1(), mutant, method, options.first_seed + i});
     }
     // Skip controls that need alignment or do not report refusals with reasons: the usual test ignores what a
     // kernel declares, and these methods run in process, where a refusal by abort() looks like a crash.
     for (const Control* control : selection.controls) {
-      const qf_kernel& kernel = control->kernel;
-      if (kernel.validation == QF_VALIDATES_REASONS && kernel.alignment == 0)
-        comparison.controls.push_back({&kernel, nullptr, method, options.first_seed});
+      const qf_kernel* kernel = control->kernel.abi1();
+      if (kernel != nullptr && kernel->validation == QF_VALIDATES_REASONS && kernel->alignment == 0)
+        comparison.controls.push_back({kernel, nullptr, method, options.first_seed});
     }
   }
   for (std::vector<Attempt>* attempts : {&comparison.mutants, &comparison.controls}) {

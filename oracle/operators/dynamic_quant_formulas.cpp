@@ -236,14 +236,14 @@ Formula y(FormulaWriter& writer, const Call& call, const Recipe& recipe) {
   const bool from_minimum = !call.attrs.symmetric && recipe.offset_form == Recipe::OffsetForm::minimum;
   Register v = writer.x();
   if (from_minimum)
-    v = writer.subtract(v, stored ? writer.any_offset() : writer.convert(writer.operand("lo")), "v-minimum");
+    v = writer.subtract(v, stored ? writer.any_offset() : writer.convert(writer.operand("lo")), "x-minimum");
 
   FormulaWriter::Term term{};
   if (stored || recipe.token_codes != Recipe::TokenCodes::amax) {
     term = writer.over_scale(v, scale);
   } else {
     const Register extent = writer.convert(tile.extent());
-    term = {v, writer.divide(writer.constant(divisor(call, recipe)), extent, "D/extent"), "v*(D/extent)"};
+    term = {v, writer.divide(writer.constant(divisor(call, recipe)), extent, "D/extent"), "x*(D/extent)"};
     if (tile.has_fixed_scale()) term = writer.if_zero(tile.ratio(), writer.over_scale(v, scale), term);
   }
   if (!tile.has_fixed_scale()) term = with_zero_tile_codes(writer, recipe, u, v, term);

@@ -1,4 +1,4 @@
-# A second build of the programs, with contract2.cpp linked in. They get their own folder, because each looks
+# A second build of the programs, with contract3.cpp linked in. They get their own folder, because each looks
 # for the others next to itself.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/extension)
 
@@ -10,7 +10,7 @@ string(REGEX REPLACE ".*```cpp\n([^`]*)```.*" "\\1" example "${text}")
 string(REPLACE define_percent_quant define_manual_example example "${example}")
 file(CONFIGURE OUTPUT manual_example.cpp CONTENT "${example}" @ONLY)
 
-add_library(extension_contract OBJECT contract2.cpp ${CMAKE_CURRENT_BINARY_DIR}/manual_example.cpp)
+add_library(extension_contract OBJECT contract3.cpp ${CMAKE_CURRENT_BINARY_DIR}/manual_example.cpp)
 target_link_libraries(extension_contract PRIVATE quantfuzz_oracle)
 
 function(add_extended_program name)

@@ -1,4 +1,4 @@
-"""Runs the programs that have contract2.cpp linked in."""
+"""Runs the programs that have contract3.cpp linked in."""
 
 import json
 import math
@@ -33,7 +33,7 @@ def assert_shrunk_and_saved(folder, finding, name, fewest):
     assert math.prod(finding["shape"]) <= 2 * fewest, finding
     assert "shrink_cut_short" not in finding
     saved = json.loads((folder / finding["file"]).read_text())
-    assert saved["format"] == 2
+    assert saved["format"] == 3
     assert saved["expect"].keys() == {"y", "scale", "offset"}
     again = run(folder, "replay", *kernel(name), finding["file"])
     assert [each["key"] for each in again["findings"]] == [finding["key"]]

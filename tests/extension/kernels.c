@@ -1,9 +1,9 @@
-/* Kernels for the operators of contract2.cpp. A kernel named after an output has a bug in that output. */
+/* Kernels for the operators of contract3.cpp. A kernel named after an output has a bug in that output. */
 #include <math.h>
 #include <quantfuzz/plugin2.h>
 
 enum fault { NO_FAULT, SCALE_MISSES_LAST, OFFSET_OF_FIRST_TILE, Y_TIES_AWAY };
-enum { INT16 = QF_HIFLOAT8 + 5 };
+enum { INT7 = QF_NF4 + 3 };
 
 /* Minimum and maximum as the contract defines them: NaN propagates, and a zero result is +0. */
 static float lesser(float a, float b) { return isnan(a) || isnan(b) ? NAN : fminf(a, b) + 0.0F; }
@@ -85,13 +85,13 @@ static int shifted_quant(const qf2_call* call) {
   return QF_OK;
 }
 
-static int quantize_to_int16(const qf2_call* call) {
+static int quantize_to_int7(const qf2_call* call) {
   const qf2_tensor* x = qf2_input(call, "x");
   const float scale = *(const float*)qf2_input(call, "scale")->data;
-  int16_t* y = qf2_output(call, "y")->data;
-  if (qf2_output(call, "y")->dtype != INT16) return QF_FAILED;
+  uint8_t* y = qf2_output(call, "y")->data;
+  if (qf2_output(call, "y")->dtype != INT7) return QF_FAILED;
   for (int64_t i = 0; i < x->count; ++i)
-    y[i] = (int16_t)clamped(nearbyintf(((const float*)x->data)[i] / scale), INT16_MIN, INT16_MAX);
+    y[i] = (int)clamped(nearbyintf(((const float*)x->data)[i] / scale), -64, 63) & 0x7F;
   return QF_OK;
 }
 
@@ -107,8 +107,8 @@ QF2_PLUGIN({.op = "tile_quant", .run = correct, .name = "correct", .recipe = IEE
            {.op = "manual_example", .run = smoothed_wraps, .name = "wraps", .recipe = IEEE},
            {.op = "shifted_quant", .run = shifted_quant, .name = "shifted"},
            {.op = "quantize",
-            .run = quantize_to_int16,
-            .name = "int16",
+            .run = quantize_to_int7,
+            .name = "int7",
             .recipe = IEEE,
-            .supports = "x=float32 scale=float32 offset=none y_dtype=int16 granularity=tensor "
+            .supports = "x=float32 scale=float32 offset=none y_dtype=int7 granularity=tensor block=none "
                         "scale_op=divide sqrt_mode=false round_mode=round"})

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from extension_support import BIN, kernel, run
 
-FLOATS = ["float8_e4m3fnuz", "float8_e3m4", "float6_e3m2fn", "float4_e2m1fn"]
+FLOATS = ["float8_e4m3b11fnuz", "float8_e3m4"]
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
@@ -38,9 +38,9 @@ def test_every_code_and_tie_agrees_with_ml_dtypes(name):
 
 
 def test_a_kernel_that_names_a_new_format_is_checked_in_it(tmp_path):
-    report = run(tmp_path, "check", *kernel("int16"), "--seed", 1, "--sizes", "small")
+    report = run(tmp_path, "check", *kernel("int7"), "--seed", 1, "--sizes", "small")
     assert report["exit"] == 0, report
-    assert report["operators"][0]["reach"]["y_dtype"].keys() == {"int16"}
+    assert report["operators"][0]["reach"]["y_dtype"].keys() == {"int7"}
 
 
 @pytest.mark.parametrize("name", FLOATS)
@@ -56,7 +56,7 @@ def test_a_case_file_is_held_to_the_contract_of_its_format(tmp_path, name):
         },
         "outputs": {"y": {"dtype": name, "shape": [4], "hex": y.tobytes().hex()}},
     }
-    for version, status in [(2, 0), (1, 2)]:
+    for version, status in [(3, 0), (2, 2)]:
         (tmp_path / "dump.json").write_text(json.dumps({"format": version} | case))
         report = run(tmp_path, "verify", "dump.json")
         assert report["exit"] == status, report

@@ -1,4 +1,4 @@
-"""The operator of contract2.cpp under libFuzzer."""
+"""The operator of contract3.cpp under libFuzzer."""
 
 import pytest
 from extension_support import FAULTS, assert_shrunk_and_saved, kernel, run

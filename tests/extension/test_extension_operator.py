@@ -45,7 +45,7 @@ def test_a_dump_from_numpy_is_judged_and_cut_down(tmp_path, corrupted):
     y = np.clip(np.rint(x / scale + offset), 0, 255).astype(np.uint8)
     y[1, 2, 3] ^= corrupted == "y"
     dump = {
-        "format": 2,
+        "format": 3,
         "op": "tile_quant",
         "attrs": {"y_dtype": "uint8", "group_size": 8},
         "inputs": {"x": tensor("float32", x.reshape(3, 32))},

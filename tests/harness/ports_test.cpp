@@ -21,7 +21,7 @@ TEST(Ports, PassEveryCombinationOfDtypesAndModesOnEveryTarget) {
       {"antiquant", 5 * (3 + 1 + 1) * 2 * 2}};  // x, scale with y, offset, asserts
   Random random(5);
   std::size_t total = 0;
-  for (const Subject& port : port_subjects()) {
+  for (const Subject& port : port_subjects({}, 1)) {
     const Operator& op = *port.op;
     Judge judge(port, {.runner = {.isolated = false}, .exact_elements = 1 << 16});
     const Space space(judge.subject());

@@ -7,7 +7,7 @@
 #include "harness/files/case_file.h"
 #include "harness/judge/judge.h"
 #include "harness/subject/ports.h"
-#include "mutants/catalog.h"
+#include "mutants/matrix/matrix.h"
 #include "mutants/matrix/usual_test.h"
 
 namespace quantfuzz::mutants {
@@ -44,13 +44,13 @@ TEST(SavedCases, EachKillsItsMutantAndPassesWithoutTheFault) {
     EXPECT_GE(input.x().count(), mutant.min_elements)
         << mutant.name() << " shows in fewer elements than it declares";
 
-    Judge judge(subject_from_kernel(mutant.kernel), {.runner = {.timeout = std::chrono::seconds(1)}});
+    Judge judge(subject_of(mutant.kernel), {.runner = {.timeout = std::chrono::seconds(1)}});
     bool killed = false;
     for (int tries = 0; tries < 3 && !killed; ++tries)
       killed = !judge.judge(input).failures.empty();  // reduction_without_barrier fails one call in three.
     EXPECT_TRUE(killed) << mutant.name();
 
-    Judge sound(subject_from_kernel(*find_kernel(std::string("plain_") + mutant.kernel.op)));
+    Judge sound(subject_of(*find_kernel(mutant.control)));
     EXPECT_TRUE(sound.judge(input).passed()) << mutant.name();
   }
 }
@@ -63,7 +63,7 @@ TEST(SavedCases, TellAllMutantsApart) {
     if (!mutant.huge()) cases.emplace_back(&mutant, saved_case(mutant));
   }
   const auto outcome = [](const Mutant& mutant, const Case& input) {
-    Judge judge(subject_from_kernel(mutant.kernel), {.runner = {.timeout = std::chrono::seconds(1)}});
+    Judge judge(subject_of(mutant.kernel), {.runner = {.timeout = std::chrono::seconds(1)}});
     const Verdict verdict = judge.judge(input);
     if (verdict.failures.empty()) return std::string();
     const Failure& failure = verdict.failures.front();
@@ -75,7 +75,7 @@ TEST(SavedCases, TellAllMutantsApart) {
     if (first_case.x().count() > kMaxShared) continue;
     const std::string first_outcome = outcome(*first, first_case);
     for (const auto& [second, second_case] : cases) {
-      if (second <= first || second_case.op != first_case.op || second->fault_class != first->fault_class)
+      if (second <= first || second->control != first->control || second->fault_class != first->fault_class)
         continue;
       EXPECT_TRUE(outcome(*second, first_case) != first_outcome ||
                   outcome(*first, second_case) != outcome(*second, second_case))
@@ -85,11 +85,11 @@ TEST(SavedCases, TellAllMutantsApart) {
 }
 
 TEST(UsualTest, PassesTruncationUnlessItIsExact) {
-  const qf_kernel& truncating = *find_kernel("store_converts");
+  const qf_kernel& truncating = *find_kernel("store_converts")->abi1();
   EXPECT_FALSE(usual_test_fails(truncating, Tolerance::usual, 1, 50));
   EXPECT_TRUE(usual_test_fails(truncating, Tolerance::none, 1, 50));
-  EXPECT_TRUE(usual_test_fails(*find_kernel("nibbles_swapped"), Tolerance::usual, 1, 50));
-  EXPECT_FALSE(usual_test_fails(*find_kernel("plain_antiquant"), Tolerance::none, 1, 50));
+  EXPECT_TRUE(usual_test_fails(*find_kernel("nibbles_swapped")->abi1(), Tolerance::usual, 1, 50));
+  EXPECT_FALSE(usual_test_fails(*find_kernel("plain_antiquant")->abi1(), Tolerance::none, 1, 50));
 }
 
 }  // namespace

@@ -12,7 +12,7 @@ namespace quantfuzz::harness {
 namespace {
 
 Recipe random_recipe(Random& random) {
-  Recipe recipe = random.pick(recipe_presets());
+  Recipe recipe = random.pick(presets(latest_version())).recipe;
   for (const RecipeField& field : recipe_fields()) {
     if (field.is_choice() && random.one_in(6))
       recipe = field.with(recipe, static_cast<float>(random.below(std::ssize(field.words))));
@@ -39,7 +39,12 @@ void expect_tiers_agree(const Case& input, const Recipe& recipe, const TensorSpe
 
 TEST(Tiers, AgreeOnGeneratedCases) {
   Random random(3);
+  std::vector<const Operator*> definitions;
   for (const Operator& op : operators()) {
+    for (const Operator* each = &op; each != nullptr; each = each->widened) definitions.push_back(each);
+  }
+  for (const Operator* definition : definitions) {
+    const Operator& op = *definition;
     const Space space(Subject{.op = &op});
     for (int i = 0; i < 3000 && !HasFailure(); ++i) {
       const Case input = generated_case(space, 256, random);

@@ -170,10 +170,12 @@ TEST(Sweep, ShardsTogetherSendEachFloat32Once) {
 }
 
 TEST(Sweep, EveryNarrowSignatureMeetsEveryCode) {
-  for (const Operator& op : operators()) {
-    const std::vector<NarrowInputsCase> cases = narrow_inputs_cases(op);
+  for (const Subject& port : port_subjects()) {
+    const Operator& op = *port.op;
+    const std::vector<NarrowInputsCase> cases = narrow_inputs_cases(port);
     std::set<DType> examined;
-    for (const Signature& signature : legal_signatures(op)) {
+    for (Signature signature : legal_signatures(op, port.supports)) {
+      if (op.version > 1) signature.attrs.block = Block(Shape{1, 32});
       const DType dtype = signature.x_dtype();
       if (info(dtype).bits > 16) continue;
       const auto found = std::find_if(cases.begin(), cases.end(), [&](const NarrowInputsCase& each) {
@@ -183,6 +185,7 @@ TEST(Sweep, EveryNarrowSignatureMeetsEveryCode) {
       if (!examined.insert(dtype).second) continue;
       const Case input = found->build();
       EXPECT_FALSE(validate(input));
+      EXPECT_TRUE(port.takes(input)) << op.name;
       const Bits codes = input.x().pattern();
       EXPECT_EQ(std::set(codes.begin(), codes.end()).size(), bit_mask(dtype) + 1) << op.name;
     }

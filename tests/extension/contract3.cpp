@@ -1,4 +1,4 @@
-// A test-only version 2 of the contract, linked into this folder's programs. It is written as a real one
+// A test-only version 3 of the contract, linked into this folder's programs. It is written as a real one
 // would be, to show that a new operator, a new number format or more dtypes for an operator need no edit to
 // the harness.
 #include "oracle/formula_writer.h"
@@ -11,7 +11,7 @@ Operator define_manual_example();  // Compiled from docs/adding-an-operator.md.
 
 namespace {
 
-constexpr int kVersion = 2;
+constexpr int kVersion = 3;
 
 // The number of the tensor with that slot name, or the next free one. A real definition states its numbers;
 // these cannot, because a real operator may take them later.
@@ -27,11 +27,9 @@ std::size_t number_for(TensorSpec::Role role, std::string_view slot_name) {
 void add_formats() {
   using enum MiniFloat::Specials;
   const auto next = [] { return static_cast<DType>(number_formats().size()); };
-  add_number_format({next(), "float8_e4m3fnuz", "", MiniFloat(4, 3, 8, nan_for_negative_zero), kVersion});
+  add_number_format({next(), "float8_e4m3b11fnuz", "", MiniFloat(4, 3, 11, nan_for_negative_zero), kVersion});
   add_number_format({next(), "float8_e3m4", "", MiniFloat(3, 4, 3, ieee), kVersion});
-  add_number_format({next(), "float6_e3m2fn", "", MiniFloat(3, 2, 3, none), kVersion});
-  add_number_format({next(), "float4_e2m1fn", "", MiniFloat(2, 1, 1, none), kVersion});
-  add_number_format({next(), "int16", "", Integer(16, Integer::kSigned), kVersion});
+  add_number_format({next(), "int7", "", Integer(7, Integer::kSigned), kVersion});
 }
 
 // scale = (hi - lo) / (number of steps between the codes), or 1 where that is 0.
@@ -99,7 +97,7 @@ Operator define_shifted_quant() {
 
 // quantize, with each new format as a dtype of y.
 Operator define_wider_quantize() {
-  Operator op = define_quantize();
+  Operator op = define_block_quantize();
   op.version = kVersion;
   for (const NumberFormat& format : number_formats()) {
     if (format.version == kVersion) op.stages.back().result.dtypes.push_back(format.dtype);
@@ -111,7 +109,6 @@ Operator define_wider_quantize() {
 Operator define_smoothed_quant() {
   Operator op = define_manual_example();
   op.name = "manual_example";
-  op.inputs[1].number = number_for(TensorSpec::kInput, "smooth");
   return op;
 }
 
