@@ -14,7 +14,10 @@ Case ordinary_case(Trial& trial) {
   CaseSpec spec = trial.arbitrary_spec();
   spec.style = {Aim::ordinary, ScaleStyle::fine, OffsetStyle::positive};
   Case input = trial.build(spec);
-  RC_PRE(input.x().count() > 0);
+  // An ordinary code times its scale may still overflow a float16 x.
+  RC_PRE(input.x().count() > 0 && std::ranges::all_of(input.x().pattern(), [&](std::uint64_t bits) {
+           return std::isfinite(value_of(input.x().dtype(), bits));
+         }));
   return input;
 }
 

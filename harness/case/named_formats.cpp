@@ -1,7 +1,5 @@
 #include "harness/case/named_formats.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <vector>
 
@@ -10,63 +8,17 @@
 namespace quantfuzz::harness {
 namespace {
 
-struct FormatRow {
-  std::string_view name;
-  std::string_view codes;
-  std::string_view scale;
-  std::string_view recipe;
-  std::string_view common;  // The clauses of both directions.
-  bool symmetric = true;
-  std::string_view offset = "none";  // What the inverse is given.
-  bool only_float32 = false;
-};
-
-constexpr FormatRow kFormatRows[] = {
-    {"mxfp4", "float4_e2m1fn", "float8_e8m0fnu", "ocp-mx", "block=1x32 ragged=false layout=low_first"},
-    {"mxfp8", "float8_e4m3fn", "float8_e8m0fnu", "ocp-mx", "block=1x32 ragged=false"},
-    {"nvfp4", "float4_e2m1fn", "float8_e4m3fn", "torchao-nvfp4", "block=1x16 ragged=false layout=low_first"},
-    {"q8_0", "int8", "float16", "ggml-q8_0", "block=1x32 ragged=false layout=ggml", true, "none", true},
-    {"q4_0", "uint4", "float16", "ggml-q4_0", "block=1x32 ragged=false layout=ggml", true,
-     "uint4 zero_point=8", true},
-    {"q4_1", "uint4", "float16", "ggml-q4_1", "block=1x32 ragged=false layout=ggml", false, "float16", true},
-    {"nf4", "nf4", "float32", "bitsandbytes-nf4", "block=64 layout=high_first"},
-    {"fp8-group128", "float8_e4m3fn", "float32", "vllm-group", "block=1x128 ragged=false"},
-};
-
 std::string_view key_of(std::string_view clause) { return clause.substr(0, clause.find('=')); }
 
 }  // namespace
-
-std::span<const NamedFormat> named_formats() {
-  static const std::vector<NamedFormat> kFormats = [] {
-    std::vector<NamedFormat> all;
-    for (const FormatRow& row : kFormatRows) {
-      // Only a scale that is itself a minifloat needs a global scale for range, and even there it is
-      // optional.
-      const std::string common =
-          fmt::format("{}{}", row.common, row.scale == "float8_e4m3fn" ? "" : " global_scale=none");
-      all.push_back(
-          {std::string(row.name), "dynamic_quant",
-           fmt::format("{}y_dtype={} scale_dtype={} symmetric={} {} smooth=none",
-                       row.only_float32 ? "x=float32 " : "", row.codes, row.scale, row.symmetric, common),
-           row.recipe});
-      all.push_back({fmt::format("{}-dequant", row.name), "antiquant",
-                     fmt::format("x={} scale={} offset={} {}{}", row.codes, row.scale, row.offset,
-                                 row.only_float32 ? "y_dtype=float32 " : "", common),
-                     row.recipe});
-    }
-    return all;
-  }();
-  return kFormats;
-}
 
 const NamedFormat* find_named_format(std::string_view word) {
   return find_by(named_formats(), normalized(word), &NamedFormat::name);
 }
 
-std::string NamedFormat::filter_with(std::string_view own) const {
+std::string filter_with(const NamedFormat& format, std::string_view own) {
   const std::vector<std::string_view> own_clauses = split(own, kClauseSeparators);
-  std::vector<std::string_view> clauses = split(filter, kClauseSeparators);
+  std::vector<std::string_view> clauses = split(format.filter, kClauseSeparators);
   std::erase_if(clauses, [&](std::string_view clause) {
     return find_by(own_clauses, key_of(clause), key_of) != nullptr;
   });
@@ -74,8 +26,8 @@ std::string NamedFormat::filter_with(std::string_view own) const {
   return joined(clauses, " ");
 }
 
-std::string_view NamedFormat::value_of(std::string_view key) const {
-  for (const std::string_view clause : split(filter, kClauseSeparators)) {
+std::string_view setting_of(const NamedFormat& format, std::string_view key) {
+  for (const std::string_view clause : split(format.filter, kClauseSeparators)) {
     if (key_of(clause) == key) return clause.substr(key.size() + 1);
   }
   return "";

@@ -109,7 +109,7 @@ void SubjectFlags::declare_without_recipe(Flags& flags) {
 
 std::string SubjectFlags::filter_text() const {
   const NamedFormat* format = format_in(ops);
-  return format != nullptr ? format->filter_with(joined(only, " ")) : joined(only, " ");
+  return format != nullptr ? filter_with(*format, joined(only, " ")) : joined(only, " ");
 }
 
 bool SubjectFlags::wants(const Operator& op) const {

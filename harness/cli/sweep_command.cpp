@@ -11,6 +11,10 @@ namespace {
 
 using namespace harness;
 
+// --op's word for the block ports. "all" leaves them out, so that it stays the same work for those who shard
+// it.
+constexpr std::string_view kBlockPorts = "blocks";
+
 // The items that `words` name, in the order of `items`, so shards do not depend on the order of the flags.
 template <class Item, class NameOf>
 std::vector<Item> chosen(std::vector<Item> items, const std::vector<std::string>& words,
@@ -29,7 +33,8 @@ class SweepCommand : public Command {
  public:
   void declare(Flags& flags) override {
     flags.add("--cast", "NAME", casts_, "Only this cast, e.g. int8, int4-floor, float8_e5m2-plain, or all");
-    flags.add("--op", "OP", ops_, "Only this operator's 8- and 16-bit inputs, or all");
+    flags.add("--op", "OP", ops_,
+              "Only this operator's 8- and 16-bit inputs, or all; blocks adds the block ports");
     flags.add("--target", "NAME", targets_, "Only this SIMD target. Each of these three may be repeated");
     flags.add("--shard", "I/N", shard_, "Do the Ith of N equal parts of the work");
     flags.add("--jobs", "N", jobs_, 1, 1024, "Threads");
@@ -60,7 +65,11 @@ class SweepCommand : public Command {
     SweepPlan plan{.users = port_subjects(targets_)};
     std::vector<std::string> targets;
     for (const Subject::Variant& variant : plan.users.front().variants) targets.push_back(variant.name);
-    plan.subjects = chosen(plan.users, ops_, "--op", [](const Subject& each) { return each.op->name; });
+    plan.subjects = chosen(plan.users, ops_, "--op", [](const Subject& each) {
+      return each.op->version > 1 ? kBlockPorts : each.op->name;
+    });
+    if (!contains(ops_, kBlockPorts))
+      std::erase_if(plan.subjects, [](const Subject& each) { return each.op->version > 1; });
     plan.casts =
         chosen(port_casts(targets), casts_, "--cast", [](const SweptCast& each) { return each.name; });
     return plan;

@@ -25,16 +25,16 @@ void move_flags_to_outputs(LooseDump& dump, const Operator& op) {
 
 void apply_named_format(LooseDump& dump, const NamedFormat& format, const Operator& op) {
   for (const TensorSpec& spec : op.inputs)
-    set_if_empty(dump.tensors[spec.slot()].dtype, format.value_of(spec.name));
+    set_if_empty(dump.tensors[spec.slot()].dtype, setting_of(format, spec.name));
   for (const TensorSpec& spec : op.outputs)
-    set_if_empty(dump.tensors[spec.slot()].dtype, format.value_of(fmt::format("{}_dtype", spec.name)));
+    set_if_empty(dump.tensors[spec.slot()].dtype, setting_of(format, fmt::format("{}_dtype", spec.name)));
   for (const Attribute* attribute : op.all_attributes) {
     if (!attribute->is_dtype())
-      set_if_empty(dump.attributes[attribute->name], format.value_of(attribute->name));
+      set_if_empty(dump.attributes[attribute->name], setting_of(format, attribute->name));
   }
-  for (const std::string_view key : Storage::kKeys) set_if_empty(dump.layouts[key], format.value_of(key));
+  for (const std::string_view key : Storage::kKeys) set_if_empty(dump.layouts[key], setting_of(format, key));
   if (const TensorSpec* offset = op.given(TensorKind::offset))
-    set_if_empty(dump.tensors[offset->slot()].file, format.value_of("zero_point"));
+    set_if_empty(dump.tensors[offset->slot()].file, setting_of(format, "zero_point"));
 }
 
 void take_scales_from_codes(LooseDump& dump, const Operator& op) {

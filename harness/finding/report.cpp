@@ -104,7 +104,7 @@ CaseCounts& CaseCounts::operator+=(const CaseCounts& other) {
 }
 
 Summary empty_summary(const Subject& subject) {
-  Summary summary{.op = std::string(subject.op->name), .recipe = subject.recipe.name};
+  Summary summary{.op = std::string(subject.op->name), .title = subject.title, .recipe = subject.recipe.name};
   for (const Subject::Variant& variant : subject.variants) summary.targets.push_back(variant.name);
   return summary;
 }

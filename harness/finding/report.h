@@ -77,6 +77,7 @@ struct CaseCounts {
 // One subject's part of a run.
 struct Summary {
   std::string op;
+  std::string title;  // The subject's.
   std::vector<std::string> targets;
   std::string recipe;
   CaseCounts cases;
@@ -84,6 +85,8 @@ struct Summary {
   std::vector<Reach::Row> reach;
   std::optional<double> directed_share;  // How much of the directed pass a check had time for.
   double seconds = 0;
+
+  [[nodiscard]] std::string label() const { return title.empty() ? op : op + ' ' + title; }
 };
 
 Summary empty_summary(const Subject& subject);

@@ -84,7 +84,8 @@ std::vector<DirectedCase> directed_cases(const Space& space, Sizes sizes) {
                         similar_calls,   traps,          invalid_arguments,
                         almost_special,  almost_uniform, balanced_parameters,
                         almost_repeated, scale_sizes};
-  if (space.has(Granularity::tile)) makers.insert(makers.end(), {tile_grids, tile_peaks, tile_scales});
+  if (space.has(Granularity::tile))
+    makers.insert(makers.end(), {tile_grids, tile_peaks, tile_scales, invalid_pairs});
   if (sizes >= Sizes::large) makers.insert(makers.end(), {large_shapes, large_groups});
 
   std::vector<Family> families;

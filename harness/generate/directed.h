@@ -75,6 +75,7 @@ Family similar_calls(const Space& space, Random& random);
 // directed_traps.cpp
 Family traps(const Space& space, Random& random);
 Family invalid_arguments(const Space& space, Random& random);
+Family invalid_pairs(const Space& space, Random& random);
 
 // Helpers for the families.
 

@@ -116,6 +116,17 @@ Family similar_calls(const Space& space, Random& random) {
       for (const CaseSpec& other : others) family.push_back({first, nullptr, {other, first}});
     }
   }
+  if (!space.has(Granularity::tile)) return family;
+  // Two blocks that give the same grid, so that no shape tells the calls apart.
+  for (const auto& [block, other_block] :
+       {std::pair<Shape, Shape>{{1, 64}, {1, 48}}, {{3, 32}, {4, 32}}, {{4, 1}, {5, 1}}}) {
+    CaseSpec first = traceable_case(space, {6, 96}, random);
+    first.granularity = Granularity::tile;
+    first.block = block;
+    CaseSpec other = first;
+    other.block = other_block;
+    family.push_back({first, nullptr, {other, first}});
+  }
   return family;
 }
 

@@ -1,4 +1,6 @@
 // Directed families that aim at validation.
+#include <set>
+
 #include "harness/generate/directed.h"
 #include "harness/generate/faults.h"
 
@@ -78,6 +80,12 @@ void add_device_asserts(Family& family, const Space& space, Random& random) {
   }
 }
 
+std::set<std::int64_t> values_among(const std::vector<Signature>& signatures, const FilterKey& key) {
+  std::set<std::int64_t> values;
+  for (const Signature& signature : signatures) values.insert(*signature.value_of(key));
+  return values;
+}
+
 }  // namespace
 
 Family traps(const Space& space, Random& random) {
@@ -99,6 +107,36 @@ Family invalid_arguments(const Space& space, Random& random) {
     for (CaseSpec& base : bases) {
       base.group_size = 2;
       family.push_back({base, [edit](Case& input, Random&) { apply_if_invalid(input, edit); }});
+    }
+  }
+  return family;
+}
+
+// Two settings that are each legal, but never together, such as an e8m0 scale with a global scale.
+Family invalid_pairs(const Space& space, Random& random) {
+  Family family;
+  if (!space.takes_invalid()) return family;
+  std::vector<std::pair<const FilterKey*, std::set<std::int64_t>>> legal_values;
+  for (const FilterKey& key : filter_keys()) {
+    if (key.applies_to(space.op()) && space.signatures().front().value_of(key))
+      legal_values.emplace_back(&key, values_among(space.signatures(), key));
+  }
+  for (const auto& [kept, unused] : legal_values) {
+    const FilterKey& kept_key = *kept;
+    for (const auto& [kept_value, signatures] :
+         grouped_by(space, [&](const Signature& each) { return each.value_of(kept_key); })) {
+      for (const auto& [changed, values] : legal_values) {
+        if (changed == kept) continue;
+        const std::set<std::int64_t> together = values_among(signatures, *changed);
+        for (const std::int64_t value : values) {
+          // Twice, since the other settings of one base may break a second rule.
+          for (int tries = 0; tries < 2 && !together.contains(value); ++tries) {
+            family.push_back(
+                {traceable_case(space, {2, 32}, random, signatures),
+                 [edit = setting(*changed, value)](Case& input, Random&) { apply_if_invalid(input, edit); }});
+          }
+        }
+      }
     }
   }
   return family;

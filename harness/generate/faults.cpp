@@ -255,6 +255,25 @@ std::vector<ArgumentEdit> argument_edits(const Operator& op) {
   return edits;
 }
 
+ArgumentEdit setting(const FilterKey& key, std::int64_t value) {
+  return [&key, value](Call& call) {
+    if (!key.input) return key.attribute->set(call.attrs, value);
+    const TensorSpec& spec = *call.op->in_slot(*key.input);
+    auto& tensor = call.inputs[spec];
+    const auto dtype = static_cast<DType>(value);
+    if (value == FilterKey::kNone) return tensor.reset();
+    if (tensor) {
+      tensor = converted(*tensor, dtype);
+    } else {
+      // One group that holds every row, or factors of 1.
+      const bool is_index = spec.kind == TensorKind::index;
+      tensor =
+          filled(Tensor::from_bits(dtype, is_index ? Shape{1} : tiling_of(call, spec).shape(call), Bits{0}),
+                 is_index ? static_cast<double>(row_count(call.x().shape())) : 1);
+    }
+  };
+}
+
 bool apply_if_invalid(Call& call, const ArgumentEdit& edit) {
   Call broken = call;
   edit(broken);

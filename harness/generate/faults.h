@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "harness/case/case.h"
+#include "harness/case/filter.h"
 #include "harness/generate/random.h"
 
 namespace quantfuzz::harness {
@@ -41,6 +41,8 @@ bool inject_argument_fault(Call& call, ArgumentFault fault, Random& random);
 // Every way to change one dtype, one attribute or one shape. Which of them break a call depends on the call.
 using ArgumentEdit = std::function<void(Call&)>;
 std::vector<ArgumentEdit> argument_edits(const Operator& op);
+// Gives a dtype, a mode or a flag this value, adding or removing the input if the key is one.
+ArgumentEdit setting(const FilterKey& key, std::int64_t value);
 // Says whether the edit makes the call invalid_argument. If not, the call is unchanged.
 bool apply_if_invalid(Call& call, const ArgumentEdit& edit);
 

@@ -78,7 +78,7 @@ class TileFiller {
     };
     for (std::uint64_t& bits : tile.first(std::min(std::ssize(tile), max_stored_))) {
       bits = picker_.x(style_.aim, std::isfinite(line.scale) ? line.scale : 1, line.offset);
-      if (!is_inside(bits)) bits = picker_.x(Aim::ordinary, line.scale / 2, line.offset);
+      if (!is_inside(bits)) bits = picker_.x(Aim::ordinary, static_cast<float>(line.scale / 2), line.offset);
       if (is_inside(bits)) continue;
       bits = extremes ? picker_.fit_x(std::lerp(extremes->first, extremes->second, random_.unit()))
                       : bits & sign_;

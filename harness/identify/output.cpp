@@ -55,7 +55,8 @@ std::string identification_text(const Identification& found) {
     if (!found.wider_fit.empty()) line("on ordinary data it fits only", {found.wider_fit}, "");
     return text;
   }
-  if (found.differences.empty()) line("this is", {std::string(source_of(found.base.name))}, "");
+  if (found.differences.empty() && found.version > 1)
+    line("this is", {std::string(source_of(found.base.name))}, "");
   line("equivalent on all that the kernel supports:", found.equivalent, ", ");
   line("the kernel", found.settled, ";\n    ");
   std::vector<std::string> open;

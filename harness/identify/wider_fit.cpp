@@ -9,11 +9,18 @@
 namespace quantfuzz::harness {
 namespace {
 
-// A call that computes a scale for each row, as one of dynamic_quant. Nothing if `scale_dtype` lacks a scale.
+// The operator that computes a scale for any block.
+const Operator& block_operator() {
+  return *std::ranges::find_if(operators(), [](const Operator& op) {
+    return op.computes_scale() && op.has_granularity(Granularity::tile);
+  });
+}
+
+// A call that computes a scale for each row, as one with a block. Nothing if `scale_dtype` lacks a scale.
 std::optional<Observed> as_dynamic(const Observed& observed, DType scale_dtype) {
   Observed wider{{}, observed.outputs};
   Case& call = wider.input;
-  call.op = find_operator("dynamic_quant");
+  call.op = &block_operator();
   call.inputs.x() = observed.input.x();
   Shape extents(call.x().rank(), 1);
   extents.back() = 0;
@@ -52,7 +59,8 @@ std::string wider_fit(const Evidence& evidence) {
     const std::string recipe =
         fitting_recipe(evidence, [&](const Observed& each) { return as_dynamic(each, dtype); });
     if (!recipe.empty())
-      return fmt::format("dynamic_quant with block 1x0, scale_dtype {} and recipe {}", name(dtype), recipe);
+      return fmt::format("{} with block 1x0, scale_dtype {} and recipe {}", block_operator().name,
+                         name(dtype), recipe);
   }
   return "";
 }

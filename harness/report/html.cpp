@@ -108,7 +108,7 @@ std::string table_html(const Report& report) {
   html += "</table>";
   for (const Summary& summary : report.summaries) {
     for (const std::string& caveat : caveats(summary))
-      html += fmt::format(R"(<p class="warn">{}: {}</p>)", markup_text(summary.op), markup_text(caveat));
+      html += fmt::format(R"(<p class="warn">{}: {}</p>)", markup_text(summary.label()), markup_text(caveat));
   }
   return card(html, "scroll");
 }
@@ -130,7 +130,7 @@ std::string reach_html(const Summary& summary) {
       fmt::format(
           R"(<details{0}><summary><b>{1}</b><meter value="{2}" max="{3}"></meter>{2} of {3} reached{4})"
           "</summary><dl>{5}</dl></details>",
-          missed > 0 ? " open" : "", markup_text(summary.op), summary.reach.size() - missed,
+          missed > 0 ? " open" : "", markup_text(summary.label()), summary.reach.size() - missed,
           summary.reach.size(),
           missed > 0 ? fmt::format(R"(, <span class="warn">{} not</span>)", missed) : "", groups),
       "reach");

@@ -11,6 +11,7 @@ Json counts_json(const CaseCounts& counts) {
 
 Json summary_json(const Summary& summary) {
   Json json = {{"op", summary.op}, {"targets", summary.targets}, {"recipe", summary.recipe}};
+  if (!summary.title.empty()) json["title"] = summary.title;
   json.update(counts_json(summary.cases));
   const Tally& tally = summary.elements;
   json["elements"] = {{"checked", tally.checked},

@@ -23,7 +23,7 @@ struct Test {
 Test operator_test(const Summary& summary) {
   const CaseCounts& cases = summary.cases;
   Test test{
-      .group = summary.op,
+      .group = summary.label(),
       .name = summary.targets.empty() ? "cases" : joined(summary.targets, " "),
       .outcome = cases.passed == 0 ? "skipped" : "",
       .message = fmt::format("{} passed, {} failed, {} skipped", cases.passed, cases.failed, cases.skipped),

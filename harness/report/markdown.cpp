@@ -53,12 +53,12 @@ std::vector<std::string> gaps(const Report& report) {
   std::vector<std::string> items;
   for (const Summary& summary : report.summaries) {
     for (const std::string& caveat : caveats(summary))
-      items.push_back(fmt::format("- {}\n", markdown_code(summary.op + ": " + caveat)));
+      items.push_back(fmt::format("- {}\n", markdown_code(summary.label() + ": " + caveat)));
     std::vector<std::string> missed = not_reached(summary);
     for (std::string& each : missed) each = markdown_code(each);
     if (!missed.empty())
       items.push_back(
-          fmt::format("- {} did not reach {}\n", markdown_code(summary.op), fmt::join(missed, " ")));
+          fmt::format("- {} did not reach {}\n", markdown_code(summary.label()), fmt::join(missed, " ")));
   }
   return items;
 }

@@ -25,16 +25,16 @@ std::string indented(std::string_view lines) {
 std::string caveats_text(const Summary& summary) {
   std::string text;
   for (const std::string& caveat : caveats(summary))
-    text += fmt::format("{}: {}\n", summary.op, visible(caveat));
+    text += fmt::format("{}: {}\n", summary.label(), visible(caveat));
   // Missed features are listed only after directed cases, since only those try to reach every feature.
   if (const auto missed = not_reached(summary);
       summary.directed_share && summary.cases.passed > 0 && !missed.empty())
-    text += fmt::format("{}: not reached: {}\n", summary.op, fmt::join(missed, " "));
+    text += fmt::format("{}: not reached: {}\n", summary.label(), fmt::join(missed, " "));
   return text;
 }
 
 std::string reach_table(const Summary& summary) {
-  std::vector<std::vector<std::string>> rows = {{summary.op, "", "cases"}};
+  std::vector<std::vector<std::string>> rows = {{summary.label(), "", "cases"}};
   for (const Reach::Row& row : summary.reach)
     rows.push_back({"  " + row.group, row.name, std::to_string(row.cases)});
   return table_text(rows) + '\n';

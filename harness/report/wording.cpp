@@ -49,7 +49,7 @@ Table summary_table(const Report& report) {
   for (const Summary& summary : report.summaries) {
     // Findings are keyed by operator, so a kernel with no failures must not show another kernel's.
     const auto findings = summary.cases.failed == 0 ? 0 : report.findings_of(summary.op);
-    rows.push_back({summary.op, joined(summary.targets, " "), std::to_string(summary.cases.judged()),
+    rows.push_back({summary.label(), joined(summary.targets, " "), std::to_string(summary.cases.judged()),
                     std::to_string(summary.cases.skipped), std::to_string(summary.elements.checked),
                     traps_reached(summary), std::to_string(findings)});
   }

@@ -48,6 +48,7 @@ struct Port {
   Status (*run)(const Arguments&);
   std::string_view supports;  // A filter, as in a plug-in. If empty, all of the operator's first version.
   std::string_view recipe;    // A preset. If empty, the default.
+  std::string_view title;
   Validation validation = Validation::reasons;
 };
 
@@ -97,17 +98,21 @@ constexpr Port kPorts[] = {
                         {a.get("axis"), a.get("group_size"), a.get<bool>("device_asserts")}, a.execution);
      }},
     {"dynamic_quant", run_dynamic_quant,
-     "y_dtype=int8,float8_e4m3fn,float8_e5m2 scale_dtype=float32 symmetric=true global_scale=none", "ieee"},
+     "y_dtype=int8,float8_e4m3fn,float8_e5m2 scale_dtype=float32 symmetric=true global_scale=none", "ieee",
+     "symmetric"},
     {"dynamic_quant", run_dynamic_quant,
-     "y_dtype=int8,uint4 scale_dtype=float32 symmetric=false layout=low_first", "ieee"},
+     "y_dtype=int8,uint4 scale_dtype=float32 symmetric=false layout=low_first", "ieee", "asymmetric"},
     {"dynamic_quant", run_dynamic_quant,
-     "y_dtype=float8_e4m3fn,float8_e5m2,float4_e2m1fn scale_dtype=float8_e8m0fnu layout=low_first", "ocp-mx"},
+     "y_dtype=float8_e4m3fn,float8_e5m2,float4_e2m1fn scale_dtype=float8_e8m0fnu layout=low_first", "ocp-mx",
+     "mx"},
     {"dynamic_quant", run_dynamic_quant, "y_dtype=float4_e2m1fn scale_dtype=float8_e4m3fn layout=low_first",
-     "torchao-nvfp4"},
+     "torchao-nvfp4", "nvfp4"},
     {"dynamic_quant", run_ggml<GgmlType::q8_0>,
-     "y_dtype=int8 symmetric=true smooth=none global_scale=none layout=ggml", "ggml-q8_0", Validation::none},
+     "y_dtype=int8 symmetric=true smooth=none global_scale=none layout=ggml", "ggml-q8_0", "q8_0",
+     Validation::none},
     {"dynamic_quant", run_ggml<GgmlType::q4_0>,
-     "y_dtype=uint4 symmetric=true smooth=none global_scale=none layout=ggml", "ggml-q4_0", Validation::none},
+     "y_dtype=uint4 symmetric=true smooth=none global_scale=none layout=ggml", "ggml-q4_0", "q4_0",
+     Validation::none},
     {"antiquant",
      [](const Arguments& a) {
        return block_antiquant(a.in("x"), a.in("scale"), a.maybe("offset"), a.out("y"),
@@ -116,11 +121,11 @@ constexpr Port kPorts[] = {
      "x=int8,uint4,float8_e4m3fn,float8_e5m2,float4_e2m1fn scale=float32,float8_e8m0fnu,float8_e4m3fn "
      "offset=none,float32 "
      "granularity=tile axis=-1 group_size=0 device_asserts=false layout=low_first",
-     "ieee"},
-    {"antiquant", run_ggml<GgmlType::q8_0>, "x=int8 global_scale=none layout=ggml", "ggml-q8_0",
+     "ieee", "block"},
+    {"antiquant", run_ggml<GgmlType::q8_0>, "x=int8 global_scale=none layout=ggml", "ggml-q8_0", "q8_0",
      Validation::none},
     {"antiquant", run_ggml<GgmlType::q4_0>, "x=uint4 offset=uint4 zero_point=8 global_scale=none layout=ggml",
-     "ggml-q4_0", Validation::none},
+     "ggml-q4_0", "q4_0", Validation::none},
 };
 
 std::vector<std::string_view> chosen_targets(const std::vector<std::string>& wanted) {
@@ -148,6 +153,7 @@ std::vector<Subject> port_subjects(const std::vector<std::string>& target_names,
     Subject described = describe_subject(port.op, port.supports, find_preset(port.recipe));
     if (described.op->version > version) continue;
     Subject& subject = subjects.emplace_back(std::move(described));
+    subject.title = port.title;
     subject.validation = port.validation;
     for (const std::string_view target : chosen_targets(target_names)) {
       const auto run = [&port, target](const qf2_call& call) {

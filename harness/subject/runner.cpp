@@ -96,7 +96,7 @@ Observation Runner::run(std::size_t variant, const Case& input, const MemorySetu
     if (repeats) continue;
     std::byte* data = regions_[spec.slot()]->harness_view() + tensor.start;
     std::memset(data - tensor.padding_before(), poison, tensor.padding_before());
-    if (packing->is_plain()) {
+    if (packing->is_plain() || input.op->version == 1) {
       input.inputs[spec]->copy_to(data);
     } else if (tensor.bytes > 0) {
       storage.stored_input(input, spec, std::byte(poison)).copy_to(data);

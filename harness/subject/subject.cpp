@@ -94,7 +94,7 @@ Subject silenced(Subject subject) {
 Subject describe_subject(std::string_view op, std::string_view supports,
                          const std::optional<Recipe>& recipe) {
   if (const NamedFormat* format = find_named_format(op))
-    return describe_subject(format->op, format->filter_with(supports),
+    return describe_subject(format->op, filter_with(*format, supports),
                             recipe ? recipe : find_preset(format->recipe));
   Subject subject{.supports = Filter(supports), .recipe = recipe.value_or(Recipe{})};
   subject.op = &contract_for(parse_operator(op), subject.supports, subject.recipe);

@@ -25,6 +25,7 @@ struct Subject {
   };
 
   const Operator* op = nullptr;  // In the version of the contract that the kernel asked for.
+  std::string title;             // Optional. Tells the subjects of one operator apart in a report.
   std::vector<Variant> variants;
   Filter supports;
   Recipe recipe;

@@ -161,7 +161,7 @@ nb::tuple describe_operator(const std::string& op_name, const std::string& filte
   for (const TensorSpec& spec : op.inputs) optional[to_python(spec.name)] = spec.optional;
   const NamedFormat* format = find_named_format(op_name);
   return nb::make_tuple(to_python(op.name), optional, to_python(op, {}), op.version,
-                        format != nullptr ? format->filter_with(filter) : filter,
+                        format != nullptr ? filter_with(*format, filter) : filter,
                         recipe.value_or(subject.recipe.name));
 }
 

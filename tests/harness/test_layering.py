@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-OPERATORS = "group_quant|quantize|ascend_quant|per_token_quant|antiquant"
+OPERATORS = "group_quant|quantize|ascend_quant|per_token_quant|antiquant|dynamic_quant"
 
 # The layers, lowest first. A folder may include only from itself and from the rows before its own.
 LAYERS = [

@@ -34,6 +34,13 @@ def test_every_narrow_input_of_every_operator_passes() -> None:
     }
 
 
+def test_every_narrow_input_of_the_block_ports_passes() -> None:
+    status, report = sweep("--op", "blocks")
+    assert (status, report["failed"]) == (0, 0), report["findings"]
+    assert len({(each["op"], each["title"]) for each in report["operators"]}) == 9
+    assert all(each["passed"] > 4 * each["skipped"] for each in report["operators"])
+
+
 def test_every_cast_passes_from_two_to_three() -> None:
     status, report = sweep("--cast", "all", "--shard", "257/1024")
     assert status == 0, report["findings"]
