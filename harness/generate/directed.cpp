@@ -85,7 +85,7 @@ std::vector<DirectedCase> directed_cases(const Space& space, Sizes sizes) {
                         almost_special,  almost_uniform, balanced_parameters,
                         almost_repeated, scale_sizes};
   if (space.has(Granularity::tile))
-    makers.insert(makers.end(), {tile_grids, tile_peaks, tile_scales, invalid_pairs});
+    makers.insert(makers.end(), {tile_grids, tile_peaks, tile_scales, invalid_pairs, degenerate_factors});
   if (sizes >= Sizes::large) makers.insert(makers.end(), {large_shapes, large_groups});
 
   std::vector<Family> families;

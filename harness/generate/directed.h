@@ -66,6 +66,7 @@ Family large_groups(const Space& space, Random& random);
 Family tile_grids(const Space& space, Random& random);
 Family tile_peaks(const Space& space, Random& random);
 Family tile_scales(const Space& space, Random& random);
+Family degenerate_factors(const Space& space, Random& random);
 
 // directed_executions.cpp
 Family core_counts(const Space& space, Random& random);

@@ -165,4 +165,25 @@ Family tile_scales(const Space& space, Random& random) {
   return family;
 }
 
+// A global scale or a smoothing factor of 0, Inf and the like, which random values seldom give.
+Family degenerate_factors(const Space& space, Random& random) {
+  Family family;
+  if (space.domain().data == DataRange::ordinary) return family;
+  for (const TensorSpec& factor : space.op().inputs) {
+    if (factor.kind != TensorKind::scale || !factor.optional) continue;
+    const auto has_it = grouped_by(space, [&](const Signature& each) { return each.dtypes[factor.slot()].has_value(); });
+    if (!has_it.contains(true)) continue;
+    for (const double value : {0.0, -0.0, -1.5, 0x1p-140, 0x1p-126, 0x1.fp127, kInfinity, kNan}) {
+      if (space.domain().recipe.scales == Recipe::Scales::positive && !(value > 0 && std::isfinite(value))) continue;
+      for (const Shape& shape : {Shape{1, 32}, Shape{3, 70}}) {
+        family.push_back({tiled_case(space, {1, 32}, shape, random, has_it.at(true)),
+                          [&factor, value](Case& input, Random&) {
+                            input.inputs[factor] = filled(*input.inputs[factor], value);
+                          }});
+      }
+    }
+  }
+  return family;
+}
+
 }  // namespace quantfuzz::harness

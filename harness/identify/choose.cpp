@@ -92,16 +92,23 @@ Choice choose_recipe(Evidence& evidence) {
   const auto rank_of = [&](const Recipe& recipe, const Preset& preset) {
     const Score score = evidence.score(recipe);
     const int unsuited = unsuitability(evidence, preset);
-    // A preset made for other calls must not win by leaving out the tiles in which this kernel fails.
+    // A preset made for other calls must not win by leaving out the tiles or scales on which this kernel fails.
     Recipe widened = recipe;
-    if (unsuited == 2) widened.tiles = std::min(recipe.tiles, Recipe::Tiles::finite);
+    if (unsuited == 2) {
+      widened.tiles = std::min(recipe.tiles, Recipe::Tiles::finite);
+      widened.scales = Recipe::Scales::any;
+    }
     return std::tuple(score.wrong_ordinary_cases > 0, differences(recipe, preset.recipe).size(),
                       evidence.score(widened).cost, unsuited, evidence.version() > 1 ? score.unspecified : 0);
   };
+  int least_unsuited = 1;
+  for (const Preset& preset : presets(evidence.version()))
+    least_unsuited = std::min(least_unsuited, unsuitability(evidence, preset));
   std::optional<decltype(rank_of({}, {}))> best;
   for (const Preset& preset : presets(evidence.version())) {
     if (is_exact(choice.strict) && !fits_exact_quotients(evidence, preset.recipe)) continue;
-    if (!is_exact(preset.recipe) && unsuitability(evidence, preset) == 2) continue;
+    // A tolerance fits many kernels, so such a preset must suit the calls as well as any other does.
+    if (!is_exact(preset.recipe) && unsuitability(evidence, preset) > least_unsuited) continue;
     const Recipe near = like_preset(evidence, choice.strict, preset.recipe);
     const auto rank = rank_of(near, preset);
     if (best && rank >= *best) continue;
