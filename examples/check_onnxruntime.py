@@ -1,4 +1,4 @@
-"""Checks ONNX Runtime's QuantizeLinear and DequantizeLinear on the CPU. See docs/library-findings.md."""
+"""Checks ONNX Runtime's quantization operators on the CPU. docs/library-findings.md has the results."""
 
 import functools
 import sys
@@ -8,20 +8,21 @@ import ml_dtypes
 import numpy as np
 import numpy.typing as npt
 import onnxruntime
-from onnx import helper
+from onnx import TensorProto, helper
 from survey import Subject, main
 
 Array = npt.NDArray[Any]
 OPSET = 21
-INT4 = np.dtype(ml_dtypes.int4)
+NIBBLES = (np.dtype(ml_dtypes.int4), np.dtype(ml_dtypes.uint4))
 
 
 @functools.cache
-def session(op: str, input_types: tuple[int, ...], y_type: int, **attributes: int) -> Any:
+def session(op: str, input_types: tuple[int, ...], output_types: tuple[int, ...], **attributes: int) -> Any:
     """A model of one node, for tensors of any shape."""
     inputs = [helper.make_tensor_value_info(f"in{i}", dtype, None) for i, dtype in enumerate(input_types)]
-    node = helper.make_node(op, [each.name for each in inputs], ["y"], **attributes)
-    graph = helper.make_graph([node], op, inputs, [helper.make_tensor_value_info("y", y_type, None)])
+    outputs = [helper.make_tensor_value_info(f"out{i}", dtype, None) for i, dtype in enumerate(output_types)]
+    node = helper.make_node(op, [each.name for each in inputs], [each.name for each in outputs], **attributes)
+    graph = helper.make_graph([node], op, inputs, outputs)
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", OPSET)], ir_version=10)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # There is a session for each set of dtypes and attributes.
@@ -41,19 +42,19 @@ def run(op: str, inputs: list[Array], y_dtype: np.dtype[Any], **attributes: int)
     """Through raw buffers, since ONNX Runtime does not exchange the narrow dtypes with NumPy."""
     types = tuple(helper.np_dtype_to_tensor_dtype(each.dtype) for each in inputs)
     y_type = helper.np_dtype_to_tensor_dtype(y_dtype)
-    model = session(op, types, y_type, **attributes)
+    model = session(op, types, (y_type,), **attributes)
     binding = model.io_binding()
-    buffers = [pack_int4(each) if each.dtype == INT4 else each for each in inputs]
+    buffers = [pack_int4(each) if each.dtype in NIBBLES else each for each in inputs]
     for i, buffer in enumerate(buffers):
         binding.bind_input(f"in{i}", "cpu", 0, types[i], inputs[i].shape, buffer.ctypes.data)
     y = np.zeros(inputs[0].shape, y_dtype)
-    binding.bind_output("y", "cpu", 0, y_type, y.shape, y.ctypes.data)
+    binding.bind_output("out0", "cpu", 0, y_type, y.shape, y.ctypes.data)
     model.run_with_iobinding(binding)
-    if y_dtype != INT4:
+    if y_dtype not in NIBBLES:
         return y
-    packed = y.reshape(-1).view(np.uint8)[: y.size // 2]
-    codes: Array = np.stack([packed & 0xF, packed >> 4], axis=-1).view(INT4)
-    return codes.reshape(y.shape)
+    packed = y.reshape(-1).view(np.uint8)
+    codes: Array = np.stack([packed & 0xF, packed >> 4], axis=-1).reshape(-1)[: y.size]
+    return codes.view(y_dtype).reshape(y.shape)
 
 
 def quantize_linear(x: Array, scale: Array, offset: Array | None = None, *, y_dtype: str, axis: int) -> Array:
@@ -72,6 +73,39 @@ def dequantize_linear(
     return run("DequantizeLinear", [x, scale, *zero_point], scale.dtype, axis=axis, block_size=group_size)
 
 
+def blocked_axis(x: Array, block: list[int]) -> dict[str, int]:
+    """ONNX has one blocked axis, so the other extents must be 1."""
+    axis = next((i for i, extent in enumerate(block) if extent != 1), 0)
+    return {"axis": axis, "block_size": block[axis] or x.shape[axis]}
+
+
+def zero_points(offset: Array | None, scale: Array, dtype: np.dtype[Any]) -> list[Array]:
+    return [] if offset is None else [np.resize(offset, scale.shape).astype(np.int32).astype(dtype)]
+
+
+def quantize_blocks(
+    x: Array, scale: Array, offset: Array | None = None, *, y_dtype: str, block: list[int]
+) -> Array:
+    dtype = np.dtype(y_dtype)
+    inputs = [x, scale, *zero_points(offset, scale, dtype)]
+    y_type = helper.np_dtype_to_tensor_dtype(dtype)
+    return run("QuantizeLinear", inputs, dtype, output_dtype=y_type, **blocked_axis(x, block))
+
+
+def dequantize_blocks(x: Array, scale: Array, offset: Array | None = None, *, block: list[int]) -> Array:
+    inputs = [x, scale, *zero_points(offset, scale, x.dtype)]
+    return run("DequantizeLinear", inputs, scale.dtype, **blocked_axis(x, block))
+
+
+def dynamic_quantize_linear(x: Array) -> tuple[Array, Array, Array]:
+    outputs = (TensorProto.UINT8, TensorProto.FLOAT, TensorProto.UINT8)
+    y, scale, zero_point = session("DynamicQuantizeLinear", (TensorProto.FLOAT,), outputs).run(
+        None, {"in0": x}
+    )
+    grid = [1] * x.ndim
+    return y, scale.reshape(grid), zero_point.astype(np.float32).reshape(grid)
+
+
 def quantizing(source: str, title: str, y_dtypes: list[str], sound: bool = False) -> Subject:
     offsets = [None] if "float8" in y_dtypes[0] else [None, "int32"]
     only = {"x": source, "scale": source, "offset": offsets, "y_dtype": y_dtypes}
@@ -85,6 +119,47 @@ def dequantizing(title: str, x_dtypes: list[str], target: str, sound: bool = Fal
     )
 
 
+def blocked(title: str, op: str, only: dict[str, Any], has_offset: bool) -> Subject:
+    kernel = quantize_blocks if op == "quantize" else dequantize_blocks
+    only = only | {"offset": [None, "int32"] if has_offset else None, "block": BLOCKS, "min_elements": 1}
+    # The known fault is that a vector of one block is refused.
+    return Subject(f"blocked {title}", op, kernel, "onnx", only, sound=True, known=(f"{op}/error",))
+
+
+def blocked_subjects(real: str) -> list[Subject]:
+    source, target = {"x": real, "scale": real}, {"scale": real, "y_dtype": real}
+    return [
+        blocked(f"QuantizeLinear, {real} to 8 and 16 bits", "quantize", source | {"y_dtype": WIDE}, True),
+        blocked(f"QuantizeLinear, {real} to 4 bits", "quantize", source | {"y_dtype": NARROW}, True),
+        blocked(f"QuantizeLinear, {real} to 8-bit floats", "quantize", source | {"y_dtype": FLOAT8}, False),
+        blocked(f"DequantizeLinear, integers to {real}", "antiquant", target | {"x": WIDE + NARROW}, True),
+        blocked(f"DequantizeLinear, 8-bit floats to {real}", "antiquant", target | {"x": FLOAT8}, False),
+    ]
+
+
+BLOCKS = [
+    [32],
+    [1, 2],
+    [1, 3],
+    [1, 32],
+    [1, 128],
+    [2, 1],
+    [3, 1],
+    [32, 1],
+    [1, 1, 16],
+    [1, 16, 1],
+    [16, 1, 1],
+]
+WIDE = ["int8", "uint8", "int16", "uint16"]
+NARROW = ["int4", "uint4"]
+FLOAT8 = ["float8_e4m3fn", "float8_e5m2", "float8_e4m3fnuz", "float8_e5m2fnuz"]
+PER_TENSOR = {
+    "x": "float32",
+    "y_dtype": "uint8",
+    "symmetric": False,
+    "granularity": "tensor",
+    "min_elements": 1,
+}
 SUBJECTS = [
     quantizing("float32", "8-bit integers", ["int8", "uint8"], sound=True),
     quantizing("float32", "int4", ["int4"]),
@@ -97,6 +172,16 @@ SUBJECTS = [
     dequantizing("integers", ["int8", "int4"], "float16"),
     dequantizing("8-bit floats", ["float8_e4m3fn", "float8_e5m2"], "float32"),
     dequantizing("8-bit floats", ["float8_e4m3fn", "float8_e5m2"], "float16"),
+    *blocked_subjects("float32"),
+    *blocked_subjects("float16"),
+    Subject(
+        "DynamicQuantizeLinear",
+        "dynamic_quant",
+        dynamic_quantize_linear,
+        "onnx-dynamic",
+        PER_TENSOR,
+        sound=True,
+    ),
 ]
 
 if __name__ == "__main__":

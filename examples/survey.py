@@ -18,6 +18,8 @@ class Subject:
     only: dict[str, Any]
     # It follows the recipe on ordinary data. If it is found not to, the survey fails.
     sound: bool = False
+    # The keys of the library's faults that even ordinary data shows. A sound subject may have these.
+    known: tuple[str, ...] = ()
 
 
 def is_sound(subject: Subject, seed: int, isolate: bool) -> bool:
@@ -29,9 +31,11 @@ def is_sound(subject: Subject, seed: int, isolate: bool) -> bool:
         recipe=subject.recipe,
         only=subject.only | {"data": "ordinary"},
         seed=seed,
+        known=subject.known,
         isolate=isolate,
     )
-    print(f"ordinary data: {report.passed} passed, {report.failed} failed" if report.ok else report)
+    known = "".join(f"; {finding.key} is a known fault" for finding in report.findings)
+    print(f"ordinary data: {report.passed} passed, {report.failed} failed{known}" if report.ok else report)
     return report.ok and subject.recipe in (found.name, *found.equivalent)
 
 
