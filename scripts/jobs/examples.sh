@@ -1,10 +1,18 @@
 # shellcheck shell=bash
-# Check PyTorch's and ONNX Runtime's quantization operators, and print the faults found in them.
+# Check the quantization kernels of seven libraries, and print the faults found. Arguments go to each examples/check_*.py.
 peers_dir=$(realpath -m "${QUANTFUZZ_PEERS_ENV:-.env-peers}")
 make_conda_env environment-peers.yml "$peers_dir"
 build_preset default quantfuzz_python >&2
 status=0
-for example in examples/check_pytorch.py examples/check_onnxruntime.py; do
-  PYTHONPATH=build/python "$peers_dir/bin/python" "$example" "$@" || status=$?
+run_example() {
+  PYTHONPATH=build/python "$peers_dir/bin/python" "$@" || status=$?
+}
+for example in examples/check_*.py; do
+  run_example "$example" "$@"
 done
+# These two take no arguments, and a run that has some is about the checks above.
+if [ $# = 0 ]; then
+  run_example examples/onnx_node_tests.py
+  run_example examples/verify_model.py
+fi
 exit $status
