@@ -159,6 +159,8 @@ SUBJECTS = [
         decompress_nvfp4,
         {"global_scale": "float32", "y_dtype": "bfloat16"},
     ),
+    # For MX the recipe divides in float32 and the library in the dtype of x. So with 16-bit x, a quotient
+    # that underflows is reported as +0 for -0. That is a limit of the recipe, and no fault.
     subject("compress to MXFP4", "mxfp4", compress_mxfp4, {"x": ["float32", "bfloat16"]}),
     subject("compress to MXFP8", "mxfp8", compress_mxfp8, {"x": ["float32", "bfloat16"]}),
     Subject(

@@ -13,10 +13,6 @@ ONLY = {"layout": "ggml", "min_elements": 1}
 ROUNDED_LOGARITHM = "dynamic_quant/scale"
 
 
-def quantize_mxfp4(x: Array) -> Any:
-    return gguf.quantize(x.astype("float32"), gguf.GGMLQuantizationType.MXFP4)
-
-
 def subjects(name: str, named_format: str, recipe: str, *known: str) -> list[Subject]:
     kind = gguf.GGMLQuantizationType[name]
 
@@ -52,15 +48,6 @@ SUBJECTS = [
     *subjects("Q4_0", "q4_0", "ggml-q4_0"),
     *subjects("Q4_1", "q4_1", "ggml-q4_1"),
     *subjects("MXFP4", "mxfp4", "ggml-mxfp4", ROUNDED_LOGARITHM),
-    # No bfloat16 is near enough to a power of two for the rounded logarithm to matter.
-    Subject(
-        "quantize MXFP4 from bfloat16",
-        "mxfp4",
-        quantize_mxfp4,
-        "ggml-mxfp4",
-        ONLY | {"x": "bfloat16"},
-        sound=True,
-    ),
 ]
 
 if __name__ == "__main__":

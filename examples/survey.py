@@ -72,5 +72,5 @@ def main(library: str, subjects: Sequence[Subject]) -> int:
 
     print(f"\n=== Found in {library}", *tally, sep="\n")
     for title in alarms:
-        print(f"UNEXPECTED: {title} does not follow its recipe on ordinary data")
+        print(f"UNEXPECTED: {title} departs from its recipe on ordinary data, or identify names another")
     return 1 if alarms else 0
