@@ -36,7 +36,9 @@ def is_sound(subject: Subject, seed: int, isolate: bool) -> bool:
     )
     known = "".join(f"; {finding.key} is a known fault" for finding in report.findings)
     print(f"ordinary data: {report.passed} passed, {report.failed} failed{known}" if report.ok else report)
-    return report.ok and subject.recipe in (found.name, *found.equivalent)
+    # A fault on ordinary data may leave the preset as only the nearest.
+    named = (found.nearest if subject.known else found.name, *found.equivalent)
+    return report.ok and subject.recipe in named
 
 
 def main(library: str, subjects: Sequence[Subject]) -> int:

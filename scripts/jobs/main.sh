@@ -23,5 +23,5 @@ say "Checking the properties (their case distributions go to build/properties.lo
 quietly properties.log build/bin/quantfuzz-props
 
 say "Fuzzing each operator under ASan and UBSan"
-[ $# != 0 ] || set -- --seconds 30
+[ $# != 0 ] || set -- --op all --seconds 42
 build/bin/quantfuzz fuzz --dir build/campaign "$@"
