@@ -46,8 +46,11 @@ Formula FormulaWriter::to_integer(const Term& term, std::optional<Offset> offset
     // float64 imitates integer addition: the sum is exact wherever it does not saturate.
     value = append({Step::Op::add, "plus offset", kFloat64, whole, offset->stored});
   } else if (adds_half) {
-    instead_of_nan = offset ? add(offset->rounded, constant(0.5), "offset+0.5") : constant(0.5);
-    value = sum(term, instead_of_nan, offset ? "plus that" : "plus half");
+    const Register addend = offset ? add(offset->rounded, constant(0.5), "offset+0.5") : constant(0.5);
+    value = sum(term, addend, offset ? "plus that" : "plus half");
+    if (offset && recipe_.integer_nan == Recipe::IntegerNan::offset)
+      instead_of_nan =
+          append({.op = Step::Op::round_to_integer, .a = offset->stored, .rounding = cast.rounding});
     cast.rounding = Rounding::floor;
   } else {
     value = offset ? sum(term, offset->rounded, "plus offset") : rounded(term);
