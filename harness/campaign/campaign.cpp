@@ -180,7 +180,7 @@ class Campaign {
     for (std::size_t i = 0; i < summary.reach.size(); ++i) summary.reach[i].cases = counts.reach.at(i);
     if (counts.cases.failed == 0 && counts.elements.checked == counts.elements.saturated &&
         !report_.interrupted && !stopped_early_) {
-      report_.errors.push_back(fmt::format("{}: nothing was checked: {}", summary.op,
+      report_.errors.push_back(fmt::format("{}: nothing was checked: {}", summary.label(),
                                            counts.cases.all() == 0
                                                ? "the fuzzer ran no case"
                                                : "every case was skipped, saturated or unspecified"));

@@ -92,6 +92,16 @@ void minimize_corpus(const CampaignFolder& folder, const Operator& op, std::span
   settings.op = op.name;
   folder.remove_truncated_inputs(op);
   if (folder.corpus_size(op) == 0) return;
+  // Only an input that some subject takes can be found to add nothing.
+  std::vector<fs::path> taken = files_under(folder.corpus(op));
+  std::erase_if(taken, [&](const fs::path& file) {
+    std::optional<Case> input = decode_input(read_file(file));
+    return !input || std::ranges::none_of(subjects, [&](const Subject& subject) {
+      return subject.op->number == op.number && convert_to_version(*input, *subject.op) &&
+             subject.takes(*input);
+    });
+  });
+  if (taken.empty()) return;
   const fs::path scratch = folder.new_scratch();
   make_folders(scratch / "kept");
   FuzzerProcessGroup fuzzers(fuzz_program(),
@@ -113,14 +123,8 @@ void minimize_corpus(const CampaignFolder& folder, const Operator& op, std::span
                      op.name, log_tail);
 
   std::set<std::string> unseen = kept;
-  for (const fs::path& file : files_under(folder.corpus(op))) {
-    const std::string bytes = read_file(file);
-    std::optional<Case> input = decode_input(bytes);
-    const auto takes_it = [&](const Subject& subject) {
-      return subject.op->number == op.number && convert_to_version(*input, *subject.op) &&
-             subject.takes(*input);
-    };
-    if (input && std::ranges::any_of(subjects, takes_it) && unseen.erase(bytes) == 0) fs::remove(file);
+  for (const fs::path& file : taken) {
+    if (unseen.erase(read_file(file)) == 0) fs::remove(file);
   }
 }
 

@@ -145,6 +145,7 @@ std::span<const FilterKey> filter_keys() {
 Filter::Filter(std::string_view text) {
   for (const std::string_view clause : split(text, kClauseSeparators)) {
     const auto equals = clause.find('=');
+    terms_.emplace_back(clause);
     with_context(fmt::format("in '{}'", clause), [&] {
       if (equals == std::string_view::npos)
         throw InputError("expected KEY=VALUE or KEY=VALUE,VALUE, with no spaces");
@@ -199,6 +200,9 @@ void Filter::keep_blocks(std::vector<Block> blocks) {
 
 Filter Filter::narrowed(const Filter& other) const {
   Filter both = *this;
+  std::ranges::copy_if(other.terms_, std::back_inserter(both.terms_), [](const std::string& term) {
+    return !contains(Storage::kKeys, std::string_view(term).substr(0, term.find('=')));
+  });
   if (other.blocks_) both.keep_blocks(*other.blocks_);
   if (!zero_point_) both.zero_point_ = other.zero_point_;
   both.clauses_.insert(both.clauses_.end(), other.clauses_.begin(), other.clauses_.end());

@@ -66,6 +66,8 @@ class Filter {
   [[nodiscard]] std::int64_t row_multiple() const { return row_multiple_; }
   [[nodiscard]] std::int64_t min_elements() const { return min_elements_; }
   [[nodiscard]] std::int64_t max_elements() const { return max_elements_; }
+  // Its KEY=VALUES terms, as they were written.
+  [[nodiscard]] const std::vector<std::string>& terms() const { return terms_; }
   bool operator==(const Filter&) const = default;
 
  private:
@@ -80,6 +82,7 @@ class Filter {
   [[nodiscard]] bool admits_size(const Tensor& x) const;
   [[nodiscard]] bool admits_clause(const Clause& clause, const Call& call) const;
 
+  std::vector<std::string> terms_;
   std::vector<Clause> clauses_;
   std::optional<std::vector<Block>> blocks_;
   Storage storage_;

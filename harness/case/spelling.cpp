@@ -146,6 +146,10 @@ std::int64_t parse_attribute(const Attribute& attribute, std::string_view text) 
 
 Block parse_block(std::string_view text) {
   if (normalized(text) == "none") return {};
+  const std::string word_of_extents = lower_case(std::string(text));
+  if (word_of_extents.starts_with('x') || word_of_extents.ends_with('x') ||
+      word_of_extents.find("xx") != std::string::npos)
+    throw InputError("block {} lacks an extent; write it as 1x32", in_quotes(text));
   Shape extents;
   for (const std::string_view word : split(text, ",xX []()"))
     extents.push_back(with_context("block", [&] { return parse_integer(word); }));

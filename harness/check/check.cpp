@@ -76,7 +76,7 @@ void check(Subject subject, const CheckOptions& options, Report& report) {
   if (summary.cases.failed == 0 && summary.elements.checked == summary.elements.saturated &&
       !report.interrupted) {
     report.errors.push_back(
-        fmt::format("{}: nothing was checked: {}", summary.op, why_nothing_was_proved(summary)));
+        fmt::format("{}: nothing was checked: {}", summary.label(), why_nothing_was_proved(summary)));
   }
 }
 

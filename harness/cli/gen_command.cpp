@@ -50,6 +50,7 @@ class GenCommand : public Command {
     const std::string only = joined(only_, " ");
     const std::optional<Recipe> recipe = recipe_.empty() ? std::nullopt : std::optional(load_recipe(recipe_));
     std::vector<Subject> all;
+    all.reserve(ops_.size());
     for (const std::string& op : ops_) all.push_back(describe_subject(op, only, recipe));
     // An operator newer than version 1 is included only if --op names it, or the filter or recipe asks for
     // it.

@@ -46,8 +46,8 @@ std::vector<Subject> plugin_subjects(const SubjectFlags& flags) {
   for (const Subject& subject : subjects) {
     names.push_back(subject.variants.front().name);
     if (Space(subject).empty()) {
-      throw InputError("plug-in {}: kernel '{}': no case of {} fits what it supports", flags.kernel,
-                       names.back(), subject.op->name);
+      throw InputError("plug-in {}: kernel '{}': no case of {} fits what it supports{}", flags.kernel,
+                       names.back(), subject.op->name, conflicting_terms(subject));
     }
   }
   for (const std::string& target : flags.targets) {

@@ -92,7 +92,9 @@ std::vector<Generated> gen(std::span<const Subject> subjects, const GenOptions& 
     folder.add_or_extend(total.op + ".tsv", list);
     totals.push_back(std::move(total));
   }
-  if (totals.empty()) throw InputError("no case fits what was asked for");
+  if (totals.empty())
+    throw InputError("no case fits what was asked for{}",
+                     subjects.empty() ? "" : conflicting_terms(subjects.back()));
   folder.commit();
   return totals;
 }

@@ -37,16 +37,19 @@ void apply_named_format(LooseDump& dump, const NamedFormat& format, const Operat
     set_if_empty(dump.tensors[offset->slot()].file, setting_of(format, "zero_point"));
 }
 
-void take_scales_from_codes(LooseDump& dump, const Operator& op) {
+bool take_scales_from_codes(LooseDump& dump, const Operator& op) {
   const LooseDump::Source& codes = dump.tensors[codes_of(op).slot()];
   LooseDump::Source& scale = dump.tensors[op.y().stage->operand_in(kScale)->slot()];
   set_if_empty(scale.file, codes.file);
+  if (scale.file != codes.file)
+    throw InputError("in the layout ggml the scales are in the file of the codes, and need no other");
   const bool is_mx = !codes.dtype.empty() && !is_integer(parse_dtype(codes.dtype));
   set_if_empty(scale.dtype, name(is_mx ? DType::float8_e8m0fnu : DType::float16));
   const TensorSpec* spec = op.y().stage->operand_in(kOffset);
-  if (spec == nullptr) return;
+  if (spec == nullptr) return false;
   LooseDump::Source& offset = dump.tensors[spec->slot()];
   if (!offset.dtype.empty() || dump.attributes["symmetric"] == "false") set_if_empty(offset.file, codes.file);
+  return offset.file == codes.file;
 }
 
 }  // namespace quantfuzz::harness

@@ -11,6 +11,7 @@ void move_flags_to_outputs(LooseDump& dump, const Operator& op);
 // Gives the dtypes, attributes and layouts that no flag gave.
 void apply_named_format(LooseDump& dump, const NamedFormat& format, const Operator& op);
 // For the layout ggml: the scale, and an offset that has a dtype, lie in the file of the codes.
-void take_scales_from_codes(LooseDump& dump, const Operator& op);
+// Returns whether the blocks hold an offset too.
+bool take_scales_from_codes(LooseDump& dump, const Operator& op);
 
 }  // namespace quantfuzz::harness

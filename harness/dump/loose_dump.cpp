@@ -52,7 +52,7 @@ class LooseReader {
       if (!layout.empty())
         with_context(flag_for(key), [&, own = key, text = layout] { storage_.set(own, normalized(text)); });
     }
-    if (storage_.has_ggml_blocks()) take_scales_from_codes(dump_, op);
+    if (storage_.has_ggml_blocks()) has_minimum_ = take_scales_from_codes(dump_, op);
     require_the_operators_tensors();
     read_attributes();
 
@@ -140,7 +140,8 @@ class LooseReader {
     const bool high_nibble_first = options_.recipe && options_.recipe->nibbles == Recipe::Nibbles::high_first;
     const Layout layout = layouts_[slot] = layout_of(spec, file);
     auto [tensor, dirty_byte] = with_context(flag(slot), [&] {
-      return file.read({dtype, shape, high_nibble_first, options_.on_progress}, layout, spec.kind);
+      return file.read({dtype, shape, high_nibble_first, options_.on_progress, has_minimum_}, layout,
+                       spec.kind);
     });
     if (dirty_byte && !is_input_slot(slot))
       outcome_.dirty_padding = dirty_byte_text(spec.name, layout, *dirty_byte);
@@ -169,6 +170,11 @@ class LooseReader {
     if (input_.x().rank() == 0 || input_.attrs.block.extents().empty()) return;
     Shape extents(input_.x().rank(), 1);
     extents.back() = input_.attrs.block.extents().back();
+    // The tiles of a format for vectors would run on from one row into the next.
+    if (input_.attrs.block.extents().size() == 1 && row_count(input_.x().shape()) > 1 &&
+        input_.x().shape().back() % extents.back() != 0)
+      throw InputError("{} has tiles of {} that cross rows of {}; flatten the tensors", dump_.op,
+                       extents.back(), input_.x().shape().back());
     input_.attrs.block = Block(extents);
   }
 
@@ -275,6 +281,7 @@ class LooseReader {
   Case input_;
   Outcome outcome_;
   Storage storage_;
+  bool has_minimum_ = false;
   std::array<Layout, kSlotCount> layouts_{};
 };
 

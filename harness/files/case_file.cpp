@@ -148,6 +148,13 @@ bool says_invalid_argument(const std::optional<JsonField>& outcome) {
   return trap && trap->word() == name(Reason::invalid_argument);
 }
 
+bool has_offset_in_ggml_blocks(const JsonField& root) {
+  return std::ranges::any_of(std::array{"inputs", "expect", "outputs"}, [&](const char* key) {
+    const auto tensors = root.find(key);
+    return tensors && tensors->json().is_object() && layout_in(tensors->find("offset")).kind == Layout::ggml;
+  });
+}
+
 bool is_set(const std::optional<JsonField>& flag) {
   if (flag && flag->word() != "true" && flag->word() != "false") flag->fail("must be true or false");
   return flag && flag->word() == "true";
@@ -193,7 +200,7 @@ Dump parse_dump(std::string_view text, const ReadOptions& options) {
   if (file.impose_recipe && !file.recipe) root["impose_recipe"].fail("needs a \"recipe\"");
   const Recipe recipe = options.recipe.value_or(file.recipe.value_or(Recipe{}));
   const FileContext files{options.folder, recipe.nibbles == Recipe::Nibbles::high_first, options.on_progress,
-                          version};
+                          version, has_offset_in_ggml_blocks(root)};
 
   file.input = read_call(root, op, version, files);
   if (const auto earlier = root.find("earlier")) {

@@ -199,6 +199,9 @@ Packing::Unpacked TensorFile::read(const TensorRequest& request, Layout layout, 
     try {
       return {read(request)};
     } catch (const InputError& error) {
+      if (kind != TensorKind::data && header_ && request.shape && header_->shape.size() == 2 &&
+          header_->shape == Shape(request.shape->rbegin(), request.shape->rend()))
+        throw InputError("{}. Its shape fits the layout transposed", error.what());
       throw InputError("{}{}", error.what(), layouts_of_that_size(request, kind, data_size()));
     }
   }
@@ -208,7 +211,8 @@ Packing::Unpacked TensorFile::read(const TensorRequest& request, Layout layout, 
         header_ && layout.is_for_grids() ? choose_dtype(*header_, request.dtype) : request.dtype;
     if (!dtype || !request.shape)
       throw InputError("is in the layout {}; give its {}", layout.text(), dtype ? "shape" : "dtype");
-    const Packing packing = Packing::of_buffer(layout, {*dtype, *request.shape}, kind, data_size());
+    const Packing packing =
+        Packing::of_buffer(layout, {*dtype, *request.shape}, kind, data_size(), request.has_minimum);
     return packing.unpack(
         reinterpret_cast<const std::byte*>(row_major_bytes(request.on_progress).view.data()));
   });

@@ -20,6 +20,7 @@ struct TensorRequest {
   std::optional<Shape> shape;
   bool high_nibble_first = false;  // How to pack int4 that has a byte each.
   ShareDone on_progress;
+  bool has_minimum = false;  // Whether ggml blocks hold an offset.
 };
 
 class TensorFile {

@@ -15,8 +15,18 @@ namespace {
 
 constexpr std::int64_t kMaxReadableValues = 4096;
 
+// The newer dtypes may lack NaN, Inf, zero or a sign, and would turn such a value into an ordinary one.
+std::uint64_t encode_float(const JsonField& field, double value, DType dtype) {
+  const std::uint64_t bits = encode_nearest(value, dtype);
+  const bool is_held = std::isnan(value) ? std::isnan(decode(dtype, bits))
+                                         : value == decode(dtype, bits) || (value >= lowest_value(dtype) &&
+                                                                            value <= highest_value(dtype));
+  if (info(dtype).version > 1 && !is_held) field.fail("{} is not a value of {}", value, name(dtype));
+  return bits;
+}
+
 std::uint64_t read_number(const JsonField& field, DType dtype) {
-  if (!is_integer(dtype)) return encode_nearest(field.number(), dtype);
+  if (!is_integer(dtype)) return encode_float(field, field.number(), dtype);
   return static_cast<std::uint64_t>(field.integer(lowest_ordinal(dtype), highest_ordinal(dtype))) &
          bit_mask(dtype);
 }
@@ -32,7 +42,7 @@ std::uint64_t read_value(const JsonField& field, DType dtype) {
     field.fail("{} is not a bit pattern of {}", in_quotes(text), name(dtype));
   }
   if (const auto special = parse_non_finite(text); special && !is_integer(dtype))
-    return encode_nearest(*special, dtype);
+    return encode_float(field, *special, dtype);
   // A number in quotes, as str() of a NumPy scalar gives.
   const bool decimal = text.find_first_not_of("0123456789+-.eE") == std::string::npos && Json::accept(text);
   if (!decimal) field.fail("{} is not a value of {}", in_quotes(text), name(dtype));
@@ -118,13 +128,14 @@ bool has_odd_packed_rows(DType dtype, const Shape& shape) {
 }
 
 Packing::Unpacked read_hex(const JsonField& field, const TensorType& type, Layout layout, TensorKind kind,
-                           int format) {
+                           const FileContext& files) {
   const std::string bytes = hex_bytes(field);
   const auto* first = reinterpret_cast<const std::byte*>(bytes.data());
   if (layout != Layout{})
-    return field.attempt(
-        [&] { return Packing::of_buffer(layout, type, kind, std::ssize(bytes)).unpack(first); });
-  if (format > 1 && has_odd_packed_rows(type.dtype, type.shape) && element_count(type.shape) > 1)
+    return field.attempt([&] {
+      return Packing::of_buffer(layout, type, kind, std::ssize(bytes), files.has_minimum).unpack(first);
+    });
+  if (files.format > 1 && has_odd_packed_rows(type.dtype, type.shape) && element_count(type.shape) > 1)
     field.fail(R"(is int4 with an odd last dimension, which needs "values" or a "layout")");
   if (const std::int64_t wanted = byte_size(type.dtype, element_count(type.shape));
       std::ssize(bytes) != wanted)
@@ -145,7 +156,9 @@ DType read_dtype(const JsonField& field) {
 
 Packing::Unpacked read_from_file(const JsonField& field, const FileContext& files, TensorKind kind,
                                  const std::optional<TensorType>& implied) {
-  TensorRequest request{.high_nibble_first = files.high_nibble_first, .on_progress = files.on_progress};
+  TensorRequest request{.high_nibble_first = files.high_nibble_first,
+                        .on_progress = files.on_progress,
+                        .has_minimum = files.has_minimum};
   if (implied) request.dtype = implied->dtype;
   if (implied) request.shape = implied->shape;
   if (const auto dtype = field.find("dtype")) request.dtype = read_dtype(*dtype);
@@ -199,7 +212,7 @@ Packing::Unpacked tensor_from_json(const JsonField& field, const FileContext& fi
   const DType dtype = read_dtype(field["dtype"]);
   const Shape shape = field["shape"].shape();
   if (const auto hex = field.find("hex"))
-    return read_hex(*hex, {dtype, shape}, layout_in(field), kind, files.format);
+    return read_hex(*hex, {dtype, shape}, layout_in(field), kind, files);
   const auto repeat = field.find("repeat");
   const std::int64_t count = element_count(shape);
   if (repeat && count > kMaxRepeatedElements)

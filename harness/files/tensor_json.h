@@ -11,7 +11,8 @@ struct FileContext {
   std::optional<std::filesystem::path> folder;  // If unset, no file may be named.
   bool high_nibble_first = false;
   ShareDone on_progress;
-  int format = 1;  // Of the case file.
+  int format = 1;            // Of the case file.
+  bool has_minimum = false;  // Whether ggml blocks hold an offset.
 
   [[nodiscard]] TensorLocation locate(const JsonField& field) const;
 };

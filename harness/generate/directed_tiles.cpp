@@ -171,10 +171,12 @@ Family degenerate_factors(const Space& space, Random& random) {
   if (space.domain().data == DataRange::ordinary) return family;
   for (const TensorSpec& factor : space.op().inputs) {
     if (factor.kind != TensorKind::scale || !factor.optional) continue;
-    const auto has_it = grouped_by(space, [&](const Signature& each) { return each.dtypes[factor.slot()].has_value(); });
+    const auto has_it =
+        grouped_by(space, [&](const Signature& each) { return each.dtypes[factor.slot()].has_value(); });
     if (!has_it.contains(true)) continue;
     for (const double value : {0.0, -0.0, -1.5, 0x1p-140, 0x1p-126, 0x1.fp127, kInfinity, kNan}) {
-      if (space.domain().recipe.scales == Recipe::Scales::positive && !(value > 0 && std::isfinite(value))) continue;
+      if (space.domain().recipe.scales == Recipe::Scales::positive && !(value > 0 && std::isfinite(value)))
+        continue;
       for (const Shape& shape : {Shape{1, 32}, Shape{3, 70}}) {
         family.push_back({tiled_case(space, {1, 32}, shape, random, has_it.at(true)),
                           [&factor, value](Case& input, Random&) {

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "harness/case/spelling.h"
 #include "harness/generate/blocks.h"
 #include "oracle/fast.h"
 
@@ -196,13 +197,29 @@ bool Space::admits(const Case& input) const {
   return (takes_invalid_ || !validate(input)) && filter_.admits(input);
 }
 
+std::string conflicting_terms(const Subject& subject) {
+  const std::vector<std::string>& terms = subject.supports.terms();
+  std::vector<std::string> conflicting;
+  for (const std::string& term : terms) {
+    std::vector<std::string> others = terms;
+    std::erase(others, term);
+    Subject wider = subject;
+    wider.supports = Filter(joined(others, " "));
+    if (!contains(conflicting, term) && !Space(wider).empty()) conflicting.push_back(term);
+  }
+  return conflicting.empty() || !Space(subject).empty()
+             ? ""
+             : fmt::format(". One of {} would, without {}", subject.op->name, joined(conflicting, " or "));
+}
+
 std::vector<Subject> remove_subjects_without_cases(std::vector<Subject>& subjects) {
   std::vector<Subject> removed;
   for (Subject& subject : std::exchange(subjects, {}))
     (Space(subject).empty() ? removed : subjects).push_back(std::move(subject));
   if (subjects.empty())
     throw InputError(
-        "nothing was checked: no case fits both what the kernel supports and what was asked for");
+        "nothing was checked: no case fits both what the kernel supports and what was asked for{}",
+        removed.size() == 1 ? conflicting_terms(removed.front()) : "");
   return removed;
 }
 

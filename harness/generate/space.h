@@ -63,6 +63,10 @@ class Space {
   std::array<std::vector<int>, 2> ranks_by_block_;
 };
 
+// For a subject that has no case, a sentence that names the terms of its filter without which it would; or
+// "".
+std::string conflicting_terms(const Subject& subject);
+
 // Removes and returns the subjects for which the filter admits no case, as y_dtype=uint8 does for some
 // operators. Throws InputError if no subject is left.
 std::vector<Subject> remove_subjects_without_cases(std::vector<Subject>& subjects);

@@ -92,7 +92,8 @@ Choice choose_recipe(Evidence& evidence) {
   const auto rank_of = [&](const Recipe& recipe, const Preset& preset) {
     const Score score = evidence.score(recipe);
     const int unsuited = unsuitability(evidence, preset);
-    // A preset made for other calls must not win by leaving out the tiles or scales on which this kernel fails.
+    // A preset made for other calls must not win by leaving out the tiles or scales on which this kernel
+    // fails.
     Recipe widened = recipe;
     if (unsuited == 2) {
       widened.tiles = std::min(recipe.tiles, Recipe::Tiles::finite);

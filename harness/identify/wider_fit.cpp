@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "harness/case/edit.h"
+#include "harness/case/spelling.h"
 #include "harness/identify/choose.h"
 #include "harness/identify/words.h"
 
@@ -43,7 +44,15 @@ std::string fitting_recipe(const Evidence& evidence, const Widen& widen) {
     wider.add(std::move(*observed), ValueClass::ordinary);
   }
   const Choice choice = choose_recipe(wider);
-  return wider.score(choice.recipe).clean() ? recipe_argument(choice.recipe, choice.base) : "";
+  if (!wider.score(choice.recipe).clean()) return "";
+  // A preset's name alone would not say what the older operators lack, so add the newer choices that matter.
+  std::vector<std::string> habits;
+  for (const RecipeField& field : recipe_fields()) {
+    if (field.version_of(field.of(choice.recipe)) > 1 &&
+        !wider.score(field.with(choice.recipe, 0), 0).clean())
+      habits.push_back(choice_text(field, choice.recipe));
+  }
+  return recipe_argument(choice.recipe, choice.base) + (habits.empty() ? "" : ": it " + joined(habits, "; "));
 }
 
 }  // namespace

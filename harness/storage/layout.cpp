@@ -31,9 +31,9 @@ Layout Layout::parse(std::string_view text) {
   const char* at = text.data() + name.size();
   const char* end = text.data() + text.size();
   const auto read = [&](char before, std::int32_t& multiple) {
-    if (at == end || *at++ != before) return false;
+    if (at == end || *at != before) return false;
     multiple = 0;
-    at = std::from_chars(at, end, multiple).ptr;
+    at = std::from_chars(at + 1, end, multiple).ptr;
     return multiple >= 1 && multiple <= kMaxMultiple;
   };
   if (!read(':', layout.row_multiple) || !read('x', layout.column_multiple) || at != end) {

@@ -20,14 +20,15 @@ std::int64_t rounded_up(std::int64_t value, std::int64_t multiple) {
 }
 
 // The sizes of the ggml blocks in which a tensor of this kind and dtype may lie.
-std::vector<std::int64_t> ggml_block_sizes(TensorKind kind, DType dtype) {
+std::vector<std::int64_t> ggml_block_sizes(TensorKind kind, DType dtype, bool has_minimum) {
+  const std::int64_t q4_bytes = has_minimum ? 20 : 18;
   if (kind == TensorKind::offset)
     return dtype == DType::float16 || dtype == DType::float32 ? std::vector<std::int64_t>{20}
                                                               : std::vector<std::int64_t>{};
-  if (kind == TensorKind::scale && dtype == DType::float16) return {34, 18, 20};
+  if (kind == TensorKind::scale && dtype == DType::float16) return {34, q4_bytes};
   if (dtype == (kind == TensorKind::scale ? DType::float8_e8m0fnu : DType::float4_e2m1fn)) return {17};
   if (kind == TensorKind::data && dtype == DType::int8) return {34};
-  if (kind == TensorKind::data && dtype == DType::uint4) return {18, 20};
+  if (kind == TensorKind::data && dtype == DType::uint4) return {q4_bytes};
   return {};
 }
 
@@ -98,10 +99,11 @@ Packing::Packing(Layout layout, TensorType type, TensorKind kind, std::int64_t g
   }
 }
 
-Packing Packing::of_buffer(Layout layout, const TensorType& type, TensorKind kind, std::int64_t size) {
+Packing Packing::of_buffer(Layout layout, const TensorType& type, TensorKind kind, std::int64_t size,
+                           bool has_minimum) {
   const bool is_ggml = layout.kind == Layout::ggml;
   const std::vector<std::int64_t> blocks =
-      is_ggml ? ggml_block_sizes(kind, type.dtype) : std::vector<std::int64_t>{0};
+      is_ggml ? ggml_block_sizes(kind, type.dtype, has_minimum) : std::vector<std::int64_t>{0};
   if (blocks.empty() || !can_hold(layout, type.dtype))
     throw InputError("the layout {} cannot hold {}", layout.text(), name(type.dtype));
   if (is_ggml && kind == TensorKind::data && (type.shape.empty() || type.shape.back() % kGgmlTile != 0))

@@ -23,10 +23,10 @@ class Packing {
   // can_hold() the dtype.
   Packing(Layout layout, oracle::TensorType type, oracle::TensorKind kind = oracle::TensorKind::data,
           std::int64_t ggml_bytes = 0);
-  // For a buffer of `size` bytes from a file or an array, whose size tells which ggml block it has. Throws
-  // InputError if the layout cannot hold the tensor, or needs another size.
+  // For a buffer of `size` bytes from a file or an array, whose size tells which ggml block it has, but for
+  // Q4_1, which `has_minimum`. Throws InputError if the layout cannot hold the tensor, or needs another size.
   static Packing of_buffer(Layout layout, const oracle::TensorType& type, oracle::TensorKind kind,
-                           std::int64_t size);
+                           std::int64_t size, bool has_minimum = false);
   static bool can_hold(Layout layout, DType dtype);
 
   [[nodiscard]] const Layout& layout() const { return layout_; }

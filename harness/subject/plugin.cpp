@@ -82,6 +82,7 @@ std::vector<Declaration> kernels_of(const qf2_plugin* given) {
   if (given == nullptr) throw InputError("quantfuzz_plugin2 returned NULL");
   const auto plugin = read_sized<qf2_plugin>(given, given->size, "qf2_plugin");
   require_kernels(plugin);
+  kernels.reserve(kernels.size() + plugin.kernel_count);
   for (std::size_t i = 0; i < plugin.kernel_count; ++i)
     kernels.emplace_back(
         read_sized<qf2_kernel>(reinterpret_cast<const char*>(plugin.kernels) + i * plugin.kernel_size,

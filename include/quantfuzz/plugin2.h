@@ -140,7 +140,7 @@ static inline int64_t qf2_attribute(const qf2_call* call, const char* name, int6
 static inline const int64_t* qf2_list(const qf2_call* call, const char* name) {
   const qf2_attr* const* each = call->attributes;
   while (*each && !qf2_private_equal((*each)->name, name)) ++each;
-  return *each && (*each)->value > 0 ? (*each)->list : NULL;
+  return *each && (*each)->value > 0 ? (*each)->list : NULL; /* NOLINT(modernize-use-nullptr): C99 */
 }
 
 /* Reports a fault that the kernel found in itself, and gives the status to return. The finding's key is

@@ -77,7 +77,7 @@ int call_adaptor(const Operator& op, const Storage& storage, nb::handle adaptor,
   }
   nb::list forms;
   if (!validate(call)) forms.append(output_types(call, storage));
-  if (forms.size() > 0 && storage.is_named()) forms.append(output_types(call));
+  if (!forms.empty() && storage.is_named()) forms.append(output_types(call));
   const nb::object reply =
       adaptor(inputs, addresses, to_python(op, call.attrs), forms,
               nb::make_tuple(to_python(name(call.x().dtype())), nb::tuple(nb::cast(call.x().shape()))));

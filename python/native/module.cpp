@@ -141,6 +141,20 @@ nb::list run_reference(const std::string& op, int version, const nb::dict& input
   return stored_outputs(input, storage, outputs);
 }
 
+// The logical tensor of the input `input_name`, from its buffer in a layout.
+nb::object unpack_input(const std::string& input_name, const std::string& layout, const std::string& dtype,
+                        nb::handle shape, nb::handle buffer, bool has_minimum) {
+  const TensorType type{parse_dtype(dtype), nb::cast<Shape>(shape)};
+  if (!checked_count(type.shape)) throw InputError("{} is no shape", type.shape);
+  const TensorKind kind = input_name == "x"       ? TensorKind::data
+                          : input_name == "scale" ? TensorKind::scale
+                                                  : TensorKind::offset;
+  const Tensor stored = tensor_from(buffer);
+  const Packing packing =
+      Packing::of_buffer(Layout::parse(layout), type, kind, stored.byte_size(), has_minimum);
+  return to_python(packing.unpack(stored.stored_bytes().data()).tensor);
+}
+
 // The forms in which a kernel may return its outputs: in the layouts that the call names, then logical.
 nb::list output_forms(const std::string& op, int version, const nb::dict& inputs, const nb::dict& attrs) {
   const auto [input, storage] = call_from(op, version, inputs, attrs);
@@ -187,6 +201,7 @@ NB_MODULE(_engine, module) {  // NOLINT(performance-unnecessary-value-param): na
   module.attr("INPUT_MODIFIED") = kStatusInputModified;
   module.def("describe_operator", describe_operator, nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
   module.def("output_forms", output_forms);
+  module.def("unpack", unpack_input);
   module.def("dtype_name", [](const std::string& text) { return to_python(name(parse_dtype(text))); });
   module.def("check", run_check, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
              nb::arg(), nb::arg());

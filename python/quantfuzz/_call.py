@@ -1,5 +1,6 @@
 """One call that is given by keywords, as verify and reference take it."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 from quantfuzz import _engine
 from quantfuzz._arguments import LAYOUT_KEYS, Operator, Recipe, word
 from quantfuzz._arrays import Array, Packed, as_array, is_array, numpy_dtype, pack, pack_codes
+from quantfuzz._packed_inputs import with_inputs_unpacked
 
 
 class Call(NamedTuple):
@@ -65,7 +67,14 @@ def _with_named_format(op: Operator, call: dict[str, Any]) -> dict[str, Any]:
     clauses = op.clauses
     implied: dict[str, Any] = {key: clauses[key] for key in (*op.defaults, *LAYOUT_KEYS) if key in clauses}
     if "block" in implied and "x" in call:  # Its tiles lie along the last dimension, whatever the rank.
-        implied["block"] = [1] * (np.ndim(call["x"]) - 1) + [implied["block"].split("x")[-1]]
+        shape = tuple(call.get("x_shape", np.shape(call["x"])))
+        *leading, extent = implied["block"].split("x")
+        # The tiles of a format for vectors would run on from one row into the next.
+        if not leading and "block" not in call and math.prod(shape[:-1]) > 1 and shape[-1] % int(extent):
+            raise ValueError(
+                f"tiles of {extent} cross rows of {shape[-1]}; flatten x, or give x_shape if it is packed"
+            )
+        implied["block"] = [1] * (len(shape) - 1) + [extent]
     if "zero_point" in clauses:
         implied["offset"] = np.array([int(clauses["zero_point"])], np.int8)
     return implied | call
@@ -84,10 +93,13 @@ def split_call(name: str, recipe: Recipe, keywords: Mapping[str, Any]) -> tuple[
         key: op.clauses[key] for key in op.inputs if op.clauses.get(key, "none") != "none"
     }
     if x_dtype is not None:
-        dtypes["x"] = word(x_dtype)
+        dtypes["x"] = _engine.dtype_name(word(x_dtype))
     elif (op.name, version) == ("antiquant", 1) and getattr(call.get("x"), "dtype", None) is not None:
         # In release 1 antiquant's x cannot be uint8, so there such an array holds the codes of hifloat8.
         dtypes |= {"x": "hifloat8"} if as_array(call["x"]).dtype == np.uint8 else {}
+
+    if op.name == "antiquant":
+        call = with_inputs_unpacked(call, dtypes)
 
     inputs: dict[str, Packed] = {}
     for key in (each for each in op.inputs if each in call):

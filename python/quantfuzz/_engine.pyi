@@ -33,6 +33,9 @@ def describe_operator(
 def output_forms(
     op: str, version: int, inputs: dict[str, Packed], attrs: dict[str, str], /
 ) -> list[OutputTypes]: ...
+def unpack(
+    name: str, layout: str, dtype: str, shape: tuple[int, ...], buffer: Packed, has_minimum: bool, /
+) -> Stored: ...
 def dtype_name(spelling: str, /) -> str: ...
 def check(
     adaptor: KernelAdaptor,
