@@ -1,9 +1,10 @@
-"""The oracle and the judge against a NumPy reading of the contract, under recipes that no preset has."""
+"""The oracle and the judge against a NumPy reading of the contract, under random recipes and the presets."""
 
 import numpy as np
 import pytest
 from numpy_formats import differ, values
-from numpy_operators import OPEN_CHOICES, compute
+from numpy_operators import OPEN_CHOICES, Steps, compute
+from numpy_presets import PRESETS
 from random_calls import pick, random_call, random_recipe
 
 import quantfuzz
@@ -27,17 +28,20 @@ def spoiled(array, where):
     return np.where(where, np.where(differ(array, one), one, zero), array)
 
 
+def assert_reference_agrees(op, recipe, choices, call):
+    """Gives the number of elements that were compared."""
+    got = quantfuzz.reference(op, recipe=recipe, **call)
+    wanted, masks = compute(op, choices, **call)
+    for k, (a, b) in enumerate(zip(got if op == "dynamic_quant" else [got], wanted, strict=True)):
+        assert (a.dtype, a.shape) == (b.dtype, b.shape)
+        wrong = differ(a, b, zeros_equal=k > 0) & ~masks[k]
+        assert not wrong.any(), (recipe, call, k, values(a)[wrong], values(b)[wrong])
+    return sum(np.count_nonzero(~mask) for mask in masks)
+
+
 @pytest.mark.parametrize(("op", "count"), list(zip(OPERATORS, [1000, 500, 400], strict=True)))
 def test_reference_gives_every_specified_bit(op, count):
-    compared = 0
-    for seed, _, recipe, call in trials(op, range(count)):
-        got = quantfuzz.reference(op, recipe=recipe, **call)
-        wanted, masks = compute(op, recipe, **call)
-        for k, (a, b) in enumerate(zip(got if op == "dynamic_quant" else [got], wanted, strict=True)):
-            assert (a.dtype, a.shape) == (b.dtype, b.shape)
-            wrong = differ(a, b, zeros_equal=k > 0) & ~masks[k]
-            assert not wrong.any(), (seed, recipe, k, values(a)[wrong], values(b)[wrong])
-            compared += np.count_nonzero(~masks[k])
+    compared = sum(assert_reference_agrees(op, r, r, call) for _, _, r, call in trials(op, range(count)))
     assert compared > 30 * count
 
 
@@ -69,11 +73,36 @@ def test_an_unspecified_choice_accepts_each_of_its_values(field):
 
 @pytest.mark.parametrize("op", OPERATORS)
 def test_unspecified_choices_leave_the_other_elements_exact(op):
-    for seed, _, recipe, call in trials(op, range(4000, 4060), unspecified=2):
-        got = quantfuzz.reference(op, recipe=recipe, **call)
-        wanted, masks = compute(op, recipe, **call)
-        for k, array in enumerate(got if op == "dynamic_quant" else [got]):
-            assert not (differ(array, wanted[k], zeros_equal=k > 0) & ~masks[k]).any(), (seed, recipe)
+    cases = trials(op, range(4000, 4060), unspecified=2)
+    assert sum(assert_reference_agrees(op, r, r, call) for _, _, r, call in cases) > 1000
+
+
+# `onnx` leaves so many choices open that NumPy would run each call 240 times. `ieee` has the rest.
+@pytest.mark.parametrize("name", [name for name in PRESETS if name != "onnx"])
+def test_a_preset_is_its_documented_choices(name):
+    calls = [
+        (op, call) for op in OPERATORS for *_, call in trials(op, range(20 if op == "dynamic_quant" else 5))
+    ]
+    assert sum(assert_reference_agrees(op, name, PRESETS[name], call) for op, call in calls) > 500
+
+
+@pytest.mark.parametrize(("quotient", "steps"), [("one_ulp", 1), ("two_ulp", 2)])
+def test_quotients_that_are_each_a_little_off_raise_no_alarm(quotient, steps, monkeypatch):
+    rng, exact = np.random.default_rng(0), Steps.divide
+
+    def divide(self, a, b):
+        result = exact(self, a, b)
+        if self.name != "float32" or np.ndim(result) == 0:
+            return result
+        bits = result.astype(np.float32).view(np.int32) + rng.integers(
+            -steps, steps + 1, result.shape, np.int32
+        )
+        return np.where((np.abs(result) > 1e-35) & (np.abs(result) < 1e38), bits.view(np.float32), result)
+
+    monkeypatch.setattr(Steps, "divide", divide)
+    for seed, _, recipe, call in trials("dynamic_quant", range(5000, 5080)):
+        outputs, _ = compute("dynamic_quant", recipe, **call)
+        assert verify("dynamic_quant", outputs, recipe | {"quotient": quotient}, call).failed == 0, seed
 
 
 @pytest.mark.parametrize("ties", ["even", "add_half"])

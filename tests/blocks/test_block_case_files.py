@@ -95,10 +95,10 @@ ASYMMETRIC = {
     "op": "dynamic_quant",
     "recipe": "ieee",
     "attrs": {"y_dtype": "uint2", "block": [0], "symmetric": False},
-    "inputs": {"x": tensor("float32", [3], values=[-2, 0, 4])},
+    "inputs": {"x": tensor("float32", [5], values=[-2, 0, 4, 2, 2])},
 }
 RIGHT = {
-    "y": tensor("uint2", [3], values=[0, 1, 3]),
+    "y": tensor("uint2", [5], values=[0, 1, 3, 2, 2]),
     "scale": tensor("float32", [1], values=[2]),
     "offset": tensor("float32", [1], values=[1]),
 }
@@ -107,7 +107,7 @@ RIGHT = {
 @pytest.mark.parametrize("name", RIGHT)
 def test_each_output_is_judged_and_the_saved_finding_fails_in_the_same_way(name):
     passes("verify", saved("case.json", ASYMMETRIC | {"outputs": RIGHT}))
-    wrong = RIGHT | {name: RIGHT[name] | {"values": [0, 2, 3] if name == "y" else [3]}}
+    wrong = RIGHT | {name: RIGHT[name] | {"values": [0, 2, 3, 2, 2] if name == "y" else [3]}}
     found = findings("verify", saved("case.json", ASYMMETRIC | {"outputs": wrong}))
     assert findings("verify", "findings", "--findings", "again").keys() == found.keys()
     assert findings("replay", saved("case.json", ASYMMETRIC | {"expect": wrong}))

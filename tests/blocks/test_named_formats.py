@@ -8,19 +8,9 @@ from block_tools import build, command, findings, passes, refusal, saved
 from numpy_formats import E4M3, E8M0, differ, numpy_type
 from numpy_layouts import ggml_blocks, packed_codes
 from numpy_operators import compute
+from numpy_presets import PRESETS
 
 import quantfuzz
-
-IEEE = {
-    "offset_order": "after_rounding", "antiquant_offset": "subtract", "antiquant_intermediate": "float32",
-    "float16_overflow": "plain", "float_nan": "nan", "flush": "none", "token_scale": "divide",
-    "offset_form": "zero_point",
-}  # fmt: skip
-NVFP4 = IEEE | {"division": "reciprocal", "global_scale": "multiply_folded", "scale_floor": 2**-6}
-NF4 = IEEE | {"division": "reciprocal", "zero_row": "times_zero"}
-Q8_0 = NF4 | {"token_codes": "unrounded", "ties": "away"}
-Q4_0 = Q8_0 | {"peak_code": "lowest", "ties": "add_half", "offset_order": "before_rounding"}
-Q4_1 = Q8_0 | {"offset_form": "minimum", "ties": "add_half"}
 
 
 class Format(NamedTuple):
@@ -29,7 +19,6 @@ class Format(NamedTuple):
     tile: int
     layout: str
     preset: str
-    recipe: dict
     symmetric: bool = True
 
     def block(self, x):
@@ -37,7 +26,7 @@ class Format(NamedTuple):
 
     def logical(self, x, **more):
         attrs = {"y_dtype": self.codes, "scale_dtype": self.scale, "symmetric": self.symmetric}
-        return compute("dynamic_quant", self.recipe, x=x, block=self.block(x), **attrs, **more)[0]
+        return compute("dynamic_quant", PRESETS[self.preset], x=x, block=self.block(x), **attrs, **more)[0]
 
     def stored(self, y, *grids):
         if self.layout == "ggml":
@@ -47,20 +36,18 @@ class Format(NamedTuple):
     def widened(self, y, scale, offset=None):
         offset = np.uint8([8]) if self.codes == "uint4" and self.symmetric else offset
         call = {"x": y, "x_dtype": self.codes, "scale": scale, "offset": offset, "block": self.block(y)}
-        return compute("antiquant", self.recipe, y_dtype="float32", **call)[0][0]
+        return compute("antiquant", PRESETS[self.preset], y_dtype="float32", **call)[0][0]
 
 
 FORMATS = {
-    "mxfp4": Format("float4_e2m1fn", E8M0, 32, "low_first", "ocp-mx", IEEE),
-    "mxfp8": Format(E4M3, E8M0, 32, "dense", "ocp-mx", IEEE),
-    "nvfp4": Format("float4_e2m1fn", E4M3, 16, "low_first", "torchao-nvfp4", NVFP4),
-    "q8_0": Format("int8", "float16", 32, "ggml", "ggml-q8_0", Q8_0),
-    "q4_0": Format("uint4", "float16", 32, "ggml", "ggml-q4_0", Q4_0),
-    "q4_1": Format("uint4", "float16", 32, "ggml", "ggml-q4_1", Q4_1, symmetric=False),
-    "nf4": Format("nf4", "float32", 64, "high_first", "bitsandbytes-nf4", NF4),
-    "fp8-group128": Format(
-        E4M3, "float32", 128, "dense", "vllm-group", IEEE | {"amax_floor": 1e-10, "amax_nan": "ignore"}
-    ),
+    "mxfp4": Format("float4_e2m1fn", E8M0, 32, "low_first", "ocp-mx"),
+    "mxfp8": Format(E4M3, E8M0, 32, "dense", "ocp-mx"),
+    "nvfp4": Format("float4_e2m1fn", E4M3, 16, "low_first", "torchao-nvfp4"),
+    "q8_0": Format("int8", "float16", 32, "ggml", "ggml-q8_0"),
+    "q4_0": Format("uint4", "float16", 32, "ggml", "ggml-q4_0"),
+    "q4_1": Format("uint4", "float16", 32, "ggml", "ggml-q4_1", symmetric=False),
+    "nf4": Format("nf4", "float32", 64, "high_first", "bitsandbytes-nf4"),
+    "fp8-group128": Format(E4M3, "float32", 128, "dense", "vllm-group"),
 }
 QUICK = {"only": {"max_elements": 256}, "seconds": 0.15}
 each_format = pytest.mark.parametrize("name", FORMATS)
@@ -164,7 +151,7 @@ def test_nvfp4_takes_a_global_scale():
 
 
 def test_a_recipe_overrides_that_of_the_name():
-    form, x = FORMATS["mxfp4"]._replace(recipe=IEEE | {"exponent": "ratio_ceil"}), weights("mxfp4")
+    form, x = FORMATS["mxfp4"]._replace(preset="torchao-mx-rceil"), weights("mxfp4")
     assert quantfuzz.verify("mxfp4", returned(form.logical(x)), x=x, recipe="torchao-mx-rceil").ok
     assert not quantfuzz.verify("mxfp4", returned(form.logical(x)), x=x).ok
 
