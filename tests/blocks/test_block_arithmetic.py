@@ -62,7 +62,13 @@ def test_verify_passes_anything_outside_the_domain_and_fails_one_wrong_element_i
     assert excluded > 20
 
 
-@pytest.mark.parametrize("field", OPEN_CHOICES)
+@pytest.mark.parametrize(("x", "checked"), [(-129, False), (-128, True), (127, True), (128, False)])
+def test_an_unspecified_integer_overflow_leaves_out_only_what_the_dtype_cannot_hold(x, checked):
+    call = {"x": np.float32([x]), "scale": np.float32([1]), "y_dtype": "int8", "block": [0]}
+    assert verify("quantize", [np.int8([3])], {"integer_overflow": "unspecified"}, call).failed == checked
+
+
+@pytest.mark.parametrize("field", [field for field in OPEN_CHOICES if field != "integer_overflow"])
 def test_an_unspecified_choice_accepts_each_of_its_values(field):
     for op in OPERATORS:
         for seed, rng, recipe, call in trials(op, range(3000, 3020)):

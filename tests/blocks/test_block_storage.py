@@ -260,3 +260,22 @@ def test_gen_names_the_layouts_and_verify_reads_the_packed_outputs(form):
         for name, array in zip(("y", "scale"), arrays, strict=True):
             (np.save if form == "npy" else saved)(path.parent / outputs[name]["file"], array)
     assert passes("verify", "dumps")["passed"] == 25
+
+
+@pytest.mark.parametrize(("layout", "dtype"), [each for each in CODE_LAYOUTS if each[0] != "dense"])
+def test_python_takes_packed_inputs_with_their_shape(layout, dtype):
+    call, (y, scale) = example((5, 19), dtype)
+    back = {"x_dtype": dtype, "y_dtype": "float32", "block": call["block"]}
+    (wide,), _ = compute("antiquant", {}, x=y, scale=scale, **back)
+    packed = {"x": packed_codes(layout, y, dtype), "scale": packed_grid("transposed:4x1", scale)}
+    packed |= {"layout": layout, "scale_layout": "transposed:4x1", "x_shape": y.shape}
+    assert quantfuzz.verify("antiquant", wide, **packed, **back).ok
+    assert not quantfuzz.verify("antiquant", -wide, **packed, **back).ok
+
+
+@pytest.mark.parametrize("layout", ["swizzled", "transposed"])
+def test_a_grid_of_another_size_or_shape_is_refused_with_the_layout_that_fits(layout):
+    call, (y, scale) = example((6, 16), E4M3, scale_dtype=E8M0)
+    np.save("scale.npy", packed_grid(layout, scale).view(np.uint8))
+    flags = ["scale.npy" if flag == "scale.bin" else flag for flag in loose(call, y, scale)]
+    assert f"fits the layout {layout}" in refusal(*flags)

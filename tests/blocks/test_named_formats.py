@@ -171,3 +171,26 @@ def test_an_unknown_name_is_refused_with_the_known_ones():
     assert "mxfp4" in refusal("check", "--op", "mxfp5")
     with pytest.raises(ValueError, match="mxfp4"):
         quantfuzz.check("mxfp5", lambda x: x)
+
+
+def test_nf4_refuses_a_matrix_whose_rows_are_not_whole_tiles():
+    x = np.ones((2, 96), np.float32)
+    with pytest.raises(ValueError, match="flatten"):
+        quantfuzz.reference("nf4", x=x)
+    y, scale = quantfuzz.reference("nf4", x=x.ravel())
+    np.save("x.npy", x)
+    files = ["--x", "x.npy", "--y", saved("y.bin", y), "--scale", saved("scale.bin", scale)]
+    assert "flatten" in refusal("verify", "--op", "nf4", *files)
+
+
+def test_ggml_blocks_take_no_separate_scales():
+    np.save("y.npy", np.zeros((1, 32), np.float32))
+    files = ["--x", saved("x.bin", np.zeros(18, np.uint8)), "--y", "y.npy"]
+    message = refusal("verify", "--op", "q4_0-dequant", *files, "--scale", saved("s.bin", np.float16([1])))
+    assert "file of the codes" in message
+
+
+def test_an_inverse_refuses_the_blocks_of_another_format():
+    np.save("y.npy", np.zeros((1, 32), np.float32))
+    blocks = saved("x.bin", np.zeros(20, np.uint8))
+    assert "20 bytes" in refusal("verify", "--op", "q4_0-dequant", "--x", blocks, "--y", "y.npy")
