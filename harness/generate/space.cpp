@@ -58,7 +58,8 @@ Space::Space(const Subject& subject)
     if (rank >= first.min_rank && rank <= first.max_rank) ranks_by_block_[0].push_back(rank);
     Random random(0);
     const Block block = fit_block(*op_, filter_, {1}, rank, random);
-    if ((!block_ranks || contains(*block_ranks, rank)) &&
+    const bool is_storable = !filter_.storage().has_ggml_blocks() || block.extents().back() == kGgmlTile;
+    if (is_storable && (!block_ranks || contains(*block_ranks, rank)) &&
         filter_.allows_tiles(*op_, block, block_ranks || std::ranges::count(block.extents(), 0) == rank))
       ranks_by_block_[1].push_back(rank);
   }

@@ -42,5 +42,30 @@ TEST(Ports, PassEveryCombinationOfDtypesAndModesOnEveryTarget) {
   std::cout << total << " combinations in all\n";
 }
 
+TEST(Ports, BlockPortsPassEveryCombinationInGroupsTokensAndRaggedSquares) {
+  Random random(5);
+  std::size_t ports = 0;
+  for (const Subject& port : port_subjects()) {
+    if (port.op->version == 1) continue;
+    ++ports;
+    Judge judge(port, {.runner = {.isolated = false}, .exact_elements = 1 << 16});
+    const Space space(judge.subject());
+    ASSERT_FALSE(space.empty()) << port.title;
+    for (const Signature& signature : space.signatures()) {
+      for (const Shape& block : {Shape{1, 32}, Shape{1, 0}, Shape{2, 48}}) {
+        const CaseSpec spec{.signature = signature,
+                            .shape = {3, 70},
+                            .granularity = Granularity::tile,
+                            .block = block,
+                            .style = {Aim::ordinary, ScaleStyle::fine, OffsetStyle::positive}};
+        const Case input = space.build(spec, random);
+        const Verdict verdict = judge.judge(input);
+        ASSERT_TRUE(verdict.passed() && verdict.tally.checked > 0) << case_file_text({input});
+      }
+    }
+  }
+  EXPECT_EQ(ports, 9U);
+}
+
 }  // namespace
 }  // namespace quantfuzz::harness
