@@ -87,11 +87,10 @@ std::int64_t add_findings(const CampaignFolder& folder, std::span<const fs::path
   return added;
 }
 
-void minimize_corpus(const CampaignFolder& folder, const Operator& op, std::span<const Subject> subjects,
+bool minimize_corpus(const CampaignFolder& folder, const Operator& op, std::span<const Subject> subjects,
                      ProgramSettings settings) {
   settings.op = op.name;
   folder.remove_truncated_inputs(op);
-  if (folder.corpus_size(op) == 0) return;
   // Only an input that some subject takes can be found to add nothing.
   std::vector<fs::path> taken = files_under(folder.corpus(op));
   std::erase_if(taken, [&](const fs::path& file) {
@@ -101,7 +100,7 @@ void minimize_corpus(const CampaignFolder& folder, const Operator& op, std::span
              subject.takes(*input);
     });
   });
-  if (taken.empty()) return;
+  if (taken.empty()) return false;
   const fs::path scratch = folder.new_scratch();
   make_folders(scratch / "kept");
   FuzzerProcessGroup fuzzers(fuzz_program(),
@@ -126,6 +125,7 @@ void minimize_corpus(const CampaignFolder& folder, const Operator& op, std::span
   for (const fs::path& file : taken) {
     if (unseen.erase(read_file(file)) == 0) fs::remove(file);
   }
+  return true;
 }
 
 fs::path promote(const fs::path& file, const fs::path& regressions) {

@@ -22,8 +22,8 @@ std::int64_t add_inputs(const CampaignFolder& folder, std::span<const Seed> seed
 std::int64_t add_findings(const CampaignFolder& folder, std::span<const std::filesystem::path> files);
 
 // Removes the inputs that one of `subjects` takes and libFuzzer's merge finds to add no feature. It only ever
-// deletes, and only after the merge has succeeded, so it is safe to kill.
-void minimize_corpus(const CampaignFolder& folder, const Operator& op, std::span<const Subject> subjects,
+// deletes, and only after the merge has succeeded, so it is safe to kill. Returns false if they take none.
+bool minimize_corpus(const CampaignFolder& folder, const Operator& op, std::span<const Subject> subjects,
                      ProgramSettings settings);
 
 // Writes the case file as `regressions`/OP/NAME, and returns that path. Never replaces another case.

@@ -48,13 +48,18 @@ class MinimizeCommand : public Command {
     subject_.takes_every_port = true;
     const std::vector<Subject> subjects = subject_.subjects_with_cases(unused);
     const CampaignFolder folder(folder_);
+    bool found_inputs = false;
+    bool took_any = false;
     for (const Operator& op : operators()) {
       const std::int64_t before = folder.corpus_size(op);
       const auto is_of_op = [&](const Subject& subject) { return subject.op->number == op.number; };
       if (before == 0 || std::ranges::none_of(subjects, is_of_op)) continue;
-      minimize_corpus(folder, op, subjects, subject_.program_settings(subjects));
+      found_inputs = true;
+      took_any |= minimize_corpus(folder, op, subjects, subject_.program_settings(subjects));
       fmt::print("{}: kept {} of {} inputs\n", op.name, folder.corpus_size(op), before);
     }
+    if (found_inputs && !took_any)
+      throw InputError("nothing was removed, because the kernel or the filter rules out every input");
     return 0;
   }
 

@@ -171,7 +171,7 @@ std::vector<Subject> SubjectFlags::subjects_with_cases(Report& report) const {
     throw InputError("--only leaves no case of {}", op->name);
   for (const Subject& subject : removed) {
     const auto is_of_its_op = [&](const Subject& each) { return each.op->number == subject.op->number; };
-    if (kernel.empty() && std::ranges::any_of(kept, is_of_its_op)) continue;
+    if (kernel.empty() && (!subject.title.empty() || std::ranges::any_of(kept, is_of_its_op))) continue;
     fmt::print(stderr, "--only leaves no case of {}{}\n", subject.op->name,
                kernel.empty() ? "" : " for " + visible(subject.variants.front().name));
   }
