@@ -2,7 +2,7 @@
 include(CMakePackageConfigHelpers)
 
 set(programs quantfuzz)
-set(archives quantfuzz_kernels)
+set(archives quantfuzz_kernels quantfuzz_ascendc)
 if(QUANTFUZZ_BUILD_FUZZERS)
   get_directory_property(fuzz_targets DIRECTORY fuzz BUILDSYSTEM_TARGETS)
   list(FILTER fuzz_targets INCLUDE REGEX "^quantfuzz-")
@@ -35,12 +35,14 @@ endforeach()
 
 install(TARGETS quantfuzz_kernels DESTINATION lib)
 install(DIRECTORY include/quantfuzz DESTINATION include)
+install(TARGETS quantfuzz_ascendc DESTINATION lib/quantfuzz)
+install(DIRECTORY ascendc/api ascendc/host DESTINATION include/quantfuzz/ascendc FILES_MATCHING PATTERN "*.h")
 install(DIRECTORY corpus examples DESTINATION share/quantfuzz PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY docs DESTINATION share/doc/quantfuzz)
 install(FILES README.md DESTINATION share/doc/quantfuzz OPTIONAL)
 
 write_basic_package_version_file(quantfuzzConfigVersion.cmake COMPATIBILITY SameMajorVersion)
-install(FILES cmake/quantfuzzConfig.cmake cmake/AddKernel.cmake cmake/Fuzzer.cmake
+install(FILES cmake/quantfuzzConfig.cmake cmake/AddKernel.cmake cmake/AddAscendKernel.cmake cmake/Fuzzer.cmake
               ${PROJECT_BINARY_DIR}/quantfuzzConfigVersion.cmake
         DESTINATION lib/cmake/quantfuzz)
 

@@ -1,6 +1,6 @@
 # find_package(quantfuzz) gives quantfuzz::quantfuzz (the program), quantfuzz::plugin (the C header),
-# quantfuzz::kernels (the ports), and the function quantfuzz_add_kernel. No other package is needed, because
-# the static libraries' dependencies are installed in lib/quantfuzz/.
+# quantfuzz::kernels (the ports), and the functions quantfuzz_add_kernel and quantfuzz_add_ascend_kernel. No other
+# package is needed, because the static libraries' dependencies are installed in lib/quantfuzz/.
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)
 
@@ -34,6 +34,12 @@ if(NOT TARGET quantfuzz::quantfuzz)
   endif()
   _quantfuzz_link_private(quantfuzz::kernels hwy_contrib hwy stdc++ gcc_s)
 
+  add_library(quantfuzz::ascendc STATIC IMPORTED)
+  set_target_properties(quantfuzz::ascendc PROPERTIES
+    IMPORTED_LOCATION "${_quantfuzz_root}/lib/quantfuzz/libquantfuzz_ascendc.a"
+    INTERFACE_LINK_LIBRARIES "Threads::Threads"
+    QUANTFUZZ_HEADERS "${_quantfuzz_root}/include/quantfuzz/ascendc")
+
   if(EXISTS "${_quantfuzz_root}/lib/quantfuzz/libquantfuzz_fuzzer.a")
     # Each static library in this list depends on the one before it, and the harness also calls the ports.
     set(_quantfuzz_below quantfuzz::kernels)
@@ -48,4 +54,4 @@ if(NOT TARGET quantfuzz::quantfuzz)
   endif()
 endif()
 
-include("${CMAKE_CURRENT_LIST_DIR}/AddKernel.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/AddAscendKernel.cmake")

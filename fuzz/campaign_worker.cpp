@@ -77,6 +77,7 @@ void CampaignWorker::note(const Case& input, const Verdict& verdict) {
   counts.cases.add(verdict);
   counts.elements += verdict.tally;
   if (!verdict.skipped) reach_.add(input, verdict.features);
+  if (verdict.split.tiling_key) counts.tiling_keys.add(*verdict.split.tiling_key);
   for (const Failure& failure : verdict.failures) {
     const auto kind = static_cast<std::size_t>(failure.kind);
     KindCount& hits = slot_->failures[kind];

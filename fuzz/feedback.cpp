@@ -16,7 +16,8 @@ enum class Family : std::uint8_t {
   size,
   tail,
   refusal,
-  signature
+  signature,
+  split
 };
 
 template <class... Parts>
@@ -94,6 +95,21 @@ void count_features(const Case& input, const Features& features,
   mark(Family::size, 0, octave(width));
   mark(Family::size, 1, octave(x.count() / width));
   if (index) mark(Family::size, 2, octave(index->count()), index_dtype);
+}
+
+void count_split(const Case& input, const WorkSplit& split, std::span<std::uint8_t, kCounterCount> counters) {
+  const std::uint64_t key = split.tiling_key.value_or(0);
+  const auto mark = [&](auto... parts) { counters[hash(Family::split, key, parts...) % kCounterCount] = 1; };
+  if (split.tiling_key) mark(input.x().dtype(), input.attrs.y_dtype);
+  if (input.x().rank() == 0 || input.x().count() == 0) return;
+  // The last tile may be full, hold one element, or lack one.
+  const auto mark_last_tile = [&](int axis, std::int64_t length, std::int64_t tile) {
+    if (tile > 1)
+      mark(axis, length % tile == 0, length % tile == 1, length % tile == tile - 1, length / tile > 1);
+  };
+  const std::int64_t width = input.x().shape().back();
+  mark_last_tile(0, input.x().count() / width, split.tile_rows);
+  mark_last_tile(1, width, split.tile_columns);
 }
 
 }  // namespace quantfuzz::fuzz

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "harness/judge/features.h"
+#include "harness/judge/verdict.h"
 
 namespace quantfuzz::fuzz {
 
@@ -14,5 +15,9 @@ inline constexpr std::size_t kCounterCount = 1 << 14;
 // offset sign that it occurred with, and for each trap combined with the position where it fired.
 void count_features(const harness::Case& input, const harness::Features& features,
                     std::span<std::uint8_t, kCounterCount> counters);
+
+// Likewise for the kernel's tiling key, and for how the input ends in the kernel's last work tile.
+void count_split(const harness::Case& input, const harness::WorkSplit& split,
+                 std::span<std::uint8_t, kCounterCount> counters);
 
 }  // namespace quantfuzz::fuzz

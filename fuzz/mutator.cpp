@@ -82,6 +82,12 @@ std::optional<std::string> Mutator::mutate(const std::optional<Case>& parent, st
                                            Random& random) const {
   if (space_.empty()) return std::nullopt;
   std::int64_t budget = draw_budget(space_.filter(), random);
+  if (!work_tiles_.empty() && random.one_in(64)) {
+    if (const auto spec = work_tiles_.draw(space_, kMaxInputElements, random)) {
+      if (auto bytes = finish(space_.build(*spec, random), kMaxInputElements, max_bytes, random))
+        return bytes;
+    }
+  }
   const bool usable = parent && parent->op == &space_.op() && !is_invalid(*parent) && space_.admits(*parent);
   for (int attempt = 0; attempt < kTries; ++attempt) {
     // After several failed attempts, raise the budget: the subject's filter may admit only larger cases.

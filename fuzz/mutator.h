@@ -5,6 +5,7 @@
 #include <string>
 
 #include "harness/generate/space.h"
+#include "harness/generate/work_tiles.h"
 
 namespace quantfuzz::fuzz {
 
@@ -22,12 +23,14 @@ class Mutator {
                                    Random& random) const;
 
   [[nodiscard]] const Space& space() const { return space_; }
+  WorkTiles& work_tiles() { return work_tiles_; }
 
  private:
   std::optional<std::string> finish(Case child, std::int64_t budget, std::size_t max_bytes,
                                     Random& random) const;
 
   Space space_;
+  WorkTiles work_tiles_;
 };
 
 }  // namespace quantfuzz::fuzz

@@ -43,9 +43,11 @@ bool Target::run(std::string_view bytes) {
     failed |= !verdict.failures.empty();
     if (!verdict.passed()) continue;
     passed = true;
-    if (options_.counters != nullptr)
-      count_features(*input, verdict.features,
-                     std::span<std::uint8_t, kCounterCount>(options_.counters, kCounterCount));
+    part.mutator.work_tiles().note(*input, verdict.split.tile_rows, verdict.split.tile_columns);
+    if (options_.counters == nullptr) continue;
+    const std::span<std::uint8_t, kCounterCount> counters(options_.counters, kCounterCount);
+    count_features(*input, verdict.features, counters);
+    count_split(*input, verdict.split, counters);
   }
   return passed && !failed;
 }

@@ -98,6 +98,8 @@ std::span<const RecipeField> recipe_fields() {
       widened(field<&Recipe::float_ties>("float_ties", {"even"}), {"away", "toward_zero"}),
       widened(field<&Recipe::negative_zero>("negative_zero", {"keep"}), {"add_zero", "never"}),
       widened(field<&Recipe::tiles>("tiles", {"any"}), {"finite", "normal"}),
+      widened(field<&Recipe::sqrt_order>("sqrt_order", {"scale_first"}), {"x_first"}),
+      widened(field<&Recipe::float16_steps>("float16_steps", {"plain"}), {"saturate"}),
   };
   return kFields;
 }

@@ -67,7 +67,9 @@ struct Recipe {
   enum class OffsetForm : std::uint8_t { top, zero_point, minimum };
   enum class FloatTies : std::uint8_t { even, away, toward_zero };
   enum class NegativeZero : std::uint8_t { keep, add_zero, never };
-  enum class Tiles : std::uint8_t { any, finite, normal };  // The domain of dynamic_quant.
+  enum class Tiles : std::uint8_t { any, finite, normal };       // The domain of dynamic_quant.
+  enum class SqrtOrder : std::uint8_t { scale_first, x_first };  // x * (s * s), or (x * s) * s.
+  enum class Float16Steps : std::uint8_t { plain, saturate };
 
   std::string name = "ascend";
   int version = 1;  // Of the contract that a kernel asks for by naming this recipe.
@@ -104,6 +106,8 @@ struct Recipe {
   FloatTies float_ties{};
   NegativeZero negative_zero{};
   Tiles tiles{};
+  SqrtOrder sqrt_order{};        // Of quantize, when it multiplies.
+  Float16Steps float16_steps{};  // Of antiquant, when it computes in float16.
 
   bool operator==(const Recipe& other) const;  // Leaves out `version`, which changes no result.
 };

@@ -29,7 +29,7 @@ enum class Op : std::uint8_t {
 };
 // clang-format on
 enum class Round : std::uint8_t { even, away, floor, ceil, trunc, odd, hybrid };
-enum class Saturation : std::uint8_t { by_control, off, on };
+enum class Saturation : std::uint8_t { off, on };
 enum class Relation : std::uint8_t { LT, GT, EQ, LE, GE, NE };
 enum class Pipe : std::uint8_t { scalar, vector, copy_in, copy_out };
 
@@ -161,7 +161,8 @@ void select(const Operand& to, Local bits, bool same_bits, const Operand& a, con
             Site at);
 enum class Group : std::uint8_t { pair, block, repeat, all };
 enum class Results : std::uint8_t { value_index, index_value, value, index };
-void reduce(Op op, Group group, Results results, const Operand& to, const Operand& from, Extent extent, Site at);
+void reduce(Op op, Group group, Results results, const Operand& to, const Operand& from, Extent extent,
+            Site at);
 struct Matrix {
   std::int64_t rows, columns, pitch;
 };
@@ -177,8 +178,10 @@ void progression(const Operand& to, double first, double step, std::int64_t coun
 // `offsets` holds uint32 byte offsets, into `from` for a gather and into `to` for a scatter.
 void move_indexed(bool scatter, const Operand& to, const Operand& from, Local offsets, std::int64_t base,
                   std::int64_t count, Site at);
-// Keeps the elements that `pattern` picks: a tensor of bits, or a built-in pattern's number. Returns how many.
-std::int64_t gather_mask(const Operand& to, const Operand& from, const Operand& pattern, int repeats, std::int64_t count, Site at);
+// Keeps the elements that `pattern` picks: a tensor of bits, or a built-in pattern's number. Returns how
+// many.
+std::int64_t gather_mask(const Operand& to, const Operand& from, const Operand& pattern, int repeats,
+                         std::int64_t count, Site at);
 
 // ---- Registers ----
 
@@ -206,7 +209,8 @@ void store(void* to, const Register& from, Spread spread, int lanes, const Mask*
 void load(Mask& to, const void* from, int repeat, int step, Site at);
 void store(void* to, const Mask& from, int step, Site at);
 void load_blocks(Register& to, const void* from, std::int64_t stride, const Mask& mask, Site at);
-void store_blocks(void* to, const Register& from, std::int64_t stride, int lane_bytes, const Mask& mask, Site at);
+void store_blocks(void* to, const Register& from, std::int64_t stride, int lane_bytes, const Mask& mask,
+                  Site at);
 void gather(Register& to, const void* base, int element_bytes, const Register& index, int lane_bytes,
             const Mask& mask, Site at);
 void scatter(void* base, const Register& from, int element_bytes, const Register& index, int lane_bytes,
@@ -219,8 +223,8 @@ void splat(Register& to, std::uint64_t bits, int lane_bytes);
 void splat(Register& to, const Register& from, int lane_bytes, bool highest);
 void arange(Register& to, Type type, double first, double step);
 // Lanes that the mask has off become zero, or with `merge` keep their value.
-void compute(Op op, Type type, Register& to, const Register& a, const Register& b, const Mask& mask, bool merge,
-             Site at);
+void compute(Op op, Type type, Register& to, const Register& a, const Register& b, const Mask& mask,
+             bool merge, Site at);
 struct CastMode {
   int slot;  // Which narrow element of a wide lane.
   Saturation saturation;

@@ -1,4 +1,5 @@
-// The state of one core: its local memory, with the record of who touched each block, and its queues and flags.
+// The state of one core: its local memory, with the record of who touched each block, and its queues and
+// flags.
 #pragma once
 
 #include <array>
@@ -77,7 +78,7 @@ class Core {
   void await(Pipe to, const Clock& clock);
   void finish_all_pipes();
   void check_no_leak() const;
-  [[nodiscard]] bool saturates(Type result, Saturation asked = Saturation::by_control) const;
+  [[nodiscard]] bool saturates(Type result, Saturation asked = Saturation::off) const;
   [[nodiscard]] bool has_registers() const { return arch >= 3000; }
 
   int index = 0;

@@ -22,19 +22,24 @@ std::int64_t active_key = -1;
 template <class AbiTensor>
 Region region_for(const char* name, const AbiTensor& tensor, Region::Role role) {
   constexpr int kBits[] = {32, 16, 16, 8, 8, 4, 32, 64};
-  int bits = tensor.dtype <= QF_INT64 ? kBits[tensor.dtype] : tensor.dtype == QF_INT16 || tensor.dtype == QF_UINT16 ? 16 : 8;
+  int bits = tensor.dtype <= QF_INT64                                ? kBits[tensor.dtype]
+             : tensor.dtype == QF_INT16 || tensor.dtype == QF_UINT16 ? 16
+                                                                     : 8;
   std::int64_t bytes = (tensor.count * bits + 7) / 8;
   if constexpr (std::is_same_v<AbiTensor, qf2_tensor>) {
     if (tensor.bytes < bytes) bits = 4;  // A packed layout.
     bytes = tensor.bytes;
   }
-  return {name, static_cast<std::uint8_t*>(tensor.data), bytes, role, bits, tensor.rank > 0 ? tensor.shape[tensor.rank - 1] : 0};
+  return {name,  static_cast<std::uint8_t*>(tensor.data),
+          bytes, role,
+          bits,  tensor.rank > 0 ? tensor.shape[tensor.rank - 1] : 0};
 }
 
 std::vector<std::uint8_t> output_bytes(const std::vector<Region>& regions) {
   std::vector<std::uint8_t> bytes;
   for (const Region& region : regions) {
-    if (region.role == Region::Role::output) bytes.insert(bytes.end(), region.data, region.data + region.bytes);
+    if (region.role == Region::Role::output)
+      bytes.insert(bytes.end(), region.data, region.data + region.bytes);
   }
   return bytes;
 }
@@ -48,18 +53,21 @@ void run_once(GlobalMemory& memory, int arch, int cores, bool reversed, detail::
 
 void describe(const Stop& stop, qf2_details& details) {
   if (stop.rule == nullptr) {
-    std::snprintf(details.message, sizeof details.message, "%s (%s:%d)", stop.message, stop.at.file, stop.at.line);
+    std::snprintf(details.message, sizeof details.message, "%s (%s:%d)", stop.message, stop.at.file,
+                  stop.at.line);
     return;
   }
   // The line is part of the kind, so that each place is a finding of its own and shrinking stays at it.
-  std::snprintf(details.fault_kind, sizeof details.fault_kind, stop.at.line > 0 ? "%s_%d" : "%s", stop.rule, stop.at.line);
+  std::snprintf(details.fault_kind, sizeof details.fault_kind, stop.at.line > 0 ? "%s_%d" : "%s", stop.rule,
+                stop.at.line);
   std::snprintf(details.message, sizeof details.message, "%s", stop.message);
   const std::size_t length = std::strlen(stop.at.file), room = sizeof details.fault_file - 1;
   std::snprintf(details.fault_file, room + 1, "%s", stop.at.file + (length > room ? length - room : 0));
   details.fault_line = stop.at.line;
 }
 
-int run(std::vector<Region> regions, qf2_details& details, int arch, const Options& options, detail::Body body) {
+int run(std::vector<Region> regions, qf2_details& details, int arch, const Options& options,
+        detail::Body body) {
   const std::scoped_lock lock(launch_mutex);
   regions.insert(regions.end(), extra_regions.begin(), extra_regions.end());
   GlobalMemory memory(regions);
@@ -76,7 +84,8 @@ int run(std::vector<Region> regions, qf2_details& details, int arch, const Optio
       GlobalMemory again(regions);
       run_once(again, arch, options.cores, true, body);
       if (output_bytes(regions) != forward)
-        report(Rule::core_order, memory.overlap_site(), "the outputs change when the cores run in reverse order");
+        report(Rule::core_order, memory.overlap_site(),
+               "the outputs change when the cores run in reverse order");
     }
   } catch (const Stop& stop) {
     describe(stop, details);
@@ -105,7 +114,8 @@ using model::Region;
 Memory::Memory(std::size_t bytes, Role role) : data_(new std::uint8_t[bytes + 1]) {
   std::memset(data_, model::kUnsetByte, bytes + 1);
   const std::scoped_lock lock(model::launch_mutex);
-  model::extra_regions.push_back({role == kOutput ? "an extra output" : "the workspace", data_, static_cast<std::int64_t>(bytes),
+  model::extra_regions.push_back({role == kOutput ? "an extra output" : "the workspace", data_,
+                                  static_cast<std::int64_t>(bytes),
                                   role == kOutput ? Region::Role::output : Region::Role::workspace});
 }
 
@@ -117,8 +127,10 @@ Memory::~Memory() {
 
 int detail::launch(const qf2_call* call, int arch, const Options& options, Body body) {
   std::vector<Region> regions;
-  for (const auto* each = call->inputs; *each != nullptr; ++each) regions.push_back(model::region_for((*each)->name, **each, Region::Role::input));
-  for (const auto* each = call->outputs; *each != nullptr; ++each) regions.push_back(model::region_for((*each)->name, **each, Region::Role::output));
+  for (const auto* each = call->inputs; *each != nullptr; ++each)
+    regions.push_back(model::region_for((*each)->name, **each, Region::Role::input));
+  for (const auto* each = call->outputs; *each != nullptr; ++each)
+    regions.push_back(model::region_for((*each)->name, **each, Region::Role::output));
   return model::run(std::move(regions), *call->details, arch, options, body);
 }
 
@@ -133,13 +145,15 @@ int detail::launch(const qf_call* call, int arch, const Options& options, Body b
   add("group_index", call->group_index, Region::Role::input);
   add("y", call->y, Region::Role::output);
   add("scale", call->y_scale, Region::Role::output);
-  if (qf2_details* details = qf2_details_of(call)) return model::run(std::move(regions), *details, arch, options, body);
+  if (qf2_details* details = qf2_private_details(call))
+    return model::run(std::move(regions), *details, arch, options, body);
 
   // Another caller made this call, and has room only for a message.
   qf2_details own{};
   const int status = model::run(std::move(regions), own, arch, options, body);
   if (status != QF_OK && call->message != nullptr)
-    std::snprintf(call->message, QF_MESSAGE_SIZE, status == QF_FAILED ? "%.500s [%s] (%s:%d)" : "%.500s", own.message, own.fault_kind, own.fault_file, own.fault_line);
+    std::snprintf(call->message, QF_MESSAGE_SIZE, status == QF_FAILED ? "%.500s [%s] (%s:%d)" : "%.500s",
+                  own.message, own.fault_kind, own.fault_file, own.fault_line);
   return status;
 }
 

@@ -33,6 +33,7 @@ WorkCounts& WorkCounts::operator+=(const WorkCounts& other) {
   elements += other.elements;
 
   std::transform(reach.begin(), reach.end(), other.reach.begin(), reach.begin(), std::plus());
+  tiling_keys += other.tiling_keys;
   return *this;
 }
 

@@ -43,6 +43,7 @@ struct WorkCounts {
   Tally elements;
 
   std::array<std::int64_t, 256> reach{};  // In the order of Reach::rows.
+  TilingKeys tiling_keys;
 
   WorkCounts& operator+=(const WorkCounts& other);
 };

@@ -41,16 +41,19 @@ void check(Subject subject, const CheckOptions& options, Report& report) {
            0.3 * static_cast<double>(generated) /
                static_cast<double>(std::max<std::int64_t>(options.generated_cases, 1));
   };
+  WorkTiles work_tiles;
   TimelinePoint last;
   const std::size_t earlier_findings = report.findings.size();
   try {
     do {
       throw_if_interrupted();
       std::optional<Case> input = stream.next_directed();
+      if (!input) input = stream.next_at_work_tiles(work_tiles);
       if (!input && (options.seconds || generated++ < options.generated_cases))
         input = stream.next_generated();
       if (!input) break;
-      loop.submit(*input);
+      const WorkSplit split = loop.submit(*input).split;
+      work_tiles.note(*input, split.tile_rows, split.tile_columns);
       // Record a point only when coverage or the number of findings changes, to keep the timeline short.
       if (TimelinePoint point = loop.now();
           point.reached != last.reached || point.findings != last.findings) {

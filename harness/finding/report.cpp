@@ -95,6 +95,27 @@ std::int64_t Reach::reached(const Operator& op) const {
   return count;
 }
 
+void TilingKeys::add(std::uint64_t key, std::int64_t cases) {
+  const auto count =
+      std::ranges::find_if(counts_, [&](const Count& each) { return each.cases == 0 || each.key == key; });
+  if (count != counts_.end()) *count = {key, count->cases + cases};
+}
+
+TilingKeys& TilingKeys::operator+=(const TilingKeys& other) {
+  for (const Count& count : other.counts_) {
+    if (count.cases > 0) add(count.key, count.cases);
+  }
+  return *this;
+}
+
+void TilingKeys::append_to(std::vector<Reach::Row>& rows) const {
+  auto sorted = counts_;
+  std::ranges::sort(sorted, {}, &Count::key);
+  for (const Count& count : sorted) {
+    if (count.cases > 0) rows.push_back({std::string(kGroup), std::to_string(count.key), count.cases});
+  }
+}
+
 void CaseCounts::add(const Verdict& verdict) {
   ++(verdict.skipped ? skipped : (verdict.passed() ? passed : failed));
 }

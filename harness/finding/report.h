@@ -63,6 +63,25 @@ class Reach {
   std::map<Reason, std::int64_t> refusals_;
 };
 
+// Counts the cases that reached each tiling key. It is plain data, so that processes can share it, and so it
+// keeps only the first keys that it meets.
+class TilingKeys {
+ public:
+  static constexpr std::string_view kGroup = "tiling_key";
+
+  void add(std::uint64_t key, std::int64_t cases = 1);
+  TilingKeys& operator+=(const TilingKeys& other);
+  // Appends a row for each key, in rising order.
+  void append_to(std::vector<Reach::Row>& rows) const;
+
+ private:
+  struct Count {
+    std::uint64_t key;
+    std::int64_t cases;  // 0 in an unused entry.
+  };
+  std::array<Count, 128> counts_{};
+};
+
 struct CaseCounts {
   std::int64_t passed = 0;
   std::int64_t failed = 0;

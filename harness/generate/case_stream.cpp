@@ -33,6 +33,18 @@ std::optional<Case> CaseStream::next_directed() {
   return std::nullopt;
 }
 
+std::optional<Case> CaseStream::next_at_work_tiles(const WorkTiles& tiles) {
+  // Not `random_`: the generated cases must not depend on what the kernel reports.
+  Random random(at_work_tiles_ ? at_work_tiles_->size() : 0);
+  if (!at_work_tiles_) at_work_tiles_ = tiles.edge_cases(space_, random);
+  while (!at_work_tiles_->empty()) {
+    Case input = space_.build(at_work_tiles_->back(), random);
+    at_work_tiles_->pop_back();
+    if (space_.admits(input)) return input;
+  }
+  return std::nullopt;
+}
+
 std::optional<Case> CaseStream::next_generated() {
   constexpr int kTries = 10000;
   constexpr std::int64_t kMaxFloor = 1 << 26;

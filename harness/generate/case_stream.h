@@ -1,6 +1,7 @@
 #pragma once
 
 #include "harness/generate/directed.h"
+#include "harness/generate/work_tiles.h"
 
 namespace quantfuzz::harness {
 
@@ -13,6 +14,8 @@ class CaseStream {
 
   // Nothing when the pass is over.
   std::optional<Case> next_directed();
+  // Nothing when every edge of these tiles has been tried. Only the first call reads them.
+  std::optional<Case> next_at_work_tiles(const WorkTiles& tiles);
   // Nothing if the subject seems to admit no case at all.
   std::optional<Case> next_generated();
 
@@ -23,6 +26,7 @@ class CaseStream {
   std::vector<DirectedCase> directed_;
   std::size_t position_ = 0;
   std::int64_t step_ = 0;  // 0 for the case itself, then its successors.
+  std::optional<std::vector<CaseSpec>> at_work_tiles_;
   Random random_;
 };
 

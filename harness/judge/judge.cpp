@@ -58,6 +58,9 @@ class Judge::CaseRun {
     if (reply.ending == Reply::Ending::returned && reply.code != QF_OK && has_tile_outside_domain())
       return false;
     ran_ = true;
+    const qf2_details& details = reply.details;
+    verdict_.split = {details.has_tiling_key != 0 ? std::optional(details.tiling_key) : std::nullopt,
+                      details.work_tile_rows, details.work_tile_columns};
     std::vector<Failure> failures = check_behaviour(refusal_, runner_.subject().validation, observation);
     if (failures.empty() && !refusal_) failures = judge_values(variant, setup, observation.outputs);
     // An unwritten element may leave spare bits dirty too, and is the better finding.

@@ -102,11 +102,19 @@ struct Tally {
   Tally& operator+=(const Tally& other);
 };
 
+// How a kernel says that it split a call. See qf2_details.
+struct WorkSplit {
+  std::optional<std::uint64_t> tiling_key;
+  std::int64_t tile_rows = 0;
+  std::int64_t tile_columns = 0;
+};
+
 struct Verdict {
   bool skipped = false;  // Unsupported, invalid for a kernel that does not validate, or wholly unspecified.
   std::vector<Failure> failures;  // At most one of each kind.
   Tally tally;
   Features features;
+  WorkSplit split;
 
   [[nodiscard]] bool passed() const { return !skipped && failures.empty(); }
   [[nodiscard]] const Failure* find(FailureKind kind) const;

@@ -26,6 +26,12 @@ std::string caveats_text(const Summary& summary) {
   std::string text;
   for (const std::string& caveat : caveats(summary))
     text += fmt::format("{}: {}\n", summary.label(), visible(caveat));
+  std::vector<std::string> keys;
+  for (const Reach::Row& row : summary.reach) {
+    if (row.group == TilingKeys::kGroup) keys.push_back(fmt::format("{} ({})", row.name, row.cases));
+  }
+  if (!keys.empty())
+    text += fmt::format("{}: tiling keys reached (cases): {}\n", summary.label(), fmt::join(keys, ", "));
   // Missed features are listed only after directed cases, since only those try to reach every feature.
   if (const auto missed = not_reached(summary);
       summary.directed_share && summary.cases.passed > 0 && !missed.empty())

@@ -69,6 +69,7 @@ KernelFunction through_abi1(std::function<int(const qf_call*)> run) {
                            .device_asserts = mode("device_asserts"),
                            .cores = static_cast<std::int32_t>(call.cores),
                            .tile_columns = call.tile_columns,
+                           // qf2_private_details() finds the details from these two.
                            .trap_position = &call.details->trap_position,
                            .message = call.details->message};
     return run(&fixed);

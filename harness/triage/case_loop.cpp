@@ -14,6 +14,7 @@ void CaseLoop::count(const Case& input, const Verdict& verdict) {
   summary_.cases.add(verdict);
   summary_.elements += verdict.tally;
   if (!verdict.skipped) reach_.add(input, verdict.features);
+  if (verdict.split.tiling_key) tiling_keys_.add(*verdict.split.tiling_key);
 }
 
 Verdict CaseLoop::submit(const Case& input) {
@@ -39,6 +40,7 @@ Summary& CaseLoop::finish() {
   const std::pair<std::string, std::string> fact("not checked", judge_.runner().executor().not_checked());
   if (!fact.second.empty() && std::ranges::count(report_.facts, fact) == 0) report_.facts.push_back(fact);
   summary_.reach = reach_.rows(judge_.subject());
+  tiling_keys_.append_to(summary_.reach);
   summary_.seconds = stopwatch_.seconds();
   return report_.summaries.emplace_back(summary_);
 }

@@ -29,6 +29,7 @@ class CaseLoop {
   Report& report_;
   Summary summary_;
   Reach reach_;
+  TilingKeys tiling_keys_;
   Stopwatch stopwatch_;
   std::vector<Case> history_;  // The first call that the subject's process made, then the latest few.
 };

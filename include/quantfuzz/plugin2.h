@@ -66,6 +66,14 @@ typedef struct qf2_details {
   char fault_kind[64];
   char fault_file[256];
   int32_t fault_line;
+  int32_t reserved; /* Keeps the fields below past the end of this struct as it first was. */
+  /* How the kernel split this call. Write them only if `size` covers them. */
+  int64_t has_tiling_key;
+  uint64_t tiling_key; /* Which of its code paths ran. Reports list the keys reached. */
+  /* The rows, or the columns of a row, that it takes at a time; 0 if it did not split them. Later cases try
+   * these sizes and their neighbours. */
+  int64_t work_tile_rows;
+  int64_t work_tile_columns;
 } qf2_details;
 
 /* One call. Each list ends with NULL, and leaves out what the call or its operator lacks. */
@@ -153,6 +161,16 @@ static inline int qf2_fault(const qf2_call* call, const char* kind, const char* 
   qf2_private_copy(details->fault_file, sizeof details->fault_file, file);
   details->fault_line = line;
   return QF_FAILED;
+}
+
+/* The details of an ABI 1 call, whose `trap_position` and `message` quantfuzz points into one qf2_details.
+ * NULL if they are not laid out so. */
+static inline qf2_details* qf2_private_details(const qf_call* call) {
+  const size_t gap = offsetof(qf2_details, message) - offsetof(qf2_details, trap_position);
+  qf2_details* details;
+  if (!call->trap_position || call->message != (char*)call->trap_position + gap) return NULL;
+  details = (qf2_details*)(void*)(call->message - offsetof(qf2_details, message));
+  return details->size >= offsetof(qf2_details, reserved) && details->size <= 4096 ? details : NULL;
 }
 
 /* return QF2_FAULT(call, "buffer_overflow", "the tile does not fit"); */

@@ -62,9 +62,22 @@ Format intermediate(const Call& call, const Recipe& recipe) {
   return kFloat32;
 }
 
+// A float16 result as a saturating device gives it: overflow and Inf become the largest value, and NaN +0.
+Register saturated(FormulaWriter& writer, Register value) {
+  constexpr double kLargest = 65504;
+  value = writer.append({Step::Op::minimum, "", kFloat16, value, writer.constant(kLargest)});
+  value = writer.append({Step::Op::maximum, "", kFloat16, value, writer.constant(-kLargest)});
+  return writer.append({Step::Op::if_nan, "saturated", kFloat16, value, writer.constant(0)});
+}
+
 Formula y_formula(FormulaWriter& writer, const Call& call, const Recipe& recipe) {
   const Format format = intermediate(call, recipe);
   writer.round_to(format);
+  const auto step = [&](Register result) {
+    return format == kFloat16 && recipe.float16_steps == Recipe::Float16Steps::saturate
+               ? saturated(writer, result)
+               : result;
+  };
   Register value = writer.x();
   if (is_minifloat(call.x().dtype()) && recipe.negative_zero == Recipe::NegativeZero::never)
     value = writer.if_zero(value, writer.constant(0), value);
@@ -75,9 +88,10 @@ Formula y_formula(FormulaWriter& writer, const Call& call, const Recipe& recipe)
     value = recipe.antiquant_offset == Recipe::AntiquantOffset::add
                 ? writer.add(value, offset, "x+offset")
                 : writer.subtract(value, offset, "x-offset");
+    value = step(value);
   }
-  value = writer.multiply(value, writer.full_scale(writer.scale()), "times scale");
-  if (from_minimum) value = writer.add(value, writer.any_offset(), "plus offset");
+  value = step(writer.multiply(value, writer.full_scale(writer.scale()), "times scale"));
+  if (from_minimum) value = step(writer.add(value, writer.any_offset(), "plus offset"));
 
   // A result computed in y's own format needs no narrowing cast, so it keeps its Inf or NaN.
   const DType y_dtype = call.attrs.y_dtype;

@@ -25,7 +25,12 @@ Formula y_formula(FormulaWriter& writer, const Call& call, const Recipe& recipe)
   Register x = writer.x();
   if (from_minimum) x = writer.subtract(x, writer.any_offset(), "x-offset");
   Register scale = writer.scale();
-  if (call.attrs.sqrt_mode) scale = writer.multiply(scale, scale, "scale squared");
+  if (call.attrs.sqrt_mode && call.attrs.scale_op == ScaleOp::multiply &&
+      recipe.sqrt_order == Recipe::SqrtOrder::x_first) {
+    x = writer.multiply(x, scale, "first product");
+  } else if (call.attrs.sqrt_mode) {
+    scale = writer.multiply(scale, scale, "scale squared");
+  }
   const FormulaWriter::Term term = call.attrs.scale_op == ScaleOp::multiply
                                        ? FormulaWriter::Term{x, scale, "x*scale"}
                                        : writer.over_scale(x, scale);

@@ -11,7 +11,7 @@ OPERATORS = "group_quant|quantize|ascend_quant|per_token_quant|antiquant|dynamic
 # The layers, lowest first. A folder may include only from itself and from the rows before its own.
 LAYERS = [
     ["include"],
-    ["oracle", "kernels"],
+    ["oracle", "kernels", "ascendc"],
     ["harness/base"],
     ["harness/storage"],
     ["harness/case"],

@@ -1,0 +1,159 @@
+// Reductions, broadcasts and gathers on LocalTensor.
+#pragma once
+
+#include "operands.h"
+
+namespace AscendC {
+
+enum class ReduceOrder : uint8_t { ORDER_VALUE_INDEX, ORDER_INDEX_VALUE, ORDER_ONLY_VALUE, ORDER_ONLY_INDEX };
+namespace Pattern::Reduce {
+struct AR {};  // A result for each row.
+struct RA {};  // A result for each column.
+}  // namespace Pattern::Reduce
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
+#define QF_REDUCE_GROUPS(Name, op, group)                                                                   \
+  template <class T, bool kSetMask = true>                                                                  \
+  void Name(const LocalTensor<T>& to, const LocalTensor<T>& from, int32_t repeats, qf::GivenMask mask,      \
+            int32_t to_stride, int32_t block_stride, int32_t repeat_stride, QF_AT) {                        \
+    qf::reduce(qf::Op::op, qf::Group::group, qf::Results::value, qf::operand(to, 1, to_stride),             \
+               qf::operand(from, block_stride, repeat_stride), qf::repeats<T, kSetMask>(mask, repeats, at), \
+               at);                                                                                         \
+  }
+#define QF_REDUCE_ROWS(Name, op)                                                                      \
+  template <class T, class Axes, bool kReuseSource = false>                                           \
+  void Name(const LocalTensor<T>& to, const LocalTensor<T>& from, const uint32_t* shape, bool padded, \
+            QF_AT) {                                                                                  \
+    const int64_t block = ONE_BLK_SIZE / sizeof(T),                                                   \
+                  pitch = padded ? (shape[1] + block - 1) / block * block : shape[1];                 \
+    qf::reduce_rows(qf::Op::op, qf::operand(to), qf::operand(from), {shape[0], shape[1], pitch},      \
+                    std::is_same_v<Axes, Pattern::Reduce::RA>, at);                                   \
+  }                                                                                                   \
+  template <class T, class Axes, bool kReuseSource = false>                                           \
+  void Name(const LocalTensor<T>& to, const LocalTensor<T>& from, const LocalTensor<uint8_t>&,        \
+            const uint32_t* shape, bool padded, QF_AT) {                                              \
+    Name<T, Axes>(to, from, shape, padded, at);                                                       \
+  }
+#define QF_REDUCE_EXTREME(Name, op)                                                                          \
+  template <class T, bool kSetMask = true>                                                                   \
+  void Whole##Name(const LocalTensor<T>& to, const LocalTensor<T>& from, qf::GivenMask mask,                 \
+                   int32_t repeats, int32_t to_stride, int32_t block_stride, int32_t repeat_stride,          \
+                   ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX, QF_AT) {                              \
+    qf::reduce(qf::Op::op, qf::Group::repeat, static_cast<qf::Results>(order),                               \
+               qf::operand(to, 1, to_stride), qf::operand(from, block_stride, repeat_stride),                \
+               qf::repeats<T, kSetMask>(mask, repeats, at), at);                                             \
+  }                                                                                                          \
+  template <class T>                                                                                         \
+  void Name(const LocalTensor<T>& to, const LocalTensor<T>& from, const LocalTensor<T>&, int32_t count,      \
+            bool with_index = false, QF_AT) {                                                                \
+    qf::reduce(qf::Op::op, qf::Group::all, with_index ? qf::Results::value_index : qf::Results::value,       \
+               qf::operand(to), qf::operand(from), {count}, at);                                             \
+  }                                                                                                          \
+  template <class T>                                                                                         \
+  void Name(const LocalTensor<T>& to, const LocalTensor<T>& from, const LocalTensor<T>&, qf::GivenMask mask, \
+            int32_t repeats, int32_t repeat_stride, bool with_index = false, QF_AT) {                        \
+    qf::reduce(qf::Op::op, qf::Group::all, with_index ? qf::Results::value_index : qf::Results::value,       \
+               qf::operand(to), qf::operand(from, 1, repeat_stride),                                         \
+               qf::repeats<T, true>(mask, repeats, at), at);                                                 \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+QF_REDUCE_GROUPS(BlockReduceMax, max, block)
+QF_REDUCE_GROUPS(BlockReduceMin, min, block)
+QF_REDUCE_GROUPS(BlockReduceSum, add, block)
+QF_REDUCE_GROUPS(PairReduceSum, add, pair)
+QF_REDUCE_ROWS(ReduceMax, max)
+QF_REDUCE_ROWS(ReduceMin, min)
+QF_REDUCE_ROWS(ReduceSum, add)
+QF_REDUCE_EXTREME(ReduceMax, max)
+QF_REDUCE_EXTREME(ReduceMin, min)
+#undef QF_REDUCE_GROUPS
+#undef QF_REDUCE_ROWS
+#undef QF_REDUCE_EXTREME
+
+template <class T, bool kSetMask = true>
+void WholeReduceSum(const LocalTensor<T>& to, const LocalTensor<T>& from, qf::GivenMask mask, int32_t repeats,
+                    int32_t to_stride, int32_t block_stride, int32_t repeat_stride, QF_AT) {
+  qf::reduce(qf::Op::add, qf::Group::repeat, qf::Results::value, qf::operand(to, 1, to_stride),
+             qf::operand(from, block_stride, repeat_stride), qf::repeats<T, kSetMask>(mask, repeats, at), at);
+}
+template <class T, bool = true>
+void ReduceSum(const LocalTensor<T>& to, const LocalTensor<T>& from, const LocalTensor<T>&, int32_t count,
+               QF_AT) {
+  qf::reduce(qf::Op::add, qf::Group::all, qf::Results::value, qf::operand(to), qf::operand(from), {count},
+             at);
+}
+template <class T>
+void ReduceSum(const LocalTensor<T>& to, const LocalTensor<T>& from, const LocalTensor<T>&,
+               qf::GivenMask mask, int32_t repeats, int32_t repeat_stride, QF_AT) {
+  qf::reduce(qf::Op::add, qf::Group::all, qf::Results::value, qf::operand(to),
+             qf::operand(from, 1, repeat_stride), qf::repeats<T, true>(mask, repeats, at), at);
+}
+
+struct BrcbRepeatParams {
+  BrcbRepeatParams() = default;
+  BrcbRepeatParams(uint16_t block, uint16_t repeat) : dstBlkStride(block), dstRepStride(repeat) {}
+  uint16_t dstBlkStride = 1, dstRepStride = 8;
+};
+template <class T>
+void Brcb(const LocalTensor<T>& to, const LocalTensor<T>& from, uint8_t repeats, const BrcbRepeatParams& p,
+          QF_AT) {
+  qf::broadcast_blocks(qf::operand(to, p.dstBlkStride, p.dstRepStride), qf::operand(from), repeats, at);
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name.
+#define QF_BROADCAST(Name)                                                                                   \
+  template <class T, int32_t kRank, int32_t kAxis, bool kReuseSource = false>                                \
+  void Name(const LocalTensor<T>& to, const LocalTensor<T>& from, const uint32_t* to_shape,                  \
+            const uint32_t* from_shape, QF_AT) {                                                             \
+    qf::Axes axes{1, from_shape[kAxis] == 1 ? to_shape[kAxis] : 1, from_shape[kAxis]};                       \
+    for (int i = 0; i < kRank; ++i) (i < kAxis ? axes.outer : axes.inner) *= i == kAxis ? 1 : from_shape[i]; \
+    qf::broadcast_axis(qf::operand(to), qf::operand(from), axes, at);                                        \
+  }                                                                                                          \
+  template <class T, int32_t kRank, int32_t kAxis, bool kReuseSource = false>                                \
+  void Name(const LocalTensor<T>& to, const LocalTensor<T>& from, const uint32_t* to_shape,                  \
+            const uint32_t* from_shape, const LocalTensor<uint8_t>&, QF_AT) {                                \
+    Name<T, kRank, kAxis>(to, from, to_shape, from_shape, at);                                               \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+QF_BROADCAST(Broadcast)
+QF_BROADCAST(BroadCast)
+#undef QF_BROADCAST
+
+template <class T>
+void Gather(const LocalTensor<T>& to, const LocalTensor<T>& from, const LocalTensor<uint32_t>& offsets,
+            uint32_t base, uint32_t count, QF_AT) {
+  qf::move_indexed(false, qf::operand(to), qf::operand(from), offsets.place, base, count, at);
+}
+template <class T>
+void Scatter(const LocalTensor<T>& to, const LocalTensor<T>& from, const LocalTensor<uint32_t>& offsets,
+             uint32_t base, uint32_t count, QF_AT) {
+  qf::move_indexed(true, qf::operand(to), qf::operand(from), offsets.place, base, count, at);
+}
+
+struct GatherMaskParams {
+  GatherMaskParams() = default;
+  GatherMaskParams(uint8_t block, uint16_t repeats, uint16_t source_repeat, uint8_t pattern_repeat)
+      : src0BlockStride(block),
+        repeatTimes(repeats),
+        src0RepeatStride(source_repeat),
+        src1RepeatStride(pattern_repeat) {}
+  uint8_t src0BlockStride = 1;
+  uint16_t repeatTimes = 0, src0RepeatStride = 8;
+  uint8_t src1RepeatStride = 8;
+};
+template <class T, class Bits>
+void GatherMask(const LocalTensor<T>& to, const LocalTensor<T>& from, const LocalTensor<Bits>& pattern,
+                bool counts, uint32_t count, const GatherMaskParams& p, uint64_t& kept, QF_AT) {
+  kept = qf::gather_mask(qf::operand(to), qf::operand(from, p.src0BlockStride, p.src0RepeatStride),
+                         qf::operand(pattern, 1, p.src1RepeatStride), p.repeatTimes,
+                         counts ? count : ONE_REPEAT_BYTE_SIZE / sizeof(T), at);
+}
+template <class T>
+void GatherMask(const LocalTensor<T>& to, const LocalTensor<T>& from, uint8_t pattern, bool counts,
+                uint32_t count, const GatherMaskParams& p, uint64_t& kept, QF_AT) {
+  kept = qf::gather_mask(qf::operand(to), qf::operand(from, p.src0BlockStride, p.src0RepeatStride),
+                         qf::scalar<uint8_t>(pattern), p.repeatTimes,
+                         counts ? count : ONE_REPEAT_BYTE_SIZE / sizeof(T), at);
+}
+
+}  // namespace AscendC

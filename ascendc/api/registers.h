@@ -1,0 +1,143 @@
+// The register API's types, and its masks.
+#pragma once
+
+#include "types.h"
+
+namespace AscendC {
+
+enum class DivAlgo : uint8_t {
+  INTRINSIC,
+  DIFF_COMPENSATION,
+  PRECISION_1ULP_FTZ_TRUE,
+  PRECISION_0ULP_FTZ_TRUE,
+  PRECISION_0ULP_FTZ_FALSE,
+  PRECISION_1ULP_FTZ_FALSE
+};
+
+template <auto kFunction, class... Arguments>
+void asc_vf_call(Arguments&&... arguments) {
+  kFunction(static_cast<Arguments&&>(arguments)...);
+}
+template <auto kFunction, class... Arguments>
+void VF_CALL(Arguments&&... arguments) {
+  kFunction(static_cast<Arguments&&>(arguments)...);
+}
+
+namespace Reg {
+
+enum class RegLayout : int8_t { UNKNOWN = -1, ZERO, ONE, TWO, THREE };
+enum class SatMode : int8_t { UNKNOWN = -1, NO_SAT, SAT };
+enum class MaskMergeMode : uint8_t { UNKNOWN, MERGING, ZEROING };
+enum class HighLowPart : uint8_t { LOWEST, HIGHEST };
+enum class MaskPattern : uint8_t {
+  ALL,
+  VL1,
+  VL2,
+  VL3,
+  VL4,
+  VL8,
+  VL16,
+  VL32,
+  VL64,
+  VL128,
+  M3,
+  M4,
+  H,
+  Q,
+  ALLF
+};
+
+struct CastTrait {
+  RegLayout layoutMode = RegLayout::UNKNOWN;
+  SatMode satMode = SatMode::UNKNOWN;
+  MaskMergeMode mrgMode = MaskMergeMode::UNKNOWN;
+  RoundMode roundMode = RoundMode::UNKNOWN;
+};
+struct DivSpecificMode {
+  MaskMergeMode mrgMode = MaskMergeMode::ZEROING;
+  bool precisionMode = false;
+  DivAlgo algo = DivAlgo::INTRINSIC;
+};
+struct DefaultType {};
+// RegTraitNumTwo, a pair of registers, is not modelled.
+struct RegTrait {};
+inline constexpr RegTrait RegTraitNumOne;
+
+template <class T, const RegTrait& = RegTraitNumOne>
+struct RegTensor : qf::Register {
+  using ActualT = T;
+};
+struct MaskReg : qf::Mask {};
+
+// The element type that a call names, or else its register's.
+template <class Named, class Register>
+using Element = std::conditional_t<std::is_same_v<Named, DefaultType>, typename Register::ActualT, Named>;
+
+template <class T, MaskPattern kPattern = MaskPattern::ALL, const RegTrait& = RegTraitNumOne>
+MaskReg CreateMask() {
+  constexpr int kLanes = VECTOR_REG_WIDTH / sizeof(T);
+  constexpr int kCounts[] = {kLanes, 1,   2,      3,      4,          8,          16, 32,
+                             64,     128, kLanes, kLanes, kLanes / 2, kLanes / 4, 0};
+  MaskReg mask;
+  qf::set_lanes(mask, sizeof(T), kCounts[static_cast<int>(kPattern)],
+                kPattern == MaskPattern::M3   ? 3
+                : kPattern == MaskPattern::M4 ? 4
+                                              : 1);
+  return mask;
+}
+
+template <class T, const RegTrait& = RegTraitNumOne>
+MaskReg UpdateMask(uint32_t& remaining) {
+  constexpr uint32_t kLanes = VECTOR_REG_WIDTH / sizeof(T);
+  MaskReg mask;
+  qf::set_lanes(mask, sizeof(T), remaining);
+  remaining -= remaining < kLanes ? remaining : kLanes;
+  return mask;
+}
+
+// Each of these has an older name that starts with Mask.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parts of a declaration.
+#define QF_MASK_CALL(head, Name, Older, ...) head void Name __VA_ARGS__ head void Older __VA_ARGS__
+// NOLINTEND(bugprone-macro-parentheses)
+// clang-format off
+QF_MASK_CALL(inline, And, MaskAnd, (MaskReg& to, const MaskReg& a, const MaskReg& b, const MaskReg& mask) {
+  qf::combine(qf::Op::bit_and, to, a, b, mask);
+})
+QF_MASK_CALL(inline, Or, MaskOr, (MaskReg& to, const MaskReg& a, const MaskReg& b, const MaskReg& mask) {
+  qf::combine(qf::Op::bit_or, to, a, b, mask);
+})
+QF_MASK_CALL(inline, Xor, MaskXor, (MaskReg& to, const MaskReg& a, const MaskReg& b, const MaskReg& mask) {
+  qf::combine(qf::Op::bit_xor, to, a, b, mask);
+})
+QF_MASK_CALL(inline, Not, MaskNot, (MaskReg& to, const MaskReg& a, const MaskReg& mask) {
+  qf::combine(qf::Op::bit_not, to, a, a, mask);
+})
+QF_MASK_CALL(inline, Move, MaskMov, (MaskReg& to, const MaskReg& a, const MaskReg& mask) {
+  qf::combine(qf::Op::move, to, a, a, mask);
+})
+QF_MASK_CALL(inline, Move, MaskMov, (MaskReg& to, const MaskReg& a) { to = a; })
+QF_MASK_CALL(inline, Select, MaskSel, (MaskReg& to, const MaskReg& a, const MaskReg& b, const MaskReg& mask) {
+  qf::select(to, a, b, mask);
+})
+QF_MASK_CALL(template <HighLowPart kPart = HighLowPart::LOWEST>, Pack, MaskPack,
+             (MaskReg& to, const MaskReg& a) { qf::pack(to.bits, a.bits, 1, kPart == HighLowPart::HIGHEST); })
+QF_MASK_CALL(template <HighLowPart kPart = HighLowPart::LOWEST>, UnPack, MaskUnPack,
+             (MaskReg& to, const MaskReg& a) {
+  qf::unpack(to.bits, a.bits, 1, kPart == HighLowPart::HIGHEST, false);
+})
+QF_MASK_CALL(template <class T>, Interleave, MaskInterleave,
+             (MaskReg& low, MaskReg& high, const MaskReg& a, const MaskReg& b) {
+  qf::interleave(low.bits, high.bits, a.bits, b.bits, sizeof(T));
+})
+QF_MASK_CALL(template <class T>, DeInterleave, MaskDeInterleave,
+             (MaskReg& even, MaskReg& odd, const MaskReg& a, const MaskReg& b) {
+  qf::deinterleave(even.bits, odd.bits, a.bits, b.bits, sizeof(T));
+})
+// clang-format on
+#undef QF_MASK_CALL
+
+}  // namespace Reg
+
+namespace MicroAPI = Reg;  // NOLINT(misc-unused-alias-decls)
+
+}  // namespace AscendC

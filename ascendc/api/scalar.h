@@ -1,0 +1,47 @@
+// Scalar helpers.
+#pragma once
+
+#include "types.h"
+
+template <class A, class B>
+constexpr std::common_type_t<A, B> min(A a, B b) {
+  return b < a ? b : a;
+}
+template <class A, class B>
+constexpr std::common_type_t<A, B> max(A a, B b) {
+  return a < b ? b : a;
+}
+
+namespace AscendC {
+
+constexpr uint32_t Ceil(uint32_t a, uint32_t b) { return b == 0 ? 0 : (a + b - 1) / b; }
+constexpr uint32_t DivCeil(uint32_t a, uint32_t b) { return Ceil(a, b); }
+constexpr uint32_t AlignUp(uint32_t a, uint32_t b) { return Ceil(a, b) * b; }
+constexpr int32_t CeilDivision(int32_t a, int32_t b) { return b == 0 ? 0 : (a + b - 1) / b; }
+
+template <class T>
+float ToFloat(const T& value) {
+  return static_cast<float>(value);
+}
+inline bfloat16_t ToBfloat16(float value) { return value; }
+inline int64_t ScalarCountLeadingZero(uint64_t value) { return value == 0 ? 64 : __builtin_clzll(value); }
+template <int kBit>
+int64_t ScalarGetCountOfValue(uint64_t value) {
+  return __builtin_popcountll(kBit != 0 ? value : ~value);
+}
+template <int kBit>
+int64_t ScalarGetSFFValue(uint64_t value) {
+  return __builtin_ffsll(static_cast<int64_t>(kBit != 0 ? value : ~value)) - 1;
+}
+
+struct AscendCUtils {
+  static constexpr int32_t GetBitSize(int32_t bytes) { return bytes * 8; }
+  static constexpr int32_t GetC0Size() { return ONE_BLK_SIZE; }
+  static constexpr int32_t GetC0Count(int32_t bytes) { return ONE_BLK_SIZE / bytes; }
+};
+
+namespace Std {
+using ::max, ::min;  // NOLINT(misc-unused-using-decls)
+}
+
+}  // namespace AscendC

@@ -1,0 +1,111 @@
+// All that an operator's host tiling code includes from the toolkit, as stand-ins.
+#pragma once
+
+#include <cmath>
+#include <limits>
+#include <map>
+#include <set>
+#include <sstream>
+
+#include "../api/base_math.h"
+#include "../api/template_arguments.h"
+#include "context.h"
+
+// The class has the layout of the plain struct that the kernel gets from the same lines.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types, names and statements.
+#define BEGIN_TILING_DATA_DEF(Name)                     \
+  struct Name {                                         \
+    size_t GetDataSize() const { return sizeof *this; } \
+    void SaveToBuffer(void* to, size_t room) const { std::memcpy(to, this, std::min(room, sizeof *this)); }
+#define TILING_DATA_FIELD_DEF(Type, name)          \
+  Type name##_ = {};                               \
+  void set_##name(Type value) { name##_ = value; } \
+  Type get_##name() const { return name##_; }
+#define TILING_DATA_FIELD_DEF_ARR(Type, count, name)                           \
+  Type name##_[count] = {};                                                    \
+  void set_##name(const Type* values) { std::copy_n(values, count, name##_); } \
+  Type* get_##name() { return name##_; }
+#define TILING_DATA_FIELD_DEF_STRUCT(Type, name) Type name;
+#define END_TILING_DATA_DEF }
+#define REGISTER_TILING_DATA_CLASS(Op, Name)
+
+#define OP_CHECK_IF(condition, log, leave) \
+  do {                                     \
+    if (condition) {                       \
+      log;                                 \
+      leave;                               \
+    }                                      \
+  } while (false)
+// NOLINTEND(bugprone-macro-parentheses)
+#define OP_CHECK_NULL_WITH_CONTEXT(context, pointer) \
+  OP_CHECK_IF((pointer) == nullptr, , return ge::GRAPH_FAILED)
+
+// A check sends thousands of invalid calls, so logs are dropped.
+#define OP_LOGD(...) (void)0
+#define OP_LOGI(...) (void)0
+#define OP_LOGW(...) (void)0
+#define OP_LOGE(...) (void)0
+#define OP_LOGE_WITHOUT_REPORT(...) (void)0
+#define OP_LOGE_FOR_INVALID_ARGUMENT_WITH_REASON(...) (void)0
+#define OP_LOGE_FOR_INVALID_VALUE_WITH_REASON(...) (void)0
+#define OP_LOGE_FOR_INVALID_VALUES_WITH_REASON(...) (void)0
+#define OP_LOGE_FOR_INVALID_SHAPE_WITH_REASON(...) (void)0
+#define OP_LOGE_FOR_INVALID_SHAPES_WITH_REASON(...) (void)0
+#define OP_LOGE_FOR_INVALID_SHAPEDIM_WITH_REASON(...) (void)0
+#define OP_LOGE_FOR_INVALID_SHAPEDIMS_WITH_REASON(...) (void)0
+#define OP_LOGE_FOR_INVALID_SHAPESIZE_WITH_REASON(...) (void)0
+#define OP_LOGE_FOR_INVALID_SHAPESIZES_WITH_REASON(...) (void)0
+#define OP_LOGE_FOR_INVALID_DTYPE_WITH_REASON(...) (void)0
+#define OP_LOGE_FOR_INVALID_DTYPES_WITH_REASON(...) (void)0
+#define OP_LOGE_FOR_INVALID_FORMAT_WITH_REASON(...) (void)0
+#define OP_LOGE_FOR_INVALID_FORMATS_WITH_REASON(...) (void)0
+#define OP_LOGE_FOR_INVALID_LISTSIZE_WITH_REASON(...) (void)0
+#define OP_LOGE_FOR_INVALID_VALUE(...) (void)0
+#define OP_LOGE_FOR_INVALID_SHAPE(...) (void)0
+#define OP_LOGE_FOR_INVALID_SHAPEDIM(...) (void)0
+#define OP_LOGE_FOR_INVALID_SHAPESIZE(...) (void)0
+#define OP_LOGE_FOR_INVALID_DTYPE(...) (void)0
+#define OP_LOGE_FOR_INVALID_FORMAT(...) (void)0
+#define OP_LOGE_FOR_INVALID_LISTSIZE(...) (void)0
+#define OP_LOGE_WITH_INVALID_ATTR(...) (void)0
+#define OP_LOGE_WITH_INVALID_ATTR_SIZE(...) (void)0
+#define OP_LOGE_WITH_INVALID_INPUT(...) (void)0
+#define OP_LOGE_WITH_INVALID_INPUT_DTYPE(...) (void)0
+#define OP_LOGE_WITH_INVALID_INPUT_SHAPE(...) (void)0
+
+inline constexpr int EOK = 0;
+using errno_t = int;
+inline errno_t memcpy_s(void* to, size_t room, const void* from, size_t bytes) {
+  if (bytes <= room) std::memcpy(to, from, bytes);
+  return bytes <= room ? EOK : -1;
+}
+inline errno_t memset_s(void* to, size_t room, int value, size_t bytes) {
+  if (bytes <= room) std::memset(to, value, bytes);
+  return bytes <= room ? EOK : -1;
+}
+
+namespace Ops::Base {
+
+inline std::string ToString(ge::DataType type) { return ge::TypeUtils::DataTypeToSerialString(type); }
+inline std::string ToString(ge::Format format) { return ge::TypeUtils::FormatToSerialString(format); }
+inline std::string ToString(const gert::Shape& shape) {
+  std::string text = "[";
+  for (size_t axis = 0; axis < shape.GetDimNum(); ++axis)
+    text += (axis > 0 ? ", " : "") + std::to_string(shape[axis]);
+  return text + "]";
+}
+inline const gert::Shape& EnsureNotScalar(const gert::Shape& shape) {
+  static const gert::Shape kOne = {1};
+  return shape.IsScalar() ? kOne : shape;
+}
+template <class T>
+bool IsFloatEqual(T a, T b) {
+  return std::abs(a - b) <= std::numeric_limits<T>::epsilon();
+}
+inline uint32_t GetCacheLineSize(const gert::TilingContext*) { return 256; }
+inline uint32_t GetAivCoreNum(const gert::TilingContext* context) { return context->platform.cores; }
+inline uint32_t GetUbSize(const gert::TilingContext* context) {
+  return quantfuzz::ascend::local_memory_bytes(context->platform.arch);
+}
+
+}  // namespace Ops::Base
