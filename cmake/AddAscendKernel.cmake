@@ -10,7 +10,7 @@ function(_quantfuzz_ascend_headers folder model)
   _quantfuzz_forward(device "#include \"${model}/api/kernel_operator.h\""
     kernel_operator kernel_operator_intf kernel_basic_intf kernel_tensor kernel_tpipe kernel_type kernel_utils
     kernel_common kernel_pop_stack_buffer kernel_tiling/kernel_tiling basic_api/kernel_vec_intf
-    basic_api/kernel_basic_intf ascendc/host_api/tiling/template_argument)
+    basic_api/kernel_basic_intf lib/matmul_intf ascendc/host_api/tiling/template_argument)
   _quantfuzz_forward(device "#include \"${model}/api/base_math.h\"" op_kernel/math_util op_kernel/platform_util)
   _quantfuzz_forward(host "#include \"${model}/host/tiling_api.h\""
     register/op_impl_registry register/op_def_registry register/tilingdata_base tiling/tiling_api
@@ -18,7 +18,7 @@ function(_quantfuzz_ascend_headers folder model)
     platform/soc_spec exe_graph/runtime/tiling_context exe_graph/runtime/tiling_parse_context
     exe_graph/runtime/shape graph/types graph/utils/type_utils log/log util/math_util util/platform_util
     util/shape_util op_common/log/log op_common/op_host/util/math_util op_common/op_host/util/platform_util
-    op_common/op_host/util/shape_util securec kernel_tiling/kernel_tiling
+    op_common/op_host/util/shape_util atvoss/broadcast/broadcast_tiling graph/operator securec kernel_tiling/kernel_tiling
     ascendc/host_api/tiling/template_argument)
 endfunction()
 
@@ -39,7 +39,13 @@ function(_quantfuzz_ascend_tiling_structs header)
       elseif(call MATCHES "^END_")
         string(APPEND text "};\n")
       elseif(call MATCHES "_ARR *\\((.*),(.*),(.*)\\)")
-        string(APPEND text "  ${CMAKE_MATCH_1} ${CMAKE_MATCH_3}[${CMAKE_MATCH_2}] = {};\n")
+        set(field "${CMAKE_MATCH_1} ${CMAKE_MATCH_3}")
+        string(STRIP "${CMAKE_MATCH_2}" length)
+        # The kernel does not see the host's constants.
+        if(length MATCHES "^[A-Za-z_0-9]+$" AND source MATCHES "[ \t]${length}[ \t=]+([0-9]+)")
+          set(length ${CMAKE_MATCH_1})
+        endif()
+        string(APPEND text "  ${field}[${length}] = {};\n")
       elseif(call MATCHES "_FIELD_[A-Z_ ]*\\((.*),(.*)\\)")
         string(APPEND text "  ${CMAKE_MATCH_1} ${CMAKE_MATCH_2} = {};\n")
       elseif(NOT default AND call MATCHES "_CLASS *\\(.*,(.*)\\)")

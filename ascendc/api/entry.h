@@ -1,7 +1,7 @@
 // What a kernel's entry uses: its core, its tiling data, the workspace, and ways to stop.
 #pragma once
 
-#include "template_arguments.h"
+#include "compiler.h"
 #include "types.h"
 
 // Every core of the model is a vector core.

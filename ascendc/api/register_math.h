@@ -5,7 +5,7 @@
 
 namespace AscendC::Reg {
 
-enum class ReduceType : uint8_t { SUM, MAX, MIN };
+using AscendC::ReduceType;
 enum class PairReduce : uint8_t { SUM };
 enum class IndexOrder : uint8_t { INCREASE_ORDER, DECREASE_ORDER };
 

@@ -5,6 +5,7 @@
 
 namespace AscendC {
 
+enum class ReduceType : uint8_t { SUM, MAX, MIN };
 enum class DivAlgo : uint8_t {
   INTRINSIC,
   DIFF_COMPENSATION,

@@ -31,6 +31,9 @@ struct TilingData {
 struct TilingContext {
   [[nodiscard]] const char* GetNodeName() const { return op; }
   [[nodiscard]] const char* GetNodeType() const { return op; }
+  [[nodiscard]] const TilingContext* GetComputeNodeInfo() const { return this; }
+  [[nodiscard]] size_t GetInputsNum() const { return inputs.size(); }
+  [[nodiscard]] size_t GetOutputsNum() const { return outputs.size(); }
   [[nodiscard]] size_t GetComputeNodeInputNum() const { return inputs.size(); }
   [[nodiscard]] size_t GetComputeNodeOutputNum() const { return outputs.size(); }
   [[nodiscard]] const Tensor* GetInputTensor(size_t index) const { return find(inputs, index); }
@@ -63,6 +66,7 @@ struct TilingContext {
     return static_cast<T*>(data.GetData());
   }
   size_t* GetWorkspaceSizes(size_t count) { return count <= std::size(workspaces) ? workspaces : nullptr; }
+  [[nodiscard]] size_t GetWorkspaceNum() const { return std::size(workspaces); }
   ge::graphStatus SetTilingKey(uint64_t value) { return key = value, ge::GRAPH_SUCCESS; }
   [[nodiscard]] uint64_t GetTilingKey() const { return key; }
   ge::graphStatus SetBlockDim(uint32_t value) { return cores = value, ge::GRAPH_SUCCESS; }
@@ -127,3 +131,4 @@ uint64_t template_key_of(Arguments... arguments) {
   [[maybe_unused]] static const auto& quantfuzz_tiling_of_##Op = \
       ::quantfuzz::ascend::host::register_tiling(#Op)
 #define GET_TPL_TILING_KEY(...) ::quantfuzz::ascend::host::template_key_of(__VA_ARGS__)
+#define ASCENDC_TPL_SEL_PARAM(context, ...) (context)->SetTilingKey(GET_TPL_TILING_KEY(__VA_ARGS__))

@@ -122,6 +122,7 @@ struct Tensor {
   [[nodiscard]] const Tensor& GetFormat() const { return *this; }
   [[nodiscard]] ge::Format GetStorageFormat() const { return ge::FORMAT_ND; }
   [[nodiscard]] ge::Format GetOriginFormat() const { return ge::FORMAT_ND; }
+  [[nodiscard]] const void* GetAddr() const { return data; }
   template <class T>
   const T* GetData() const {
     return static_cast<const T*>(data);

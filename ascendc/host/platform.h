@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 #include "quantfuzz/ascend.h"
 
@@ -22,6 +23,8 @@ struct PlatFormInfos {
   int arch;
   uint32_t cores;
   [[nodiscard]] uint32_t GetCoreNum() const { return cores; }
+  // The model has no table of instructions or other resources to look in.
+  bool GetPlatformRes(const std::string&, const std::string&, std::string&) const { return false; }
 };
 }  // namespace fe
 

@@ -6,9 +6,10 @@
 #include <map>
 #include <set>
 #include <sstream>
+#include <unordered_map>
 
 #include "../api/base_math.h"
-#include "../api/template_arguments.h"
+#include "../api/compiler.h"
 #include "context.h"
 
 // The class has the layout of the plain struct that the kernel gets from the same lines.
@@ -73,6 +74,10 @@
 #define OP_LOGE_WITH_INVALID_INPUT_DTYPE(...) (void)0
 #define OP_LOGE_WITH_INVALID_INPUT_SHAPE(...) (void)0
 
+// Host code opens this namespace, and expects the toolkit's headers to have brought in these names.
+namespace AscendC {}
+using std::map, std::string, std::vector;  // NOLINT(misc-unused-using-decls)
+
 inline constexpr int EOK = 0;
 using errno_t = int;
 inline errno_t memcpy_s(void* to, size_t room, const void* from, size_t bytes) {
@@ -86,6 +91,15 @@ inline errno_t memset_s(void* to, size_t room, int value, size_t bytes) {
 
 namespace Ops::Base {
 
+struct BroadcastCompileInfo {
+  bool isAscendC = true;
+  uint64_t coreNum = 0, ubSize = 0;
+};
+
+inline const char* GetSafeStr(const char* text) { return text != nullptr ? text : "nil"; }
+inline const char* GetOpInfo(const char* name) { return GetSafeStr(name); }
+inline const char* GetOpInfo(const std::string& name) { return name.c_str(); }
+inline const char* GetOpInfo(const gert::TilingContext* context) { return context->op; }
 inline std::string ToString(ge::DataType type) { return ge::TypeUtils::DataTypeToSerialString(type); }
 inline std::string ToString(ge::Format format) { return ge::TypeUtils::FormatToSerialString(format); }
 inline std::string ToString(const gert::Shape& shape) {
