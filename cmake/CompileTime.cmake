@@ -4,7 +4,7 @@
 option(QUANTFUZZ_UNITY_BUILD "Compile the sources of each folder as one unit" ON)
 
 foreach(target quantfuzz_oracle quantfuzz_harness quantfuzz_cli quantfuzz_fuzzer quantfuzz_readers_fuzzed
-               quantfuzz_properties quantfuzz_matrix quantfuzz_kernels quantfuzz_kernels_fuzzed quantfuzz_ascendc ascend_test)
+               quantfuzz_properties quantfuzz_matrix quantfuzz_kernels quantfuzz_kernels_fuzzed quantfuzz_ascendc)
   if(NOT TARGET ${target})
     continue()
   endif()
