@@ -1,18 +1,11 @@
 #include "harness/subject/invoke.h"
 
+#include "harness/subject/asan.h"
 #include "harness/subject/executor.h"
 
 #if defined(__x86_64__)
 #include <xmmintrin.h>
 #endif
-
-// Present only in a program linked with AddressSanitizer. The harness itself is not instrumented.
-// NOLINTBEGIN(bugprone-reserved-identifier)
-extern "C" __attribute__((weak)) void __asan_poison_memory_region(const volatile void* address,
-                                                                  std::size_t size);
-extern "C" __attribute__((weak)) void __asan_unpoison_memory_region(const volatile void* address,
-                                                                    std::size_t size);
-// NOLINTEND(bugprone-reserved-identifier)
 
 namespace quantfuzz::harness {
 namespace {
@@ -48,9 +41,9 @@ class AsanPadding {
  public:
   AsanPadding(const Subject& subject, const Request& request, const Regions& regions)
       : subject_(subject), request_(request), regions_(regions) {
-    mark(__asan_poison_memory_region);
+    mark(asan::poison);
   }
-  ~AsanPadding() { mark(__asan_unpoison_memory_region); }
+  ~AsanPadding() { mark(asan::unpoison); }
   AsanPadding(const AsanPadding&) = delete;
   AsanPadding& operator=(const AsanPadding&) = delete;
 

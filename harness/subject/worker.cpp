@@ -12,15 +12,13 @@
 
 #include "harness/base/interrupt.h"
 #include "harness/base/subprocess.h"
+#include "harness/subject/asan.h"
 #include "harness/subject/executor.h"
 
 // Present only in a program that is linked with a sanitizer.
 // NOLINTBEGIN(bugprone-reserved-identifier)
 extern "C" {
 __attribute__((weak)) void __sanitizer_set_death_callback(void (*callback)());
-__attribute__((weak)) int __asan_report_present();
-__attribute__((weak)) const char* __asan_get_report_description();
-__attribute__((weak)) void* __asan_get_report_address();
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
@@ -68,10 +66,10 @@ void report_signal(int signal, siginfo_t* details, void* /*context*/) {
 
 void report_sanitizer() {
   Reply reply{.ending = Reply::Ending::sanitizer};
-  const bool asan = __asan_report_present != nullptr && __asan_report_present() != 0;
+  const bool asan = asan::report_present != nullptr && asan::report_present() != 0;
   std::snprintf(reply.details.message, QF_MESSAGE_SIZE, "%s: %s", kSanitizerReport,
-                asan ? __asan_get_report_description() : "undefined behaviour");
-  if (asan && serving.request != nullptr) reply.fault = locate(__asan_get_report_address());
+                asan ? asan::report_description() : "undefined behaviour");
+  if (asan && serving.request != nullptr) reply.fault = locate(asan::report_address());
   send_message(serving.socket, reply);
   ::_exit(0);
 }
