@@ -23,12 +23,15 @@ extern "C" __attribute__((weak)) const char* quantfuzz_fuzz_operator();
 namespace quantfuzz::fuzz {
 namespace {
 
+// The counters of the coverage features, and then the one that `note_rejection` sets. libFuzzer clears and
+// scans whole words, so the size is a multiple of the alignment.
 __attribute__((section("__libfuzzer_extra_counters"),
-               aligned(64))) std::uint8_t extra_counters[kCounterCount];
+               aligned(64))) std::uint8_t extra_counters[kCounterCount + 64];
 
 // These objects are never destroyed, because libFuzzer calls exit() while its threads still run.
 Target* target = nullptr;
 CampaignWorker* worker = nullptr;  // In place of `target`, under `quantfuzz fuzz`.
+bool minimizing = false;
 
 bool has_linked_plugin() { return &quantfuzz_plugin != nullptr || &quantfuzz_plugin2 != nullptr; }
 
@@ -89,12 +92,18 @@ void initialize() {
     return;
   }
   // A parent pipe without shared memory means `corpus minimize`, which only drops failing inputs.
+  minimizing = parent_pipe >= 0;
   target = new Target(chosen_subjects(settings), {.counters = counters,
-                                                  .on_verdict = parent_pipe < 0 ? abort_on_failure : nullptr,
+                                                  .on_verdict = minimizing ? nullptr : abort_on_failure,
                                                   .kernels_may_trap = fuzzes_a_plugin(settings)});
 }
 
 const Target& mutating_target() { return worker != nullptr ? worker->target() : *target; }
+
+// Given no corpus, libFuzzer starts from a newline, which is no case and so reaches no instrumented code.
+// Before version 15 it then exits with "no interesting inputs", so give it a feature. Later versions discard
+// the features of a rejected input, except in a merge, which must keep only cases.
+void note_rejection() { extra_counters[kCounterCount] = minimizing ? 0 : 1; }
 
 // The defaults go first, so the user's own flags override them. Hit counts are off because they mostly
 // measure a tensor's size, and so reward slow cases. The entropic schedule is off because, with thousands of
@@ -135,7 +144,9 @@ int LLVMFuzzerInitialize(int* argc, char*** argv) {
 }
 
 int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  return (worker != nullptr ? worker->run(view(data, size)) : target->run(view(data, size))) ? 0 : -1;
+  if (worker != nullptr ? worker->run(view(data, size)) : target->run(view(data, size))) return 0;
+  note_rejection();
+  return -1;
 }
 
 std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::size_t most, unsigned seed) {
