@@ -1,5 +1,6 @@
 # What `cmake --install` and CPack deliver. The installed tree is relocatable, and needs only the C library.
 include(CMakePackageConfigHelpers)
+include(${CMAKE_CURRENT_LIST_DIR}/Licences.cmake)
 
 set(programs quantfuzz)
 set(archives quantfuzz_kernels quantfuzz_ascendc)
@@ -10,6 +11,7 @@ if(QUANTFUZZ_BUILD_FUZZERS)
   # These archives have no public API. They are installed for a user's libFuzzer program to link.
   install(TARGETS quantfuzz_fuzzer quantfuzz_harness quantfuzz_oracle DESTINATION lib/quantfuzz)
   list(APPEND archives quantfuzz_fuzzer)
+  set(fuzz_libraries compiler_rt)
 endif()
 add_custom_target(installables)
 add_dependencies(installables ${programs} ${archives})
@@ -40,6 +42,7 @@ install(DIRECTORY ascendc/api ascendc/host DESTINATION include/quantfuzz/ascendc
 install(DIRECTORY corpus examples DESTINATION share/quantfuzz PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY docs DESTINATION share/doc/quantfuzz)
 install(FILES README.md DESTINATION share/doc/quantfuzz OPTIONAL)
+quantfuzz_install_licences(DESTINATION share/doc/quantfuzz/licenses LIBRARIES ${fuzz_libraries})
 
 write_basic_package_version_file(quantfuzzConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES cmake/quantfuzzConfig.cmake cmake/AddKernel.cmake cmake/AddAscendKernel.cmake cmake/Fuzzer.cmake

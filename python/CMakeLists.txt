@@ -18,6 +18,20 @@ target_link_options(quantfuzz_python PRIVATE LINKER:--exclude-libs,ALL)
 set(package_dir ${CMAKE_CURRENT_BINARY_DIR}/quantfuzz)
 set_target_properties(quantfuzz_python PROPERTIES OUTPUT_NAME _engine LIBRARY_OUTPUT_DIRECTORY ${package_dir})
 
+# A plain build has these rules too, for `cmake --install build --component wheel`.
+include(${PROJECT_SOURCE_DIR}/cmake/Licences.cmake)
+set(only_in_a_wheel COMPONENT wheel EXCLUDE_FROM_ALL)
+quantfuzz_install_licences(DESTINATION quantfuzz/licenses LIBRARIES nanobind OPTIONS ${only_in_a_wheel})
+# nanobind bundles robin_map. In nanobind's wheel, that licence is only the first comment of each header.
+set(robin_map ${nanobind_DIR}/../ext/robin_map/include/tsl/robin_map.h)
+if(EXISTS ${robin_map})
+  file(READ ${robin_map} header)
+  string(FIND "${header}" "#ifndef" end_of_comment)
+  string(SUBSTRING "${header}" 0 ${end_of_comment} notice)
+  file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/robin_map/LICENSE "${notice}")
+  install(DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/robin_map DESTINATION quantfuzz/licenses ${only_in_a_wheel})
+endif()
+
 if(NOT SKBUILD)
   file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/quantfuzz quantfuzz/*.py)
   file(MAKE_DIRECTORY ${package_dir})

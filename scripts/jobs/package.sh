@@ -1,4 +1,4 @@
 # shellcheck shell=bash
 # Build an archive that runs from any folder, into build/. Arguments go to cpack.
 build_preset default installables
-cpack --config build/CPackConfig.cmake -B build "$@"
+QUANTFUZZ_REQUIRE_LICENCES=1 cpack --config build/CPackConfig.cmake -B build "$@"
