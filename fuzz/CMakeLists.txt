@@ -10,7 +10,11 @@ add_library(quantfuzz::fuzzer ALIAS quantfuzz_fuzzer)
 
 # The `quantfuzz` command built with the sanitizers. `quantfuzz` execs this program when a command needs them.
 add_executable(quantfuzz-sanitized sanitized_options.cpp)
-target_link_options(quantfuzz-sanitized PRIVATE ${QUANTFUZZ_SANITIZE})
+# A fuzzing service may compile the kernels with a check whose runtime `undefined` does not bring, such as `vptr`.
+set(kernel_sanitizers ${QUANTFUZZ_FUZZ_COMPILE_OPTIONS})
+list(FILTER kernel_sanitizers INCLUDE REGEX "^-fsanitize=")
+list(FILTER kernel_sanitizers EXCLUDE REGEX "fuzzer")
+target_link_options(quantfuzz-sanitized PRIVATE ${QUANTFUZZ_SANITIZE} ${kernel_sanitizers})
 target_link_libraries(quantfuzz-sanitized PRIVATE quantfuzz_cli quantfuzz_harness quantfuzz_kernels_fuzzed)
 
 # The harness's fast allocator is linked only if AddressSanitizer is in use and lets a program replace `new`.

@@ -19,6 +19,7 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 45
     steps:
+      - uses: actions/checkout@v4
       # The build of main is kept, so that a pull request fails only on a crash of its own making.
       - uses: google/clusterfuzzlite/actions/build_fuzzers@v1
         with:
@@ -27,6 +28,7 @@ jobs:
           upload-build: ${{ github.event_name == 'push' }}
           # All operators share one pipeline, so a change to any can affect each.
           keep-unaffected-fuzz-targets: true
+      - run: .clusterfuzzlite/add_seeds.sh
       - uses: google/clusterfuzzlite/actions/run_fuzzers@v1
         if: github.event_name == 'pull_request'
         with:
@@ -35,3 +37,10 @@ jobs:
           mode: code-change
           fuzz-seconds: 600
           parallel-fuzzing: true
+      # ClusterFuzzLite gives both sanitizers' crashes one artifact name, so it keeps only those that come first.
+      - uses: actions/upload-artifact@v4
+        if: failure()
+        with:
+          name: crashes-${{ matrix.sanitizer }}
+          path: out/artifacts
+          if-no-files-found: ignore
