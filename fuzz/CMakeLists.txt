@@ -3,8 +3,8 @@ include(${PROJECT_SOURCE_DIR}/cmake/Fuzzer.cmake)
 quantfuzz_add_kernels_variant(quantfuzz_kernels_fuzzed OPTIONS ${QUANTFUZZ_FUZZ_COMPILE_OPTIONS})
 
 # The target, the mutator and libFuzzer's entry points. Like the harness, it is not instrumented.
-add_library(quantfuzz_fuzzer STATIC campaign_worker.cpp feedback.cpp mutate_structure.cpp mutate_values.cpp
-            mutator.cpp program.cpp target.cpp)
+add_library(quantfuzz_fuzzer STATIC campaign_worker.cpp feedback.cpp kernel_alarm.cpp mutate_structure.cpp
+            mutate_values.cpp mutator.cpp program.cpp target.cpp)
 target_link_libraries(quantfuzz_fuzzer PUBLIC quantfuzz_harness)
 add_library(quantfuzz::fuzzer ALIAS quantfuzz_fuzzer)
 

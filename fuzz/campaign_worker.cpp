@@ -96,6 +96,7 @@ void CampaignWorker::note(const Case& input, const Verdict& verdict) {
 void CampaignWorker::publish_reach() {
   const std::vector<Reach::Row> rows = reach_.rows(subject_);
   for (std::size_t i = 0; i < rows.size(); ++i) slot_->counts.reach.at(i) = rows[i].cases;
+  slot_->counts.declines = target_.declines();
   next_publication_ = std::chrono::steady_clock::now() + 250ms;
 }
 

@@ -28,7 +28,7 @@ class CampaignWorker {
   bool isolated_;
   Subject subject_;
   Target target_;
-  WorkerSlot* slot_ = nullptr;  // Stays null in libFuzzer's parent process, which only starts workers.
+  WorkerSlot* slot_ = nullptr;
   Reach reach_;
   std::chrono::steady_clock::time_point next_publication_;
   std::array<std::int64_t, kMaxKinds> next_report_{};

@@ -78,13 +78,20 @@ void abort_on_failure(const Subject& subject, const Case& input, const Verdict& 
   std::abort();
 }
 
-void initialize() {
+// Whether this process only starts libFuzzer's workers.
+bool starts_workers(std::span<char*> arguments) {
+  return std::ranges::any_of(arguments, [](std::string_view each) { return each.starts_with("-jobs="); });
+}
+
+void initialize(std::span<char*> arguments) {
   const ProgramSettings settings = ProgramSettings::from_environment();
   int parent_pipe = -1;
   int shared = -1;
   if (!settings.campaign.empty()) {
     std::istringstream(settings.campaign) >> parent_pipe >> shared;
     die_with_campaign(parent_pipe);
+    // Loading a plug-in may be slow, or change the folder in which the workers start.
+    if (starts_workers(arguments)) return;
   }
   std::uint8_t* counters = settings.features == "0" ? nullptr : extra_counters;
   if (shared >= 0) {
@@ -135,7 +142,7 @@ extern "C" {
 int LLVMFuzzerInitialize(int* argc, char*** argv) {
   add_default_flags(*argc, *argv);
   try {
-    initialize();
+    initialize({*argv, static_cast<std::size_t>(*argc)});
   } catch (const std::exception& error) {
     fmt::print(stderr, "quantfuzz: {}\n", error.what());
     std::exit(2);

@@ -5,7 +5,9 @@
 #include <list>
 
 #include "fuzz/feedback.h"
+#include "fuzz/kernel_alarm.h"
 #include "fuzz/mutator.h"
+#include "harness/judge/declines.h"
 #include "harness/judge/judge.h"
 
 namespace quantfuzz::fuzz {
@@ -31,25 +33,34 @@ class Target {
   std::string mutate(std::string_view bytes, std::size_t max_bytes, std::uint64_t seed) const;
   std::string cross(std::string_view first, std::string_view second, std::size_t max_bytes,
                     std::uint64_t seed) const;
+  // Of all the subjects together.
+  [[nodiscard]] Declines declines() const;
 
  private:
+  static constexpr std::int64_t kMinDeclinesToLearn = 64;
+
   struct Part {
     Part(const Subject& subject, const RunnerOptions& runner)
         : mutator(subject), judge(subject, {.runner = runner, .second_pass = false}) {}
     Verdict verdict_on(const Case& input);
+    void note_declines(const Case& input, const Verdict& verdict);
 
     Mutator mutator;
+    DeclineLog declines;
+    std::int64_t learn_at = kMinDeclinesToLearn;  // The count of declined cases at which to learn again.
+    std::optional<Mutator> narrow_mutator;        // For only the cases that the kernel seems to take.
     Judge judge;
     std::optional<Judge> isolated_judge;  // Calls the kernel in a child process.
   };
-  // Picks a subject's mutator, usually one for the parent's operator.
-  const Mutator& mutator_for(const std::optional<Case>& parent, Random& random) const;
+  // Picks a subject, usually one of the parent's operator.
+  const Part& part_for(const std::optional<Case>& parent, Random& random) const;
 
   TargetOptions options_;
   std::list<Part> parts_;
   // libFuzzer mostly mutates the input that it has just run, so keep that one decoded.
   std::string last_bytes_;
   std::optional<Case> last_input_;
+  KernelAlarm alarm_;
 };
 
 }  // namespace quantfuzz::fuzz

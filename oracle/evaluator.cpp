@@ -15,6 +15,7 @@ Evaluator::Evaluator(const Call& call, const Recipe& recipe, const TensorSpec& r
     count_ = element_count(tiling.shape(call));
     tiles_.emplace(call, tiling);
   }
+  alternative_codes_.resize(reference_.alternatives.size());
   strip_.operand_count = kOffset + 1;
   operands_.reserve(result.stage->operands.size());
   for (const auto& [spec, place] : result.stage->operands) {
@@ -67,33 +68,49 @@ std::int64_t Evaluator::operand_index(Register place, std::int64_t index) const 
   return -1;
 }
 
+void Evaluator::evaluate_exact(int count, Answers& answers) {
+  const Formula& formula = reference_.formula;
+  const Register unrounded = formula.rounded_early.value_or(formula.result);
+  for (int i = 0; i < count; ++i) {
+    const Operands operands = strip_.operands(i);
+    const Trace trace = reference_.evaluate_exactly(operands);
+    answers.codes[i] = trace.code;
+    answers.unspecified[i] |= trace.unspecified;
+    answers.open[i] = trace.open;
+    for (std::size_t k = 0; k < alternative_codes_.size(); ++k)
+      alternative_codes_[k][i] =
+          trace.open ? evaluate_exactly(reference_.alternatives[k], operands).code : trace.code;
+    strip_.registers[formula.result][i] = trace.value;
+    strip_.registers[unrounded][i] = trace.registers[unrounded];
+  }
+}
+
 void Evaluator::evaluate_fast(int count, Answers& answers) {
   const Formula& formula = reference_.formula;
   // The alternatives go first, so that the strip is left with the registers of the formula itself.
-  std::vector<std::array<std::uint32_t, kStripSize>> others(reference_.alternatives.size());
-  for (std::size_t i = 0; i < others.size(); ++i)
-    fast::evaluate(reference_.alternatives[i], strip_, count, others[i].data(), answers.unspecified.data());
+  for (std::size_t k = 0; k < alternative_codes_.size(); ++k)
+    fast::evaluate(reference_.alternatives[k], strip_, count, alternative_codes_[k].data(),
+                   answers.unspecified.data());
   fast::evaluate(formula, strip_, count, answers.codes.data(), answers.unspecified.data());
-  for (const auto& codes : others) {
+  std::fill_n(answers.open.begin(), count, false);
+  for (const auto& codes : alternative_codes_) {
     for (int i = 0; i < count; ++i)
-      answers.unspecified[i] |= !same_value(formula.cast.dtype, codes[i], answers.codes[i]);
+      answers.open[i] |= !same_value(formula.cast.dtype, codes[i], answers.codes[i]);
   }
+}
+
+bool Evaluator::is_alternative(int i, std::uint32_t code) const {
+  return std::ranges::any_of(alternative_codes_, [&](const auto& codes) {
+    return same_value(reference_.formula.cast.dtype, codes[i], code);
+  });
 }
 
 void Evaluator::evaluate(std::int64_t begin, int count, Answers& answers) {
   const Formula& formula = reference_.formula;
   answers.values = strip_.registers[formula.result].data();
   if (tier_ == Tier::exact) {
-    const Register unrounded = formula.rounded_early.value_or(formula.result);
     load_operands(begin, count, tier_, answers.unspecified.data());
-    for (int i = 0; i < count; ++i) {
-      const Trace trace = reference_.evaluate_exactly(strip_.operands(i));
-      answers.codes[i] = trace.code;
-      answers.unspecified[i] |= trace.unspecified;
-      strip_.registers[formula.result][i] = trace.value;
-      strip_.registers[unrounded][i] = trace.registers[unrounded];
-    }
-    return;
+    return evaluate_exact(count, answers);
   }
 
   // The exact tier spot-checks one element of each strip. The position is a hash of the strip's end, so that
@@ -106,7 +123,7 @@ void Evaluator::evaluate(std::int64_t begin, int count, Answers& answers) {
   const bool unspecified = exact.unspecified || answers.unspecified[sample];
   evaluate_fast(count, answers);
   if (!same_value(formula.cast.dtype, exact.code, answers.codes[sample]) ||
-      unspecified != answers.unspecified[sample]) {
+      unspecified != answers.unspecified[sample] || exact.open != answers.open[sample]) {
     throw std::logic_error(
         fmt::format("a bug in quantfuzz: the oracle's tiers disagree on {} to {}, operands {}",
                     call_.op->name, name(formula.cast.dtype), sampled));

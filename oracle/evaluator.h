@@ -16,7 +16,8 @@ class Evaluator {
   struct Answers {
     std::array<std::uint32_t, kStripSize> codes;
     std::array<bool, kStripSize> unspecified;
-    const double* values;  // What went into each cast; valid until the next strip.
+    std::array<bool, kStripSize> open;  // An alternative gives another code. See is_alternative().
+    const double* values;               // What went into each cast; valid until the next strip.
   };
 
   // Requires that `result` comes from a Map stage, that `call` passes validate(), and that the tensors of
@@ -36,6 +37,8 @@ class Evaluator {
 
   // `count` is at most kStripSize. Throws std::logic_error if the tiers disagree.
   void evaluate(std::int64_t begin, int count, Answers& answers);
+  // Whether one of the reference's alternatives gives this code for element `i` of the last strip.
+  [[nodiscard]] bool is_alternative(int i, std::uint32_t code) const;
   Operands operands(std::int64_t index);
   // Which element of the operand in that register goes into element `index`. -1 if there is no such operand.
   [[nodiscard]] std::int64_t operand_index(Register place, std::int64_t index) const;
@@ -49,6 +52,7 @@ class Evaluator {
 
   [[nodiscard]] TileRun run_at(const Operand& operand, std::int64_t index) const;
   void load_operands(std::int64_t begin, int count, Tier decoding, bool* unspecified);
+  void evaluate_exact(int count, Answers& answers);
   void evaluate_fast(int count, Answers& answers);
 
   fast::DefaultFloatEnvironment environment_;
@@ -59,9 +63,10 @@ class Evaluator {
   std::optional<TileIndexer> tiles_;  // Absent if the result has x's shape.
   std::vector<Operand> operands_;
   fast::Strip strip_;
+  std::vector<std::array<std::uint32_t, kStripSize>> alternative_codes_;  // Of the last strip.
 };
 
-// The whole outputs of a call that passes validate(). An unspecified element gets Reference::formula's code.
+// The whole outputs of a call that passes validate(). Every element gets Reference::formula's code.
 Outputs expected_outputs(const Call& call, const Recipe& recipe, Tier tier = Tier::exact);
 
 }  // namespace quantfuzz::oracle

@@ -86,6 +86,7 @@ struct Trace {
   double value = 0;  // What goes into the cast.
   std::uint32_t code = 0;
   bool unspecified = false;
+  bool open = false;  // Set by Reference: an alternative gives another code, which is right too.
 };
 
 inline bool is_float32_quotient(const Step& step) {

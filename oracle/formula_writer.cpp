@@ -23,6 +23,17 @@ Format intermediate_format(const Recipe& recipe, DType scale_dtype) {
   return kFloat32;
 }
 
+// The dtype in which a kernel keeps the reciprocal of its scale, unless that is the intermediate format.
+std::optional<DType> reciprocal_dtype(const Recipe& recipe, const Call& call) {
+  switch (recipe.division) {
+    case Recipe::Division::reciprocal_float32: return DType::float32;
+    case Recipe::Division::reciprocal_float16: return DType::float16;
+    case Recipe::Division::reciprocal_bfloat16: return DType::bfloat16;
+    case Recipe::Division::reciprocal_x_dtype: return call.x().dtype();
+    default: return std::nullopt;
+  }
+}
+
 bool holds_every_value(Format format, DType dtype) {
   const NumberFormat& type = info(dtype);
   return type.format.precision <= format.precision && type.format.max_exponent <= format.max_exponent &&
@@ -145,9 +156,11 @@ FormulaWriter::Term FormulaWriter::over_scale(Register x, Register scale) {
   scale = full_scale(scale);
   if (recipe_.division == Recipe::Division::divide) return {divide(x, scale, "x/scale")};
   Register reciprocal = divide(constant(1), scale, "1/scale");
-  if (recipe_.division == Recipe::Division::reciprocal_float32 && format_ != kFloat32) {
+  if (const std::optional<DType> dtype = reciprocal_dtype(recipe_, call_)) {
     formula_.steps.back().format = kFloat32;
-    reciprocal = converted(reciprocal, DType::float32, "rounded 1/scale");
+    if (dtype != DType::float32)
+      reciprocal = append({Op::convert, "narrowed 1/scale", info(*dtype).format, reciprocal});
+    reciprocal = converted(reciprocal, *dtype, "rounded 1/scale");
   }
   return {x, reciprocal, "x*(1/scale)"};
 }

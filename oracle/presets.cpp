@@ -14,6 +14,7 @@ struct Row {
   std::vector<std::pair<std::string_view, std::string_view>> changes;  // A field, and its word or number.
   std::string_view source;
   std::string_view usual_cases;
+  std::string_view limits;
 };
 
 constexpr std::size_t kFirstPresets = 4;  // How many version 1 has.
@@ -60,7 +61,10 @@ std::vector<Row> preset_rows() {
         {"offsets", "codes"},
         {"amax_floor", "1e-5"},
         {"offset_form", "zero_point"}},
-       "PyTorch 2.10's quantized operators"},
+       "PyTorch 2.10's quantized operators",
+       "",
+       "describes PyTorch on the CPU only, and not its per-token scales for bfloat16 x; `identify` names the "
+       "recipe of such a kernel"},
       {"ieee",
        "onnx",
        {{"token_scale", "divide"},
@@ -207,7 +211,7 @@ std::vector<Preset> build_presets() {
       recipe =
           field.with(recipe, field.is_choice() ? static_cast<float>(place) : std::stof(std::string(word)));
     }
-    all.push_back({std::move(recipe), row.source, row.usual_cases});
+    all.push_back({std::move(recipe), row.source, row.usual_cases, row.limits});
   }
   return all;
 }

@@ -11,6 +11,8 @@ struct Preset {
   // A filter for the calls that the source is made for, if it is made for few. It picks among presets that
   // fit a kernel equally well.
   std::string_view usual_cases;
+  // Where the source departs from the recipe by design, for findings under this preset to say.
+  std::string_view limits;
 };
 
 // The presets as that version of the contract has them, each after the one that it builds on.

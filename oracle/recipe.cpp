@@ -54,8 +54,9 @@ std::vector<float> RecipeField::strict_values(int version) const {
 
 std::span<const RecipeField> recipe_fields() {
   static const std::vector<RecipeField> kFields = {
-      field<&Recipe::division>("division", {"divide", "reciprocal", "reciprocal_float32", "unspecified"},
-                               kTriesEach),
+      widened(field<&Recipe::division>(
+                  "division", {"divide", "reciprocal", "reciprocal_float32", "unspecified"}, kTriesEach),
+              {"reciprocal_float16", "reciprocal_bfloat16", "reciprocal_x_dtype"}),
       widened(field<&Recipe::quotient>("quotient", {"exact", "one_ulp"}), {"two_ulp"}),
       field<&Recipe::fused>("fused", {"no", "yes", "unspecified"}, kTriesEach),
       field<&Recipe::intermediate>(

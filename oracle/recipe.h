@@ -11,8 +11,17 @@
 namespace quantfuzz::oracle {
 
 struct Recipe {
-  // `reciprocal` rounds 1/scale to the intermediate format, `reciprocal_float32` to float32.
-  enum class Division : std::uint8_t { divide, reciprocal, reciprocal_float32, unspecified };
+  // `reciprocal` rounds 1/scale to the intermediate format, `reciprocal_float32` to float32. The last three
+  // round that float32 again, to the format that they name.
+  enum class Division : std::uint8_t {
+    divide,
+    reciprocal,
+    reciprocal_float32,
+    unspecified,
+    reciprocal_float16,
+    reciprocal_bfloat16,
+    reciprocal_x_dtype
+  };
   enum class Quotient : std::uint8_t { exact, one_ulp, two_ulp };
   enum class Fused : std::uint8_t { no, yes, unspecified };
   enum class Intermediate : std::uint8_t { float32, float64, scale_dtype, float16, bfloat16, unspecified };
@@ -119,7 +128,7 @@ struct RecipeField {
   std::vector<std::string_view> words;  // Of a choice, in the enum's order. A number has none.
   float (*of)(const Recipe&);
   Recipe (*with)(Recipe, float value);
-  // Whether "unspecified" is evaluated by comparing the results of all other values, and not by a Guard.
+  // Whether "unspecified" accepts the result of each other value, and is not a Guard.
   bool tries_each = false;
   std::size_t first_words = 0;  // How many of `words` version 1 has. Version 2 added the rest.
 

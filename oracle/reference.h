@@ -9,7 +9,7 @@ namespace quantfuzz::oracle {
 
 struct Reference {
   Formula formula;
-  // Formulas for the other values of unspecified choices. An element on which they disagree is unspecified.
+  // Formulas for the other values of unspecified choices. An element may have the code of any of them.
   std::vector<Formula> alternatives;
   // How far off each float32 quotient of `formula` may be. The codes that result pass too.
   int quotient_ulps = 0;
@@ -18,7 +18,9 @@ struct Reference {
   static Reference make(const Call& call, const Recipe& recipe, const TensorSpec& result);
 
   [[nodiscard]] Trace evaluate_exactly(const Operands& operands) const;
-  // Whether a code other than the formula's passes: the other zero, or one within `quotient_ulps`.
+  // Whether the code is right for an element that is not unspecified.
+  [[nodiscard]] bool admits(const Operands& operands, std::uint32_t code) const;
+  // Whether a code that no formula gives is right too: the other zero, or one within `quotient_ulps`.
   [[nodiscard]] bool tolerates(const Operands& operands, std::uint32_t code) const;
   bool operator==(const Reference&) const = default;
 };

@@ -47,7 +47,8 @@ class MapSource : public ValueSource {
     evaluator_.evaluate(begin, count, answers);
     decode_by(tier_, evaluator_.reference().formula.cast.dtype, std::span(answers.codes).first(count),
               values);
-    for (int i = 0; i < count; ++i) unspecified[i] |= answers.unspecified[i];
+    // No tensor shows which of several right values the kernel had here.
+    for (int i = 0; i < count; ++i) unspecified[i] |= answers.unspecified[i] || answers.open[i];
   }
 
  private:

@@ -74,6 +74,12 @@ bool make_folders(const std::filesystem::path& folder) {
   return made;
 }
 
+void sync_folder(const std::filesystem::path& folder) {
+  const int fd = ::open(folder.empty() ? "." : folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  // Some file systems cannot sync a folder, and a folder may be writable but not readable.
+  if (const int cause = write_and_close(fd, "", /*sync=*/true); cause == EIO) fail("sync", folder, cause);
+}
+
 void write_file_atomically(const std::filesystem::path& path, std::string_view contents) {
   if (path.has_parent_path()) make_folders(path.parent_path());
 
@@ -82,7 +88,7 @@ void write_file_atomically(const std::filesystem::path& path, std::string_view c
   const int fd = ::open(temporary.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
   int cause = write_and_close(fd, contents, /*sync=*/true);
   if (cause == 0 && ::rename(temporary.c_str(), path.c_str()) != 0) cause = errno;
-  if (cause == 0) return;
+  if (cause == 0) return sync_folder(path.parent_path());
   ::unlink(temporary.c_str());
   fail("write", path, cause);
 }

@@ -22,6 +22,9 @@ bool make_folders(const std::filesystem::path& folder);
 // Much faster than write_file_atomically(), for a folder that nobody reads until it is complete.
 void write_new_file(const std::filesystem::path& path, std::string_view contents);
 
+// Makes the renames in a folder survive a power failure, where the file system can.
+void sync_folder(const std::filesystem::path& folder);
+
 // Creates the parent folders. Even after a crash, `path` holds its old contents or all of the new.
 void write_file_atomically(const std::filesystem::path& path, std::string_view contents);
 

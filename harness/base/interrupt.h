@@ -7,7 +7,7 @@ namespace quantfuzz::harness {
 
 struct Interrupted {};
 
-// Makes SIGINT and SIGTERM interrupt the run. A second one ends the process.
+// Makes SIGINT and SIGTERM interrupt the run. A later one ends the process.
 void catch_interrupts();
 // For a host that handles signals itself, such as Python: interrupted() also calls `poll` on this thread.
 void set_interrupt_poll(std::function<bool()> poll);

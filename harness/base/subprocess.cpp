@@ -5,19 +5,28 @@
 #include <sys/wait.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
-#include <cstring>
+#include <fstream>
+#include <iterator>
+#include <string>
 #include <system_error>
 
 namespace quantfuzz::harness {
+namespace {
 
-Subprocess::Subprocess(const std::function<int()>& body, const SubprocessOptions& options)
-    : own_group_(options.own_group) {
-  // Orphans of the group become this process's children, so that wait() can wait for them.
-  if (own_group_) ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+// A signal that nothing else uses, and that ends a program which the child has become by exec.
+constexpr int kParentDied = SIGPWR;
+
+std::set<pid_t> children() {
+  std::ifstream list("/proc/self/task/" + std::to_string(::getpid()) + "/children");
+  return {std::istream_iterator<pid_t>(list), {}};
+}
+
+}  // namespace
+
+Subprocess::Subprocess(const std::function<int()>& body, int output) {
   std::fflush(nullptr);
   const pid_t parent = ::getpid();
   fork_hooks.before();
@@ -26,15 +35,17 @@ Subprocess::Subprocess(const std::function<int()>& body, const SubprocessOptions
   (pid_ == 0 ? fork_hooks.after_in_child : fork_hooks.after_in_parent)();
   if (pid_ < 0) throw std::system_error(error, std::generic_category(), "cannot start a process");
   // Parent and child both set the group, since kill() may come before the child has run.
-  if (own_group_) ::setpgid(pid_, pid_);
+  ::setpgid(pid_, pid_);
   if (pid_ > 0) return;
 
-  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  std::signal(kParentDied, [](int) { ::kill(0, SIGKILL); });
+  ::prctl(PR_SET_PDEATHSIG, kParentDied);
   if (::getppid() != parent) ::_exit(0);
+  std::signal(SIGTTOU, SIG_IGN);  // The group is in the background, and may still write to the terminal.
   const rlimit no_core{0, 0};
   ::setrlimit(RLIMIT_CORE, &no_core);
-  ::dup2(options.output, STDOUT_FILENO);
-  ::dup2(options.output, STDERR_FILENO);
+  ::dup2(output, STDOUT_FILENO);
+  ::dup2(output, STDERR_FILENO);
   const int status = [&]() noexcept { return body(); }();
   std::fflush(stdout);
   ::_exit(status);
@@ -56,7 +67,8 @@ ProcessExit Subprocess::wait() {
   rusage usage{};
   while (::wait4(pid_, &status, 0, &usage) < 0 && errno == EINTR) {
   }
-  while (own_group_ && (::waitpid(-pid_, nullptr, 0) > 0 || errno == EINTR)) {
+  ::kill(-pid_, SIGKILL);
+  while (::waitpid(-pid_, nullptr, 0) > 0 || errno == EINTR) {
   }
   const auto seconds = [](timeval time) {
     return static_cast<double>(time.tv_sec) + 1e-6 * static_cast<double>(time.tv_usec);
@@ -67,18 +79,24 @@ ProcessExit Subprocess::wait() {
 }
 
 ProcessExit Subprocess::kill() {
-  if (!exit_) ::kill(own_group_ ? -pid_ : pid_, SIGKILL);
+  // The child itself may have left its group.
+  for (const pid_t target : {-pid_, pid_}) {
+    if (!exit_) ::kill(target, SIGKILL);
+  }
   return wait();
 }
 
-std::string shell_quoted(const std::string& word) {
-  const auto plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::strchr("_-./=,:+@", c) != nullptr;
-  };
-  if (!word.empty() && std::ranges::all_of(word, plain)) return word;
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return quoted + "'";
+OrphanReaper::OrphanReaper() : inherited_(children()) { ::prctl(PR_SET_CHILD_SUBREAPER, 1); }
+
+OrphanReaper::~OrphanReaper() {
+  // Killing an orphan may orphan its own children.
+  for (bool killed = true; killed;) {
+    killed = false;
+    for (const pid_t child : children()) {
+      if (!inherited_.contains(child) && ::kill(child, SIGKILL) == 0)
+        killed |= ::waitpid(child, nullptr, 0) > 0;
+    }
+  }
 }
 
 }  // namespace quantfuzz::harness

@@ -6,7 +6,7 @@
 
 #include <functional>
 #include <optional>
-#include <string>
+#include <set>
 
 namespace quantfuzz::harness {
 
@@ -24,34 +24,41 @@ struct ProcessExit {
   double cpu_seconds = 0;  // Known only after wait() or kill().
 };
 
-struct SubprocessOptions {
-  int output = STDERR_FILENO;  // Gets the child's stdout and stderr, to keep them out of a JSON report.
-  bool own_group = false;      // If set, kill() also kills and waits for the child's descendants.
-};
-
-// A child that leaves no core file, and dies with the thread that started it or with this object.
+// A child that leaves no core file, and dies with the thread that started it or with this object. It leads a
+// process group, so that the processes which a kernel starts die with it.
 class Subprocess {
  public:
   // `body` runs in the child, may exec, and gives the exit status. An exception from it aborts the child, so
   // that nothing unwinds into the child's copy of the caller. Throws std::system_error.
-  explicit Subprocess(const std::function<int()>& body, const SubprocessOptions& options = {});
+  // `output` gets the child's stdout and stderr, to keep them out of a JSON report.
+  explicit Subprocess(const std::function<int()>& body, int output = STDERR_FILENO);
   ~Subprocess() { kill(); }
   Subprocess(const Subprocess&) = delete;
   Subprocess& operator=(const Subprocess&) = delete;
 
   // The child's exit, or nothing while it is still running.
   [[nodiscard]] std::optional<ProcessExit> poll() const;
+  // Waits for the child, and then kills what is left of its group.
   ProcessExit wait();
-  // Sends SIGKILL and waits. A child that had already ended reports its own exit.
+  // Sends SIGKILL to the group, and waits. A child that had already ended reports its own exit.
   ProcessExit kill();
 
  private:
   pid_t pid_;
-  bool own_group_;
   std::optional<ProcessExit> exit_;
 };
 
-// The word, quoted for a POSIX shell if it needs to be.
-std::string shell_quoted(const std::string& word);
+// While this exists, descendants that lose their parent become this process's children. It kills them when it
+// goes, so that not even a daemon outlives a command and holds its pipes. Not for a host such as Python.
+class OrphanReaper {
+ public:
+  OrphanReaper();
+  ~OrphanReaper();
+  OrphanReaper(const OrphanReaper&) = delete;
+  OrphanReaper& operator=(const OrphanReaper&) = delete;
+
+ private:
+  std::set<pid_t> inherited_;  // Children of the shell that this program replaced, such as a `>(tee log)`.
+};
 
 }  // namespace quantfuzz::harness

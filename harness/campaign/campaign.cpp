@@ -30,6 +30,7 @@ constexpr double kSecondsBetweenSaves = 10;
 // is then extended by up to kMaxStartupSeconds, until they have judged kMinCases.
 constexpr double kMaxStartupSeconds = 20;
 constexpr std::int64_t kMinCases = 50;
+constexpr std::int64_t kMaxSkippedAtStart = 20000;
 
 class Campaign {
  public:
@@ -39,6 +40,7 @@ class Campaign {
     fuzz_program();  // Fail early if the fuzz program is missing.
     RunOptions run = options.run;
     run.findings_folder = folder_.findings();
+    run.seconds = options.seconds;
     std::map<std::size_t, std::size_t> seen;
     for (const Subject& subject : subjects) {
       const Operator* op = subject.op;
@@ -88,18 +90,21 @@ class Campaign {
   void reopen_findings() {
     const fs::path folder = folder_.findings();
     for (const fs::path& file : find_case_files({&folder, 1})) {
-      Case input = read_case_file(file).input;
+      CaseFile saved = read_case_file(file);
+      Case& input = saved.input;
+      const std::optional<FindingOrigin> origin = FindingOrigin::of_note(saved.note);
+      const std::string key = origin ? origin->key : "";
       bool ours = false;
       bool open = false;
       for (FuzzJob& job : jobs_) {
         const Subject& subject = job.failures.subject();
         if (!convert_to_version(input, *subject.op) || !subject.supports.admits(input)) continue;
         ours = true;
-        if (!job.failures.reopen(file, input)) continue;
+        if (!job.failures.reopen(file, input, key)) continue;
         open = true;
         ++job.counts.cases.failed;
       }
-      fixed_ += ours && !open ? 1 : 0;
+      if (ours && !open) passing_keys_.push_back(key);
     }
     for (Finding& finding : report_.findings) {
       const auto facts =
@@ -134,8 +139,9 @@ class Campaign {
         const double spent = elapsed() - began;
         const CaseCounts cases = round.counts().cases;
         // libFuzzer first logs a feature count once it has run the seeds and begins to fuzz.
-        const bool fuzzing = cases.all() >= kMinCases && timeline.back().reached > 0;
-        const bool started = job.seconds > 0 || fuzzing || cases.failed > 0;
+        const bool fuzzing = cases.judged() >= kMinCases && timeline.back().reached > 0;
+        const bool started =
+            job.seconds > 0 || fuzzing || cases.failed > 0 || cases.skipped >= kMaxSkippedAtStart;
         if (spent >= seconds + (started ? 0 : kMaxStartupSeconds)) break;
         if (spent < next_point) continue;
         next_point = spent + std::min(seconds / 8, 0.5);
@@ -153,6 +159,7 @@ class Campaign {
     }
     close();
     save();
+    folder_.require_writable_corpus(op);  // The disk may have filled up.
     throw_if_interrupted();
   }
 
@@ -175,7 +182,9 @@ class Campaign {
     Summary summary = empty_summary(subject);
     summary.cases = counts.cases;
     summary.elements = counts.elements;
+    summary.declines = counts.declines;
     summary.reach = Reach().rows(subject);
+    limit_claims(summary.reach, subject.narrowed(kSmallCases).narrowed(counts.declines.takes_only.view()));
     summary.seconds = job.seconds;
     for (std::size_t i = 0; i < summary.reach.size(); ++i) summary.reach[i].cases = counts.reach.at(i);
     counts.tiling_keys.append_to(summary.reach);
@@ -219,7 +228,13 @@ class Campaign {
         "campaign",
         fmt::format("{} in {:.0f} s over {}, kept in {}", counted(total.cases, "case"), total.seconds,
                     counted(folder_.state().runs, "run"), options_.folder.string()));
-    if (fixed_ > 0) report_.facts.emplace_back("no longer failing", counted(fixed_, "earlier finding"));
+    // A saved case may pass while the fuzzer finds another that fails in the same way.
+    const auto fixed = std::ranges::count_if(passing_keys_, [&](const std::string& key) {
+      return std::ranges::none_of(report_.findings, [&](const Finding& each) {
+        return each.key == key || contains(each.other_keys, key);
+      });
+    });
+    if (fixed > 0) report_.facts.emplace_back("no longer failing", counted(fixed, "earlier finding"));
   }
 
   const CampaignOptions& options_;
@@ -227,7 +242,7 @@ class Campaign {
   Stopwatch stopwatch_;
   CampaignFolder folder_;
   std::list<FuzzJob> jobs_;
-  std::int64_t fixed_ = 0;
+  std::vector<std::string> passing_keys_;  // Of the earlier findings whose cases now pass.
   bool stopped_early_ = false;
 };
 

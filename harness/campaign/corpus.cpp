@@ -103,10 +103,12 @@ bool minimize_corpus(const CampaignFolder& folder, const Operator& op, std::span
   if (taken.empty()) return false;
   const fs::path scratch = folder.new_scratch();
   make_folders(scratch / "kept");
-  FuzzerProcessGroup fuzzers(fuzz_program(),
-                             {"-merge=1", "-merge_control_file=control", "-timeout=10", "kept",
-                              CampaignFolder::corpus_from_scratch(op)},
-                             settings, scratch, -1);
+  const auto arguments = [&](const std::string& here) -> std::vector<std::string> {
+    return {"-merge=1",    fmt::format("-merge_control_file={}control", here),
+            "-timeout=10", "-rss_limit_mb=0",
+            here + "kept", here + CampaignFolder::corpus_from_scratch(op)};
+  };
+  FuzzerProcessGroup fuzzers(fuzz_program(), arguments, settings, scratch, -1);
   while (!fuzzers.ended()) {
     throw_if_interrupted();
     std::this_thread::sleep_for(std::chrono::milliseconds(10));

@@ -105,6 +105,14 @@ std::int64_t CampaignFolder::corpus_size(const Operator& op) const {
   return std::distance(fs::directory_iterator(corpus(op), ignored), {});
 }
 
+void CampaignFolder::require_writable_corpus(const Operator& op) const {
+  make_folders(corpus(op));
+  const fs::path probe = corpus(op) / ".probe.tmp";
+  with_context(fmt::format("the corpus folder {} cannot keep inputs", corpus(op).string()),
+               [&] { write_new_file(probe, "?"); });
+  fs::remove(probe);
+}
+
 void CampaignFolder::remove_truncated_inputs(const Operator& op) const {
   constexpr std::size_t kSha1Digits = 40;
   for (const fs::path& file : files_under(corpus(op))) {

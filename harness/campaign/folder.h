@@ -33,6 +33,8 @@ class CampaignFolder {
   [[nodiscard]] std::filesystem::path findings() const { return path_ / "findings"; }
   [[nodiscard]] std::filesystem::path corpus(const Operator& op) const { return path_ / "corpus" / op.name; }
   [[nodiscard]] std::int64_t corpus_size(const Operator& op) const;
+  // Creates the corpus folder and tries it, since libFuzzer ignores a failed write. Throws InputError.
+  void require_writable_corpus(const Operator& op) const;
   // Removes truncated inputs. libFuzzer does not write atomically, so a kill or a full disk can leave one.
   void remove_truncated_inputs(const Operator& op) const;
 

@@ -1,6 +1,7 @@
 #include "harness/campaign/fuzz_round.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -22,6 +23,13 @@ constexpr std::int64_t kMaxDeaths = 3;
 
 bool is_alive(const WorkerSlot& slot) { return slot.pid != 0 && ::kill(slot.pid, 0) == 0; }
 
+// A kernel may rightly hold gigabytes. The limit only replaces a worker that would use up the machine's
+// memory.
+std::int64_t megabytes_for_each(std::int64_t workers) {
+  const std::int64_t all = std::int64_t{::sysconf(_SC_PHYS_PAGES)} * ::sysconf(_SC_PAGESIZE) >> 20;
+  return std::max<std::int64_t>(all * 3 / 4 / workers, 2048);
+}
+
 }  // namespace
 
 FuzzRound::FuzzRound(FuzzJob& job, const CampaignFolder& folder, std::int64_t workers,
@@ -33,20 +41,27 @@ FuzzRound::FuzzRound(FuzzJob& job, const CampaignFolder& folder, std::int64_t wo
   update_control();
 
   const fs::path scratch = folder.new_scratch();
-  make_folders(folder.corpus(op));
+  folder.require_writable_corpus(op);
   make_folders(scratch / "seeds");
   for (std::size_t i = 0; i < job.seeds.size(); ++i)
     write_new_file(scratch / "seeds" / std::to_string(i), job.seeds[i]);
   // An isolated worker detects hangs itself, so libFuzzer's timeout must leave it time to report one.
   const double fuzzer_timeout = std::ceil(timeout.count()) * (shared_.control().isolate ? 4 : 1);
   // libFuzzer starts a new job whenever one ends, which is how a campaign goes on past a crash.
-  fuzzers_.emplace(
-      fuzz_program(),
-      std::vector<std::string>{
-          fmt::format("-workers={}", workers), "-jobs=1000000", fmt::format("-max_len={}", kMaxInputBytes),
-          fmt::format("-timeout={:.0f}", fuzzer_timeout), "-detect_leaks=0", "-close_fd_mask=1",
-          "-print_funcs=0", "-report_slow_units=1000000", CampaignFolder::corpus_from_scratch(op), "seeds"},
-      job.settings, scratch, shared_.descriptor());
+  const auto arguments = [&](const std::string& here) -> std::vector<std::string> {
+    return {fmt::format("-workers={}", workers),
+            "-jobs=1000000",
+            fmt::format("-max_len={}", kMaxInputBytes),
+            fmt::format("-timeout={:.0f}", fuzzer_timeout),
+            fmt::format("-rss_limit_mb={}", megabytes_for_each(workers)),
+            "-detect_leaks=0",
+            "-close_fd_mask=1",
+            "-print_funcs=0",
+            "-report_slow_units=1000000",
+            here + CampaignFolder::corpus_from_scratch(op),
+            here + "seeds"};
+  };
+  fuzzers_.emplace(fuzz_program(), arguments, job.settings, scratch, shared_.descriptor());
 }
 
 void FuzzRound::update_control() {

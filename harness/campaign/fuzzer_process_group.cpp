@@ -13,6 +13,7 @@
 
 #include "harness/base/file_io.h"
 #include "harness/base/input_error.h"
+#include "harness/report/escape.h"
 #include "oracle/basics.h"
 
 namespace quantfuzz::harness {
@@ -50,7 +51,7 @@ std::string tail_of(const fs::path& path, std::streamoff most) {
 
 }  // namespace
 
-FuzzerProcessGroup::FuzzerProcessGroup(const fs::path& program, const std::vector<std::string>& arguments,
+FuzzerProcessGroup::FuzzerProcessGroup(const fs::path& program, const Arguments& arguments,
                                        ProgramSettings settings, fs::path folder, int shared)
     : folder_(std::move(folder)) {
   const int log = ::open((folder_ / kLog).c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
@@ -61,7 +62,11 @@ FuzzerProcessGroup::FuzzerProcessGroup(const fs::path& program, const std::vecto
 
   // argv[0] is quoted because libFuzzer passes it to a shell to start its workers.
   std::vector<std::string> words = {shell_quoted(program.string())};
-  words.insert(words.end(), arguments.begin(), arguments.end());
+  const int own_folder = ::open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  const std::string here = fmt::format("/proc/self/fd/{}/", own_folder);
+  // A log that reaches `ulimit -f` must not end its worker.
+  words.insert(words.end(), {"-artifact_prefix=" + here, "-handle_xfsz=0"});
+  std::ranges::copy(arguments(here), std::back_inserter(words));
   settings.campaign = fmt::format("{} {}", pipe[0], shared);
   std::vector<char*> argv(words.size() + 1);
   std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
@@ -71,15 +76,13 @@ FuzzerProcessGroup::FuzzerProcessGroup(const fs::path& program, const std::vecto
     make_sanitizers_quiet();
     make_library_path_absolute();
     ::dup2(::open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-    ::fcntl(pipe[0], F_SETFD, 0);
-    ::fcntl(shared, F_SETFD, 0);
+    for (const int inherited : {pipe[0], shared, own_folder}) ::fcntl(inherited, F_SETFD, 0);
     if (::chdir(folder_.c_str()) == 0) ::execv(program.c_str(), argv.data());
     std::perror(program.c_str());
     return 127;
   };
-  leader_.emplace(run_program, SubprocessOptions{.output = log, .own_group = true});
-  ::close(log);
-  ::close(pipe[0]);
+  leader_.emplace(run_program, log);
+  for (const int descriptor : {log, pipe[0], own_folder}) ::close(descriptor);
   parent_pipe_ = pipe[1];
 }
 
@@ -110,8 +113,7 @@ std::string FuzzerProcessGroup::log_tail() const {
 
 bool FuzzerProcessGroup::saved_as_crash(std::string_view input) const {
   return std::any_of(fs::directory_iterator(folder_), {}, [&](const fs::directory_entry& entry) {
-    const std::string name = entry.path().filename().string();
-    return (name.starts_with("crash-") || name.starts_with("oom-")) && read_file(entry.path()) == input;
+    return entry.path().filename().string().starts_with("crash-") && read_file(entry.path()) == input;
   });
 }
 

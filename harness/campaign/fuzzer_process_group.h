@@ -13,9 +13,13 @@ namespace quantfuzz::harness {
 // However this process ends, they see the pipe close and kill themselves.
 class FuzzerProcessGroup {
  public:
-  // Runs `program` in `folder`, where it leaves its logs. libFuzzer hands `arguments` to a shell, so they
-  // must need no quoting. `shared` is the descriptor of the workers' SharedState, or -1.
-  FuzzerProcessGroup(const std::filesystem::path& program, const std::vector<std::string>& arguments,
+  // Gives the program's arguments. libFuzzer hands them to a shell, so they must need no quoting. `here` is
+  // such a path to the folder, with a closing slash, and it holds even if a kernel calls chdir().
+  using Arguments = std::function<std::vector<std::string>(const std::string& here)>;
+
+  // Runs `program` in `folder`, where it leaves its logs. `shared` is the descriptor of the workers'
+  // SharedState, or -1.
+  FuzzerProcessGroup(const std::filesystem::path& program, const Arguments& arguments,
                      ProgramSettings settings, std::filesystem::path folder, int shared);
   ~FuzzerProcessGroup() { stop(); }
   FuzzerProcessGroup(const FuzzerProcessGroup&) = delete;
@@ -30,7 +34,7 @@ class FuzzerProcessGroup {
   [[nodiscard]] bool has_started_job(std::int64_t number) const;
   [[nodiscard]] std::int64_t features();
   [[nodiscard]] std::string log_tail() const;
-  // Whether libFuzzer saved this input as one that crashed or ran out of memory.
+  // Whether libFuzzer saved this input as one that crashed.
   [[nodiscard]] bool saved_as_crash(std::string_view input) const;
 
  private:

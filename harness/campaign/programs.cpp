@@ -8,6 +8,7 @@
 
 #include "harness/base/file_io.h"
 #include "harness/base/interrupt.h"
+#include "harness/base/limits.h"
 
 namespace quantfuzz::harness {
 namespace {
@@ -38,6 +39,8 @@ bool has_sanitized_program() { return is_runnable(own_folder() / kSanitizedProgr
 void rerun_sanitized() {
   if (::dlsym(RTLD_DEFAULT, "__asan_init") != nullptr) return;
   const fs::path program = sibling(kSanitizedProgram);
+  if (address_space_is_limited())
+    throw InputError("AddressSanitizer reserves terabytes of addresses, and cannot start{}", limits_remark());
   std::string words = read_file("/proc/self/cmdline");
   std::vector<char*> arguments;
   for (std::size_t at = 0; at < words.size(); at += std::strlen(&words[at]) + 1)

@@ -31,7 +31,7 @@ std::vector<std::string> InputHistory::inputs() const {
 WorkCounts& WorkCounts::operator+=(const WorkCounts& other) {
   cases += other.cases;
   elements += other.elements;
-
+  declines += other.declines;
   std::transform(reach.begin(), reach.end(), other.reach.begin(), reach.begin(), std::plus());
   tiling_keys += other.tiling_keys;
   return *this;

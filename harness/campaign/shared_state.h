@@ -41,7 +41,7 @@ class InputHistory {
 struct WorkCounts {
   CaseCounts cases;
   Tally elements;
-
+  Declines declines;
   std::array<std::int64_t, 256> reach{};  // In the order of Reach::rows.
   TilingKeys tiling_keys;
 

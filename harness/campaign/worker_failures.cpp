@@ -7,18 +7,13 @@
 
 namespace quantfuzz::harness {
 
-constexpr int kTriesForFlaky = 6;
+constexpr int kTriesOfSeenFailure = 6;
+constexpr std::chrono::seconds kMaxTimeForTries{1};
 
-Verdict WorkerFailures::judge_afresh(const Case& input, int tries) {
-  judge_.runner().executor().restart();
-  judge_.runner().reset_timeout();
-  Verdict verdict = judge_.judge(input);
-  while (verdict.passed() && --tries > 0) verdict = judge_.judge(input);
-  return verdict;
-}
-
-bool WorkerFailures::reopen(const std::filesystem::path& file, const Case& input) {
-  const Verdict verdict = judge_afresh(input, kTriesForFlaky);
+bool WorkerFailures::reopen(const std::filesystem::path& file, const Case& input, std::string_view key) {
+  const bool flaky = key == finding_key(*subject().op, FailureKind::nondeterministic);
+  const Verdict verdict = judge_afresh(judge_, input, subject().recipe,
+                                       flaky ? kFlakyTries : kTriesOfSeenFailure, kMaxTimeForTries);
   for (const Failure& failure : verdict.failures)
     triage_.add({input, failure, subject().recipe, &judge_, {}, file, nullptr, true});
   return !verdict.failures.empty();
@@ -26,6 +21,7 @@ bool WorkerFailures::reopen(const std::filesystem::path& file, const Case& input
 
 std::optional<FailureKind> WorkerFailures::examine(const std::vector<std::string>& history,
                                                    std::optional<FailureKind> seen) {
+  if (seen && aliases_.contains(*seen) && triage_.time_left(judge_).count() <= 0) return aliases_[*seen];
   std::vector<Case> calls;
   for (const std::string& bytes : history) {
     if (auto call = decode_input(bytes); call && convert_to_version(*call, *subject().op)) {
@@ -36,7 +32,8 @@ std::optional<FailureKind> WorkerFailures::examine(const std::vector<std::string
   }
   if (calls.empty()) return std::nullopt;
   const Case& input = calls.back();
-  Verdict verdict = judge_afresh(input, seen ? kTriesForFlaky : 1);
+  Verdict verdict =
+      judge_afresh(judge_, input, subject().recipe, seen ? kTriesOfSeenFailure : 1, kMaxTimeForTries);
   // A kernel may refuse invalid input by aborting, which kills a worker but is not a bug.
   const bool trapped = seen == FailureKind::crash && validate(input);
   // A failure that does not reproduce is still a finding, except a timeout: usually just a busy machine.

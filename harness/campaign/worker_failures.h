@@ -15,7 +15,7 @@ class WorkerFailures {
       : report_(report), judge_(silenced(subject), options.judge), triage_(options, report) {}
 
   // Replays an earlier run's finding. If it still fails, adds it to the report with count 0 and returns true.
-  bool reopen(const std::filesystem::path& file, const Case& input);
+  bool reopen(const std::filesystem::path& file, const Case& input, std::string_view key);
   // Judges the last input of `history` again, and returns the kind of its finding, if any. `seen` is the kind
   // that a worker saw: unless it is a hang or a valid refusal, it is a finding even if it does not reproduce.
   std::optional<FailureKind> examine(const std::vector<std::string>& history,
@@ -30,8 +30,6 @@ class WorkerFailures {
   Triage& triage() { return triage_; }
 
  private:
-  Verdict judge_afresh(const Case& input, int tries);
-
   Report& report_;
   Judge judge_;
   Triage triage_;

@@ -74,6 +74,27 @@ void use_oldest_contract(Case& input, int at_least) {
   input.op = &operators()[input.op->number].in_version(std::max(version_needed(input), at_least));
 }
 
+std::optional<Shape> parameter_shape(const Call& call, const TensorSpec& spec) {
+  const int rank = call.x().rank();
+  if (rank < call.op->min_rank || call.attrs.axis < -rank || call.attrs.axis >= rank) return std::nullopt;
+  return tiling_of(call, spec).shape(call);
+}
+
+void drop_broadcast_dimensions(Call& call, const TensorSpec& spec) {
+  if (spec.tiling == nullptr || spec.kind == TensorKind::data || !call.inputs[spec]) return;
+  const auto tensor = std::make_shared<const Tensor>(*call.inputs[spec]);
+  const auto reshape = [&](const Shape& shape) {
+    call.inputs[spec] = Tensor::from_bytes(tensor->dtype(), shape, {tensor, tensor->stored_bytes().data()});
+  };
+  if (tensor->count() == 1) reshape({1});
+  const std::optional<Shape> wanted = parameter_shape(call, spec);
+  if (!wanted || element_count(*wanted) != tensor->count()) return;
+  // Reshape only a flat tensor or one that broadcasts along the axis: [m,1] is per row, never per column.
+  const int axis = normalized_axis(call.attrs.axis, call.x().rank()) - call.x().rank() + tensor->rank();
+  const bool broadcasts = wanted->size() == 1 && axis >= 0 && tensor->shape()[axis] == tensor->count();
+  if (tensor->rank() <= 1 || broadcasts) reshape(*wanted);
+}
+
 void fit_parameters(Call& call, Granularity granularity) {
   for (const TensorSpec& spec : std::span(call.op->inputs).subspan(1)) {
     if (auto& tensor = call.inputs[spec]; tensor && spec.tiling != nullptr)

@@ -21,6 +21,11 @@ void use_oldest_contract(Case& input, int at_least);
 // Reshapes each input tiled over x, such as the scale, to fit x and the attributes at this granularity.
 void fit_parameters(Call& call, Granularity granularity);
 
+// The shape that the operator wants of a scale or an offset, if x and the attributes settle that.
+std::optional<Shape> parameter_shape(const Call& call, const TensorSpec& spec);
+// Gives an input that shape if it is flat, or shaped to broadcast against x as arrays of NumPy do.
+void drop_broadcast_dimensions(Call& call, const TensorSpec& spec);
+
 // Builds x by calling `fill` on each tile. The values repeat after `bands` * tiles.repeat_length() elements.
 Tensor x_by_tiles(const Call& call, const TileIndexer& tiles, std::int64_t bands,
                   const std::function<void(std::span<std::uint64_t>)>& fill);

@@ -12,7 +12,6 @@ namespace {
 
 constexpr std::string_view kGranularity = "granularity";
 constexpr std::string_view kRagged = "ragged";
-constexpr std::int64_t kMaxRowMultiple = 1 << 16;
 constexpr double kMinOrdinaryScale = 0x1p-24;
 constexpr double kMaxOrdinaryOffset = 256;
 

@@ -37,6 +37,8 @@ enum class DataRange : std::uint8_t {
   ordinary,  // Also no subnormals, moderate positive scales, and results not far beyond the output's range.
 };
 
+inline constexpr std::int64_t kMaxRowMultiple = 1 << 16;
+
 class Filter {
  public:
   Filter() = default;

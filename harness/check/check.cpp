@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "harness/base/interrupt.h"
-#include "harness/generate/case_stream.h"
-#include "harness/identify/other_recipe.h"
+#include "harness/check/schedule.h"
+#include "harness/finding/conclusion.h"
 
 namespace quantfuzz::harness {
 namespace {
@@ -19,63 +19,109 @@ std::string why_nothing_was_proved(const Summary& summary) {
                                           : "every case with elements was skipped";
 }
 
-// Regenerates the first `count` cases that check() ran with these options.
-CaseSource same_cases(const Subject& subject, const CheckOptions& options, std::int64_t count) {
-  return [stream = std::make_shared<CaseStream>(subject, options.seed, options.sizes), count]() mutable {
-    if (count-- <= 0) return std::optional<Case>();
-    std::optional<Case> input = stream->next_directed();
-    return input ? input : stream->next_generated();
-  };
-}
+// A check's time limit. The first case is free, since the kernel may warm up in it.
+class TimeLimit {
+ public:
+  explicit TimeLimit(double seconds) : seconds_(seconds) {}
+
+  // Call it after each case.
+  bool is_up(const CaseCounts& cases) {
+    constexpr double kMaxOverrun = 1;
+    if (!started_) stopwatch_ = {};
+    started_ = cases.compared + cases.failed > 0 || cases.all() >= kMinCasesInPass;
+    if (share_used() < 1) return false;
+    // A short limit on a busy machine must not leave too few cases for a pass.
+    if (!overrun_) overrun_.emplace();
+    return cases.judged() >= kMinCasesInPass || overrun_->seconds() > kMaxOverrun;
+  }
+  [[nodiscard]] double share_used() const { return stopwatch_.seconds() / seconds_; }
+
+ private:
+  double seconds_;
+  bool started_ = false;
+  Stopwatch stopwatch_;
+  std::optional<Stopwatch> overrun_;
+};
+
+class Checker {
+ public:
+  Checker(Subject subject, const CheckOptions& options, Report& report)
+      : options_(options),
+        report_(report),
+        loop_(std::move(subject), with_time_limit(options), report),
+        schedule_(loop_, options, [this](const Case& input) { return submit(input); }) {
+    if (options.seconds) limit_.emplace(*options.seconds);
+  }
+
+  Summary run() {
+    const std::size_t earlier_findings = report_.findings.size();
+    try {
+      send_cases();
+      loop_.declines().recheck(loop_.judge().runner());
+      loop_.triage().fold();
+      if (!options_.stop_at_first_finding) {
+        note_other_recipe(loop_.judge().runner(), std::span(report_.findings).subspan(earlier_findings),
+                          options_.seed, [&] { return schedule_.same_cases(); });
+      }
+    } catch (const Interrupted&) {
+      report_.interrupted = true;
+    }
+    report_.timeline.push_back(loop_.now());
+    Summary& summary = loop_.finish();
+    summary.directed_share = schedule_.directed_share();
+    if (options_.sizes == Sizes::small)
+      limit_claims(summary.reach, loop_.judge().subject().narrowed(kSmallCases));
+    return summary;
+  }
+
+ private:
+  struct Stop {};
+
+  static RunOptions with_time_limit(const CheckOptions& options) {
+    RunOptions run = options.run;
+    run.seconds = options.seconds;
+    return run;
+  }
+
+  void send_cases() {
+    try {
+      schedule_.run();
+    } catch (const Stop&) {
+      return;
+    }
+  }
+
+  Verdict submit(const Case& input) {
+    constexpr std::int64_t kMaxHangsWithoutResult = 8;
+    throw_if_interrupted();
+    Verdict verdict = loop_.submit(input);
+    // Record a point only when coverage or the number of findings changes, to keep the timeline short.
+    if (TimelinePoint point = loop_.now();
+        point.reached != last_.reached || point.findings != last_.findings) {
+      report_.timeline.push_back(point);
+      last_ = std::move(point);
+    }
+    const CaseCounts& cases = loop_.cases();
+    if ((limit_ && limit_->is_up(cases)) || (options_.stop_at_first_finding && cases.failed > 0) ||
+        (loop_.judge().runner().only_hangs() && cases.failed >= kMaxHangsWithoutResult))
+      throw Stop{};
+    if (options_.on_progress)
+      options_.on_progress(cases, std::min(limit_ ? limit_->share_used() : schedule_.share_done(), 1.0));
+    return verdict;
+  }
+
+  const CheckOptions& options_;
+  Report& report_;
+  CaseLoop loop_;
+  Schedule schedule_;
+  std::optional<TimeLimit> limit_;
+  TimelinePoint last_;
+};
 
 }  // namespace
 
 void check(Subject subject, const CheckOptions& options, Report& report) {
-  const Stopwatch stopwatch;
-  CaseStream stream(subject, options.seed, options.sizes);
-  CaseLoop loop(std::move(subject), options.run, report);
-  std::int64_t generated = 0;
-  const auto share_done = [&] {
-    if (options.seconds) return stopwatch.seconds() / *options.seconds;
-    return 0.7 * stream.directed_share_done() +
-           0.3 * static_cast<double>(generated) /
-               static_cast<double>(std::max<std::int64_t>(options.generated_cases, 1));
-  };
-  WorkTiles work_tiles;
-  TimelinePoint last;
-  const std::size_t earlier_findings = report.findings.size();
-  try {
-    do {
-      throw_if_interrupted();
-      std::optional<Case> input = stream.next_directed();
-      if (!input) input = stream.next_at_work_tiles(work_tiles);
-      if (!input && (options.seconds || generated++ < options.generated_cases))
-        input = stream.next_generated();
-      if (!input) break;
-      const WorkSplit split = loop.submit(*input).split;
-      work_tiles.note(*input, split.tile_rows, split.tile_columns);
-      // Record a point only when coverage or the number of findings changes, to keep the timeline short.
-      if (TimelinePoint point = loop.now();
-          point.reached != last.reached || point.findings != last.findings) {
-        report.timeline.push_back(point);
-        last = std::move(point);
-      }
-      if (options.on_progress) options.on_progress(loop.cases(), std::min(share_done(), 1.0));
-    } while (!(options.seconds && share_done() >= 1) &&
-             !(options.stop_at_first_finding && loop.cases().failed > 0));
-    loop.triage().fold();
-    if (!options.stop_at_first_finding) {
-      note_other_recipe(loop.judge().runner(), std::span(report.findings).subspan(earlier_findings),
-                        options.seed,
-                        [&] { return same_cases(loop.judge().subject(), options, loop.cases().all()); });
-    }
-  } catch (const Interrupted&) {
-    report.interrupted = true;
-  }
-
-  report.timeline.push_back(loop.now());
-  Summary& summary = loop.finish();
-  summary.directed_share = stream.directed_share_done();
+  const Summary summary = Checker(std::move(subject), options, report).run();
   if (summary.cases.failed == 0 && summary.elements.checked == summary.elements.saturated &&
       !report.interrupted) {
     report.errors.push_back(

@@ -6,6 +6,7 @@
 
 #include "harness/case/edit.h"
 #include "harness/files/case_file.h"
+#include "harness/finding/conclusion.h"
 #include "harness/judge/compare.h"
 #include "harness/triage/triage.h"
 
@@ -16,6 +17,21 @@ namespace fs = std::filesystem;
 
 // Case files are few and small, so up to this size every element is checked by the slow, exact oracle.
 constexpr std::int64_t kExactElements = 1 << 16;
+
+constexpr std::chrono::seconds kMaxTimeForTries{30};
+
+bool is_from(const FindingOrigin& origin, const Subject& subject) {
+  return find_by(subject.variants, origin.subject, &Subject::Variant::name) != nullptr;
+}
+
+int tries_for(const CaseFile& file, const Subject& subject) {
+  // A fault that shows in most calls may have been saved under the kind of its symptom.
+  constexpr int kTriesOfOwnFinding = 8;
+  const auto origin = FindingOrigin::of_note(file.note);
+  if (!origin) return 1;
+  if (origin->key == finding_key(*subject.op, FailureKind::nondeterministic)) return kFlakyTries;
+  return is_from(*origin, subject) ? kTriesOfOwnFinding : 1;
+}
 
 class Replayer {
  public:
@@ -29,6 +45,7 @@ class Replayer {
   void replay(const fs::path& path) {
     const CaseFile file = read_case_file(path);
     dumps_ += file.outputs ? 1 : 0;
+    note_origin(file);
     // The kernels go first, so that a case too large to run is refused before the oracle spends minutes on
     // it.
     std::vector<std::pair<CaseLoop*, Verdict>> verdicts;
@@ -50,6 +67,8 @@ class Replayer {
       taken |= !verdict.skipped;
     }
     if (taken) return;
+    // Only a file that no kernel took counts as declined.
+    for (auto& [loop, verdict] : verdicts) loop->declines().note(loop->judge().runner(), file.input, verdict);
     const bool passes_alone = file.expect && options_.expect_alone_passes(file.input);
     if (!verdicts.empty() && !passes_alone)
       return verdicts.front().first->count(file.input, {.skipped = true});
@@ -63,6 +82,11 @@ class Replayer {
           "note", fmt::format("the \"outputs\" of {} were not judged: `quantfuzz verify` does that",
                               dumps_ == 1 ? "1 file" : fmt::format("{} files", dumps_)));
     }
+    for (const auto& [subject, files] : of_other_kernels_) {
+      report_.warnings.push_back(fmt::format(
+          "{} found in the kernel '{}', which did not run: the ports did. Give its plug-in with --kernel",
+          files == 1 ? "1 case was" : fmt::format("{} cases were", files), subject));
+    }
     triage_.fold();
     for (CaseLoop& loop : loops_) {
       if (loop.cases().all() > 0) loop.finish();
@@ -72,14 +96,22 @@ class Replayer {
   }
 
  private:
+  void note_origin(const CaseFile& file) {
+    const auto origin = FindingOrigin::of_note(file.note);
+    if (!origin || !options_.subjects_are_ports) return;
+    if (std::ranges::none_of(loops_,
+                             [&](CaseLoop& loop) { return is_from(*origin, loop.judge().subject()); }))
+      ++of_other_kernels_[origin->subject];
+  }
+
   Verdict run(CaseLoop& loop, const fs::path& path, const CaseFile& file) {
     Judge& judge = loop.judge();
     const Recipe& recipe =
         options_.subjects_take_file_recipe && file.impose_recipe ? *file.recipe : judge.subject().recipe;
     // A file's verdict must not depend on the files before it.
-    judge.runner().executor().restart();
-    judge.runner().reset_timeout();
-    Verdict verdict = judge.judge(file.input, recipe);
+    Verdict verdict =
+        judge_afresh(judge, file.input, recipe, tries_for(file, judge.subject()), kMaxTimeForTries);
+    if (!verdict.declined) loop.declines().note(judge.runner(), file.input, verdict);
     for (const Failure& failure : verdict.failures)
       record(file, {file.input, failure, recipe, &judge, {}, path});
     return verdict;
@@ -108,6 +140,7 @@ class Replayer {
   std::list<CaseLoop> loops_;
   std::map<std::string_view, CaseCounts> without_subject_;
   std::int64_t dumps_ = 0;
+  std::map<std::string, std::int64_t> of_other_kernels_;  // Files, by the kernel that failed on them.
 };
 
 }  // namespace
@@ -121,7 +154,7 @@ void replay(std::span<const fs::path> paths, std::vector<Subject> subjects, cons
     replayer.replay(files[i]);
   });
   replayer.summarize();
-  require_a_checked_file(report);
+  require_a_checked_file(report, /*empty_cases_count=*/true);
 }
 
 }  // namespace quantfuzz::harness

@@ -11,6 +11,7 @@ struct ReplayOptions {
   RunOptions run;
   // Whether a case file's recipe may override the subject's. False for the ports, whose recipe is fixed.
   bool subjects_take_file_recipe = false;
+  bool subjects_are_ports = false;  // A finding of any other kernel then gets a warning.
   // Whether a case that no subject takes passes when the oracle agrees with its file's `expect`. This serves
   // the calls that have no port.
   std::function<bool(const Case&)> expect_alone_passes = [](const Case&) { return false; };

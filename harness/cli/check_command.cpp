@@ -22,13 +22,14 @@ class CheckCommand : public Command {
               "small; large, past 65,536 rows and 2^20 columns; or huge, past 2^31 elements");
     flags.add("--findings", "DIR", findings_, "Where shrunk cases are saved");
     declare_known(flags, known_);
+    report_.declare_strict(flags);
     report_.declare(flags);
   }
 
   int run() override {
     Report report{.command = "check", .seed = seed_};
     std::vector<Subject> subjects = subject_.subjects_with_cases(report);
-    const std::set<std::string> known = known_keys(known_);
+    report_.rules.known = known_keys(known_);
     CheckOptions options{
         .run = subject_.run_options(),
         .seed = *report.seed,
@@ -45,7 +46,6 @@ class CheckCommand : public Command {
       check(std::move(subjects[i]), options, report);
     }
     progress.clear();
-    report.mark_known(known);
     return report_.deliver(report);
   }
 

@@ -28,6 +28,9 @@ class Flags {
   // `take` runs while the command line is parsed, and may throw InputError.
   void add_action(const std::string& name, const std::string& value_name,
                   const std::function<void(const std::string&)>& take, const std::string& help);
+  // Refuses an empty value, which an unset shell variable gives and which would read as no flag at all.
+  void add_nonempty(const std::string& name, const std::string& value_name, std::string& value,
+                    const std::string& help);
   void add_switch(const std::string& name, bool& value, const std::string& help);
   void add_seconds(const std::string& name, std::optional<double>& value, const std::string& help);
   void add_optional_positional(const std::string& name, std::vector<std::string>& values,

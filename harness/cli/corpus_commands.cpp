@@ -7,6 +7,7 @@
 #include "harness/files/case_file.h"
 #include "harness/files/fuzzer_input.h"
 #include "harness/files/recipe_file.h"
+#include "harness/report/escape.h"
 
 namespace quantfuzz::cli {
 namespace {
@@ -26,7 +27,10 @@ class ShowCommand : public Command {
     const std::optional<Case> input = decode_input(bytes);
     if (!input) throw InputError("{} is not a fuzzer input of format {} or earlier", file_, latest_version());
     const std::string note = "the fuzzer input " + fs::path(file_).filename().string();
-    fmt::print("{}", case_file_text(with_expectation(*input, load_recipe(recipe_), note)));
+    CaseFile file = with_expectation(*input, load_recipe(recipe_), note);
+    file.sanitize =
+        true;  // A fuzzer has sanitizers, and the input does not say whether one of them saw a fault.
+    fmt::print("{}", case_file_text(file));
     return 0;
   }
 
@@ -89,8 +93,8 @@ class MergeCommand : public Command {
       throw InputError("found no fuzzer inputs and no case files to merge");
     const CampaignFolder folder(folder_);
     const std::int64_t new_findings = add_findings(folder, findings);
-    fmt::print("{}: added {} of {} inputs, and {} of {} findings\n", folder_, add_inputs(folder, seeds),
-               seeds.size(), new_findings, findings.size());
+    fmt::print("{}: added {} of {} inputs, and {} of {} findings\n", visible(folder_),
+               add_inputs(folder, seeds), seeds.size(), new_findings, findings.size());
     return 0;
   }
 
@@ -111,7 +115,7 @@ class PromoteCommand : public Command {
     if (files.empty()) throw InputError("found no findings to promote");
     // A bad file is refused before anything is written.
     for (const fs::path& file : files) read_case_file(file);
-    for (const fs::path& file : files) fmt::print("{}\n", promote(file, regressions_).string());
+    for (const fs::path& file : files) fmt::print("{}\n", visible(promote(file, regressions_).string()));
     return 0;
   }
 

@@ -41,6 +41,7 @@ class FuzzCommand : public Command {
         "--seeds", "PATH", seeds_,
         "Start from these case files and inputs, or 'none' (default: corpus/regressions and corpus/seeds)");
     declare_known(flags, known_);
+    report_.declare_strict(flags);
     report_.declare(flags);
   }
 
@@ -49,7 +50,7 @@ class FuzzCommand : public Command {
     rerun_sanitized();
     Report report{.command = "fuzz"};
     std::vector<Subject> subjects = subject_.subjects_with_cases(report);
-    const std::set<std::string> known = known_keys(known_);
+    report_.rules.known = known_keys(known_);
     CampaignOptions options{.folder = folder_,
                             .seconds = seconds_.value_or(60),
                             .jobs = jobs_,
@@ -76,7 +77,6 @@ class FuzzCommand : public Command {
     progress.clear();
     for (const auto& [label, value] : std::span(report.facts).subspan(said))
       progress.announce(fmt::format("{}: {}", label, value));
-    report.mark_known(known);
     return report_.deliver(report);
   }
 

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "harness/base/subprocess.h"
 #include "harness/case/spelling.h"
 #include "harness/cli/command.h"
 #include "harness/cli/progress.h"
 #include "harness/dump/gen.h"
 #include "harness/files/json_field.h"
 #include "harness/files/recipe_file.h"
+#include "harness/report/escape.h"
 
 namespace quantfuzz::cli {
 namespace {
@@ -22,7 +22,8 @@ class GenCommand : public Command {
     flags.add("DIR", "", folder_, "The folder to write in");
     flags.add("--op", "OP", ops_, "Only this operator or named format; may be repeated");
     flags.add("--only", "FILTER", only_, "Only such cases, e.g. 'x=float16 y_dtype=int8,int4 offset=none'");
-    flags.add("--recipe", "R", recipe_, "Aim at this preset or recipe file, and name it in each case");
+    flags.add_nonempty("--recipe", "R", recipe_,
+                       "Aim at this preset or recipe file, and name it in each case");
     flags.add("--count", "N", options_.count, 1, kMaxCases, "Cases for each operator");
     flags.add("--format", "FORMAT", format_, "Of the tensors: bin (raw bytes) or npy");
     flags.add("--sizes", "TIER", sizes_, "small; or large, past 65,536 rows and 2^20 columns");
@@ -80,7 +81,7 @@ class GenCommand : public Command {
     }
     return text +
            fmt::format("Run each case, write the files that its `outputs` name, then: quantfuzz verify {}\n",
-                       shell_quoted(folder_));
+                       shell_path(folder_));
   }
 
   [[nodiscard]] std::string as_json(const std::vector<Generated>& totals) const {

@@ -47,6 +47,7 @@ class IdentifyCommand : public Command {
     }
 
     for (const Identification& one : found) report.facts.emplace_back(one.op, identification_headline(one));
+    conclude(report, {});
     write_report_files(report);
     if (report_.json) {
       fmt::print("{}", identifications_json(found, report));

@@ -3,9 +3,12 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <csignal>
 #include <map>
 
 #include "harness/base/interrupt.h"
+#include "harness/base/limits.h"
+#include "harness/base/subprocess.h"
 #include "harness/case/spelling.h"
 #include "harness/cli/command.h"
 #include "harness/cli/report_flags.h"
@@ -21,6 +24,7 @@ bool is_positional(const std::string& name) { return !name.starts_with('-'); }
 // Reports a run that could not start: `--json` still gets one object, and stale report files are replaced.
 int fail(const std::vector<std::string_view>& arguments, const std::string& message) {
   harness::Report report{.command = std::string(arguments.front()), .errors = {message}};
+  discard_old_reports();
   write_report_files(report);
   print_errors(report);
   if (harness::contains(arguments, "--json")) fmt::print("{}", harness::report_json(report));
@@ -55,7 +59,9 @@ int run(int argc, char** argv) {
   try {
     app.parse(argc, argv);
     for (const auto& [subcommand, command] : declared) {
-      if (subcommand->parsed()) return command->run();
+      if (!subcommand->parsed()) continue;
+      discard_old_reports();
+      return command->run();
     }
     fmt::print(stderr, "{}", app.help());
     return kUsageError;
@@ -66,6 +72,10 @@ int run(int argc, char** argv) {
   } catch (const harness::Interrupted&) {
     fail(arguments, "interrupted");
     return 130;
+  } catch (const std::bad_alloc&) {
+    return fail(arguments, "ran out of memory" + harness::limits_remark());
+  } catch (const std::system_error& error) {
+    return fail(arguments, error.what() + harness::limits_remark());
   } catch (const std::exception& error) {
     return fail(arguments, error.what());
   }
@@ -128,6 +138,15 @@ void Flags::add_action(const std::string& name, const std::string& value_name,
   app_.add_option_function<std::string>(name, take, help)->type_name(value_name);
 }
 
+void Flags::add_nonempty(const std::string& name, const std::string& value_name, std::string& value,
+                         const std::string& help) {
+  const auto take = [name, &value](const std::string& text) {
+    if (text.empty()) throw harness::InputError("{} is empty. Is a shell variable unset?", name);
+    value = text;
+  };
+  add_action(name, value_name, take, help);
+}
+
 void Flags::add_switch(const std::string& name, bool& value, const std::string& help) {
   app_.add_flag(name, value, help);
 }
@@ -150,6 +169,8 @@ void Flags::add_optional_positional(const std::string& name, std::vector<std::st
 
 int main(int argc, char** argv) {
   quantfuzz::harness::catch_interrupts();
+  std::signal(SIGXFSZ, SIG_IGN);  // A write past `ulimit -f` then fails with a message.
+  const quantfuzz::harness::OrphanReaper reaper;
   const int status = quantfuzz::cli::run(argc, argv);
   if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
   std::fputs("quantfuzz: cannot write to standard output\n", stderr);

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "harness/report/escape.h"
+
 namespace quantfuzz::cli {
 
 Progress::Progress() : terminal_(::isatty(STDERR_FILENO) != 0) {}
@@ -12,14 +14,14 @@ bool Progress::due() const {
 
 void Progress::draw(const std::string& line) {
   clear();
-  fmt::print(stderr, "{}{}", line, terminal_ ? "" : "\n");
+  fmt::print(stderr, "{}{}", harness::visible(line), terminal_ ? "" : "\n");
   drawn_ = terminal_;
   last_ = std::chrono::steady_clock::now();
 }
 
 void Progress::announce(const std::string& line) {
   clear();
-  fmt::print(stderr, "{}\n", line);
+  fmt::print(stderr, "{}\n", harness::visible(line));
 }
 
 void Progress::clear() {

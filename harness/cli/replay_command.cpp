@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "harness/base/file_io.h"
+#include "harness/base/mapped_bytes.h"
 #include "harness/campaign/programs.h"
 #include "harness/check/replay.h"
 #include "harness/cli/progress.h"
 #include "harness/cli/report_flags.h"
 #include "harness/cli/subject_flags.h"
 #include "harness/files/case_file.h"
-#include "harness/report/escape.h"
 #include "harness/report/text.h"
 
 namespace quantfuzz::cli {
@@ -26,11 +26,24 @@ bool wants_sanitizers(const std::filesystem::path& file) {
   }
 }
 
+// Why no sanitizer watches the kernel, or "" if one does.
+std::string lack_of_sanitizers(const std::string& kernel) {
+  if (!has_sanitized_program()) return "this build has no sanitizers";
+  if (std::error_code ignored; !std::filesystem::is_regular_file(kernel, ignored)) return "";
+  const SharedBytes library = map_file(kernel);
+  for (const std::string_view prefix : {"__asan_", "__ubsan_"}) {
+    if (library.view.find(prefix) != std::string_view::npos) return "";
+  }
+  return fmt::format(
+      "{} was built without one: give --kernel an instrumented build, such as libNAME_sanitized.so", kernel);
+}
+
 class ReplayCommand : public Command {
  public:
   void declare(Flags& flags) override {
     flags.add("PATH", "", paths_, "Case files, or folders of them at any depth");
     subject_.declare(flags);
+    report_.declare_strict(flags);
     report_.declare(flags);
   }
 
@@ -39,19 +52,17 @@ class ReplayCommand : public Command {
     Report report{.command = "replay"};
     Progress progress;
     if (const auto file = std::ranges::find_if(files, wants_sanitizers); file != files.end()) {
-      if (has_sanitized_program()) {
-        rerun_sanitized();
-      } else {
-        report.facts.emplace_back(
-            "note",
-            fmt::format("this build has no sanitizers, and {} may fail only under one", file->string()));
-      }
+      if (has_sanitized_program()) rerun_sanitized();
+      if (const std::string lack = lack_of_sanitizers(subject_.kernel); !lack.empty())
+        report.warnings.push_back(
+            fmt::format("{} may fail only under a sanitizer, and {}", file->string(), lack));
     }
     subject_.takes_every_port = true;
     std::vector<Subject> subjects = subject_.subjects(report);
     progress.announce(machine_text());
     ReplayOptions options{.run = subject_.run_options(),
-                          .subjects_take_file_recipe = !subject_.kernel.empty() && subject_.recipe.empty()};
+                          .subjects_take_file_recipe = !subject_.kernel.empty() && subject_.recipe.empty(),
+                          .subjects_are_ports = subject_.kernel.empty()};
     options.expect_alone_passes = [&, filter = Filter(subject_.filter_text())](const Case& input) {
       return subject_.kernel.empty() && input.op->version > 1 && subject_.wants(*input.op) &&
              filter.admits(input);
@@ -61,7 +72,7 @@ class ReplayCommand : public Command {
            report);
     progress.clear();
     for (const auto& [label, value] : report.facts) {
-      if (label == "note") progress.announce("note: " + visible(value));
+      if (label == "note") progress.announce("note: " + value);
     }
     return report_.deliver(report);
   }

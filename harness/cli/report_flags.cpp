@@ -44,7 +44,13 @@ void ReportFlags::declare(Flags& flags) {
   declare_file(flags, "--html", report_html, "Also write one self-contained HTML page");
 }
 
+void ReportFlags::declare_strict(Flags& flags) {
+  flags.add_switch("--strict", rules.strict,
+                   "Also fail on a warning, on directed cases that did not run, and on declined values");
+}
+
 int ReportFlags::deliver(Report& report) const {
+  conclude(report, rules);
   report.facts.emplace_back("machine", machine_text());
   write_report_files(report);
   fmt::print("{}", json ? report_json(report) : report_text(report, reach));
@@ -63,7 +69,13 @@ void write_report_files(Report& report) {
   }
 }
 
+void discard_old_reports() {
+  for (const Request& request : requests) request.file.discard_old();
+}
+
 void print_errors(const Report& report) {
+  for (const std::string& warning : report.warnings)
+    fmt::print(stderr, "quantfuzz: warning: {}\n", visible(warning));
   for (const std::string& error : report.errors) fmt::print(stderr, "quantfuzz: {}\n", visible(error));
 }
 

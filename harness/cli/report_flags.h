@@ -1,7 +1,7 @@
 #pragma once
 
 #include "harness/cli/command.h"
-#include "harness/finding/report.h"
+#include "harness/finding/conclusion.h"
 
 namespace quantfuzz::cli {
 
@@ -9,15 +9,20 @@ namespace quantfuzz::cli {
 struct ReportFlags {
   bool json = false;
   bool reach = false;
+  harness::PassRules rules;
 
   // A report file that cannot be written is refused as soon as its flag is parsed.
   void declare(Flags& flags);
-  // Writes the report files, prints the report, and its errors on standard error. Returns the exit status.
+  void declare_strict(Flags& flags);
+  // Concludes the run, writes the report files, prints the report, and its errors on standard error. Returns
+  // the exit status.
   int deliver(harness::Report& report) const;
 };
 
 // Writes the report files that the command line asked for. A failed write adds an error to the report.
 void write_report_files(harness::Report& report);
+void discard_old_reports();
+// Prints the report's warnings and errors.
 void print_errors(const harness::Report& report);
 
 }  // namespace quantfuzz::cli

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 
-#include "harness/base/subprocess.h"
 #include "harness/campaign/programs.h"
 #include "harness/case/named_formats.h"
 #include "harness/case/spelling.h"
@@ -96,11 +95,12 @@ const Operator* operator_without_subject(const std::vector<std::string>& ops,
 
 void SubjectFlags::declare(Flags& flags) {
   declare_without_recipe(flags);
-  flags.add("--recipe", "R", recipe, "Hold the kernel to this preset or recipe file, not to its own");
+  flags.add_nonempty("--recipe", "R", recipe,
+                     "Hold the kernel to this preset or recipe file, not to its own");
 }
 
 void SubjectFlags::declare_without_recipe(Flags& flags) {
-  flags.add("--kernel", "LIB", kernel, "Test this plug-in, not the ports");
+  flags.add_nonempty("--kernel", "LIB", kernel, "Test this plug-in, not the ports");
   flags.add("--op", "OP", ops, "Only this operator, named format, or `all` ports; may be repeated");
   flags.add("--target", "NAME", targets, "Only this SIMD target, or kernel of the plug-in; may be repeated");
   flags.add("--only", "FILTER", only, "Only such cases, e.g. 'x=float16 y_dtype=int8,int4 offset=none'");
@@ -182,8 +182,8 @@ RunOptions SubjectFlags::run_options() const {
   RunOptions options;
   if (timeout) options.judge.runner.timeout = std::chrono::duration<double>(*timeout);
   std::vector<std::string> repeated;
-  if (!kernel.empty()) repeated.push_back("--kernel " + shell_quoted(kernel));
-  if (!recipe.empty()) repeated.push_back("--recipe " + shell_quoted(recipe));
+  if (!kernel.empty()) repeated.push_back("--kernel " + shell_path(kernel));
+  if (!recipe.empty()) repeated.push_back("--recipe " + shell_path(recipe));
   if (timeout) repeated.push_back(fmt::format("--timeout {}", *timeout));
   // --target is repeated only for a plug-in: the CPU that replays may lack a port's SIMD target.
   for (std::size_t i = 0; !kernel.empty() && i < targets.size(); ++i)

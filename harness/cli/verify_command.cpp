@@ -17,8 +17,10 @@ class VerifyCommand : public Command {
   void declare(Flags& flags) override {
     flags.add_optional_positional("PATH", paths_,
                                   "Case files with `outputs`, or folders of them at any depth");
-    flags.add("--recipe", "R", recipe_, "Hold the outputs to this preset or recipe file, not to their own");
+    flags.add_nonempty("--recipe", "R", recipe_,
+                       "Hold the outputs to this preset or recipe file, not to their own");
     flags.add("--findings", "DIR", findings_, "Where a wrong element is saved as a small case");
+    report_.declare_strict(flags);
     report_.declare(flags);
     flags.add("--op", "OP", loose_.op, "In place of PATH: the operator or named format of the tensors below");
     declare_tensors(flags);

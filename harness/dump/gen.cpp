@@ -65,14 +65,13 @@ void write_case(const Call& call, const std::string& stem, const Subject& subjec
   total.invalid += file.expect ? 1 : 0;
 }
 
-}  // namespace
-
-std::vector<Generated> gen(std::span<const Subject> subjects, const GenOptions& options) {
+std::vector<Generated> write_cases(std::span<const Subject> subjects, const GenOptions& options,
+                                   bool as_release1) {
   StagedFolder folder(options.folder);
   std::vector<Generated> totals;
   for (std::size_t i = 0; i < subjects.size(); ++i) {
     const Subject& subject = subjects[i];
-    CaseStream stream(subject, options.seed, options.large ? Sizes::large : Sizes::small);
+    CaseStream stream(subject, options.seed, options.large ? Sizes::large : Sizes::small, as_release1);
     Generated total{std::string(subject.op->name)};
     std::string list = list_header(*subject.op);
     while (total.cases < options.count) {
@@ -97,6 +96,17 @@ std::vector<Generated> gen(std::span<const Subject> subjects, const GenOptions& 
                      subjects.empty() ? "" : conflicting_terms(subjects.back()));
   folder.commit();
   return totals;
+}
+
+}  // namespace
+
+std::vector<Generated> gen(std::span<const Subject> subjects, const GenOptions& options) {
+  try {
+    return write_cases(subjects, options, /*as_release1=*/false);
+  } catch (const StagedFolder::Clash&) {
+    // A folder that release 1 began continues with that release's cases.
+    return write_cases(subjects, options, /*as_release1=*/true);
+  }
 }
 
 }  // namespace quantfuzz::harness

@@ -234,14 +234,6 @@ class LooseReader {
                         [&] { return tensor_from_json(JsonField(tensor), {}, spec.kind).tensor; });
   }
 
-  // The shape that the operator wants of a scale or an offset, if x and the attributes settle that.
-  [[nodiscard]] std::optional<Shape> parameter_shape(const TensorSpec& spec) const {
-    const int rank = input_.x().rank();
-    const Attrs& attrs = input_.attrs;
-    if (rank < input_.op->min_rank || attrs.axis < -rank || attrs.axis >= rank) return std::nullopt;
-    return tiling_of(input_, spec).shape(input_);
-  }
-
   Tensor read_parameter_file(const TensorSpec& spec) {
     const TensorFile file = open(spec.slot());
     const Layout layout = layout_of(spec, file);
@@ -251,7 +243,7 @@ class LooseReader {
     // Packed zero points have the dtype of the codes.
     const bool like_codes = !layout.is_for_grids() && layout.kind != Layout::ggml;
     const DType codes = *dtype_of(input_, codes_of(*input_.op));
-    return load(spec, file, like_codes ? std::optional(codes) : std::nullopt, parameter_shape(spec));
+    return load(spec, file, like_codes ? std::optional(codes) : std::nullopt, parameter_shape(input_, spec));
   }
 
   void read_parameter(const TensorSpec& spec) {
@@ -259,21 +251,7 @@ class LooseReader {
     const Tensor tensor =
         is_numbers(dump_.tensors[slot].file) ? read_numbers(spec) : read_parameter_file(spec);
     input_.inputs[spec] = tensor;
-    if (spec.tiling == nullptr || given_shape(slot)) return;
-    const auto reshape = [&](const Shape& shape) { input_.inputs[spec] = with_shape(tensor, shape); };
-    if (tensor.count() == 1) reshape({1});
-    const std::optional<Shape> wanted = parameter_shape(spec);
-    if (!wanted || element_count(*wanted) != tensor.count()) return;
-    // Reshape only a flat tensor or one that broadcasts along the axis: [m,1] is per row, never per column.
-    const int axis =
-        normalized_axis(input_.attrs.axis, input_.x().rank()) - input_.x().rank() + tensor.rank();
-    const bool broadcasts = wanted->size() == 1 && axis >= 0 && tensor.shape()[axis] == tensor.count();
-    if (tensor.rank() <= 1 || broadcasts) reshape(*wanted);
-  }
-
-  static Tensor with_shape(const Tensor& tensor, const Shape& shape) {
-    const auto owner = std::make_shared<Tensor>(tensor);
-    return Tensor::from_bytes(tensor.dtype(), shape, {owner, owner->stored_bytes().data()});
+    if (!given_shape(slot)) drop_broadcast_dimensions(input_, spec);
   }
 
   LooseDump dump_;

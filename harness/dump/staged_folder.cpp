@@ -6,7 +6,6 @@
 #include <cstring>
 
 #include "harness/base/file_io.h"
-#include "harness/base/input_error.h"
 #include "harness/base/mapped_bytes.h"
 
 namespace quantfuzz::harness {
@@ -33,8 +32,8 @@ bool StagedFolder::had(const std::string& name) const {
 }
 
 void StagedFolder::refuse(const std::string& name) const {
-  throw InputError("{} exists, and belongs to other cases; nothing was written. Use a new folder",
-                   (folder_ / name).string());
+  throw Clash("{} exists, and belongs to other cases; nothing was written. Use a new folder",
+              (folder_ / name).string());
 }
 
 void StagedFolder::require_absent(const std::string& name) const {
@@ -66,6 +65,7 @@ void StagedFolder::commit() {
     if (error) throw InputError("cannot write {}: {}", (folder_ / name).string(), error.message());
   }
   names_.clear();
+  sync_folder(folder_);
 }
 
 }  // namespace quantfuzz::harness

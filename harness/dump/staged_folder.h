@@ -5,12 +5,19 @@
 #include <string_view>
 #include <vector>
 
+#include "harness/base/input_error.h"
+
 namespace quantfuzz::harness {
 
 // Adds files to a folder without overwriting other contents. New files are written to a hidden subfolder,
 // moved into place by commit(), and deleted if commit() is never called. Failures throw InputError.
 class StagedFolder {
  public:
+  // The folder has a file that belongs to other cases.
+  struct Clash : InputError {
+    using InputError::InputError;
+  };
+
   explicit StagedFolder(std::filesystem::path folder);
   ~StagedFolder();
   StagedFolder(const StagedFolder&) = delete;

@@ -5,8 +5,10 @@
 #include "harness/base/interrupt.h"
 #include "harness/base/stopwatch.h"
 #include "harness/case/spelling.h"
+#include "harness/dump/lost_cases.h"
 #include "harness/dump/other_layout.h"
 #include "harness/dump/recorded_calls.h"
+#include "harness/finding/conclusion.h"
 #include "harness/judge/compare.h"
 #include "harness/triage/triage.h"
 
@@ -31,6 +33,7 @@ class Verifier {
     Part& part = part_for(*input.op, recipe);
     if (!dump.file.outputs) {
       ++part.summary.cases.skipped;
+      part.summary.declines.cases += dump.unsupported ? 1 : 0;
       return;
     }
     CompareOptions compare{input.x().count() <= kExactElements ? Tier::exact : Tier::fast};
@@ -50,6 +53,9 @@ class Verifier {
     for (const Failure& failure : verdict.failures) {
       Finding& finding =
           triage_.add({input, failure, recipe, nullptr, {}, path, &dump.file.outputs->outputs});
+      if (finding.count == 1 && !dump.stale_status.empty())
+        finding.lines.push_back(fmt::format("note: {} is older than the outputs, and was passed over",
+                                            dump.stale_status.string()));
       if (finding.count > 1 || !failure.mismatch || failure.map.total < 2) continue;
       if (!other_layout) other_layout = find_other_layout(dump.file, recipe);
       if (*other_layout) finding.causes = {**other_layout};
@@ -66,9 +72,15 @@ class Verifier {
       name_other_recipe(part);
       part.summary.reach = part.reach.rows(
           {.op = part.op, .validation = part.saw_invalid ? Validation::refuses : Validation::none});
+      if (const Tally& elements = part.summary.elements;
+          elements.checked > 0 && elements.saturated == elements.checked) {
+        report_.warnings.push_back(
+            fmt::format("{}: every element was saturated, so no rounding was checked. Is the scale right?",
+                        part.summary.op));
+      }
       report_.summaries.push_back(std::move(part.summary));
     }
-    require_a_checked_file(report_);
+    require_a_checked_file(report_, /*empty_cases_count=*/false);
   }
 
  private:
@@ -163,6 +175,7 @@ std::string what_is_missing(const Dump& dump) {
 
 void verify(std::span<const fs::path> paths, const VerifyOptions& options, Report& report) {
   const std::vector<fs::path> files = find_dumps(paths, options.findings_folder);
+  for (const fs::path& path : paths) std::ranges::copy(lost_cases(path), std::back_inserter(report.errors));
   Verifier verifier(options, report);
   for_each_file(files, report, [&](std::size_t i) {
     const auto& show = options.on_progress;

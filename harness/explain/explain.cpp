@@ -40,7 +40,8 @@ std::optional<Outputs> outputs_of(Judge& judge, const Failure& failure, const Ca
   std::size_t variant = 0;
   while (variant + 1 < variants.size() && variants[variant].name != failure.subject) ++variant;
   Observation observation = judge.runner().run(variant, input, {});
-  if (!check_behaviour({}, judge.subject().validation, observation).empty()) return std::nullopt;
+  if (observation.reply.declined() || !check_behaviour({}, judge.subject().validation, observation).empty())
+    return std::nullopt;
   return std::move(observation.outputs);
 }
 
@@ -71,6 +72,19 @@ std::string position_remark(const Finding& finding, Judge& judge) {
   return fmt::format("{}the same value passes at {}", in_tail ? "in the tail; " : "", range);
 }
 
+// The right value, or each of them where the recipe leaves a choice unspecified.
+std::string expected_text(const Finding& finding, DType dtype) {
+  const Mismatch& mismatch = *finding.failure.mismatch;
+  std::vector<std::string> values = {value_and_bits(dtype, mismatch.expected)};
+  for (const Formula& alternative :
+       Reference::make(finding.input, finding.recipe, *mismatch.output).alternatives) {
+    const std::uint32_t code = evaluate_exactly(alternative, mismatch.operands).code;
+    if (!same_value(dtype, code, mismatch.expected) && !contains(values, value_and_bits(dtype, code)))
+      values.push_back(value_and_bits(dtype, code));
+  }
+  return joined(values, " or ");
+}
+
 std::string mismatch_line(const Finding& finding, Judge* judge) {
   const Mismatch& mismatch = *finding.failure.mismatch;
   const TensorType spec = *result_type(finding.input, *mismatch.output);
@@ -87,7 +101,7 @@ std::string mismatch_line(const Finding& finding, Judge* judge) {
   }
   return fmt::format("{}{} of shape {}: expected {}, got {}{}", mismatch.output->name,
                      coordinates_text(spec.shape, mismatch.index), shape_text(spec.shape),
-                     value_and_bits(spec.dtype, mismatch.expected), value_and_bits(spec.dtype, mismatch.got),
+                     expected_text(finding, spec.dtype), value_and_bits(spec.dtype, mismatch.got),
                      remark.empty() ? "" : "   (" + remark + ")");
 }
 
@@ -161,7 +175,8 @@ std::string conditions_line(const Finding& finding, Judge* judge) {
   if (input.tile_columns != 0) parts.push_back(fmt::format("tiles of {}", input.tile_columns));
   const std::size_t settings = parts.size();
   for (std::size_t slot = 0; slot < kSlotCount; ++slot) {
-    if (input.placement.gaps[slot] != 0 && input.op->in_slot(slot) != nullptr)
+    const TensorSpec* spec = input.op->in_slot(slot);
+    if (input.placement.gaps[slot] != 0 && spec != nullptr && dtype_of(input, *spec))
       parts.push_back(fmt::format("{} misaligned", slot_name(slot)));
   }
   if (judge != nullptr && passes_when_aligned(finding, *judge)) {
@@ -177,7 +192,9 @@ void describe(Finding& finding, Judge* judge) {
   std::vector<std::string> lines = {failure.mismatch ? mismatch_line(finding, judge) : failure.detail};
   if (failure.mismatch)
     lines.push_back(arithmetic_line(finding, *failure.mismatch->output, failure.mismatch->operands));
-  if (!failure.mismatch || failure.kind == FailureKind::indexing) lines.push_back(inputs_line(finding.input));
+  // The operands of a wrong element do not show which group it is in.
+  if (!failure.mismatch || failure.kind == FailureKind::indexing || finding.input.given(TensorKind::index))
+    lines.push_back(inputs_line(finding.input));
   if (std::string conditions = conditions_line(finding, judge); !conditions.empty())
     lines.push_back(std::move(conditions));
   if (failure.kind == FailureKind::history) {
@@ -185,7 +202,11 @@ void describe(Finding& finding, Judge* judge) {
                                 inputs_line(finding.input.earlier.back())));
   }
   if (failure.kind == FailureKind::nondeterministic)
-    lines.emplace_back("repeats of the same call differ, so a replay may pass");
+    lines.emplace_back("repeats of the same call differ, so `replay` tries it many times");
+  for (const Preset& preset : presets(latest_version())) {
+    if (failure.is_wrong_value() && preset.recipe.name == finding.recipe.name && !preset.limits.empty())
+      lines.push_back(fmt::format("note: recipe {} {}", preset.recipe.name, preset.limits));
+  }
   if (!finding.shrink_cut_short.empty())
     lines.push_back(
         fmt::format("shrinking ended early ({}), so a simpler case may fail too", finding.shrink_cut_short));

@@ -52,7 +52,7 @@ class Evidence {
   bool departs_from_oracle(const KnownBug& bug, std::int64_t index) {
     const Operands operands = evaluator_.operands(index);
     const Trace trace = evaluator_.reference().evaluate_exactly(operands);
-    return !trace.unspecified && !predicts(bug, index, operands, trace.code);
+    return !trace.unspecified && !trace.open && !predicts(bug, index, operands, trace.code);
   }
 
   // How well the bug predicts the elements around `index`: all of them, and the wrong ones alone.
@@ -64,7 +64,8 @@ class Evidence {
       const bool hit = predicts_output(bug, i);
       all.add(hit);
       const Trace trace = trace_at(i);
-      if (!trace.unspecified && !same_value(got_->dtype(), trace.code, code_at(i))) wrong.add(hit);
+      if (!trace.unspecified && !trace.open && !same_value(got_->dtype(), trace.code, code_at(i)))
+        wrong.add(hit);
     }
     return {all, wrong};
   }

@@ -12,6 +12,7 @@ struct Dump {
   std::vector<std::filesystem::path> missing;  // Outputs that are named, and do not exist.
   bool reason_given = true;                    // If false, the trap in `outputs` means any refusal.
   bool unsupported = false;                    // The kernel skipped this case.
+  std::filesystem::path stale_status;  // A status file that was passed over, because the outputs are newer.
 };
 
 struct ReadOptions {

@@ -10,6 +10,8 @@
 namespace quantfuzz::harness {
 namespace {
 
+using namespace std::chrono_literals;
+
 constexpr std::string_view kAnyReason = "refused";
 
 bool is_absent(const std::filesystem::path& path) {
@@ -61,6 +63,16 @@ Outcome read_tensors(const JsonField& field, const Case& input, const FileContex
   return outcome;
 }
 
+// Whether y was written more than `margin` after the status file, which an earlier run must then have left.
+bool outputs_are_newer(const JsonField& field, const FileContext& files, const std::filesystem::path& status,
+                       std::chrono::seconds margin) {
+  const auto y = field.find("y");
+  const auto file = y ? y->find("file") : std::nullopt;
+  std::error_code missing;
+  return file && std::filesystem::last_write_time(files.locate(*file).path, missing) >
+                     std::filesystem::last_write_time(status) + margin;
+}
+
 }  // namespace
 
 Outcome read_expect(const JsonField& field, const Case& input, const FileContext& files) {
@@ -103,8 +115,16 @@ void read_outputs(const JsonField& field, const FileContext& files, Dump& dump) 
   if (const auto status = field.find("status_file"); status && !is_absent(files.locate(*status).path)) {
     const std::filesystem::path path = files.locate(*status).path;
     const SharedBytes text = status->attempt([&] { return map_file(path); });
-    JsonField(status->json(), path.string()).attempt([&] { read_status(text.view, dump); });
-    if (dump.file.outputs || dump.unsupported) return;
+    Dump said = dump;
+    JsonField(status->json(), path.string()).attempt([&] { read_status(text.view, said); });
+    if (said.file.outputs || said.unsupported) {
+      // A program may well write its output buffers just after it has noted a refusal.
+      if (!outputs_are_newer(field, files, path, said.unsupported ? 0s : 2s)) {
+        dump = std::move(said);
+        return;
+      }
+      dump.stale_status = path;
+    }
   }
   Outcome outcome = read_tensors(field, dump.file.input, files, &dump.missing);
   if (dump.missing.empty()) dump.file.outputs = std::move(outcome);

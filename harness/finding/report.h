@@ -3,11 +3,9 @@
 
 #include <filesystem>
 #include <functional>
-#include <map>
-#include <set>
 
-#include "harness/judge/verdict.h"
-#include "harness/subject/subject.h"
+#include "harness/finding/reach.h"
+#include "harness/judge/declines.h"
 
 namespace quantfuzz::harness {
 
@@ -41,51 +39,22 @@ struct Finding {
 
 std::string finding_key(const Operator& op, FailureKind kind);
 
-// Counts the cases that reached each coverage feature.
-class Reach {
- public:
-  struct Row {
-    std::string group;  // "x", "y_dtype", "shape", "value", "trap", ...
-    std::string name;
-    std::int64_t cases;
-  };
+// The start of a saved finding's note: "quantize/rounding in libmine.so".
+struct FindingOrigin {
+  std::string key;
+  std::string subject;
 
-  void add(const Case& input, const Features& features);
-  // A row for every feature that the subject's cases could reach, with 0 for those that none did.
-  [[nodiscard]] std::vector<Row> rows(const Subject& subject) const;
-  // How many of rows() have a count above 0. Much cheaper than rows().
-  [[nodiscard]] std::int64_t reached(const Operator& op) const;
-
- private:
-  std::map<std::pair<const FilterKey*, std::int64_t>, std::int64_t> keys_;
-  std::array<std::int64_t, kShapeFeatureCount> shapes_{};
-  std::array<std::int64_t, kValueFeatureCount> values_{};
-  std::map<Reason, std::int64_t> refusals_;
-};
-
-// Counts the cases that reached each tiling key. It is plain data, so that processes can share it, and so it
-// keeps only the first keys that it meets.
-class TilingKeys {
- public:
-  static constexpr std::string_view kGroup = "tiling_key";
-
-  void add(std::uint64_t key, std::int64_t cases = 1);
-  TilingKeys& operator+=(const TilingKeys& other);
-  // Appends a row for each key, in rising order.
-  void append_to(std::vector<Reach::Row>& rows) const;
-
- private:
-  struct Count {
-    std::uint64_t key;
-    std::int64_t cases;  // 0 in an unused entry.
-  };
-  std::array<Count, 128> counts_{};
+  [[nodiscard]] std::string text() const { return key + " in " + subject; }
+  // Nothing for any other note.
+  static std::optional<FindingOrigin> of_note(std::string_view note);
 };
 
 struct CaseCounts {
   std::int64_t passed = 0;
   std::int64_t failed = 0;
   std::int64_t skipped = 0;
+  std::int64_t compared = 0;         // Of those that passed or failed: some element met the oracle's.
+  std::int64_t compared_passed = 0;  // Of those.
 
   void add(const Verdict& verdict);
   CaseCounts& operator+=(const CaseCounts& other);
@@ -101,6 +70,7 @@ struct Summary {
   std::string recipe;
   CaseCounts cases;
   Tally elements;
+  Declines declines;
   std::vector<Reach::Row> reach;
   std::optional<double> directed_share;  // How much of the directed pass a check had time for.
   double seconds = 0;
@@ -125,6 +95,8 @@ struct Report {
   std::vector<Summary> summaries;
   std::vector<Finding> findings;
   std::vector<std::string> errors;  // Files that could not be read, and reasons why a run proved nothing.
+  std::vector<std::string>
+      warnings;  // Reasons why a run may have proved nothing. A strict run fails on them.
   bool interrupted = false;
   std::vector<TimelinePoint> timeline;     // In order of time within each operator.
   std::string timeline_unit = "meanings";  // Or "features", where libFuzzer counts.
@@ -134,8 +106,6 @@ struct Report {
   [[nodiscard]] CaseCounts totals() const;
   [[nodiscard]] Finding* find(std::string_view key);
   [[nodiscard]] std::int64_t findings_of(std::string_view op) const;
-  // A finding is known only if all of its keys are.
-  void mark_known(const std::set<std::string>& keys);
   // 0 all passed; 1 a finding; 2 an error, or nothing checked; 130 interrupted before any finding.
   [[nodiscard]] int exit_status() const;
 };
@@ -143,8 +113,5 @@ struct Report {
 // Calls `action` on each file until Ctrl-C. An InputError is added to the report, and the next file runs.
 void for_each_file(std::span<const std::filesystem::path> files, Report& report,
                    const std::function<void(std::size_t index)>& action);
-
-// Adds an error to the report if a run over files would otherwise succeed without having checked anything.
-void require_a_checked_file(Report& report);
 
 }  // namespace quantfuzz::harness

@@ -64,7 +64,14 @@ Block fit_block(const Operator& op, const Filter& filter, const Shape& requested
   return others.empty() ? Block(extents) : random.pick(others);
 }
 
-void fit_to_block(Shape& shape, const Block& block, const Filter& filter) {
+void shorten(Shape& shape, const Shape& multiples, std::int64_t most) {
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    while (checked_count(shape).value_or(INT64_MAX) > most && shape[axis] > multiples[axis])
+      shape[axis] = (shape[axis] / multiples[axis] + 1) / 2 * multiples[axis];
+  }
+}
+
+void fit_to_block(Shape& shape, const Block& block, const Filter& filter, std::int64_t max_growth) {
   constexpr std::int64_t kMaxGrowth = 1 << 21;
   const auto extents = block.extents();
   if (!filter.allows("ragged", 0)) {
@@ -73,7 +80,7 @@ void fit_to_block(Shape& shape, const Block& block, const Filter& filter) {
     }
   }
   if (filter.allows("ragged", 1)) return;
-  const std::int64_t most = element_count(shape) * 2 + kMaxGrowth;
+  const std::int64_t most = element_count(shape) * 2 + std::min(max_growth, kMaxGrowth);
   Shape multiples(shape.size());
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     multiples[axis] = std::lcm(std::clamp<std::int64_t>(extents[axis], 1, kMaxGrowth),
@@ -81,10 +88,7 @@ void fit_to_block(Shape& shape, const Block& block, const Filter& filter) {
     shape[axis] = (shape[axis] + multiples[axis] - 1) / multiples[axis] * multiples[axis];
   }
   // Two long rows would grow 64 times over to fill tiles of 128 rows, so shorten the other dimensions.
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    while (checked_count(shape).value_or(INT64_MAX) > most && shape[axis] > multiples[axis])
-      shape[axis] = (shape[axis] / multiples[axis] + 1) / 2 * multiples[axis];
-  }
+  shorten(shape, multiples, most);
 }
 
 }  // namespace quantfuzz::harness

@@ -17,6 +17,10 @@ std::optional<std::vector<int>> ranks_of_blocks(const Filter& filter);
 Block fit_block(const Operator& op, const Filter& filter, const Shape& requested, int rank, Random& random);
 
 // Changes `shape` to have a short last tile, or to have none, if the filter asks for either.
-void fit_to_block(Shape& shape, const Block& block, const Filter& filter);
+void fit_to_block(Shape& shape, const Block& block, const Filter& filter, std::int64_t max_growth);
+
+// Halves dimensions, from the first, until there are at most `most` elements. Each stays a multiple of its
+// entry in `multiples`.
+void shorten(Shape& shape, const Shape& multiples, std::int64_t most);
 
 }  // namespace quantfuzz::harness

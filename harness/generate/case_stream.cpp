@@ -6,8 +6,12 @@
 
 namespace quantfuzz::harness {
 
-CaseStream::CaseStream(const Subject& subject, std::uint64_t seed, Sizes sizes)
-    : space_(subject), directed_(directed_cases(space_, sizes)), random_(seed) {}
+constexpr std::int64_t kMaxGrownIfSmall = 1 << 17;
+
+CaseStream::CaseStream(const Subject& subject, std::uint64_t seed, Sizes sizes, bool unbounded)
+    : space_(subject, unbounded ? INT64_MAX : (sizes == Sizes::small ? kMaxGrownIfSmall : Space::kMaxGrown)),
+      directed_(directed_cases(space_, sizes)),
+      random_(seed) {}
 
 std::optional<Case> CaseStream::next_directed() {
   while (position_ < directed_.size()) {

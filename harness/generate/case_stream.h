@@ -8,7 +8,8 @@ namespace quantfuzz::harness {
 // The cases of a check: the directed pass, the same for every seed, then generated cases without end.
 class CaseStream {
  public:
-  CaseStream(const Subject& subject, std::uint64_t seed, Sizes sizes);
+  // With `unbounded`, a filter's `row_multiple` may make cases far larger than `sizes`, as in release 1.
+  CaseStream(const Subject& subject, std::uint64_t seed, Sizes sizes, bool unbounded = false);
   CaseStream(const CaseStream&) = delete;
   CaseStream& operator=(const CaseStream&) = delete;
 
@@ -19,6 +20,7 @@ class CaseStream {
   // Nothing if the subject seems to admit no case at all.
   std::optional<Case> next_generated();
 
+  [[nodiscard]] const Space& space() const { return space_; }
   [[nodiscard]] double directed_share_done() const;
 
  private:

@@ -46,11 +46,12 @@ std::vector<std::int64_t> random_group_ends(std::int64_t rows, std::int64_t grou
   return ends;
 }
 
-Space::Space(const Subject& subject)
+Space::Space(const Subject& subject, std::int64_t max_grown)
     : op_(subject.op),
       filter_(subject.supports),
       domain_(domain_of(filter_, subject.recipe)),
-      takes_invalid_(subject.validation != Validation::none) {
+      takes_invalid_(subject.validation != Validation::none),
+      max_grown_(std::max(max_grown, 4 * std::min(filter_.min_elements(), INT64_MAX / 4))) {
   const Operator& first = operators()[op_->number];
   const std::optional<std::vector<int>> block_ranks = ranks_of_blocks(filter_);
   for (int rank = op_->min_rank; rank <= op_->max_rank; ++rank) {
@@ -107,6 +108,20 @@ CaseSpec Space::draw(Shape shape, Random& random) const {
   return spec;
 }
 
+Case Space::plain_case(std::int64_t number) const {
+  Random random(number);
+  const std::int64_t turn = number / std::ssize(granularities_);
+  // Once every signature has had the usual shape, other shapes follow.
+  const std::int64_t round = turn / std::ssize(signatures_);
+  const Shape shape =
+      round == 0 ? Shape{2, 128} : random.pick<Shape>({{256}, {1, 32}, {128, 128}, {4, 4096}, {2, 2, 64}});
+  CaseSpec spec = round == 0 ? CaseSpec{.shape = shape} : draw(shape, random);
+  spec.signature = signatures_[turn % std::ssize(signatures_)];
+  spec.granularity = granularities_[number % std::ssize(granularities_)];
+  spec.style = {Aim::ordinary, ScaleStyle::power_of_two, OffsetStyle::zero};
+  return build(spec, random);
+}
+
 void Space::fit_shape(CaseSpec& spec, Random& random) const {
   fit_granularity(spec);
   const bool has_block = spec.granularity == Granularity::tile;
@@ -137,10 +152,14 @@ void Space::fit_shape(CaseSpec& spec, Random& random) const {
   const std::int64_t multiple =
       std::lcm(filter_.row_multiple(), spec.signature.has_packed_dtype() && !has_block ? 2 : 1);
   if (op_->computes_scale() && !has_block) shape.back() = std::max<std::int64_t>(shape.back(), 1);
+  const std::int64_t most = std::max(max_grown_, 2 * element_count(shape));
   shape.back() = (shape.back() + multiple - 1) / multiple * multiple;
+  Shape multiples(rank, 1);
+  multiples.back() = multiple;
+  shorten(shape, multiples, most);
   Block& block = spec.signature.attrs.block;
   block = has_block ? fit_block(*op_, filter_, spec.block, rank, random) : Block{};
-  if (has_block) fit_to_block(shape, block, filter_);
+  if (has_block) fit_to_block(shape, block, filter_, max_grown_);
 }
 
 Case Space::build(const CaseSpec& requested, Random& random) const {
@@ -162,6 +181,10 @@ Case Space::build(const CaseSpec& requested, Random& random) const {
     const std::int64_t rows = row_count(spec.shape);
     if (ends.empty())
       ends = random_group_ends(rows, random.between(1, std::min<std::int64_t>(rows, 4) + 2), random);
+    // Each group has a row of scales, which grew with the rows of x.
+    const std::int64_t most = std::max(max_grown_, 2 * std::ssize(ends) * requested.shape.back());
+    ends.resize(
+        std::clamp<std::int64_t>(most / std::max<std::int64_t>(spec.shape.back(), 1), 1, std::ssize(ends)));
     // Fitting the shape may have changed the rows.
     for (std::int64_t& end : ends) end = std::min(end, rows);
     ends.back() = rows;

@@ -24,7 +24,10 @@ struct CaseSpec {
 // The cases that it makes sense to send to one subject.
 class Space {
  public:
-  explicit Space(const Subject& subject);
+  // A filter may ask for longer rows than a spec has. The case then loses rows and groups, until it has no
+  // more than `max_grown` elements or twice the spec's.
+  explicit Space(const Subject& subject, std::int64_t max_grown = kMaxGrown);
+  static constexpr std::int64_t kMaxGrown = 1 << 24;
 
   [[nodiscard]] const Operator& op() const { return *op_; }
   [[nodiscard]] const Filter& filter() const { return filter_; }
@@ -39,6 +42,9 @@ class Space {
 
   // A random spec with this shape, one core, and default tiles and placement. The space must not be empty.
   CaseSpec draw(Shape shape, Random& random) const;
+  // One of the plainest cases: each `number` in turn has the next signature or granularity, the simplest
+  // first. They find what a kernel takes if it declines nearly everything. The space must not be empty.
+  [[nodiscard]] Case plain_case(std::int64_t number) const;
   // Gives the spec a group_index of this dtype. Requires has_groups().
   void use_groups(CaseSpec& spec, DType dtype, Random& random) const;
   // Builds a case with valid arguments. It may still trap or fall outside the filter: check with admits().
@@ -55,6 +61,7 @@ class Space {
   Filter filter_;
   ValueDomain domain_;
   bool takes_invalid_;
+  std::int64_t max_grown_;
   std::vector<Signature> signatures_;
   std::vector<Signature> with_groups_;
   std::vector<Granularity> granularities_;

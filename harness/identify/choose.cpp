@@ -11,6 +11,10 @@ namespace {
 
 bool is_exact(const Recipe& recipe) { return recipe.quotient == Recipe::Quotient::exact; }
 
+bool has_floor(const Recipe& recipe) {
+  return recipe.amax_floor > 0 || recipe.scale_floor > 0 || recipe.zero_row_scale > 0;
+}
+
 // The recipe with a value for each choice that it leaves open.
 Recipe made_strict(Recipe recipe) {
   for (const RecipeField& field : recipe_fields()) {
@@ -36,9 +40,18 @@ Recipe best_firm_recipe(Evidence& evidence) {
   if (evidence.score(exact).wrong_ordinary_cases == 0) return exact;
   // Allowing quotients to be off would also hide a multiplication by the reciprocal, so try it last.
   if (evidence.version() == 1) {
-    Recipe freed = best_recipe(evidence, *find_preset("ascend-device"));
-    const bool divides = freed.division == Recipe::Division::divide;
-    return divides && evidence.score(freed).wrong_ordinary_cases == 0 ? freed : exact;
+    // With a tolerance, each way to get the codes explains nearly all that the other does, so try both.
+    for (const auto codes : {Recipe::TokenCodes::scale, Recipe::TokenCodes::amax}) {
+      Recipe start = *find_preset("ascend-device");
+      start.token_codes = codes;
+      Recipe freed = best_recipe(evidence, start);
+      if (codes == Recipe::TokenCodes::amax && freed.token_codes == codes)
+        freed.division = Recipe::Division::divide;
+      if (freed.division == Recipe::Division::divide && evidence.score(freed).wrong_ordinary_cases == 0)
+        return freed;
+      if (!evidence.samples().front().observed.input.op->computes_scale()) break;
+    }
+    return exact;
   }
   // Each wrong element then costs every combination of errors, which is too slow for a whole search.
   for (const auto quotient : {Recipe::Quotient::one_ulp, Recipe::Quotient::two_ulp}) {
@@ -72,17 +85,26 @@ Recipe like_preset(Evidence& evidence, const Recipe& strict, const Recipe& prese
   // A recipe that leaves an ordinary row's scale unspecified is too vague to identify a per-token kernel.
   const auto says_enough = [](const Score& score) { return score.unspecified_ordinary_scales == 0; };
   if (const Score score = evidence.score(preset); score.clean() && says_enough(score)) return preset;
+  // A floor that merely does no harm would be invented: no result has shown it.
+  const auto invents_a_floor = [&](const RecipeField& field, const Recipe& before, const Recipe& after) {
+    if (field.is_choice() || field.of(before) != 0 || evidence.equivalent(before, after)) return false;
+    const auto change = evidence.score(after).cost <=> evidence.score(before).cost;
+    return change > 0 || (change == 0 && !has_floor(before));
+  };
   Recipe near =
-      moved_towards(strict, preset, [&](const RecipeField&, const Recipe& before, const Recipe& after) {
+      moved_towards(strict, preset, [&](const RecipeField& field, const Recipe& before, const Recipe& after) {
         const Score score = evidence.score(after);
-        return score.cost <= evidence.score(before).cost && says_enough(score);
+        return score.cost <= evidence.score(before).cost && says_enough(score) &&
+               !invents_a_floor(field, before, after);
       });
   if (evidence.score(near).clean()) return near;
   // The kernel has bugs, and some choice may mimic a few of them by chance. So count only ordinary cases.
-  return moved_towards(near, preset, [&](const RecipeField&, const Recipe& before, const Recipe& after) {
-    const Score score = evidence.score(after);
-    return score.wrong_ordinary_cases <= evidence.score(before).wrong_ordinary_cases && says_enough(score);
-  });
+  return moved_towards(near, preset,
+                       [&](const RecipeField& field, const Recipe& before, const Recipe& after) {
+                         const Score score = evidence.score(after);
+                         return score.wrong_ordinary_cases <= evidence.score(before).wrong_ordinary_cases &&
+                                says_enough(score) && !invents_a_floor(field, before, after);
+                       });
 }
 
 }  // namespace
@@ -137,7 +159,7 @@ Choice choose_recipe(Evidence& evidence) {
 std::vector<Recipe> alternatives_to(const Choice& choice, Evidence& evidence) {
   std::vector<Recipe> alternatives;
   for (const RecipeField& field : recipe_fields()) {
-    for (const float value : field.strict_values(evidence.version())) {
+    for (const float value : evidence.rivals_of(field, choice.strict)) {
       if (value != field.of(choice.strict)) alternatives.push_back(field.with(choice.strict, value));
     }
   }

@@ -26,12 +26,11 @@ StripCounts count_strip(Evaluator& evaluator, const Recipe& recipe, const Tensor
   evaluator.evaluate(begin, counts.elements, answers);
   read_codes(recipe, got, begin, {codes.data(), static_cast<std::size_t>(counts.elements)});
   for (int i = 0; i < counts.elements; ++i) {
-    if (answers.unspecified[i]) {
-      ++counts.unspecified;
-    } else if (!same_value(got.dtype(), codes[i], answers.codes[i]) &&
-               !evaluator.reference().tolerates(evaluator.strip().operands(i), codes[i])) {
+    counts.unspecified += answers.unspecified[i] || answers.open[i] ? 1 : 0;
+    if (!answers.unspecified[i] && !same_value(got.dtype(), codes[i], answers.codes[i]) &&
+        !evaluator.is_alternative(i, codes[i]) &&
+        !evaluator.reference().tolerates(evaluator.strip().operands(i), codes[i]))
       ++counts.wrong;
-    }
   }
   return counts;
 }
@@ -161,6 +160,10 @@ Score Evidence::score(const Recipe& recipe, std::int64_t limit) {
     if (total.cost[0] > limit) break;
   }
   return total;
+}
+
+std::vector<float> Evidence::rivals_of(const RecipeField& field, const Recipe& recipe) const {
+  return field.strict_values(std::max(version_, field.version_of(field.of(recipe))));
 }
 
 bool Evidence::equivalent(const Recipe& a, const Recipe& b) const {

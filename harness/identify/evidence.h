@@ -34,7 +34,7 @@ struct Score {
   std::int64_t wrong_ordinary_cases = 0;
   std::int64_t unspecified_ordinary_scales = 0;  // Counts only scales that the kernel computes.
   std::int64_t checked = 0;
-  std::int64_t unspecified = 0;
+  std::int64_t unspecified = 0;  // Also counts elements that have several right codes.
 
   [[nodiscard]] bool clean() const { return cost == decltype(cost){}; }
   Score& operator+=(const Score& other);
@@ -70,6 +70,8 @@ class Evidence {
 
   // Stops early, with a partial score, once the cost of the ordinary cases exceeds `limit`.
   Score score(const Recipe& recipe, std::int64_t limit = INT64_MAX);
+  // The values of a choice among which the recipe's own was picked.
+  [[nodiscard]] std::vector<float> rivals_of(const RecipeField& field, const Recipe& recipe) const;
   [[nodiscard]] bool equivalent(const Recipe& a, const Recipe& b) const;
   [[nodiscard]] const std::vector<Sample>& samples() const { return samples_; }
 

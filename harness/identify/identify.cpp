@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "harness/base/file_io.h"
 #include "harness/base/interrupt.h"
@@ -41,6 +42,7 @@ class RecipeSearch {
       report_no_results(report);
       return std::nullopt;
     }
+    probe_below_floors();
     // Repeat until a round of new probes leaves the chosen recipe unchanged.
     Choice choice = choose_recipe(evidence_);
     for (int round = 0; round < kMaxRounds; ++round) {
@@ -83,6 +85,19 @@ class RecipeSearch {
     for (const ValueClass value_class : kValueClasses) {
       probes_.run(value_class, probe_count(*runner_.subject().op, value_class),
                   [&](const Case& input) { return put(input, value_class); });
+    }
+  }
+
+  // Random rows seldom lie just under a preset's floor, and the kernel's filter may allow no smaller ones.
+  void probe_below_floors() {
+    std::set<float> floors;
+    for (const Preset& preset : presets(evidence_.version())) floors.insert(preset.recipe.amax_floor);
+    floors.erase(0);
+    for (int i = 0; i < 4 && runner_.subject().op->computes_scale(); ++i) {
+      for (const float floor : floors) {
+        if (const auto input = probes_.draw_with_peak((0.95 - 0.05 * i) * floor))
+          put(*input, ValueClass::extreme);
+      }
     }
   }
 
@@ -134,8 +149,16 @@ class RecipeSearch {
     }
     result.equivalent = equivalent_presets(choice, evidence_);
     for (const RecipeField& field : recipe_fields()) {
-      const std::vector<float> values = field.strict_values(evidence_.version());
-      if (field.is_permissive(field.of(choice.recipe)) || values.size() < 2) continue;
+      const float own = field.of(choice.recipe);
+      if (field.is_permissive(own)) {
+        if (field.name != "quotient" && !evidence_.equivalent(field.with(choice.recipe, 0), choice.recipe))
+          result.unchecked.push_back(unchecked_text(field, choice.recipe));
+        continue;
+      }
+      // A preset's floor is open if no result showed it.
+      const std::vector<float> values =
+          field.is_choice() ? evidence_.rivals_of(field, choice.recipe) : std::vector{0.0F, own};
+      if (values.size() < 2 || values[0] == values[1]) continue;
       Identification::OpenChoice open{std::string(field.name)};
       bool matters = false;
       for (const float value : values) {
@@ -143,11 +166,9 @@ class RecipeSearch {
         matters |= !evidence_.equivalent(other, choice.recipe);
         if (evidence_.score(other, 0).cost == score.cost) open.values.push_back(field.text(value));
       }
-      if (open.values.size() == 1) {
+      if (open.values.size() == 1 && field.is_choice())
         result.settled.push_back(choice_text(field, choice.recipe));
-      } else if (matters) {
-        result.open.push_back(std::move(open));
-      }
+      if (open.values.size() != 1 && matters) result.open.push_back(std::move(open));
     }
     return result;
   }

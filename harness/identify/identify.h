@@ -26,9 +26,10 @@ struct Identification {
   std::vector<std::string> differences;  // From the base, in words.
   std::vector<std::string> settled;      // Every choice that the evidence settles, in words.
   std::vector<OpenChoice> open;
-  std::string confined_to;  // With no fit: what all failing ordinary cases share, as "x=float16".
-  std::string wider_fit;    // With no fit: what fits in a later version of the contract.
-  int version = 1;          // Of the contract.
+  std::vector<std::string> unchecked;  // What the recipe does not fix, in words.
+  std::string confined_to;             // With no fit: what all failing ordinary cases share, as "x=float16".
+  std::string wider_fit;               // With no fit: what fits in a later version of the contract.
+  int version = 1;                     // Of the contract.
   std::int64_t probes = 0;
   std::int64_t fresh_cases = 0;
   std::filesystem::path file;  // Where the recipe was saved.

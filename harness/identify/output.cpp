@@ -25,6 +25,7 @@ Json identification_json(const Identification& found) {
                {"equivalent", found.equivalent},
                {"habits", found.settled},
                {"open", Json::object()},
+               {"unchecked", found.unchecked},
                {"probes", found.probes},
                {"fresh_cases", found.fresh_cases}};
   for (const Identification::OpenChoice& open : found.open) json["open"][open.name] = open.values;
@@ -64,6 +65,7 @@ std::string identification_text(const Identification& found) {
   for (const Identification::OpenChoice& choice : found.open)
     open.push_back(fmt::format("{} {}", choice.name, fmt::join(choice.values, " or ")));
   line("no input told apart:", open, "; ");
+  line("the recipe leaves unchecked:", found.unchecked, "; ");
   return text + fmt::format("  chosen on {} cases, {} {} fresh ones{}\n", found.probes,
                             found.fit == Fit::exact ? "confirmed on" : "then held to", found.fresh_cases,
                             found.file.empty() ? "" : "; saved to " + found.file.string());

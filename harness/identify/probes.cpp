@@ -57,6 +57,20 @@ void degrade_rows(Case& input, DataRange data, Random& random) {
   input.inputs.x() = x.with_repeated_bits(bits);
 }
 
+// Scales each row of x so that its largest magnitude is about `peak`.
+void set_row_peaks(Case& input, double peak) {
+  const Tensor& x = input.x();
+  const auto value_at = [&](std::int64_t i) { return value_of(x.dtype(), x.bits(i)); };
+  Bits bits(x.count());
+  for (std::int64_t first = 0, width = x.shape().back(); first < x.count(); first += width) {
+    double largest = 0;
+    for (std::int64_t i = first; i < first + width; ++i) largest = std::max(largest, std::fabs(value_at(i)));
+    for (std::int64_t i = first; i < first + width && largest > 0; ++i)
+      bits[i] = bits_of(value_at(i) / largest * peak, x.dtype());
+  }
+  input.inputs.x() = x.with_repeated_bits(bits);
+}
+
 }  // namespace
 
 Answer ask(Runner& runner, const Case& input, const std::function<void(const Observed&)>& see) {
@@ -65,9 +79,8 @@ Answer ask(Runner& runner, const Case& input, const std::function<void(const Obs
   Answer answer = Answer::unsupported;
   for (std::size_t variant = 0; variant < subject.variants.size(); ++variant) {
     const Observation observation = runner.run(variant, input, {});
-    if (observation.reply.ending == Reply::Ending::returned && observation.reply.code == QF_UNSUPPORTED)
-      continue;
     if (!check_behaviour({}, subject.validation, observation).empty()) return Answer::failed;
+    if (observation.reply.declined()) continue;
     answer = Answer::returned;
     see({input, observation.outputs});
   }
@@ -145,6 +158,13 @@ std::optional<Case> Probes::draw(ValueClass value_class, bool explore) {
   if (supported_.empty() && ++rejected_in_a_row_ % 16 == 0)
     size_ = std::min<std::int64_t>(2 * size_, 1 << 14);
   return std::nullopt;
+}
+
+std::optional<Case> Probes::draw_with_peak(double peak) {
+  std::optional<Case> input = draw(ValueClass::ordinary, /*explore=*/false);
+  if (!input || input->x().count() == 0) return std::nullopt;
+  set_row_peaks(*input, peak);
+  return subject_.takes(*input) ? input : std::nullopt;
 }
 
 void Probes::run(ValueClass value_class, int count, const std::function<Answer(const Case&)>& put) {

@@ -26,6 +26,9 @@ class Probes {
   // New values for a spec that the kernel supported, or any spec if `explore`. Nothing if filtered out.
   std::optional<Case> draw(ValueClass value_class, bool explore);
 
+  // Ordinary values for a spec that the kernel supported, but with this largest magnitude in every row.
+  std::optional<Case> draw_with_peak(double peak);
+
   // Draws about `count` probes, and runs each through `put`.
   void run(ValueClass value_class, int count, const std::function<Answer(const Case&)>& put);
 

@@ -1,84 +1,16 @@
 #include "harness/identify/search.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <cmath>
+
+#include "harness/identify/floors.h"
 
 namespace quantfuzz::harness {
 namespace {
 
-// The values to try for one field.
-struct Candidates {
-  const RecipeField* field;
-  std::vector<float> values;
-};
 using FieldSet = std::vector<Candidates>;
 
-std::size_t digits(float value) {
-  const std::string text = fmt::format("{}", value);
-  const std::string mantissa = text.substr(0, text.find('e'));
-  return mantissa.size() - std::min(mantissa.find_first_not_of("0."), mantissa.size());
-}
-
-Candidates number_candidates(std::string_view name, std::vector<float> values) {
-  std::erase_if(values, [](float value) { return !(value > 0) || std::isinf(value); });
-  // Several neighbours may give the same scale. The one that a person wrote has the fewest digits.
-  std::ranges::sort(values,
-                    [](float a, float b) { return std::pair(digits(a), a) < std::pair(digits(b), b); });
-  values.erase(std::unique(values.begin(), values.end()), values.end());
-  values.push_back(0);
-  return {find_recipe_field(name), std::move(values)};
-}
-
-bool is_zero_tile(const Call& call, const TensorSpec& scale, std::int64_t tile) {
-  bool zero = true;
-  TileIndexer(call, tiling_of(call, scale)).for_each_part(tile, [&](std::int64_t first, std::int64_t length) {
-    for (std::int64_t i = first; zero && i < first + length; ++i)
-      zero = decode(call.x().dtype(), call.x().bits(i)) == 0;
-  });
-  return zero;
-}
-
-// Candidates for the recipe's numeric fields. A floor shows as the smallest scale that the kernel returns.
-std::vector<FieldSet> number_blocks(const Evidence& evidence) {
-  std::map<DType, float> smallest;
-  std::vector<float> of_zero_row;
-  for (const Evidence::Sample& sample : evidence.samples()) {
-    const Case& input = sample.observed.input;
-    for (const OutputStrip& strip : sample.strips) {
-      if (strip.output->kind != TensorKind::scale) continue;
-      const Tensor& scales = *sample.observed.outputs[*strip.output];
-      for (std::int64_t row = strip.begin; row < std::min(strip.begin + 256, scales.count()); ++row) {
-        const auto scale = std::fabs(static_cast<float>(decode(scales.dtype(), scales.bits(row))));
-        if (!(scale > 0)) continue;
-        float& least = smallest.try_emplace(input.attrs.y_dtype, scale).first->second;
-        least = std::min(least, scale);
-        if (of_zero_row.empty() && is_zero_tile(input, *strip.output, row)) of_zero_row.push_back(scale);
-      }
-    }
-  }
-  std::vector<float> scale_floors;
-  std::vector<float> amax_floors;
-  for (const auto& [dtype, scale] : smallest) {
-    scale_floors.push_back(scale);
-    const double range = highest_value(dtype) - lowest_value(dtype);
-    std::vector divisors = {highest_value(dtype)};
-    if (evidence.version() > 1)
-      divisors.insert(divisors.end(), {range / 2, range, (range - 1) / 2, (range + 1) / 2});
-    for (const double divisor : divisors) {
-      const std::int64_t place = ordinal(DType::float32, encode_nearest(scale * divisor, DType::float32));
-      for (int step = -2; step <= 2; ++step)
-        amax_floors.push_back(
-            static_cast<float>(decode(DType::float32, from_ordinal(DType::float32, place + step))));
-    }
-  }
-  std::vector<FieldSet> blocks = {{number_candidates("amax_floor", amax_floors)},
-                                  {number_candidates("scale_floor", scale_floors)}};
-  // With one output dtype the two floors are equivalent, so try the one with fewer digits first.
-  if (digits(blocks[1][0].values[0]) < digits(blocks[0][0].values[0])) std::swap(blocks[0], blocks[1]);
-  blocks.push_back({number_candidates("zero_row_scale", of_zero_row)});
-  return blocks;
+Candidates values_of(std::string_view name, int version) {
+  return {find_recipe_field(name), find_recipe_field(name)->strict_values(version)};
 }
 
 // Three or four choices that may help only when changed together.
@@ -99,9 +31,14 @@ std::vector<FieldSet> coupled_blocks(int version) {
   for (const auto& together : names) {
     FieldSet& block = blocks.emplace_back();
     for (const std::string_view name : together)
-      block.push_back({find_recipe_field(name), find_recipe_field(name)->strict_values(version)});
+      block.push_back(values_of(name, name == "division" ? 1 : version));
   }
   return blocks;
+}
+
+// A reciprocal in 16 bits is rare, so it is tried last. Any operator that divides may have one.
+FieldSet narrow_reciprocals() {
+  return {values_of("division", latest_version()), values_of("intermediate", 1)};
 }
 
 // Every pair of the fields that can change the result of some sample.
@@ -166,11 +103,12 @@ Recipe best_recipe(Evidence& evidence, Recipe start) {
     if (auto values = field.strict_values(evidence.version()); values.size() > 1)
       singles.push_back({{&field, std::move(values)}});
   }
-  for (FieldSet& block : number_blocks(evidence)) singles.push_back(std::move(block));
+  for (Candidates& numbers : floor_candidates(evidence)) singles.push_back({std::move(numbers)});
   const std::vector<FieldSet> coupled = coupled_blocks(evidence.version());
   Descent descent(evidence, std::move(start));
   while (descent.improve(singles) || descent.improve(coupled) ||
-         descent.improve(pair_blocks(singles, evidence, descent.best()))) {
+         descent.improve(pair_blocks(singles, evidence, descent.best())) ||
+         descent.improve({narrow_reciprocals()})) {
   }
   return descent.best();
 }

@@ -17,6 +17,9 @@ constexpr Phrase kPhrases[] = {
     {"division", "divide", "divides by the scale"},
     {"division", "reciprocal", "multiplies by the reciprocal of the scale"},
     {"division", "reciprocal_float32", "multiplies by the float32 reciprocal of the scale"},
+    {"division", "reciprocal_float16", "multiplies by the reciprocal of the scale, rounded to float16"},
+    {"division", "reciprocal_bfloat16", "multiplies by the reciprocal of the scale, rounded to bfloat16"},
+    {"division", "reciprocal_x_dtype", "multiplies by the reciprocal of the scale, rounded to x's dtype"},
     {"quotient", "exact", "rounds each quotient correctly"},
     {"quotient", "one_ulp", "has quotients that may be one ULP off"},
     {"fused", "no", "rounds the product before it adds the offset"},
@@ -105,7 +108,25 @@ constexpr Phrase kPhrases[] = {
     {"tiles", "normal", "takes only finite tiles whose scale is 0 or a normal float32"},
 };
 
+// The elements that a permissive value of each choice leaves without any right answer.
+constexpr std::pair<std::string_view, std::string_view> kUncheckedElements[] = {
+    {"integer_overflow", "results outside the integer range"},
+    {"integer_nan", "the integer that NaN becomes"},
+    {"float_nan", "the float that NaN becomes"},
+    {"zero_row", "the scale and codes of a row of zeros"},
+    {"amax_nan", "the scale and codes of a row with NaN"},
+    {"scales", "scales that are not positive and finite"},
+    {"offsets", "offsets that are not codes"},
+    {"tiles", "tiles outside its domain"},
+};
+
 }  // namespace
+
+std::string unchecked_text(const RecipeField& field, const Recipe& recipe) {
+  std::string_view elements = "which of its values each element follows";
+  for (const auto& [choice, text] : kUncheckedElements) elements = choice == field.name ? text : elements;
+  return fmt::format("{} ({} {})", elements, field.name, field.text(field.of(recipe)));
+}
 
 std::string choice_text(const RecipeField& field, const Recipe& recipe) {
   const std::string value = field.text(field.of(recipe));

@@ -8,6 +8,9 @@ namespace quantfuzz::harness {
 // What the recipe does about one choice, to follow "the kernel": "adds the offset after rounding".
 std::string choice_text(const RecipeField& field, const Recipe& recipe);
 
+// What a permissive value leaves unchecked: "the integer that NaN becomes (integer_nan unspecified)".
+std::string unchecked_text(const RecipeField& field, const Recipe& recipe);
+
 // As `--recipe` takes it: the name of a preset, or one line of JSON with the differences from `base`.
 std::string recipe_argument(const Recipe& recipe, const Recipe& base);
 // The preset with the fewest differences.

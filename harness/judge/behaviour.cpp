@@ -41,7 +41,9 @@ FailureKind own_kind(std::string word) {
 // A call that neither succeeded nor refused.
 std::optional<Failure> breakdown(const Reply& reply) {
   switch (reply.ending) {
-    case Ending::hung: return Failure{FailureKind::hang, "", "did not return in time"};
+    case Ending::hung:
+      return Failure{FailureKind::hang, "",
+                     "did not return in time; if it is only slow, or slow to warm up, raise --timeout"};
     case Ending::sanitizer:
       return Failure{.kind = FailureKind::crash, .detail = reply.details.message, .from_sanitizer = true};
     case Ending::exited:
@@ -49,6 +51,7 @@ std::optional<Failure> breakdown(const Reply& reply) {
     case Ending::signalled:
       return Failure{FailureKind::crash, "",
                      fmt::format("died of signal {} ({})", reply.code, ::strsignal(reply.code))};
+    case Ending::out_of_memory:
     case Ending::returned: break;
   }
   const qf2_details& details = reply.details;
@@ -70,11 +73,12 @@ std::vector<Failure> check_behaviour(const Refusal& expected, Validation validat
     Failure failure = access_failure(*access, observation.bytes[access->slot]);
     failure.from_sanitizer = reply.fault && reply.ending == Ending::sanitizer;
     if (failure.from_sanitizer) failure.detail += fmt::format(" ({})", kSanitizerReport);
+    if (reply.declined()) failure.detail += ", and then declined the call";
     return {std::move(failure)};
   }
   std::vector<Failure> failures;
   // A kernel that traps by raising a signal returns no reason, so there is none to compare.
-  if (!expected || !is_deliberate_trap(reply)) {
+  if (!reply.declined() && (!expected || !is_deliberate_trap(reply))) {
     if (auto failure = breakdown(reply)) return {std::move(*failure)};
     const std::int64_t said = reply.details.trap_position;
     const auto position = said == Reply::kNoPosition ? std::nullopt : std::optional(said);
@@ -85,7 +89,7 @@ std::vector<Failure> check_behaviour(const Refusal& expected, Validation validat
       failures.push_back(std::move(*failure));
     }
   }
-  if (const auto& write = observation.early_write; write && expected) {
+  if (const auto& write = observation.early_write; write && expected && !reply.declined()) {
     failures.push_back({FailureKind::write_before_trap, "",
                         fmt::format("wrote byte {} of {}, then refused the call ({})", write->byte,
                                     slot_name(write->slot), name(expected.reason))});

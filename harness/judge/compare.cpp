@@ -33,7 +33,7 @@ class OutputComparer {
         got_(*outputs[output]),
         evaluator_(call, recipe, output, outputs, tier),
         result_(result),
-        map_{got_.shape()} {}
+        map_(result.maps[output.number] = {got_.shape()}) {}
 
   void run(const CompareOptions& options) {
     const double lowest = lowest_value(got_.dtype());
@@ -50,15 +50,20 @@ class OutputComparer {
       }
       int unspecified = 0;
       int saturated = 0;
+      int open = 0;
       for (int i = 0; i < count; ++i) {
         unspecified += answers.unspecified[i];
+        open += !answers.unspecified[i] && answers.open[i];
         saturated +=
             !answers.unspecified[i] & !((answers.values[i] >= lowest) & (answers.values[i] <= highest));
       }
-      result_.tally += {.checked = count - unspecified, .saturated = saturated, .unspecified = unspecified};
+      result_.tally +=
+          {.checked = count - unspecified, .saturated = saturated, .open = open, .unspecified = unspecified};
       if (!std::equal(codes.begin(), codes.begin() + count, answers.codes.begin())) {
         for (int i = 0; i < count; ++i) {
-          if (answers.unspecified[i] || same_value(got_.dtype(), codes[i], answers.codes[i])) continue;
+          if (answers.unspecified[i] || same_value(got_.dtype(), codes[i], answers.codes[i]) ||
+              evaluator_.is_alternative(i, codes[i]))
+            continue;
           examine({&output_, begin + i, answers.codes[i], codes[i], evaluator_.strip().operands(i)});
         }
       }
@@ -67,9 +72,6 @@ class OutputComparer {
         if (options.progress && output_.is_y()) options.progress(begin);
       }
     }
-    // The map is that of the last output with a mismatch to report.
-    if (!result_.mismatches.empty() && result_.mismatches.back().output == &output_)
-      result_.map = std::move(map_);
   }
 
  private:
@@ -122,7 +124,7 @@ class OutputComparer {
   const Tensor& got_;
   Evaluator evaluator_;
   Comparison& result_;
-  ErrorMap map_;
+  ErrorMap& map_;
 };
 
 std::string refusal_text(Reason reason, std::optional<std::int64_t> position) {
@@ -145,7 +147,7 @@ Comparison compare(const Call& call, const Recipe& recipe, const Outputs& output
 
 Failure failure_of(const Mismatch& mismatch, const Comparison& comparison, const Outputs& outputs,
                    std::string subject) {
-  Failure failure{mismatch.kind, std::move(subject), "", mismatch, comparison.map};
+  Failure failure{mismatch.kind, std::move(subject), "", mismatch, comparison.maps[mismatch.output->number]};
   if (outputs.y().count() <= kMaxKeptElements) failure.outputs = outputs.owned();
   return failure;
 }

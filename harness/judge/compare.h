@@ -10,8 +10,8 @@
 namespace quantfuzz::harness {
 
 struct Comparison {
-  std::vector<Mismatch> mismatches;  // The first of each kind, confirmed by the exact tier.
-  ErrorMap map;
+  std::vector<Mismatch> mismatches;        // The first of each kind, confirmed by the exact tier.
+  std::array<ErrorMap, kMaxOutputs> maps;  // By the output's number.
   Tally tally;
   std::set<std::int64_t> wrong_tiles;  // Of a call with a block: the first whose scale or offset is wrong.
 };

@@ -92,8 +92,7 @@ class Diagnosis {
     const Reference& reference = evaluator.reference();
     const Trace trace = reference.evaluate_exactly(operands);
     Answer answer{code, std::nullopt, trace.value, decode(output.dtype(), trace.code)};
-    if (!trace.unspecified && !same_value(output.dtype(), code, trace.code) &&
-        !reference.tolerates(operands, code))
+    if (!trace.unspecified && !reference.admits(operands, code))
       answer.symptom = symptom_of(reference.formula, trace,
                                   {mismatch_.output, mismatch_.index, trace.code, code, operands});
     return answer;
@@ -226,6 +225,8 @@ class Diagnosis {
 };
 
 }  // namespace
+
+Case with_plain_values(const Case& input) { return with_data(input, {1, 2}); }
 
 Case all_like(Case input, const Recipe& recipe, const Mismatch& mismatch) {
   const Call original = input;

@@ -15,4 +15,7 @@ FailureKind diagnose(Runner& runner, std::size_t variant, const Case& input, con
 // every tile is a copy of the wrong element's tile instead.
 Case all_like(Case input, const Recipe& recipe, const Mismatch& mismatch);
 
+// The same call, with small positive values in x, scales of 1 and offsets of 0.
+Case with_plain_values(const Case& input);
+
 }  // namespace quantfuzz::harness

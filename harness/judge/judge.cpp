@@ -16,6 +16,8 @@ constexpr std::int64_t kMaxKeptBytes = std::int64_t{16} << 20;
 // Each symptom takes several more calls to diagnose. Past this size, only the first is followed up.
 constexpr std::int64_t kMaxElementsDiagnosedInFull = std::int64_t{1} << 24;
 
+constexpr MemorySetup kSecondPass{.mirrored = true, .other_fill = true, .other_poison = true};
+
 bool same_bytes(const Outputs& a, const Outputs& b) {
   return std::equal(a.slots.begin(), a.slots.end(), b.slots.begin(), [](const auto& one, const auto& other) {
     return !one || one->count() == 0 ||
@@ -40,28 +42,44 @@ class Judge::CaseRun {
     if (!subject.takes(input_)) return {.skipped = true};
     verdict_.features.note_case(input_, refusal_);
     for (std::size_t variant = 0; variant < subject.variants.size(); ++variant) {
-      if (call(variant, {}) && options_.second_pass) call(variant, {true, true, true});
+      if (call(variant, {}) == Result::passed && options_.second_pass &&
+          call(variant, kSecondPass) == Result::declined)
+        verdict_.declined_a_repeat |= !declines_by_address(variant);
     }
+    if (verdict_.taken) verdict_.declined.reset();
     const bool all_unspecified = verdict_.tally.checked == 0 && verdict_.tally.unspecified > 0;
-    verdict_.skipped = verdict_.failures.empty() && (!ran_ || all_unspecified);
+    verdict_.skipped = verdict_.failures.empty() && (!verdict_.taken || all_unspecified);
     return std::move(verdict_);
   }
 
  private:
-  // Returns whether the call ran and passed.
-  bool call(std::size_t variant, const MemorySetup& setup) {
+  enum class Result : std::uint8_t { passed, declined, other };
+
+  // A kernel may decline the second pass for its tensors' alignment, but then it must do so every time.
+  bool declines_by_address(std::size_t variant) {
+    const auto takes_first_pass = [&] { return !runner_.declines(variant, input_); };
+    // Twice, for a kernel that declines every other call.
+    const bool took = takes_first_pass();
+    return took && takes_first_pass() && runner_.declines(variant, input_, kSecondPass);
+  }
+
+  Result call(std::size_t variant, const MemorySetup& setup) {
     // Only a second pass, or the diagnosis of a failure, comes between two variants' calls.
     const bool repeats = variant > 0 && !options_.second_pass && verdict_.failures.empty();
     const Observation observation = runner_.run(variant, input_, setup, repeats);
     const Reply& reply = observation.reply;
-    if (reply.ending == Reply::Ending::returned && reply.code == QF_UNSUPPORTED) return false;
-    if (reply.ending == Reply::Ending::returned && reply.code != QF_OK && has_tile_outside_domain())
-      return false;
-    ran_ = true;
+    std::vector<Failure> failures = check_behaviour(refusal_, runner_.subject().validation, observation);
+    if (reply.declined() && failures.empty()) {
+      verdict_.declined = reply.details.message;
+      return Result::declined;
+    }
+    if (reply.ending == Reply::Ending::returned && reply.code != QF_OK && !observation.stray_write &&
+        has_tile_outside_domain())
+      return Result::other;
+    verdict_.taken |= !reply.declined();
     const qf2_details& details = reply.details;
     verdict_.split = {details.has_tiling_key != 0 ? std::optional(details.tiling_key) : std::nullopt,
                       details.work_tile_rows, details.work_tile_columns};
-    std::vector<Failure> failures = check_behaviour(refusal_, runner_.subject().validation, observation);
     if (failures.empty() && !refusal_) failures = judge_values(variant, setup, observation.outputs);
     // An unwritten element may leave spare bits dirty too, and is the better finding.
     if (failures.empty() && !refusal_ && !observation.dirty_padding.empty())
@@ -71,7 +89,7 @@ class Judge::CaseRun {
       failure.subject = runner_.subject().variants[variant].name;
       verdict_.add(std::move(failure));
     }
-    return passed;
+    return passed ? Result::passed : Result::other;
   }
 
   // A kernel may refuse a call that has such a tile, since the recipe does not cover it.
@@ -114,7 +132,6 @@ class Judge::CaseRun {
   Refusal refusal_;
   Verdict verdict_;
   std::optional<Outputs> passing_;
-  bool ran_ = false;
   bool compared_ = false;
 };
 

@@ -73,6 +73,7 @@ Tally& Tally::operator+=(const Tally& other) {
   checked += other.checked;
   saturated += other.saturated;
   tolerated += other.tolerated;
+  open += other.open;
   unspecified += other.unspecified;
   return *this;
 }

@@ -97,6 +97,7 @@ struct Tally {
   std::int64_t checked = 0;
   std::int64_t saturated = 0;    // Of those checked.
   std::int64_t tolerated = 0;    // Of those checked: right only by the recipe's tolerance for quotients.
+  std::int64_t open = 0;         // Of those checked: the recipe's unspecified choices allow several codes.
   std::int64_t unspecified = 0;  // Not checked.
 
   Tally& operator+=(const Tally& other);
@@ -111,7 +112,10 @@ struct WorkSplit {
 
 struct Verdict {
   bool skipped = false;  // Unsupported, invalid for a kernel that does not validate, or wholly unspecified.
-  std::vector<Failure> failures;  // At most one of each kind.
+  bool taken = false;    // The kernel was called, and did not decline.
+  std::optional<std::string> declined;  // The kernel's message, if it was called and declined.
+  bool declined_a_repeat = false;       // It took the call, and then declined the same call.
+  std::vector<Failure> failures;        // At most one of each kind.
   Tally tally;
   Features features;
   WorkSplit split;

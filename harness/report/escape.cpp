@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cctype>
 
 namespace quantfuzz::harness {
 namespace {
@@ -60,6 +61,28 @@ std::string visible(std::string_view text, Newlines newlines) {
     text.remove_prefix(std::max<std::size_t>(next.bytes, 1));
   }
   return shown;
+}
+
+std::string shell_quoted(const std::string& word) {
+  const auto plain = [](unsigned char c) {
+    return c < 0x80 && (std::isalnum(c) != 0 ||
+                        std::string_view("_-./=,:+@").find(static_cast<char>(c)) != std::string_view::npos);
+  };
+  if (!word.empty() && std::ranges::all_of(word, plain)) return word;
+  std::string quoted;
+  if (visible(word) == word) {
+    for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+    return "'" + quoted + "'";
+  }
+  // Not every shell has $'...', but all have printf.
+  for (const unsigned char c : word)
+    quoted += plain(c) && (c != '-' || !quoted.empty()) ? std::string(1, static_cast<char>(c))
+                                                        : fmt::format("\\{:03o}", c);
+  return fmt::format(R"~("$(printf '{}')")~", quoted);
+}
+
+std::string shell_path(const std::string& path) {
+  return shell_quoted(path.starts_with('-') ? "./" + path : path);
 }
 
 std::string markup_text(std::string_view text, Newlines newlines) {

@@ -109,6 +109,9 @@ std::string table_html(const Report& report) {
   for (const Summary& summary : report.summaries) {
     for (const std::string& caveat : caveats(summary))
       html += fmt::format(R"(<p class="warn">{}: {}</p>)", markup_text(summary.label()), markup_text(caveat));
+    if (summary.directed_share)
+      html += fmt::format(R"(<p class="{}">{}: {}</p>)", summary.directed_share < 1 ? "warn" : "soft",
+                          markup_text(summary.label()), markup_text(extent_text(summary)));
   }
   return card(html, "scroll");
 }
@@ -120,18 +123,20 @@ std::string reach_html(const Summary& summary) {
     const std::string& group = row->group;
     groups += fmt::format(R"(<dt>{}</dt><dd><ul class="chips">)", markup_text(group));
     for (; row != summary.reach.end() && row->group == group; ++row) {
+      if (!row->claimed && row->cases == 0) continue;
       groups += fmt::format("<li{}>{} <small>×{}</small></li>", row->cases == 0 ? R"( class="missed")" : "",
                             markup_text(row->name), with_commas(row->cases));
     }
     groups += "</ul></dd>\n";
   }
-  const std::size_t missed = not_reached(summary).size();
+  const std::int64_t missed = std::ssize(not_reached(summary));
+  const auto reached =
+      std::ranges::count_if(summary.reach, [](const Reach::Row& row) { return row.cases > 0; });
   return card(
       fmt::format(
           R"(<details{0}><summary><b>{1}</b><meter value="{2}" max="{3}"></meter>{2} of {3} reached{4})"
           "</summary><dl>{5}</dl></details>",
-          missed > 0 ? " open" : "", markup_text(summary.label()), summary.reach.size() - missed,
-          summary.reach.size(),
+          missed > 0 ? " open" : "", markup_text(summary.label()), reached, reached + missed,
           missed > 0 ? fmt::format(R"(, <span class="warn">{} not</span>)", missed) : "", groups),
       "reach");
 }
@@ -141,6 +146,8 @@ std::string reach_html(const Summary& summary) {
 std::string report_html(const Report& report) {
   std::string errors;
   for (const std::string& error : report.errors) errors += card(preformatted(error), "error");
+  std::string warnings;
+  for (const std::string& warning : report.warnings) warnings += card(preformatted(warning));
   std::string findings;
   for (const bool known : {false, true}) {
     for (const Finding& finding : report.findings)
@@ -158,7 +165,7 @@ std::string report_html(const Report& report) {
 {}{}{}{}{}{}</body></html>
 )",
                      markup_text(report.command), verdict_words(report), kHtmlStyle, header(report),
-                     section("Errors", errors), section("Findings", findings),
+                     section("Errors", errors) + section("Warnings", warnings), section("Findings", findings),
                      section("Operators", table_html(report)),
                      section("Coverage over time", card(timeline_chart(report))),
                      section("What was reached, and by how many cases", reach));

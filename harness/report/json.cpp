@@ -1,6 +1,7 @@
 #include "harness/report/formats.h"
 
 #include "harness/files/json_field.h"
+#include "harness/report/wording.h"
 
 namespace quantfuzz::harness {
 namespace {
@@ -17,9 +18,19 @@ Json summary_json(const Summary& summary) {
   json["elements"] = {{"checked", tally.checked},
                       {"saturated", tally.saturated},
                       {"tolerated", tally.tolerated},
+                      {"open", tally.open},
                       {"unspecified", tally.unspecified}};
   json["seconds"] = summary.seconds;
   if (summary.directed_share) json["directed_share"] = *summary.directed_share;
+  if (const Declines& declines = summary.declines; declines.cases > 0) {
+    json["declined"] = {{"cases", declines.cases},
+                        {"takes_only", declines.takes_only.view()},
+                        {"message", declines.message.view()},
+                        {"by_value", declines.by_value},
+                        {"values", declines.values.view()},
+                        {"value_message", declines.value_message.view()}};
+  }
+  json["not_reached"] = not_reached(summary);
   json["reach"] = Json::object();
   for (const Reach::Row& row : summary.reach) json["reach"][row.group][row.name] = row.cases;
   return json;
@@ -61,6 +72,7 @@ std::string report_json(const Report& report) {
   if (report.seed) json["seed"] = *report.seed;
   json["interrupted"] = report.interrupted;
   json["errors"] = report.errors;
+  json["warnings"] = report.warnings;
   json["findings"] = Json::array();
   for (const Finding& finding : report.findings) json["findings"].push_back(finding_json(finding));
   json["operators"] = Json::array();

@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -30,8 +29,7 @@ Test operator_test(const Summary& summary) {
       .seconds = summary.seconds};
   test.text = fmt::format("{}; {} checked\n", test.message, counted(summary.elements.checked, "element"));
   for (const std::string& caveat : caveats(summary)) test.text += visible(caveat) + '\n';
-  if (const auto missed = not_reached(summary); !missed.empty())
-    test.text += fmt::format("not reached: {}\n", fmt::join(missed, " "));
+  if (const std::string extent = extent_text(summary); !extent.empty()) test.text += extent + '\n';
   return test;
 }
 
@@ -87,6 +85,8 @@ std::string report_junit(const Report& report) {
   for (const auto& [label, value] : all_facts(report))
     xml +=
         fmt::format("      <property name=\"{}\" value=\"{}\"/>\n", markup_text(label), markup_text(value));
+  for (const std::string& warning : report.warnings)
+    xml += fmt::format("      <property name=\"warning\" value=\"{}\"/>\n", markup_text(warning));
   xml += "    </properties>\n";
   for (const Test& test : tests) xml += test_xml(test);
   return xml + "  </testsuite>\n</testsuites>\n";

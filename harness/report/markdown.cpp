@@ -54,11 +54,8 @@ std::vector<std::string> gaps(const Report& report) {
   for (const Summary& summary : report.summaries) {
     for (const std::string& caveat : caveats(summary))
       items.push_back(fmt::format("- {}\n", markdown_code(summary.label() + ": " + caveat)));
-    std::vector<std::string> missed = not_reached(summary);
-    for (std::string& each : missed) each = markdown_code(each);
-    if (!missed.empty())
-      items.push_back(
-          fmt::format("- {} did not reach {}\n", markdown_code(summary.label()), fmt::join(missed, " ")));
+    if (const std::string extent = extent_text(summary); !extent.empty())
+      items.push_back(fmt::format("- {}\n", markdown_code(summary.label() + ": " + extent)));
   }
   return items;
 }
@@ -74,8 +71,8 @@ std::string report_markdown(const Report& report) {
   for (const auto& [label, value] : all_facts(report))
     text += fmt::format("; {} {}", label, markdown_code(value));
   text += '\n' + table_markdown(summary_table(report));
-  text += section("Errors", report.errors,
-                  [](const std::string& error) { return markdown_block(clipped(error)) + '\n'; });
+  const auto block = [](const std::string& message) { return markdown_block(clipped(message)) + '\n'; };
+  text += section("Errors", report.errors, block) + section("Warnings", report.warnings, block);
   text += section("Findings", report.findings, [&](const Finding& finding) {
     return markdown_block(clipped(finding_text(finding, report.seed))) + '\n';
   });

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
 #include <fstream>
 
@@ -26,6 +27,13 @@ bool is_stream(const fs::path& path) {
          path.parent_path() == "/dev/fd";
 }
 
+// Every command of a GitHub Actions step adds to this one file.
+bool is_step_summary(const fs::path& path) {
+  const char* summary = std::getenv("GITHUB_STEP_SUMMARY");
+  std::error_code ignored;
+  return summary != nullptr && (path == summary || fs::equivalent(path, summary, ignored));
+}
+
 }  // namespace
 
 ReportFile::ReportFile(const fs::path& path) : path_(path), stream_(is_stream(path)) {
@@ -34,6 +42,7 @@ ReportFile::ReportFile(const fs::path& path) : path_(path), stream_(is_stream(pa
   if (!path.has_filename() || fs::is_directory(path, error)) refuse(path, EISDIR);
   if (::access(path.c_str(), W_OK) != 0 && (stream_ || errno != ENOENT)) refuse(path, errno);
   if (stream_) return;
+  stream_ = is_step_summary(path);
   path_ = fs::weakly_canonical(fs::absolute(path), error);  // Replace a link's target, not the link.
   if (!error) fs::create_directories(path_.parent_path(), error);
   if (error) refuse(path, error.value());
@@ -42,6 +51,10 @@ ReportFile::ReportFile(const fs::path& path) : path_(path), stream_(is_stream(pa
       path_.parent_path() / fmt::format(".{}.{}.try", path_.filename().string(), ::getpid());
   if (!std::ofstream(probe)) refuse(path, errno);
   fs::remove(probe, error);
+}
+
+void ReportFile::discard_old() const {
+  if (!stream_) ::unlink(path_.c_str());
 }
 
 void ReportFile::write(std::string_view contents) const {

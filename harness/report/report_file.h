@@ -11,6 +11,9 @@ class ReportFile {
   // Creates the parent folders, and throws InputError now if writing is bound to fail later.
   explicit ReportFile(const std::filesystem::path& path);
 
+  // Removes an earlier run's report, which must not pass for this run's if this one is killed or cannot
+  // write.
+  void discard_old() const;
   void write(std::string_view contents) const;  // Throws InputError.
   [[nodiscard]] bool would_overwrite(const ReportFile& other) const {
     return !stream_ && path_ == other.path_;

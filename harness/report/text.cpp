@@ -22,7 +22,7 @@ std::string indented(std::string_view lines) {
   return text + '\n';
 }
 
-std::string caveats_text(const Summary& summary) {
+std::string caveats_text(const Summary& summary, bool chose_its_cases) {
   std::string text;
   for (const std::string& caveat : caveats(summary))
     text += fmt::format("{}: {}\n", summary.label(), visible(caveat));
@@ -32,10 +32,9 @@ std::string caveats_text(const Summary& summary) {
   }
   if (!keys.empty())
     text += fmt::format("{}: tiling keys reached (cases): {}\n", summary.label(), fmt::join(keys, ", "));
-  // Missed features are listed only after directed cases, since only those try to reach every feature.
-  if (const auto missed = not_reached(summary);
-      summary.directed_share && summary.cases.passed > 0 && !missed.empty())
-    text += fmt::format("{}: not reached: {}\n", summary.label(), fmt::join(missed, " "));
+  // A few files miss nearly every feature, and were not meant to reach them.
+  if (const std::string extent = extent_text(summary); chose_its_cases && !extent.empty())
+    text += fmt::format("{}: {}\n", summary.label(), extent);
   return text;
 }
 
@@ -103,7 +102,8 @@ std::string report_text(const Report& report, bool full_reach) {
   for (const Finding& finding : report.findings) text += finding_text(finding, report.seed) + '\n';
   for (const Summary& summary : report.summaries) text += full_reach ? reach_table(summary) : "";
   if (!report.summaries.empty()) text += table_text(summary_table(report));
-  for (const Summary& summary : report.summaries) text += caveats_text(summary);
+  for (const Summary& summary : report.summaries)
+    text += caveats_text(summary, summary.directed_share || report.command == "fuzz");
   if (report.interrupted) text += "interrupted\n";
   const CaseCounts totals = report.totals();
   return text +

@@ -17,6 +17,13 @@ std::string traps_reached(const Summary& summary) {
   return all == 0 ? "-" : fmt::format("{}/{}", reached, all);
 }
 
+std::string declined_text(std::int64_t cases, std::string_view how, std::string_view lead,
+                          const PlainText& what, const PlainText& message) {
+  std::string text = fmt::format("the kernel declined {}{}", counted(cases, "case"), how);
+  if (!what.view().empty()) text += fmt::format("{}{}", lead, what.view());
+  return message.view().empty() ? text : fmt::format("{}: \"{}\"", text, message.view());
+}
+
 }  // namespace
 
 std::string verdict_words(const Report& report) {
@@ -27,6 +34,7 @@ std::string verdict_words(const Report& report) {
   if (report.exit_status() == 2)
     words.push_back(report.errors.empty() ? "nothing checked" : counted(std::ssize(report.errors), "error"));
   if (open > 0) words.push_back(counted(open, "finding"));
+  if (!report.warnings.empty()) words.push_back(counted(std::ssize(report.warnings), "warning"));
   if (known > 0) words.push_back(counted(known, "known finding"));
   if (report.interrupted) words.emplace_back("interrupted");
   return joined(words, ", ");
@@ -68,23 +76,48 @@ std::vector<std::string> caveats(const Summary& summary) {
     sentences.push_back(fmt::format("{} elements are unspecified in recipe {}, and were not checked",
                                     summary.elements.unspecified, summary.recipe));
   }
+  if (summary.elements.open > 0) {
+    sentences.push_back(fmt::format("{} elements had more than one allowed code in recipe {}",
+                                    summary.elements.open, summary.recipe));
+  }
   if (summary.elements.tolerated > 0) {
     sentences.push_back(
         fmt::format("{} elements needed the quotient's one ULP of freedom", summary.elements.tolerated));
   }
-  if (summary.directed_share.value_or(1) < 1) {
-    sentences.push_back(fmt::format("stopped {}% of the way through the directed cases",
-                                    static_cast<int>(100 * *summary.directed_share)));
+  const Declines& declines = summary.declines;
+  if (declines.cases > declines.by_value) {
+    sentences.push_back(declined_text(declines.cases - declines.by_value, "", ", and took only ",
+                                      declines.takes_only, declines.message));
   }
+  if (declines.by_value > 0)
+    sentences.push_back(
+        declined_text(declines.by_value, " by value", ", for ", declines.values, declines.value_message));
   return sentences;
 }
 
 std::vector<std::string> not_reached(const Summary& summary) {
   std::vector<std::string> missed;
   for (const Reach::Row& row : summary.reach) {
-    if (row.cases == 0) missed.push_back(row.group + "=" + row.name);
+    if (row.cases == 0 && row.claimed) missed.push_back(row.group + "=" + row.name);
   }
   return missed;
+}
+
+std::string extent_text(const Summary& summary) {
+  constexpr std::size_t kMaxListed = 8;
+  std::vector<std::string> parts;
+  if (const auto share = summary.directed_share) {
+    parts.push_back(share < 1 ? fmt::format("stopped {}% of the way through the directed cases",
+                                            static_cast<int>(100 * *share))
+                              : "ran 100% of the directed cases");
+  }
+  if (const auto missed = not_reached(summary); !missed.empty() && summary.cases.passed > 0) {
+    const std::size_t listed = std::min(missed.size(), kMaxListed);
+    parts.push_back(fmt::format(
+        "not reached: {}{}", joined(std::span(missed).first(listed), " "),
+        listed < missed.size() ? fmt::format(" and {} more (see --reach)", missed.size() - listed) : ""));
+  }
+  return joined(parts, "; ");
 }
 
 }  // namespace quantfuzz::harness

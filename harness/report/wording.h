@@ -22,7 +22,9 @@ bool is_numeric(const Table& table, std::size_t column);
 
 // Why a pass may prove less than it seems to, a sentence each.
 std::vector<std::string> caveats(const Summary& summary);
-// The coverage features that no case reached, each as "group=name".
+// The coverage features that the kernel claims and that no case reached, each as "group=name".
 std::vector<std::string> not_reached(const Summary& summary);
+// One line on the share of the directed cases that ran, and what was never judged. It may be empty.
+std::string extent_text(const Summary& summary);
 
 }  // namespace quantfuzz::harness

@@ -59,9 +59,9 @@ Reproducer shrink(Judge& judge, const Reproducer& start, const Recipe& recipe, c
   constexpr int kMaxSearches = 3;
   const FailureKind kind = start.failure.kind;
   Runner& runner = judge.runner();
+  const auto deadline = std::chrono::steady_clock::now() + budget.time;
   for (int searches = 0; searches < kMaxSearches; ++searches) {
     const auto last_call = runner.calls() + budget.calls;
-    const auto deadline = std::chrono::steady_clock::now() + budget.time;
     // For speed, the first search reuses one worker process. If its result fails only because of state left
     // by earlier candidates, the later searches confirm each step in a new process.
     Search search(start, [&](const Case& candidate) {

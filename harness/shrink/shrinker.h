@@ -9,7 +9,7 @@ namespace quantfuzz::harness {
 
 struct ShrinkBudget {
   std::int64_t calls = 10'000;  // Of the kernel. Unlike time, this gives the same result on every machine.
-  std::chrono::duration<double> time{30};  // A second limit, for a slow kernel.
+  std::chrono::duration<double> time{30};  // A second limit, for a slow kernel, on all searches together.
 };
 
 // The result fails in a new process too. If the budget runs out, or on Ctrl-C, it is the simplest so far.

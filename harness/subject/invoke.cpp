@@ -142,10 +142,15 @@ Reply invoke(const Subject& subject, const Request& request, const Regions& regi
 std::unique_ptr<Executor> in_this_process(const Subject& subject, Regions& regions) {
   struct InProcess : Executor {
     InProcess(const Subject& kernel, const Regions& memory) : subject(kernel), regions(memory) {}
-    Reply call(const Request& request, std::chrono::duration<double> /*timeout*/) override {
-      return invoke(subject, request, regions);
+    Reply call(const Request& request, std::chrono::duration<double> timeout) override {
+      if (!subject.limit_next_call) return invoke(subject, request, regions);
+      subject.limit_next_call(timeout.count());
+      const Reply reply = invoke(subject, request, regions);
+      return reply.code == kStatusHung ? Reply{.ending = Reply::Ending::hung} : reply;
     }
     [[nodiscard]] std::string_view not_checked() const override {
+      if (subject.limit_next_call)
+        return "crashes, and whether a failure needs an earlier call: the kernel ran in this process";
       return "crashes, hangs, and whether a failure needs an earlier call: the kernel ran in this process";
     }
 

@@ -54,7 +54,8 @@ struct Access {
 
 struct Reply {
   static constexpr std::int64_t kNoPosition = INT64_MIN;
-  enum class Ending : std::uint8_t { returned, signalled, exited, sanitizer, hung };
+  // `out_of_memory` is the machine's fault, not the kernel's.
+  enum class Ending : std::uint8_t { returned, signalled, exited, sanitizer, hung, out_of_memory };
 
   Ending ending = Ending::returned;
   int code = 0;  // The status, the signal or the exit status.
@@ -64,6 +65,7 @@ struct Reply {
   std::uint64_t float_control_after = 0;
   qf2_details details{sizeof(qf2_details), kNoPosition};
 
+  [[nodiscard]] bool declined() const { return ending == Ending::returned && code == QF_UNSUPPORTED; }
   void set_message(std::string_view text) {
     details.message[text.copy(details.message, QF_MESSAGE_SIZE - 1)] = '\0';
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <csignal>
 #include <cstring>
 
 namespace quantfuzz::harness {
@@ -58,13 +59,23 @@ Seconds Runner::time_limit() const {
 }
 
 Reply Runner::timed_call(const Request& request, std::int64_t elements) {
+  warm_ &= !executor_->fresh();
+  Seconds limit = time_limit() + std::chrono::microseconds(elements);
+  if (!warm_)
+    limit += first_start_ == Start::pending ? (kWarmUpTimeouts - 1) * options_.timeout : 2 * warm_up_;
   const auto start = std::chrono::steady_clock::now();
   ++calls_;
-  const Reply reply = executor_->call(request, time_limit() + std::chrono::microseconds(elements));
+  const Reply reply = executor_->call(request, limit);
   if (reply.ending == Reply::Ending::hung) {
     ++hangs_;
-  } else {
-    slowest_call_ = std::max<Seconds>(slowest_call_, std::chrono::steady_clock::now() - start);
+    if (first_start_ == Start::pending) first_start_ = Start::hung;
+    return reply;
+  }
+  Seconds& longest = warm_ ? slowest_call_ : warm_up_;
+  longest = std::max<Seconds>(longest, std::chrono::steady_clock::now() - start);
+  if (reply.ending == Reply::Ending::returned && reply.code == QF_OK && elements > 0) {
+    warm_ = true;
+    first_start_ = Start::done;
   }
   return reply;
 }
@@ -83,6 +94,15 @@ void Runner::read_output(const TensorSpec& spec, const Packing& packing, const R
 }
 
 Observation Runner::run(std::size_t variant, const Case& input, const MemorySetup& setup, bool repeats) {
+  Observation observation = observe(variant, input, setup, repeats);
+  // SIGKILL mostly comes from outside, as when the system is short of memory, so it must come twice to count.
+  const bool killed =
+      observation.reply.ending == Reply::Ending::signalled && observation.reply.code == SIGKILL;
+  if (killed) return observe(variant, input, setup, repeats);
+  return observation;
+}
+
+Observation Runner::observe(std::size_t variant, const Case& input, const MemorySetup& setup, bool repeats) {
   // Padding of 0x7B bytes reads as a huge value in every float dtype, and 0xFF as NaN, or -1 as an integer.
   const int poison = setup.other_poison ? 0xFF : 0x7B;
   const auto fill = std::byte(setup.other_fill ? 0x5A : 0xA5);

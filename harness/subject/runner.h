@@ -24,9 +24,12 @@ struct Observation {
   std::array<std::int64_t, kSlotCount> bytes{};  // Of each tensor's buffer.
 };
 
+// A kernel may take this many timeouts to give its first result, as one that compiles itself does.
+inline constexpr int kWarmUpTimeouts = 4;
+
 struct RunnerOptions {
   bool isolated = true;  // In a worker process. Otherwise a crash is the caller's own.
-  // A worker has this long for a call, plus a microsecond for each element.
+  // A worker has this long for a call, plus a microsecond for each element, and more while it warms up.
   std::chrono::duration<double> timeout{5};
 };
 
@@ -37,6 +40,9 @@ class Runner {
   // `repeats` promises the last call's input and setup, so the inputs, which are read-only, are still in
   // place.
   Observation run(std::size_t variant, const Case& input, const MemorySetup& setup, bool repeats = false);
+  [[nodiscard]] bool declines(std::size_t variant, const Case& input, const MemorySetup& setup = {}) {
+    return run(variant, input, setup).reply.declined();
+  }
   [[nodiscard]] Executor& executor() const { return *executor_; }
   [[nodiscard]] std::int64_t calls() const { return calls_; }
 
@@ -44,9 +50,17 @@ class Runner {
   // spend its time waiting. reset_timeout() restores the full timeout until the next hang.
   void reset_timeout() { hangs_ = 0; }
 
+  // The longest that a new process has needed for a call up to its first result, loading included.
+  [[nodiscard]] std::chrono::duration<double> warm_up() const { return warm_up_; }
+  // Whether the kernel has hung, and has never given a result.
+  [[nodiscard]] bool only_hangs() const { return first_start_ == Start::hung; }
+
   [[nodiscard]] const Subject& subject() const { return subject_; }
 
  private:
+  enum class Start : std::uint8_t { pending, hung, done };
+
+  Observation observe(std::size_t variant, const Case& input, const MemorySetup& setup, bool repeats);
   PlacedTensor place(const TensorSpec& spec, const Packing& packing, const Case& input, bool mirrored);
   void read_output(const TensorSpec& spec, const Packing& packing, const Request& request, std::byte fill,
                    Observation& observation) const;
@@ -57,6 +71,9 @@ class Runner {
   Subject subject_;
   RunnerOptions options_;
   std::chrono::duration<double> slowest_call_{0};
+  std::chrono::duration<double> warm_up_{0};
+  Start first_start_ = Start::pending;
+  bool warm_ = false;  // The present process has given a result.
   std::uint64_t hangs_ = 0;
   std::int64_t calls_ = 0;
   Regions regions_;

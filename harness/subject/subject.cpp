@@ -31,6 +31,12 @@ std::vector<std::string> lacked_by_this_cpu(const char* features) {
 
 }  // namespace
 
+Subject Subject::narrowed(std::string_view filter) const {
+  Subject subject = *this;
+  subject.supports = supports.narrowed(Filter(filter));
+  return subject;
+}
+
 Declaration::Declaration(const qf_kernel& kernel)
     : qf2_kernel{.op = kernel.op,
                  .name = kernel.name,

@@ -12,8 +12,10 @@ namespace quantfuzz::harness {
 
 enum class Validation : std::uint8_t { none, refuses, reasons };
 
-// A status beyond the ABI's, for an adaptor that hands its kernel copies of the inputs and finds one changed.
+// Statuses beyond the ABI's, for an adaptor: it gave its kernel copies of the inputs and found one changed,
+// or it stopped a call that ran past the limit.
 inline constexpr int kStatusInputModified = -1000;
+inline constexpr int kStatusHung = -1001;
 
 using KernelFunction = std::function<int(const qf2_call&)>;
 
@@ -34,9 +36,13 @@ struct Subject {
   std::uint32_t alignment = 0;
   // Optional. Each worker runs this before its first call. A failure here is an InputError, not a finding.
   std::function<void()> prepare;
+  // Optional, for an adaptor that can stop its kernel in this process. It is told each call's limit first.
+  std::function<void(double seconds)> limit_next_call;
   // CPU features that the kernel needs and this CPU lacks. A subject with any must not be called.
   std::vector<std::string> missing_cpu_features;
 
+  // The subject, with only the cases that the filter admits too.
+  [[nodiscard]] Subject narrowed(std::string_view filter) const;
   // Whether to run the case: the filter must admit it, and only a kernel that validates gets invalid ones.
   [[nodiscard]] bool takes(const Case& input) const {
     return (validation != Validation::none || !validate(input)) && supports.admits(input);

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "harness/base/interrupt.h"
+#include "harness/base/limits.h"
 #include "harness/base/subprocess.h"
 #include "harness/subject/asan.h"
 #include "harness/subject/executor.h"
@@ -75,7 +76,7 @@ void report_sanitizer() {
 }
 
 void catch_signals() {
-  // Ctrl-C reaches the whole process group. The parent handles it; in a worker it would look like a crash.
+  // A job's every process may get these. The parent handles them; in a worker they would look like a crash.
   std::signal(SIGINT, SIG_IGN);
   std::signal(SIGTERM, SIG_IGN);
 
@@ -90,11 +91,18 @@ void catch_signals() {
   if (__sanitizer_set_death_callback != nullptr) __sanitizer_set_death_callback(report_sanitizer);
 }
 
-Reply invoke_catching(const Subject& subject, const Request& request, const Regions& regions) {
+Reply invoke_catching(const Subject& subject, const Request& request, Regions& regions) {
   Reply failure{.code = QF_FAILED};
+  bool mapped = false;
   try {
+    for (std::size_t slot = 0; slot < kSlotCount; ++slot) {
+      if (request.tensors[slot].present) regions[slot]->map(request.tensors[slot].capacity);
+    }
+    mapped = true;
     return invoke(subject, request, regions);
   } catch (const std::exception& error) {
+    if (!mapped || (address_space_is_limited() && dynamic_cast<const std::bad_alloc*>(&error) != nullptr))
+      return {.ending = Reply::Ending::out_of_memory};
     failure.set_message(fmt::format("uncaught exception: {}", error.what()));
   } catch (...) {
     failure.set_message("uncaught exception");
@@ -119,37 +127,11 @@ int serve(int socket, const Subject& subject, Regions& regions) {
   serving = {socket, &request, &regions};
   if (subject.prepare) send_message(socket, prepare_subject(subject));
   while (receive_message(socket, request)) {
-    for (std::size_t slot = 0; slot < kSlotCount; ++slot) {
-      if (request.tensors[slot].present) regions[slot]->map(request.tensors[slot].capacity);
-    }
     const Reply reply = invoke_catching(subject, request, regions);
     std::fflush(stdout);
     if (!send_message(socket, reply)) break;
   }
   return 0;
-}
-
-// False on timeout. Time is counted in slices, so being suspended or starved does not look like a hang.
-bool wait_for_reply(int socket, std::chrono::duration<double> timeout) {
-  constexpr int kSliceMilliseconds = 20;
-  pollfd watched{socket, POLLIN, 0};
-  for (auto slices = static_cast<std::int64_t>(timeout.count() * 1000 / kSliceMilliseconds); slices >= 0;
-       --slices) {
-    if (::poll(&watched, 1, kSliceMilliseconds) > 0) return true;
-    throw_if_interrupted();
-  }
-  return false;
-}
-
-void await_preparation(int socket, const Subject& subject) {
-  constexpr std::chrono::seconds kMaxWait{120};
-  Reply reply{.ending = Reply::Ending::hung};
-  const bool hung = !wait_for_reply(socket, kMaxWait);
-  if (hung || !receive_message(socket, reply) || reply.ending != Reply::Ending::returned) {
-    throw InputError("kernel '" + subject.variants.front().name + (hung ? "' hung" : "' crashed") +
-                     " while loading in a worker");
-  }
-  if (reply.code != QF_OK) throw InputError(reply.details.message);
 }
 
 class ForkedWorker : public Executor {
@@ -163,6 +145,8 @@ class ForkedWorker : public Executor {
     try {
       if (fresh()) start();
       const Reply reply = exchange(request, timeout);
+      if (reply.ending == Reply::Ending::out_of_memory)
+        throw InputError("a worker ran out of memory{}", limits_remark());
       if (reply.ending != Reply::Ending::returned) restart();
       return reply;
     } catch (...) {
@@ -189,13 +173,40 @@ class ForkedWorker : public Executor {
       return serve(ends[1], subject_, regions_);
     });
     ::close(ends[1]);
-    if (subject_.prepare) await_preparation(socket_, subject_);
+    if (subject_.prepare) await_preparation();
+  }
+
+  void await_preparation() {
+    const Reply reply = await_reply(std::chrono::seconds(120));
+    if (reply.ending != Reply::Ending::returned) {
+      throw InputError("kernel '{}' {} while loading in a worker", subject_.variants.front().name,
+                       reply.ending == Reply::Ending::hung ? "hung" : "crashed");
+    }
+    if (reply.code != QF_OK) throw InputError(reply.details.message);
   }
 
   Reply exchange(const Request& request, std::chrono::duration<double> timeout) {
-    if (send_message(socket_, request) && !wait_for_reply(socket_, timeout))
-      return {.ending = Reply::Ending::hung};
-    if (Reply reply; receive_message(socket_, reply)) return reply;
+    return send_message(socket_, request) ? await_reply(timeout) : ending_of_worker();
+  }
+
+  // Time is counted in slices, so being suspended or starved does not look like a hang.
+  Reply await_reply(std::chrono::duration<double> timeout) {
+    constexpr int kSliceMilliseconds = 20;
+    pollfd watched{socket_, POLLIN, 0};
+    for (auto slices = static_cast<std::int64_t>(timeout.count() * 1000 / kSliceMilliseconds); slices >= 0;
+         --slices) {
+      if (::poll(&watched, 1, kSliceMilliseconds) > 0) {
+        Reply reply;
+        return receive_message(socket_, reply) ? reply : ending_of_worker();
+      }
+      throw_if_interrupted();
+      // A process that the kernel forked keeps the socket open after the worker has ended.
+      if (process_->poll() && ::poll(&watched, 1, 0) == 0) return ending_of_worker();
+    }
+    return {.ending = Reply::Ending::hung};
+  }
+
+  Reply ending_of_worker() {
     const ProcessExit exit = process_->kill();
     if (exit.signal != 0) return {.ending = Reply::Ending::signalled, .code = exit.signal};
     return {.ending = Reply::Ending::exited, .code = exit.status};

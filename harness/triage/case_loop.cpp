@@ -18,15 +18,32 @@ void CaseLoop::count(const Case& input, const Verdict& verdict) {
 }
 
 Verdict CaseLoop::submit(const Case& input) {
-  constexpr std::size_t kMaxRemembered = 16;
-  if (judge_.runner().executor().fresh()) history_.clear();
+  if (judge_.runner().executor().fresh()) {
+    history_.clear();
+    firsts_ = 0;
+  }
   Verdict verdict = judge_.judge(input);
   count(input, verdict);
   for (const Failure& failure : verdict.failures)
     triage_.add({input, failure, judge_.subject().recipe, &judge_, history_});
-  if (history_.size() == kMaxRemembered) history_.erase(history_.begin() + 1);
-  history_.push_back(input);
+  declines_.note(judge_.runner(), input, verdict);
+  if (!verdict.declined || history_.empty()) remember(input);
   return verdict;
+}
+
+void CaseLoop::remember(const Case& input) {
+  constexpr std::size_t kLatest = 16;
+  history_.push_back(input);
+  if (history_.size() - firsts_ < kLatest) return;
+  const auto oldest = history_.begin() + static_cast<std::ptrdiff_t>(firsts_);
+  const auto is_like_it = [&](const Case& first) {
+    return have_same_dtypes(first, *oldest) && has_work(first);
+  };
+  if (firsts_ == 0 || (std::none_of(history_.begin(), oldest, is_like_it) && has_work(*oldest))) {
+    ++firsts_;
+  } else {
+    history_.erase(oldest);
+  }
 }
 
 TimelinePoint CaseLoop::now() const {
@@ -39,7 +56,10 @@ Summary& CaseLoop::finish() {
   triage_.fold();
   const std::pair<std::string, std::string> fact("not checked", judge_.runner().executor().not_checked());
   if (!fact.second.empty() && std::ranges::count(report_.facts, fact) == 0) report_.facts.push_back(fact);
+  summary_.declines = declines_.summary();
   summary_.reach = reach_.rows(judge_.subject());
+  if (summary_.declines.cases > 0)
+    limit_claims(summary_.reach, judge_.subject().narrowed(summary_.declines.takes_only.view()));
   tiling_keys_.append_to(summary_.reach);
   summary_.seconds = stopwatch_.seconds();
   return report_.summaries.emplace_back(summary_);

@@ -19,19 +19,25 @@ class CaseLoop {
   Summary& finish();
 
   Judge& judge() { return judge_; }
+  DeclineLog& declines() { return declines_; }
   Triage& triage() { return triage_; }
   [[nodiscard]] const CaseCounts& cases() const { return summary_.cases; }
   [[nodiscard]] TimelinePoint now() const;
 
  private:
+  void remember(const Case& input);
+
   Judge judge_;
+  DeclineLog declines_;
   Triage triage_;
   Report& report_;
   Summary summary_;
   Reach reach_;
   TilingKeys tiling_keys_;
   Stopwatch stopwatch_;
-  std::vector<Case> history_;  // The first call that the subject's process made, then the latest few.
+  std::size_t firsts_ = 0;     // How many calls at the start of `history_` are there for being first.
+  std::vector<Case> history_;  // Of the calls of the subject's process: the first with each pair of dtypes,
+                               // then the latest few.
 };
 
 }  // namespace quantfuzz::harness

@@ -7,45 +7,36 @@
 
 #include "harness/base/file_io.h"
 #include "harness/base/input_error.h"
-#include "harness/base/subprocess.h"
 #include "harness/case/spelling.h"
 #include "harness/explain/explain.h"
 #include "harness/files/case_file.h"
+#include "harness/report/escape.h"
 #include "harness/shrink/cut.h"
 #include "harness/shrink/shrinker.h"
 
 namespace quantfuzz::harness {
 namespace {
 
-// Finds how few of the latest calls in `history` (1, 4 or all) make the case fail in a new process.
-std::optional<Reproducer> after_history(const FailingCase& failing, Case input,
-                                        std::span<const Case> history) {
-  for (const std::size_t wanted : {std::size_t{1}, std::size_t{4}, history.size()}) {
-    if (wanted == 0 || wanted > history.size()) continue;
-    input.earlier.assign(history.last(wanted).begin(), history.end());
-    if (auto again = fails_fresh(*failing.judge, input, failing.recipe, FailureKind::history, 3))
-      return Reproducer{input, std::move(*again)};
+// The sets of earlier calls that may have left the state which a case needs, the likeliest first. A kernel
+// keeps something of the last call, or sets itself up for the first.
+std::vector<std::vector<Case>> likely_histories(const Case& input, std::span<const Case> history) {
+  std::vector<std::vector<Case>> sets;
+  const auto add = [&](std::span<const Case> calls) {
+    if (std::vector<Case> set(calls.begin(), calls.end()); !contains(sets, set))
+      sets.push_back(std::move(set));
+  };
+  if (history.empty()) return sets;
+  add(history.last(1));
+  for (const bool any_dtypes : {true, false}) {
+    const auto first = std::ranges::find_if(history, [&](const Case& call) {
+      return has_work(call) && (any_dtypes || have_same_dtypes(call, input));
+    });
+    if (first != history.end()) add({first, 1});
   }
-  return std::nullopt;
-}
-
-Reproducer reproduce(const FailingCase& failing) {
-  Case input = failing.input;
-  if (failing.failure.kind != FailureKind::nondeterministic) {
-    if (auto again = fails_fresh(*failing.judge, input, failing.recipe, failing.failure.kind, 2))
-      return {input, std::move(*again)};
-  }
-  if (auto found = after_history(failing, input, failing.history)) return *found;
-  // A fuzzer calls the kernel once for each case, and the judge calls it again at the other guard page. If
-  // that hides the fault, these placements put the second call of each earlier case where the fuzzer's call
-  // was.
-  std::vector<Case> mirrored(failing.history.begin(), failing.history.end());
-  for (Case& earlier : mirrored) earlier.placement = {.at_start = !earlier.placement.at_start};
-  input.placement.gaps = {};
-  if (auto found = after_history(failing, input, mirrored)) return *found;
-  Reproducer flaky{failing.input, failing.failure};
-  flaky.failure.kind = FailureKind::nondeterministic;
-  return flaky;
+  add(history.first(1));
+  add(history.last(std::min<std::size_t>(history.size(), 4)));
+  add(history);
+  return sets;
 }
 
 // Whether a failure that did not reproduce probably needs a call that the fuzzer did not record, because the
@@ -66,7 +57,7 @@ std::uint32_t stable_hash(std::string_view text) {
 std::string command_text(std::string_view command, const std::string& flags,
                          const std::filesystem::path& file) {
   return fmt::format("quantfuzz {} {}{}{}", command, flags, flags.empty() ? "" : " ",
-                     shell_quoted(file.string()));
+                     shell_path(file.string()));
 }
 
 bool share_a_cause(const Finding& a, const Finding& b) {
@@ -82,13 +73,57 @@ void add_other_file(Finding& finding, const std::filesystem::path& file) {
 
 }  // namespace
 
+std::chrono::duration<double> Triage::time_left(Judge& judge) const {
+  constexpr int kRestartsToFinish = 3;
+  if (!options_.seconds) return std::chrono::duration<double>::max();
+  const double overrun = std::clamp(*options_.seconds, 5.0, 30.0);
+  return std::chrono::duration<double>(*options_.seconds + overrun - stopwatch_.seconds()) -
+         kRestartsToFinish * judge.runner().warm_up();
+}
+
+std::optional<Reproducer> Triage::after_history(const FailingCase& failing, Case input,
+                                                std::span<const Case> history) const {
+  constexpr int kTriedEvenIfLate = 2;
+  int tried = 0;
+  for (std::vector<Case>& calls : likely_histories(input, history)) {
+    if (tried++ >= kTriedEvenIfLate && time_left(*failing.judge).count() <= 0) break;
+    input.earlier = std::move(calls);
+    if (auto again = fails_fresh(*failing.judge, input, failing.recipe, FailureKind::history, 3))
+      return Reproducer{input, std::move(*again)};
+  }
+  return std::nullopt;
+}
+
+Reproducer Triage::reproduce(const FailingCase& failing) const {
+  Case input = failing.input;
+  if (failing.failure.kind != FailureKind::nondeterministic) {
+    if (auto again = fails_fresh(*failing.judge, input, failing.recipe, failing.failure.kind, 2))
+      return {input, std::move(*again)};
+  }
+  if (auto found = after_history(failing, input, failing.history)) return *found;
+  // A fuzzer calls the kernel once for each case, and the judge calls it again at the other guard page. If
+  // that hides the fault, these placements put the second call of each earlier case where the fuzzer's call
+  // was.
+  std::vector<Case> mirrored(failing.history.begin(), failing.history.end());
+  for (Case& earlier : mirrored) earlier.placement = {.at_start = !earlier.placement.at_start};
+  input.placement.gaps = {};
+  if (time_left(*failing.judge).count() > 0) {
+    if (auto found = after_history(failing, input, mirrored)) return *found;
+  }
+  Reproducer flaky{failing.input, failing.failure};
+  flaky.failure.kind = FailureKind::nondeterministic;
+  return flaky;
+}
+
 Finding* Triage::seen_before(const FailingCase& failing) {
   const std::string key = finding_key(*failing.input.op, failing.failure.kind);
   if (Finding* finding = report_.find(key)) return finding;
   // This kind of failure may have reproduced as another kind. Reproducing is slow, so redo it only on the
   // 2nd, 4th, 8th... hit: often enough to notice a second bug with the same symptom.
   Alias& alias = aliases_[key];
-  return std::has_single_bit(++alias.hits) || !failing.file.empty() ? nullptr : report_.find(alias.key);
+  const bool has_time = failing.judge == nullptr || time_left(*failing.judge).count() > 0;
+  return (std::has_single_bit(++alias.hits) && has_time) || !failing.file.empty() ? nullptr
+                                                                                  : report_.find(alias.key);
 }
 
 Finding& Triage::add(const FailingCase& failing) {
@@ -112,8 +147,10 @@ Finding& Triage::add(const FailingCase& failing) {
 
 Finding& Triage::create(const FailingCase& failing, const Reproducer& original) {
   const bool live = failing.judge != nullptr && failing.file.empty();
+  ShrinkBudget budget;
+  if (live) budget.time = std::min(budget.time, time_left(*failing.judge));
   const Reproducer small =
-      live && options_.shrink ? shrink(*failing.judge, original, failing.recipe) : original;
+      live && options_.shrink ? shrink(*failing.judge, original, failing.recipe, budget) : original;
   Finding& finding =
       report_.findings.emplace_back(Finding{.key = finding_key(*small.input.op, small.failure.kind),
                                             .input = small.input,
@@ -133,7 +170,7 @@ Finding& Triage::create(const FailingCase& failing, const Reproducer& original) 
   const std::string& subject = finding.failure.subject;
   if (live) {
     CaseFile file =
-        with_expectation(finding.input, finding.recipe, fmt::format("{} in {}", finding.key, subject));
+        with_expectation(finding.input, finding.recipe, FindingOrigin{finding.key, subject}.text());
     file.impose_recipe = options_.impose_recipe;
     file.sanitize = finding.failure.from_sanitizer;
     save(finding, std::move(file), "replay");

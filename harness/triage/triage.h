@@ -7,6 +7,7 @@
 #include <map>
 #include <span>
 
+#include "harness/base/stopwatch.h"
 #include "harness/finding/report.h"
 #include "harness/judge/reproducer.h"
 
@@ -21,6 +22,8 @@ struct RunOptions {
   std::string replay_flags;    // Such as "--kernel lib.so".
   bool impose_recipe = false;  // The run overrode the kernel's own recipe.
   bool shrink = true;
+  std::optional<double>
+      seconds;  // How long the run is to take, if it has a limit. Triage then ends soon after.
   std::function<void(const Finding&)> on_finding;  // Once for each key, as soon as it is shrunk.
 };
 
@@ -35,6 +38,13 @@ struct FailingCase {
   bool from_fuzzer = false;  // Its workers do the counting, and `history` may lack most of their calls.
 };
 
+// A kernel may return from an empty or invalid call before it sets itself up.
+inline bool has_work(const Case& call) { return call.x().count() > 0 && !validate(call); }
+// Whether a kernel is likely to take one path for both calls, and so to keep state from one for the other.
+inline bool have_same_dtypes(const Case& a, const Case& b) {
+  return a.x().dtype() == b.x().dtype() && a.attrs.y_dtype == b.attrs.y_dtype;
+}
+
 class Triage {
  public:
   Triage(RunOptions options, Report& report)
@@ -45,9 +55,14 @@ class Triage {
   Finding& add(const FailingCase& failing);
   // Merges this Triage's findings that share a confirmed cause into the most frequent one. Call it last.
   void fold();
+  // The time left for calls that only improve a finding, allowing for the restarts that they need.
+  [[nodiscard]] std::chrono::duration<double> time_left(Judge& judge) const;
 
  private:
   Finding* seen_before(const FailingCase& failing);
+  [[nodiscard]] Reproducer reproduce(const FailingCase& failing) const;
+  [[nodiscard]] std::optional<Reproducer> after_history(const FailingCase& failing, Case input,
+                                                        std::span<const Case> history) const;
   Finding& create(const FailingCase& failing, const Reproducer& original);
   void save(Finding& finding, CaseFile file, std::string_view command);
 
@@ -60,6 +75,7 @@ class Triage {
   RunOptions options_;
   Report& report_;
   std::size_t first_;
+  Stopwatch stopwatch_;
   std::map<std::string, Alias> aliases_;
 };
 

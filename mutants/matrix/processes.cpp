@@ -77,7 +77,7 @@ harness::ProcessExit run_with_cpu_limit(double seconds, const std::function<int(
     ::setitimer(ITIMER_PROF, &limit, nullptr);
     return body();
   };
-  return harness::Subprocess(limited, {.output = nowhere}).wait();
+  return harness::Subprocess(limited, nowhere).wait();
 }
 
 }  // namespace quantfuzz::mutants

@@ -51,7 +51,8 @@ void deliver(const Call& call, const Storage& wanted, const Storage& storage, co
   }
 }
 
-int call_adaptor(const Operator& op, const Storage& storage, nb::handle adaptor, const qf2_call& given) {
+int call_adaptor(const Operator& op, const Storage& storage, nb::handle adaptor, double time_limit,
+                 const qf2_call& given) {
   Call call{&op};
   for (const qf2_attr* const* each = given.attributes; *each != nullptr; ++each) {
     const Attribute& attribute = *find_attribute((*each)->name);
@@ -78,9 +79,9 @@ int call_adaptor(const Operator& op, const Storage& storage, nb::handle adaptor,
   nb::list forms;
   if (!validate(call)) forms.append(output_types(call, storage));
   if (!forms.empty() && storage.is_named()) forms.append(output_types(call));
-  const nb::object reply =
-      adaptor(inputs, addresses, to_python(op, call.attrs), forms,
-              nb::make_tuple(to_python(name(call.x().dtype())), nb::tuple(nb::cast(call.x().shape()))));
+  const nb::object reply = adaptor(
+      inputs, addresses, to_python(op, call.attrs), forms,
+      nb::make_tuple(to_python(name(call.x().dtype())), nb::tuple(nb::cast(call.x().shape()))), time_limit);
   std::snprintf(given.details->message, QF_MESSAGE_SIZE, "%s", nb::cast<std::string>(reply[1]).c_str());
   if (!reply[2].is_none())
     deliver(call, storage, nb::cast<int>(reply[2][0]) == 0 ? storage : Storage{},
@@ -207,6 +208,11 @@ StoredCall call_from(const std::string& op_name, int version, const nb::dict& in
     }
     set_attribute(input.attrs, *find_attribute(attribute_name), nb::cast<std::string>(value));
   }
+  if (is_invalid(input) && !input.attrs.block) {
+    Case flattened = input;
+    for (const TensorSpec& spec : op.inputs) drop_broadcast_dimensions(flattened, spec);
+    if (!is_invalid(flattened)) input = std::move(flattened);
+  }
   use_oldest_contract(input, version);
   if (const Refusal refusal = validate(input);
       input.op->version > 1 && refusal.reason == Reason::invalid_argument)
@@ -219,7 +225,7 @@ KernelFunction Host::kernel(const Operator& op, const Storage& storage, nb::hand
   return [this, &op, storage, adaptor](const qf2_call& call) {
     const nb::gil_scoped_acquire gil;
     try {
-      return call_adaptor(op, storage, adaptor, call);
+      return call_adaptor(op, storage, adaptor, time_limit_, call);
     } catch (const nb::python_error& error) {
       // The adaptor turns the kernel's own errors into a status. Any other exception, such as
       // KeyboardInterrupt, is a request to stop the run.

@@ -46,6 +46,8 @@ class Host {
 
   // `adaptor` is a KernelAdaptor, and outlives the run.
   KernelFunction kernel(const Operator& op, const Storage& storage, nb::handle adaptor);
+  // The adaptor's next call is told to stop its kernel after this long.
+  void limit_next_call(double seconds) { time_limit_ = seconds; }
   // Runs `work` with the GIL released.
   void run(const std::function<void()>& work);
 
@@ -56,6 +58,7 @@ class Host {
   bool poll();
 
   nb::handle should_stop_;
+  double time_limit_ = 0;  // 0 for none.
   nb::object stopped_by_ = nb::none();
 };
 

@@ -11,6 +11,7 @@
 #include "harness/check/check.h"
 #include "harness/dump/verify.h"
 #include "harness/files/recipe_file.h"
+#include "harness/finding/conclusion.h"
 #include "harness/identify/identify.h"
 #include "harness/identify/words.h"
 #include "harness/report/formats.h"
@@ -34,11 +35,14 @@ Subject subject_from(Host& host, nb::handle adaptor) {
   const Operator& op = parse_operator(nb::cast<std::string>(adaptor.attr("op")))
                            .in_version(nb::cast<int>(adaptor.attr("version")));
   const Filter filter(nb::cast<std::string>(adaptor.attr("filter")));
-  return {
+  Subject subject{
       .op = &op,
       .variants = {{nb::cast<std::string>(adaptor.attr("name")), host.kernel(op, filter.storage(), adaptor)}},
       .supports = filter,
       .validation = nb::cast<bool>(adaptor.attr("refuses")) ? Validation::refuses : Validation::none};
+  if (nb::cast<bool>(adaptor.attr("stops_slow_calls")))
+    subject.limit_next_call = [&host](double seconds) { host.limit_next_call(seconds); };
+  return subject;
 }
 
 RunOptions run_options(nb::handle adaptor, double timeout) {
@@ -84,7 +88,7 @@ nb::dict result_of(const Report& report, const std::string& json, const std::str
 
 nb::dict run_check(nb::handle adaptor, nb::handle should_stop, const std::string& recipe, std::uint64_t seed,
                    std::optional<double> seconds, int sizes, double timeout,
-                   const std::vector<std::string>& known) {
+                   const std::vector<std::string>& known, bool strict) {
   Host host(should_stop);
   Subject subject = subject_from(host, adaptor);
   subject.recipe = recipe_from(recipe);
@@ -94,7 +98,7 @@ nb::dict run_check(nb::handle adaptor, nb::handle should_stop, const std::string
                              .sizes = static_cast<Sizes>(sizes)};
   Report report{.command = "check", .seed = seed};
   host.run([&] { check(subject, options, report); });
-  report.mark_known({known.begin(), known.end()});
+  conclude(report, {{known.begin(), known.end()}, strict});
   return result_of(report, report_json(report), "", host, subject.supports.storage());
 }
 
@@ -108,12 +112,14 @@ nb::dict run_identify(nb::handle adaptor, nb::handle should_stop, std::uint64_t 
   host.run([&] {
     if (auto one = identify(subject, options, report)) found.push_back(std::move(*one));
   });
+  conclude(report, {});
   return result_of(report, identifications_json(found, report),
                    found.empty() ? "" : identification_text(found[0]), host, subject.supports.storage());
 }
 
 nb::dict run_verify(const std::string& op, int version, const nb::dict& inputs, const nb::dict& attrs,
-                    int form, const nb::dict& outputs, const std::string& recipe, nb::handle should_stop) {
+                    int form, const nb::dict& outputs, const std::string& recipe, bool strict,
+                    nb::handle should_stop) {
   const auto [input, named] = call_from(op, version, inputs, attrs);
   const Storage storage = form == 0 ? named : Storage{};
   CaseFile file{.input = input, .outputs = outcome_from(input, storage, outputs)};
@@ -123,6 +129,7 @@ nb::dict run_verify(const std::string& op, int version, const nb::dict& inputs, 
   Report report{.command = "verify"};
   Host host(should_stop);
   host.run([&] { verify(file, options, report); });
+  conclude(report, {.strict = strict});
   return result_of(report, report_json(report), "", host);
 }
 
@@ -176,7 +183,8 @@ nb::tuple describe_operator(const std::string& op_name, const std::string& filte
   const NamedFormat* format = find_named_format(op_name);
   return nb::make_tuple(to_python(op.name), optional, to_python(op, {}), op.version,
                         format != nullptr ? filter_with(*format, filter) : filter,
-                        recipe.value_or(subject.recipe.name));
+                        recipe.value_or(subject.recipe.name),
+                        subject.recipe.antiquant_offset == Recipe::AntiquantOffset::add);
 }
 
 }  // namespace
@@ -198,13 +206,14 @@ NB_MODULE(_engine, module) {  // NOLINT(performance-unnecessary-value-param): na
   module.attr("UNSUPPORTED") = static_cast<int>(QF_UNSUPPORTED);
   module.attr("REFUSED") = static_cast<int>(QF_INVALID_ARGUMENT);
   module.attr("FAILED") = static_cast<int>(QF_FAILED);
+  module.attr("HUNG") = kStatusHung;
   module.attr("INPUT_MODIFIED") = kStatusInputModified;
   module.def("describe_operator", describe_operator, nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
   module.def("output_forms", output_forms);
   module.def("unpack", unpack_input);
   module.def("dtype_name", [](const std::string& text) { return to_python(name(parse_dtype(text))); });
   module.def("check", run_check, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
-             nb::arg(), nb::arg());
+             nb::arg(), nb::arg(), nb::arg());
   module.def("identify", run_identify);
   module.def("verify", run_verify);
   module.def("reference", run_reference);

@@ -23,6 +23,7 @@ from quantfuzz._arrays import (
     stored_elements,
     unpack,
 )
+from quantfuzz._time_limit import TimedOut, call_within
 
 Kernel: TypeAlias = Callable[..., Any]
 _Reply: TypeAlias = tuple[int, str, tuple[int, dict[str, Packed]] | None]
@@ -32,7 +33,7 @@ _ON_REQUEST = ("x_dtype", "x_shape")
 
 
 class Unsupported(Exception):
-    """Raise it from a kernel to skip a case."""
+    """Raise it from a kernel to decline a case. The report shows its message."""
 
 
 def _parameters(kernel: Kernel) -> tuple[set[str], set[str], bool]:
@@ -46,8 +47,12 @@ def _parameters(kernel: Kernel) -> tuple[set[str], set[str], bool]:
     return {p.name for p in named}, {p.name for p in named if p.default is p.empty}, takes_any
 
 
+def _one_line(text: str) -> str:
+    return " ".join(text.split())[:_MAX_MESSAGE_CHARACTERS].encode(errors="replace").decode()
+
+
 def _describe(error: BaseException) -> str:
-    text = " ".join("".join(traceback.format_exception_only(error)).split())[:_MAX_MESSAGE_CHARACTERS]
+    text = _one_line("".join(traceback.format_exception_only(error)))
     frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename != __file__]
     # A kernel may raise one object again and again, and its traceback would grow each time.
     error.__traceback__ = None
@@ -69,6 +74,7 @@ class KernelAdaptor:
         only: Only,
         validation: str,
         isolated: bool,
+        has_timeout: bool,
         recipe: Recipe = DEFAULT_RECIPE,
     ) -> None:
         if not callable(kernel):
@@ -95,6 +101,7 @@ class KernelAdaptor:
         self.layouts = {key: value for key, value in self._operator.clauses.items() if key in LAYOUT_KEYS}
         self.refuses = validation == "refuses"
         self.isolated = isolated
+        self.stops_slow_calls = has_timeout and not isolated
         self._meaning_of_bytes = self._byte_codes()
 
     def _accepts(self, keyword: str) -> bool:
@@ -173,15 +180,16 @@ class KernelAdaptor:
         attrs: Attrs,
         forms: list[OutputTypes],
         x_type: tuple[str, Shape],
+        time_limit: float,
     ) -> _Reply:
-        """There are no `forms` for a call that the kernel must refuse."""
+        """There are no `forms` for a call that the kernel must refuse. A `time_limit` of 0 is none."""
         # uint8, hifloat8 and nf4 all arrive as uint8, so skip a case that needs the kernel to tell them apart.
         if x_type[0] in ("uint8", *CODE_DTYPES) and self._meaning_of_bytes not in (None, x_type[0]):
-            return _engine.UNSUPPORTED, "", None
+            return _engine.UNSUPPORTED, f"it needs a parameter x_dtype to know that x is {x_type[0]}", None
         if any(dtype in CODE_DTYPES for name, (dtype, *_) in inputs.items() if name != "x"):
-            return _engine.UNSUPPORTED, "", None
+            return _engine.UNSUPPORTED, "NumPy has no dtype for one of the inputs", None
         arrays = {name: unpack(stored, addresses[name]) for name, stored in inputs.items()}
-        reply = self._run(self.keywords(arrays | attrs, x_type), forms)
+        reply = self._run(self.keywords(arrays | attrs, x_type), forms, time_limit)
         if self.isolated:  # The worker is killed at the end, which would lose buffered output.
             sys.stdout.flush()
         for name, stored in inputs.items():
@@ -189,13 +197,19 @@ class KernelAdaptor:
                 return _engine.INPUT_MODIFIED, f"changed its input {name}", None
         return reply
 
-    def _run(self, keywords: dict[str, Any], forms: list[OutputTypes]) -> _Reply:
+    def _run(self, keywords: dict[str, Any], forms: list[OutputTypes], time_limit: float) -> _Reply:
         try:
             # Overflow and NaN are the point of many cases, and pytest may turn NumPy's warnings into errors.
             with np.errstate(all="ignore"):
-                result = self._kernel(**keywords)
-        except Unsupported:
-            return _engine.UNSUPPORTED, "", None
+                if time_limit:
+                    result = call_within(lambda: self._kernel(**keywords), time_limit)
+                else:
+                    result = self._kernel(**keywords)
+        except Unsupported as reason:
+            reason.__traceback__ = None
+            return _engine.UNSUPPORTED, _one_line(str(reason)), None
+        except TimedOut:
+            return _engine.HUNG, "", None
         except BaseException as error:
             if not (self.isolated or isinstance(error, Exception | SystemExit)):
                 raise  # Ctrl-C, or a test runner's control flow, such as pytest.skip().

@@ -50,6 +50,10 @@ def _checked_seconds(name: str, seconds: float) -> float:
     return float(seconds)
 
 
+def _checked_timeout(timeout: float | None) -> float:
+    return _checked_seconds("timeout", 30 if timeout is None else timeout)
+
+
 def _checked_seed(seed: int) -> int:
     if not 0 <= operator.index(seed) < 2**63:
         raise ValueError(f"seed is {seed}, and must be from 0 to 2**63 - 1")
@@ -68,12 +72,13 @@ def check(
     known: Iterable[str] = (),
     sizes: Literal["small", "large"] = "large",
     isolate: bool = False,
-    timeout: float = 30,
+    timeout: float | None = None,
+    strict: bool = False,
 ) -> Report:
     """Runs directed, then generated cases through `kernel`, and shrinks those that fail.
 
     The kernel gets NumPy inputs and the attributes by keyword, and returns `y`, or a tuple of `y`, the
-    scale and any offset that it computes. It raises Unsupported to skip a case.
+    scale and any offset that it computes. It raises Unsupported to decline a case.
 
     op: an operator, or a named format such as "mxfp4", which brings its own filter and recipe.
     recipe: a preset's name, a dict of choices, or the path of a recipe file.
@@ -82,19 +87,21 @@ def check(
     validation: with "refuses" the kernel also gets invalid cases, and must raise ValueError or RuntimeError.
     known: keys of findings, such as "quantize/nan", that are reported and leave the report ok.
     sizes: "small" stays under about 100,000 elements.
-    isolate: calls the kernel in a forked process, so that a crash, or a call of more than `timeout`
-        seconds, is a finding.
+    isolate: calls the kernel in a forked process, so that a crash is a finding.
+    timeout: a call that takes more seconds is a hang. The default is 30 with `isolate`, and otherwise none.
+    strict: fails a run that left directed cases out, or in which the kernel declined a class of values.
     """
     if sizes not in _SIZES:
         raise ValueError(f"sizes is {sizes!r}, and must be 'small' or 'large'")
-    adaptor = KernelAdaptor(op, kernel, only, validation, bool(isolate), recipe)
+    adaptor = KernelAdaptor(op, kernel, only, validation, bool(isolate), timeout is not None, recipe)
     settings = (
         adaptor.recipe,
         _checked_seed(seed),
         None if seconds is None else _checked_seconds("seconds", seconds),
         _SIZES.index(sizes),
-        _checked_seconds("timeout", timeout),
+        _checked_timeout(timeout),
         [known] if isinstance(known, str) else list(known),
+        bool(strict),
     )
     return make_report(_run(lambda stop: _engine.check(adaptor, stop, *settings), isolate), adaptor)
 
@@ -107,24 +114,31 @@ def identify(
     seed: int = 1,
     save: str | os.PathLike[str] | None = None,
     isolate: bool = False,
-    timeout: float = 30,
+    timeout: float | None = None,
 ) -> Identification:
     """Names the recipe that `kernel` follows, and confirms it on fresh cases.
 
     save: a file for the recipe, if one fits. The other arguments are as in check.
     """
-    adaptor = KernelAdaptor(op, kernel, only, "none", bool(isolate))
-    settings = (_checked_seed(seed), _checked_seconds("timeout", timeout), os.fspath(save or ""))
+    adaptor = KernelAdaptor(op, kernel, only, "none", bool(isolate), timeout is not None)
+    settings = (_checked_seed(seed), _checked_timeout(timeout), os.fspath(save or ""))
     return make_identification(
         _run(lambda stop: _engine.identify(adaptor, stop, *settings), isolate), adaptor
     )
 
 
-def verify(op: str, outputs: Any, *, recipe: Recipe = DEFAULT_RECIPE, **call: Any) -> Report:
-    """Judges the `y`, or the tuple of outputs, that a kernel gave for the inputs and attributes in `call`."""
+def verify(
+    op: str, outputs: Any, *, recipe: Recipe = DEFAULT_RECIPE, strict: bool = False, **call: Any
+) -> Report:
+    """Judges the `y`, or the tuple of outputs, that a kernel gave for the inputs and attributes in `call`.
+
+    strict: fails on a warning, such as that every element was saturated.
+    """
     given, text = split_call(op, recipe, call)
     return make_report(
-        _engine.verify(*given, *pack_outputs(outputs, _engine.output_forms(*given)), text, _never)
+        _engine.verify(
+            *given, *pack_outputs(outputs, _engine.output_forms(*given)), text, bool(strict), _never
+        )
     )
 
 

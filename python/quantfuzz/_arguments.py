@@ -33,6 +33,7 @@ class Operator:
     version: int  # Of the contract.
     filter: str  # With a named format's clauses.
     recipe: str
+    adds_offset: bool  # Whether the recipe dequantizes as the Ascend kernels do.
 
     @staticmethod
     def named(name: str, only: str = "", recipe: Recipe = DEFAULT_RECIPE, at_least: int = 1) -> "Operator":

@@ -19,7 +19,7 @@ OutputTypes: TypeAlias = dict[str, tuple[str, Shape]]  # The dtype and shape of 
 _NARROW_INTEGERS = {"int2": 2, "uint2": 2, "int4": 4, "uint4": 4}
 _NARROW_BITS = {**_NARROW_INTEGERS, "nf4": 4, "float4_e2m1fn": 4, "float6_e2m3fn": 6, "float6_e3m2fn": 6}
 _HELD_AS_BYTES = ("nf4", "float4_e2m1fn", "float6_e2m3fn", "float6_e3m2fn", "float8_e8m0fnu")
-# These travel as their codes, in uint8, because ml_dtypes lacks them.
+# These travel as their codes, in a uint8 with their name as its metadata, because ml_dtypes lacks them.
 CODE_DTYPES = ("hifloat8", "nf4")
 _VECTOR_BYTES = 64
 
@@ -33,7 +33,14 @@ def is_from_ml_dtypes(name: str) -> bool:
 
 
 def numpy_dtype(name: str) -> np.dtype[Any]:
-    return np.dtype(np.uint8 if name in CODE_DTYPES else getattr(ml_dtypes, name, name))
+    if name in CODE_DTYPES:
+        return np.dtype(np.uint8, metadata={"quantfuzz": name})
+    return np.dtype(getattr(ml_dtypes, name, name))
+
+
+def marked_dtype(array: Array) -> str | None:
+    """The dtype whose codes an array of uint8 holds, if the array comes from this package."""
+    return (array.dtype.metadata or {}).get("quantfuzz")
 
 
 def stored_elements(stored: Stored) -> Array:

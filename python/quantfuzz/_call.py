@@ -8,7 +8,7 @@ import numpy as np
 
 from quantfuzz import _engine
 from quantfuzz._arguments import LAYOUT_KEYS, Operator, Recipe, word
-from quantfuzz._arrays import Array, Packed, as_array, is_array, numpy_dtype, pack, pack_codes
+from quantfuzz._arrays import Array, Packed, as_array, is_array, marked_dtype, numpy_dtype, pack, pack_codes
 from quantfuzz._packed_inputs import with_inputs_unpacked
 
 
@@ -80,23 +80,38 @@ def _with_named_format(op: Operator, call: dict[str, Any]) -> dict[str, Any]:
     return implied | call
 
 
+def _holds_bytes(value: object) -> bool:
+    return is_array(value) and as_array(value).dtype == np.uint8
+
+
+def _meaning_of_bytes(x: object, as_on_ascend: bool) -> str | None:
+    """The dtype whose codes an `x` of uint8 holds, if that is not uint8 itself."""
+    if not _holds_bytes(x):
+        return None
+    # The Ascend kernel cannot take uint8, so under its recipes such an array can only be hifloat8.
+    return marked_dtype(as_array(x)) or ("hifloat8" if as_on_ascend else None)
+
+
 def split_call(name: str, recipe: Recipe, keywords: Mapping[str, Any]) -> tuple[Call, str]:
     """The call, and the text of its recipe."""
     asked = Operator.named(name, recipe=recipe)
     op = Operator.named(name, recipe=recipe, at_least=_engine.LATEST_CONTRACT)
     call = _with_named_format(op, {key: value for key, value in keywords.items() if value is not None})
     x_dtype = call.pop("x_dtype", None)
-    version = (
-        op.version if x_dtype is not None or "block" in call or "global_scale" in call else asked.version
-    )
+    is_new = "block" in call or "global_scale" in call
+    if x_dtype is None and op.name == "antiquant" and "x" not in op.clauses:
+        x_dtype = _meaning_of_bytes(call.get("x"), asked.adds_offset and asked.version == 1 and not is_new)
+    if x_dtype is not None:
+        x_dtype = _engine.dtype_name(word(x_dtype))
+    version = op.version if is_new or x_dtype not in (None, "hifloat8") else asked.version
     dtypes: dict[str, str] = {
         key: op.clauses[key] for key in op.inputs if op.clauses.get(key, "none") != "none"
     }
     if x_dtype is not None:
-        dtypes["x"] = _engine.dtype_name(word(x_dtype))
-    elif (op.name, version) == ("antiquant", 1) and getattr(call.get("x"), "dtype", None) is not None:
-        # In release 1 antiquant's x cannot be uint8, so there such an array holds the codes of hifloat8.
-        dtypes |= {"x": "hifloat8"} if as_array(call["x"]).dtype == np.uint8 else {}
+        dtypes["x"] = x_dtype
+    # Only the latest version of antiquant takes uint8.
+    if op.name == "antiquant" and "x" not in dtypes and _holds_bytes(call.get("x")):
+        version = op.version
 
     if op.name == "antiquant":
         call = with_inputs_unpacked(call, dtypes)

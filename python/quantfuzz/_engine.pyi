@@ -25,11 +25,12 @@ OK: int
 UNSUPPORTED: int
 REFUSED: int
 FAILED: int
+HUNG: int
 INPUT_MODIFIED: int
 
 def describe_operator(
     op: str, only: str, recipe: str | None, at_least: int, /
-) -> tuple[str, dict[str, bool], Attrs, int, str, str]: ...
+) -> tuple[str, dict[str, bool], Attrs, int, str, str, bool]: ...
 def output_forms(
     op: str, version: int, inputs: dict[str, Packed], attrs: dict[str, str], /
 ) -> list[OutputTypes]: ...
@@ -46,6 +47,7 @@ def check(
     sizes: int,
     timeout: float,
     known: list[str],
+    strict: bool,
     /,
 ) -> Result: ...
 def identify(
@@ -59,6 +61,7 @@ def verify(
     form: int,
     outputs: dict[str, Packed],
     recipe: str,
+    strict: bool,
     should_stop: Callable[[], bool],
     /,
 ) -> Result: ...

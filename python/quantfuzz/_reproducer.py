@@ -90,7 +90,7 @@ def reproducer(adaptor: KernelAdaptor, kind: str, details: "FindingDetails") -> 
                 for key, layout in adaptor.layouts.items()
                 if key == "layout" or "scale" not in logical
             }
-        elif adaptor.version > 1 and x_dtype in ("uint8", *CODE_DTYPES):
+        elif x_dtype in ("uint8", *CODE_DTYPES):
             rest["x_dtype"] = json.dumps(x_dtype)
         # verify takes logical inputs, and the kernel's keywords only if they are the same.
         if inputs == logical and "x_shape" not in given:

@@ -54,6 +54,9 @@ class Report(_Outcome):
     skipped: int
     findings: list[Finding]
     errors: list[str]
+    warnings: list[str]
+    directed_share: float | None  # How much of a check's directed cases ran, from 0 to 1.
+    not_reached: list[str]  # What the kernel claims and no case had, such as "value=nan".
     data: dict[str, Any]  # All that the command line's --json gives.
 
     def __repr__(self) -> str:
@@ -97,9 +100,13 @@ def make_report(result: "Result", adaptor: KernelAdaptor | None = None) -> Repor
     text = result["text"]
     for finding in findings:
         text = text.replace(finding.text, str(finding), 1)
-    report = Report((text + "".join(f"error: {error}\n" for error in data["errors"])).rstrip())
+    remarks = [f"{kind}: {message}\n" for kind in ("warning", "error") for message in data[f"{kind}s"]]
+    report = Report((text + "".join(remarks)).rstrip())
     report.ok, report.errors, report.findings, report.data = data["ok"], data["errors"], findings, data
     report.passed, report.failed, report.skipped = data["passed"], data["failed"], data["skipped"]
+    summary = data["operators"][0] if data["operators"] else {}
+    report.directed_share, report.not_reached = summary.get("directed_share"), summary.get("not_reached", [])
+    report.warnings = data["warnings"]
     if (stopped_by := result["stopped_by"]) is not None:
         if findings and hasattr(stopped_by, "add_note"):
             stopped_by.add_note(f"quantfuzz had found so far:\n{report}")

@@ -32,7 +32,7 @@ void expect_tiers_agree(const Case& input, const Recipe& recipe, const TensorSpe
   Evaluator(input, recipe, output, {}, Tier::fast).evaluate(0, count, fast);
   for (int i = 0; i < count; ++i) {
     ASSERT_TRUE(same_value(result_type(input, output)->dtype, exact.codes[i], fast.codes[i]) &&
-                exact.unspecified[i] == fast.unspecified[i])
+                exact.unspecified[i] == fast.unspecified[i] && exact.open[i] == fast.open[i])
         << "element " << i << " of " << case_file_text({input, "", recipe});
   }
 }

@@ -1,0 +1,118 @@
+#include "harness/check/schedule.h"
+
+#include "harness/generate/generated.h"
+
+namespace quantfuzz::harness {
+namespace {
+
+// A timed run looks at what was declined after this many cases, and then each time that the count doubles.
+constexpr std::int64_t kFirstLook = 256;
+// A timed run gives one case in this many to the subject's own filter, in case the learned one is too narrow.
+constexpr std::int64_t kWideTurn = 8;
+constexpr int kMaxUntimedPasses = 4;
+
+}  // namespace
+
+Schedule::Schedule(CaseLoop& loop, const CheckOptions& options, Submit submit)
+    : loop_(loop),
+      options_(options),
+      submit_(std::move(submit)),
+      wide_(loop.judge().subject(), options),
+      random_(options.seed) {}
+
+bool Schedule::send_next(Pass& pass) {
+  std::optional<Case> input = pass.stream.next_directed();
+  if (!input) input = pass.stream.next_at_work_tiles(work_tiles_);
+  if (!input && (options_.seconds || pass.generated++ < options_.generated_cases))
+    input = pass.stream.next_generated();
+  if (!input) return false;
+  ++pass.sent;
+  const WorkSplit split = submit_(*input).split;
+  work_tiles_.note(*input, split.tile_rows, split.tile_columns);
+  return true;
+}
+
+bool Schedule::send_next() {
+  if (narrow_ && ++turns_ % kWideTurn != 0 && send_next(*narrow_)) return true;
+  return send_next(wide_) || (narrow_ && send_next(*narrow_));
+}
+
+void Schedule::run() {
+  for (int passes = 1;; ++passes) {
+    const std::int64_t cases = loop_.cases().all();
+    const std::int64_t declined = loop_.declines().cases();
+    const std::int64_t next_look = options_.seconds ? std::max(kFirstLook, 2 * cases) : INT64_MAX;
+    bool has_more = true;
+    while (has_more && loop_.cases().all() < next_look) has_more = send_next();
+    if (!has_more && passes >= kMaxUntimedPasses) return;
+    const bool declines_many = 3 * (loop_.declines().cases() - declined) > loop_.cases().all() - cases;
+    const bool narrowed = (declines_many || narrow_) && narrow();
+    if (!has_more && !narrowed) return;
+  }
+}
+
+// Returns whether it began a new pass.
+bool Schedule::narrow() {
+  constexpr int kMaxRounds = 6;
+  find_a_taken_case();
+  std::vector<std::string> terms = loop_.declines().learned_terms();
+  std::vector<std::string> tried = terms_;
+  for (int round = 0; round < kMaxRounds && terms != tried; ++round) {
+    try_without_each(terms);
+    tried = std::exchange(terms, loop_.declines().learned_terms());
+  }
+  if (terms == terms_) return false;
+  terms_ = std::move(terms);
+  narrow_ = terms_.empty() ? nullptr
+                           : std::make_unique<Pass>(wide_.subject.narrowed(joined(terms_, " ")), options_);
+  return narrow_ != nullptr;
+}
+
+void Schedule::find_a_taken_case() {
+  constexpr std::int64_t kMaxAtOnce = 8192;
+  const Space& space = wide_.stream.space();
+  for (std::int64_t i = 0; i < kMaxAtOnce && !loop_.declines().has_taken(); ++i) {
+    if (const Case input = space.plain_case(plain_cases_++); space.admits(input)) submit_(input);
+  }
+}
+
+// Cases that break at most one term show which terms are too narrow, and which are missing.
+void Schedule::try_without_each(const std::vector<std::string>& terms) {
+  constexpr int kCases = 32;
+  constexpr std::int64_t kMaxElements = 4096;
+  for (const std::string& term : terms) {
+    std::vector<std::string> others = terms;
+    std::erase(others, term);
+    const Space space(wide_.subject.narrowed(joined(others, " ")), kMaxElements);
+    for (int i = 0; i < kCases && !space.empty(); ++i) {
+      if (const Case input = generated_case(space, kMaxElements, random_); space.admits(input))
+        submit_(input);
+    }
+  }
+}
+
+double Schedule::directed_share() const { return (narrow_ ? *narrow_ : wide_).stream.directed_share_done(); }
+
+double Schedule::share_done() const {
+  const Pass& pass = narrow_ ? *narrow_ : wide_;
+  return 0.7 * directed_share() +
+         0.3 * ratio(pass.generated, std::max<std::int64_t>(options_.generated_cases, 1));
+}
+
+CaseSource Schedule::same_cases() const {
+  std::vector<std::shared_ptr<Pass>> passes;
+  for (const Pass* pass : {&wide_, static_cast<const Pass*>(narrow_.get())}) {
+    if (pass != nullptr)
+      passes.emplace_back(std::make_shared<Pass>(pass->subject, options_))->sent = pass->sent;
+  }
+  return [passes]() -> std::optional<Case> {
+    for (const auto& pass : passes) {
+      if (pass->sent-- <= 0) continue;
+      std::optional<Case> input = pass->stream.next_directed();
+      return input ? input : pass->stream.next_generated();
+    }
+    return std::nullopt;
+  };
+}
+
+}  // namespace quantfuzz::harness

@@ -1,0 +1,59 @@
+// Which cases a check sends, and in what order. The subject's own cases all run. If the kernel declines many,
+// the schedule learns what it takes, and also runs the cases of a kernel that had declared just that.
+#pragma once
+
+#include <memory>
+
+#include "harness/check/check.h"
+#include "harness/generate/case_stream.h"
+#include "harness/identify/other_recipe.h"
+
+namespace quantfuzz::harness {
+
+class Schedule {
+ public:
+  // Judges a case through the CaseLoop. It ends the run by throwing.
+  using Submit = std::function<Verdict(const Case&)>;
+
+  Schedule(CaseLoop& loop, const CheckOptions& options, Submit submit);
+
+  // Returns when the cases run out, which with a time limit they seldom do.
+  void run();
+
+  [[nodiscard]] double directed_share() const;
+  // Of a run without a time limit.
+  [[nodiscard]] double share_done() const;
+  // Makes the directed and generated cases so far once more.
+  [[nodiscard]] CaseSource same_cases() const;
+
+ private:
+  // The directed cases of one filter, then those at the kernel's work tiles, then generated ones.
+  struct Pass {
+    Pass(Subject own, const CheckOptions& options)
+        : subject(std::move(own)), stream(subject, options.seed, options.sizes) {}
+
+    Subject subject;
+    CaseStream stream;
+    std::int64_t sent = 0;
+    std::int64_t generated = 0;
+  };
+
+  bool send_next(Pass& pass);
+  bool send_next();
+  bool narrow();
+  void find_a_taken_case();
+  void try_without_each(const std::vector<std::string>& terms);
+
+  CaseLoop& loop_;
+  const CheckOptions& options_;
+  Submit submit_;
+  Pass wide_;
+  std::unique_ptr<Pass> narrow_;
+  std::vector<std::string> terms_;  // Of `narrow_`.
+  WorkTiles work_tiles_;
+  Random random_;
+  std::int64_t turns_ = 0;
+  std::int64_t plain_cases_ = 0;
+};
+
+}  // namespace quantfuzz::harness

@@ -1,0 +1,86 @@
+#include "harness/finding/conclusion.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace quantfuzz::harness {
+namespace {
+
+// Known findings may stop all but one case in this many before its values are compared.
+constexpr std::int64_t kMaxCasesPerCompared = 20;
+
+bool judged_an_element_or_refusal(const Summary& summary) {
+  return summary.elements.checked > 0 || std::ranges::any_of(summary.reach, [](const Reach::Row& row) {
+           return row.cases > 0 && (row.group == "refusal" || row.group == "trap");
+         });
+}
+
+// A known finding must not hide all that the kernel does.
+bool is_hidden_by_known_findings(const CaseCounts& cases) {
+  return cases.failed > 0 &&
+         (cases.compared_passed == 0 || cases.compared * kMaxCasesPerCompared < cases.failed);
+}
+
+std::vector<std::string> gaps_in(const Summary& summary) {
+  std::vector<std::string> gaps;
+  if (summary.directed_share.value_or(1) < 1)
+    gaps.push_back(
+        fmt::format("only {}% of the directed cases ran", static_cast<int>(100 * *summary.directed_share)));
+  if (summary.declines.by_value > 0) {
+    gaps.emplace_back("the kernel declined cases for their values");
+  } else if (summary.declines.has_exceptions) {
+    gaps.emplace_back("the kernel declined cases that no filter sets apart from those that it took");
+  }
+  return gaps;
+}
+
+}  // namespace
+
+void conclude(Report& report, const PassRules& rules) {
+  const auto is_known = [&](const std::string& key) { return rules.known.contains(key); };
+  for (Finding& finding : report.findings)
+    finding.known = is_known(finding.key) && std::ranges::all_of(finding.other_keys, is_known);
+  // An error here would replace the exit status of a run that fails anyway.
+  if (report.interrupted || !std::ranges::all_of(report.findings, &Finding::known)) return;
+
+  for (const Summary& summary : report.summaries) {
+    const auto fail = [&](std::string_view why) {
+      report.errors.push_back(fmt::format("{}: {}", summary.label(), why));
+    };
+    const CaseCounts& cases = summary.cases;
+    if (summary.declines.inconsistent)
+      fail("the kernel declined a call that it took at another time, so what it skipped is unknown");
+    if (is_hidden_by_known_findings(cases)) {
+      fail(fmt::format(
+          "next to nothing was checked: known findings failed {} cases, and {} passed with values",
+          cases.failed, cases.compared_passed));
+    }
+    if (summary.directed_share.value_or(1) < 1 && cases.judged() > 0 && cases.judged() < kMinCasesInPass)
+      fail(fmt::format("next to nothing was checked: the time allowed for only {} of its cases",
+                       cases.judged()));
+    for (const std::string& gap : rules.strict ? gaps_in(summary) : std::vector<std::string>())
+      fail("strict: " + gap);
+  }
+  if (!rules.strict) return;
+  for (const std::string& warning : std::exchange(report.warnings, {}))
+    report.errors.push_back("strict: " + warning);
+}
+
+void require_a_checked_file(Report& report, bool empty_cases_count) {
+  if (!report.errors.empty() || !report.findings.empty() || report.interrupted) return;
+  const CaseCounts cases = report.totals();
+  if (cases.passed == 0) {
+    report.errors.emplace_back(cases.skipped == 0 ? "nothing was checked: found no case files"
+                                                  : "nothing was checked: every case was skipped");
+  } else if (std::ranges::none_of(report.summaries, judged_an_element_or_refusal)) {
+    if (cases.skipped > 0) {
+      report.errors.emplace_back("nothing was checked: every case with elements was skipped");
+    } else if (!empty_cases_count) {
+      report.errors.emplace_back("nothing was checked: every tensor is empty");
+    }
+  }
+}
+
+}  // namespace quantfuzz::harness
