@@ -30,7 +30,7 @@ constexpr double kSecondsBetweenSaves = 10;
 // is then extended by up to kMaxStartupSeconds, until they have judged kMinCases.
 constexpr double kMaxStartupSeconds = 20;
 constexpr std::int64_t kMinCases = 50;
-constexpr std::int64_t kMaxSkippedAtStart = 20000;
+constexpr std::int64_t kMaxCasesAtStart = 20000;  // The kernel may decline them all, or the log may be full.
 
 class Campaign {
  public:
@@ -141,7 +141,7 @@ class Campaign {
         // libFuzzer first logs a feature count once it has run the seeds and begins to fuzz.
         const bool fuzzing = cases.judged() >= kMinCases && timeline.back().reached > 0;
         const bool started =
-            job.seconds > 0 || fuzzing || cases.failed > 0 || cases.skipped >= kMaxSkippedAtStart;
+            job.seconds > 0 || fuzzing || cases.failed > 0 || cases.all() >= kMaxCasesAtStart;
         if (spent >= seconds + (started ? 0 : kMaxStartupSeconds)) break;
         if (spent < next_point) continue;
         next_point = spent + std::min(seconds / 8, 0.5);
