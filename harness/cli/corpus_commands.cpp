@@ -26,11 +26,8 @@ class ShowCommand : public Command {
     const std::string bytes = read_file(file_);
     const std::optional<Case> input = decode_input(bytes);
     if (!input) throw InputError("{} is not a fuzzer input of format {} or earlier", file_, latest_version());
-    const std::string note = "the fuzzer input " + fs::path(file_).filename().string();
-    CaseFile file = with_expectation(*input, load_recipe(recipe_), note);
-    file.sanitize =
-        true;  // A fuzzer has sanitizers, and the input does not say whether one of them saw a fault.
-    fmt::print("{}", case_file_text(file));
+    const std::string note = std::string(kFuzzerInputNote) + fs::path(file_).filename().string();
+    fmt::print("{}", case_file_text(with_expectation(*input, load_recipe(recipe_), note)));
     return 0;
   }
 

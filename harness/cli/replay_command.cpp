@@ -19,8 +19,13 @@ using namespace harness;
 
 bool wants_sanitizers(const std::filesystem::path& file) {
   try {
-    return std::filesystem::is_regular_file(file) &&
-           read_file(file).find("\"sanitize\"") != std::string::npos && read_case_file(file).sanitize;
+    if (!std::filesystem::is_regular_file(file)) return false;
+    const std::string text = read_file(file);
+    if (text.find("\"sanitize\"") == std::string::npos && text.find(kFuzzerInputNote) == std::string::npos)
+      return false;
+    // A fuzzer has sanitizers, and its input does not say whether one of them saw the fault.
+    const CaseFile read = read_case_file(file);
+    return read.sanitize || read.note.starts_with(kFuzzerInputNote);
   } catch (const std::runtime_error&) {
     return false;  // replay() reports the unreadable file later.
   }

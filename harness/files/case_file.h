@@ -21,6 +21,9 @@ struct Outcome {
   bool operator==(const Outcome&) const = default;
 };
 
+// How the note of a file from `corpus show` begins.
+inline constexpr std::string_view kFuzzerInputNote = "the fuzzer input ";
+
 struct CaseFile {
   Case input;
   std::string note;

@@ -18,9 +18,11 @@ bool judged_an_element_or_refusal(const Summary& summary) {
 }
 
 // A known finding must not hide all that the kernel does.
-bool is_hidden_by_known_findings(const CaseCounts& cases) {
-  return cases.failed > 0 &&
-         (cases.compared_passed == 0 || cases.compared * kMaxCasesPerCompared < cases.failed);
+bool is_hidden_by_known_findings(const Summary& summary) {
+  const CaseCounts& cases = summary.cases;
+  const bool mostly_right = 2 * summary.elements.wrong < summary.elements.checked;
+  return cases.failed > 0 && ((cases.compared_passed == 0 && !mostly_right) ||
+                              cases.compared * kMaxCasesPerCompared < cases.failed);
 }
 
 std::vector<std::string> gaps_in(const Summary& summary) {
@@ -52,7 +54,7 @@ void conclude(Report& report, const PassRules& rules) {
     const CaseCounts& cases = summary.cases;
     if (summary.declines.inconsistent)
       fail("the kernel declined a call that it took at another time, so what it skipped is unknown");
-    if (is_hidden_by_known_findings(cases)) {
+    if (is_hidden_by_known_findings(summary)) {
       fail(fmt::format(
           "next to nothing was checked: known findings failed {} cases, and {} passed with values",
           cases.failed, cases.compared_passed));

@@ -100,6 +100,7 @@ class OutputComparer {
       return;
     }
     map_.add(mismatch.index);
+    ++result_.tally.wrong;
     if (map_.total > kMaxExamined || follows_from_earlier(mismatch)) return;
     mismatch.kind = symptom_of(reference.formula, reference.evaluate_exactly(mismatch.operands), mismatch);
     if (call_.attrs.block && call_.op->computes_scale() && has_subnormal_scale(mismatch))

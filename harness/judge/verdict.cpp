@@ -74,6 +74,7 @@ Tally& Tally::operator+=(const Tally& other) {
   saturated += other.saturated;
   tolerated += other.tolerated;
   open += other.open;
+  wrong += other.wrong;
   unspecified += other.unspecified;
   return *this;
 }

@@ -98,6 +98,7 @@ struct Tally {
   std::int64_t saturated = 0;    // Of those checked.
   std::int64_t tolerated = 0;    // Of those checked: right only by the recipe's tolerance for quotients.
   std::int64_t open = 0;         // Of those checked: the recipe's unspecified choices allow several codes.
+  std::int64_t wrong = 0;        // Of those checked.
   std::int64_t unspecified = 0;  // Not checked.
 
   Tally& operator+=(const Tally& other);

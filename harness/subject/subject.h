@@ -38,6 +38,8 @@ struct Subject {
   std::function<void()> prepare;
   // Optional, for an adaptor that can stop its kernel in this process. It is told each call's limit first.
   std::function<void(double seconds)> limit_next_call;
+  // Optional, for an adaptor whose language cannot express every invalid call. Those are then not sent.
+  std::function<bool(const Call&)> can_express;
   // CPU features that the kernel needs and this CPU lacks. A subject with any must not be called.
   std::vector<std::string> missing_cpu_features;
 
@@ -45,7 +47,8 @@ struct Subject {
   [[nodiscard]] Subject narrowed(std::string_view filter) const;
   // Whether to run the case: the filter must admit it, and only a kernel that validates gets invalid ones.
   [[nodiscard]] bool takes(const Case& input) const {
-    return (validation != Validation::none || !validate(input)) && supports.admits(input);
+    return (validation == Validation::none ? !validate(input) : !can_express || can_express(input)) &&
+           supports.admits(input);
   }
 };
 

@@ -89,6 +89,13 @@ int call_adaptor(const Operator& op, const Storage& storage, nb::handle adaptor,
   return nb::cast<int>(reply[0]);
 }
 
+// The inputs that make an invalid call valid, if it only has shapes that NumPy would broadcast.
+std::optional<Inputs> broadcast_inputs(Call call) {
+  if (call.attrs.block) return std::nullopt;
+  for (const TensorSpec& spec : call.op->inputs) drop_broadcast_dimensions(call, spec);
+  return is_invalid(call) ? std::nullopt : std::optional(call.inputs);
+}
+
 thread_local PyGILState_STATE gil_before_fork;
 
 }  // namespace
@@ -208,17 +215,25 @@ StoredCall call_from(const std::string& op_name, int version, const nb::dict& in
     }
     set_attribute(input.attrs, *find_attribute(attribute_name), nb::cast<std::string>(value));
   }
-  if (is_invalid(input) && !input.attrs.block) {
-    Case flattened = input;
-    for (const TensorSpec& spec : op.inputs) drop_broadcast_dimensions(flattened, spec);
-    if (!is_invalid(flattened)) input = std::move(flattened);
-  }
+  if (auto inputs_as_meant = is_invalid(input) ? broadcast_inputs(input) : std::nullopt)
+    input.inputs = std::move(*inputs_as_meant);
   use_oldest_contract(input, version);
   if (const Refusal refusal = validate(input);
       input.op->version > 1 && refusal.reason == Reason::invalid_argument)
     throw InputError("invalid_argument: {}", refusal.message);
   if (const std::string complaint = storage.complaint(input); !complaint.empty()) throw InputError(complaint);
   return {std::move(input), storage};
+}
+
+bool can_express(const Call& call, std::optional<DType> meaning_of_bytes) {
+  if (!is_invalid(call)) return true;
+  for (const TensorSpec& spec : call.op->inputs) {
+    const std::optional<DType> dtype = dtype_of(call, spec);
+    const bool comes_as_bytes = dtype == DType::uint8 || dtype == DType::hifloat8 || dtype == DType::nf4;
+    if (comes_as_bytes && dtype != (spec.number == 0 ? meaning_of_bytes.value_or(*dtype) : DType::uint8))
+      return false;
+  }
+  return !broadcast_inputs(call);
 }
 
 KernelFunction Host::kernel(const Operator& op, const Storage& storage, nb::handle adaptor) {

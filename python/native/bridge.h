@@ -38,6 +38,10 @@ Outcome outcome_from(const Call& call, const Storage& storage, const nb::dict& o
 // Logical outputs as a kernel with that storage returns them.
 nb::list stored_outputs(const Call& call, const Storage& storage, const Outputs& outputs);
 
+// False for an invalid call that a Python kernel would take for a valid one. `meaning_of_bytes` is the dtype
+// that the kernel takes an x of uint8 for, unless it is told.
+bool can_express(const Call& call, std::optional<DType> meaning_of_bytes);
+
 // One run of the engine on behalf of Python.
 class Host {
  public:

@@ -40,6 +40,9 @@ Subject subject_from(Host& host, nb::handle adaptor) {
       .variants = {{nb::cast<std::string>(adaptor.attr("name")), host.kernel(op, filter.storage(), adaptor)}},
       .supports = filter,
       .validation = nb::cast<bool>(adaptor.attr("refuses")) ? Validation::refuses : Validation::none};
+  const auto bytes = nb::cast<std::optional<std::string>>(adaptor.attr("meaning_of_bytes"));
+  subject.can_express = [dtype = bytes ? std::optional(parse_dtype(*bytes))
+                                       : std::nullopt](const Call& call) { return can_express(call, dtype); };
   if (nb::cast<bool>(adaptor.attr("stops_slow_calls")))
     subject.limit_next_call = [&host](double seconds) { host.limit_next_call(seconds); };
   return subject;

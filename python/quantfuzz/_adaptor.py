@@ -102,7 +102,7 @@ class KernelAdaptor:
         self.refuses = validation == "refuses"
         self.isolated = isolated
         self.stops_slow_calls = has_timeout and not isolated
-        self._meaning_of_bytes = self._byte_codes()
+        self.meaning_of_bytes = self._byte_codes()
 
     def _accepts(self, keyword: str) -> bool:
         return self._takes_any or keyword in self._named
@@ -184,10 +184,8 @@ class KernelAdaptor:
     ) -> _Reply:
         """There are no `forms` for a call that the kernel must refuse. A `time_limit` of 0 is none."""
         # uint8, hifloat8 and nf4 all arrive as uint8, so skip a case that needs the kernel to tell them apart.
-        if x_type[0] in ("uint8", *CODE_DTYPES) and self._meaning_of_bytes not in (None, x_type[0]):
+        if x_type[0] in ("uint8", *CODE_DTYPES) and self.meaning_of_bytes not in (None, x_type[0]):
             return _engine.UNSUPPORTED, f"it needs a parameter x_dtype to know that x is {x_type[0]}", None
-        if any(dtype in CODE_DTYPES for name, (dtype, *_) in inputs.items() if name != "x"):
-            return _engine.UNSUPPORTED, "NumPy has no dtype for one of the inputs", None
         arrays = {name: unpack(stored, addresses[name]) for name, stored in inputs.items()}
         reply = self._run(self.keywords(arrays | attrs, x_type), forms, time_limit)
         if self.isolated:  # The worker is killed at the end, which would lose buffered output.

@@ -158,7 +158,7 @@ def test_a_sanitizers_finding_does_not_stop_a_build_without_them():
     write("case.json", sanitize=True)
     alone = shutil.copy(PROGRAM, "./quantfuzz")
     result = subprocess.run([alone, "replay", "case.json"], capture_output=True, text=True, check=False)
-    assert (result.returncode, "case.json may fail only under one" in result.stderr) == (0, True)
+    assert (result.returncode, "case.json may fail only under a sanitizer" in result.stderr) == (0, True)
 
 
 def test_replay_says_that_it_leaves_a_dumps_outputs_to_verify():

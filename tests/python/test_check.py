@@ -170,9 +170,9 @@ def test_a_run_that_skips_everything_is_no_pass():
 
 
 def test_known_findings_are_shown_and_pass():
-    report = check(raising(KeyError()), known=["quantize/error"])
+    report = check(truncating, seconds=None, known=["quantize/rounding"])
     assert report.ok, report
-    assert "KNOWN quantize/error" in report
+    assert "KNOWN quantize/rounding" in report
 
 
 def test_a_seed_gives_the_same_run_and_a_report_can_be_pickled():

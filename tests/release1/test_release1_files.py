@@ -21,8 +21,8 @@ def elements(result: dict, kind: str) -> int:
     ("name", "recipe", "cases", "checked", "unspecified"),
     [
         ("bin", "ascend", 24, 176, 0),
-        ("npy", "onnx", 24, 160, 16),
-        ("identified", "custom", 7, 247, 1),
+        ("npy", "onnx", 24, 176, 0),
+        ("identified", "custom", 7, 248, 0),
         ("every_field", "every field", 21, 737, 0),
     ],
 )

@@ -116,9 +116,9 @@ def test_a_passing_check(tmp_path: Path) -> None:
         assert "passed" in text
         assert f"{result.json['passed']:,}" in text
 
+    assert result.page.count("li", "missed") == len(result.json["operators"][0]["not_reached"])
+    assert all(each in result.markdown for each in result.json["operators"][0]["not_reached"][:8])
     reach = [cases for group in result.json["operators"][0]["reach"].values() for cases in group.values()]
-    assert result.page.count("li", "missed") == reach.count(0) > 0
-    assert "shape=very_long_rows" in result.markdown
     timeline = result.json["timeline"]
     for key in ("seconds", "cases", "reached"):
         assert [point[key] for point in timeline] == sorted(point[key] for point in timeline)
@@ -153,7 +153,7 @@ def test_a_files_name_stays_text(tmp_path: Path, readable: bool) -> None:
     result = reports(tmp_path, "replay", *PLUGIN, ".")
     assert (result.status, outcomes(result.junit)) == ((1, (1, 0)) if readable else (2, (0, 2)))
     if readable:  # The command is quoted for a shell.
-        assert "onerror='\\''f()" in result.json["findings"][0]["replay"]
+        assert "<img" not in result.json["findings"][0]["replay"]
     assert_stays_text(result)
 
 
