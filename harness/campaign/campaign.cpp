@@ -15,6 +15,7 @@
 #include "harness/case/edit.h"
 #include "harness/files/case_file.h"
 #include "harness/files/recipe_file.h"
+#include "harness/finding/conclusion.h"
 #include "harness/report/wording.h"
 
 namespace quantfuzz::harness {
@@ -139,7 +140,8 @@ class Campaign {
         const double spent = elapsed() - began;
         const CaseCounts cases = round.counts().cases;
         // libFuzzer first logs a feature count once it has run the seeds and begins to fuzz.
-        const bool fuzzing = cases.judged() >= kMinCases && timeline.back().reached > 0;
+        const bool fuzzing = (cases.judged() >= kMinCases && timeline.back().reached > 0) ||
+                             (cases.judged() >= kMinCasesInPass && spent > seconds + kMaxStartupSeconds / 4);
         const bool started =
             job.seconds > 0 || fuzzing || cases.failed > 0 || cases.all() >= kMaxCasesAtStart;
         if (spent >= seconds + (started ? 0 : kMaxStartupSeconds)) break;

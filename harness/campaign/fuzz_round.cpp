@@ -40,15 +40,15 @@ FuzzRound::FuzzRound(FuzzJob& job, const CampaignFolder& folder, std::int64_t wo
   shared_.control().timeout = timeout.count();
   update_control();
 
-  const fs::path scratch = folder.new_scratch();
+  scratch_ = folder.new_scratch();
   folder.require_writable_corpus(op);
-  make_folders(scratch / "seeds");
+  make_folders(scratch_ / "seeds");
   for (std::size_t i = 0; i < job.seeds.size(); ++i)
-    write_new_file(scratch / "seeds" / std::to_string(i), job.seeds[i]);
+    write_new_file(scratch_ / "seeds" / std::to_string(i), job.seeds[i]);
   // An isolated worker detects hangs itself, so libFuzzer's timeout must leave it time to report one.
   const double fuzzer_timeout = std::ceil(timeout.count()) * (shared_.control().isolate ? 4 : 1);
   // libFuzzer starts a new job whenever one ends, which is how a campaign goes on past a crash.
-  const auto arguments = [&](const std::string& here) -> std::vector<std::string> {
+  arguments_ = [=, &op](const std::string& here) -> std::vector<std::string> {
     return {fmt::format("-workers={}", workers),
             "-jobs=1000000",
             fmt::format("-max_len={}", kMaxInputBytes),
@@ -61,7 +61,12 @@ FuzzRound::FuzzRound(FuzzJob& job, const CampaignFolder& folder, std::int64_t wo
             here + CampaignFolder::corpus_from_scratch(op),
             here + "seeds"};
   };
-  fuzzers_.emplace(fuzz_program(), arguments, job.settings, scratch, shared_.descriptor());
+  start_workers();
+}
+
+void FuzzRound::start_workers() {
+  fuzzers_.emplace(fuzz_program(), arguments_, job_.settings, scratch_, shared_.descriptor());
+  workers_run_ = true;
 }
 
 void FuzzRound::update_control() {
@@ -82,7 +87,8 @@ void FuzzRound::take_counts(WorkerSlot& slot) {
 void FuzzRound::take_report(WorkerSlot& slot) {
   if (!slot.has_report) return;
   const FailureKind kind = kind_named(slot.failures[slot.reported_kind].name.data());
-  if (job_.failures.finding_of(kind) == nullptr) job_.failures.examine(slot.reported_history.inputs(), kind);
+  if (job_.failures.finding_of(kind) == nullptr)
+    job_.failures.examine(slot.reported_history.inputs(), kind, workers_run_);
   slot.has_report = false;
 }
 
@@ -95,8 +101,8 @@ void FuzzRound::reap(WorkerSlot& slot, bool died) {
     // saved the input as a crash, the death is a finding only if it reproduces.
     const std::vector<std::string> history = slot.history.inputs();
     const bool crashed = died && !history.empty() && fuzzers_->saved_as_crash(history.back());
-    if (const auto kind =
-            job_.failures.examine(history, crashed ? std::optional(FailureKind::crash) : std::nullopt)) {
+    if (const auto kind = job_.failures.examine(
+            history, crashed ? std::optional(FailureKind::crash) : std::nullopt, workers_run_)) {
       ++reaped_.cases.failed;
       ++failures_[*kind];
     }
@@ -108,6 +114,17 @@ void FuzzRound::reap(WorkerSlot& slot, bool died) {
 }
 
 void FuzzRound::poll() {
+  try {
+    poll_workers();
+  } catch (const DeviceMayBeBusy&) {
+    stop_workers();
+    shared_.control().stop = false;
+    update_control();
+    start_workers();
+  }
+}
+
+void FuzzRound::poll_workers() {
   for (WorkerSlot& slot : shared_.slots()) {
     if (slot.pid == 0) continue;
     worker_started_ = true;
@@ -119,7 +136,7 @@ void FuzzRound::poll() {
     throw InputError("{} does not run: {}", fuzz_program().string(), fuzzers_->log_tail());
 }
 
-void FuzzRound::finish() {
+void FuzzRound::stop_workers() {
   using namespace std::chrono_literals;
   shared_.control().stop = true;
   const auto slots = shared_.slots();
@@ -130,10 +147,15 @@ void FuzzRound::finish() {
   std::transform(slots.begin(), slots.end(), died.begin(),
                  [](const WorkerSlot& slot) { return !is_alive(slot); });
   fuzzers_->stop();
+  workers_run_ = false;
   // A worker that is still busy may be hung or halfway through a crash, so its input is examined too.
   for (std::size_t i = 0; i < slots.size(); ++i) {
     if (slots[i].pid != 0) reap(slots[i], died[i]);
   }
+}
+
+void FuzzRound::finish() {
+  stop_workers();
   abandon();
 }
 

@@ -40,6 +40,9 @@ class FuzzRound {
   std::int64_t features() { return fuzzers_->features(); }
 
  private:
+  void start_workers();
+  void stop_workers();
+  void poll_workers();
   void update_control();
   void take_counts(WorkerSlot& slot);
   void take_report(WorkerSlot& slot);
@@ -47,11 +50,14 @@ class FuzzRound {
 
   FuzzJob& job_;
   std::int64_t workers_;
+  std::filesystem::path scratch_;
+  FuzzerProcessGroup::Arguments arguments_;
   SharedState shared_;
   std::optional<FuzzerProcessGroup> fuzzers_;
   WorkCounts reaped_;
   std::map<FailureKind, std::int64_t> failures_;
   bool worker_started_ = false;
+  bool workers_run_ = false;
 };
 
 }  // namespace quantfuzz::harness

@@ -16,11 +16,12 @@ bool WorkerFailures::reopen(const std::filesystem::path& file, const Case& input
                                        flaky ? kFlakyTries : kTriesOfSeenFailure, kMaxTimeForTries);
   for (const Failure& failure : verdict.failures)
     triage_.add({input, failure, subject().recipe, &judge_, {}, file, nullptr, true});
+  judge_.runner().executor().restart();  // The workers may need its device.
   return !verdict.failures.empty();
 }
 
 std::optional<FailureKind> WorkerFailures::examine(const std::vector<std::string>& history,
-                                                   std::optional<FailureKind> seen) {
+                                                   std::optional<FailureKind> seen, bool workers_run) {
   if (seen && aliases_.contains(*seen) && triage_.time_left(judge_).count() <= 0) return aliases_[*seen];
   std::vector<Case> calls;
   for (const std::string& bytes : history) {
@@ -34,6 +35,9 @@ std::optional<FailureKind> WorkerFailures::examine(const std::vector<std::string
   const Case& input = calls.back();
   Verdict verdict =
       judge_afresh(judge_, input, subject().recipe, seen ? kTriesOfSeenFailure : 1, kMaxTimeForTries);
+  judge_.runner().executor().restart();
+  if (workers_run && seen != FailureKind::error && verdict.find(FailureKind::error) != nullptr)
+    throw DeviceMayBeBusy{};
   // A kernel may refuse invalid input by aborting, which kills a worker but is not a bug.
   const bool trapped = seen == FailureKind::crash && validate(input);
   // A failure that does not reproduce is still a finding, except a timeout: usually just a busy machine.

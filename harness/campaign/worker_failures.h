@@ -8,6 +8,9 @@
 
 namespace quantfuzz::harness {
 
+// A kernel may hold a device that only one process can open.
+struct DeviceMayBeBusy {};
+
 class WorkerFailures {
  public:
   // The subject is silenced, because shrinking a crash makes a sanitizer report it hundreds of times.
@@ -18,8 +21,9 @@ class WorkerFailures {
   bool reopen(const std::filesystem::path& file, const Case& input, std::string_view key);
   // Judges the last input of `history` again, and returns the kind of its finding, if any. `seen` is the kind
   // that a worker saw: unless it is a hang or a valid refusal, it is a finding even if it does not reproduce.
-  std::optional<FailureKind> examine(const std::vector<std::string>& history,
-                                     std::optional<FailureKind> seen);
+  // Throws DeviceMayBeBusy if `workers_run` and the kernel now reports an error of its own instead.
+  std::optional<FailureKind> examine(const std::vector<std::string>& history, std::optional<FailureKind> seen,
+                                     bool workers_run);
   // Adds failures that workers counted to the finding that they belong to.
   void add_count(FailureKind kind, std::int64_t count);
 

@@ -59,7 +59,7 @@ class Checker {
       send_cases();
       loop_.declines().recheck(loop_.judge().runner());
       loop_.triage().fold();
-      if (!options_.stop_at_first_finding) {
+      if (!options_.stop_at_first_finding && loop_.triage().has_time_for(300, loop_.judge())) {
         note_other_recipe(loop_.judge().runner(), std::span(report_.findings).subspan(earlier_findings),
                           options_.seed, [&] { return schedule_.same_cases(); });
       }

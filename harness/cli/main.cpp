@@ -1,5 +1,7 @@
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sched.h>
+#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
@@ -24,7 +26,11 @@ bool is_positional(const std::string& name) { return !name.starts_with('-'); }
 // Reports a run that could not start: `--json` still gets one object, and stale report files are replaced.
 int fail(const std::vector<std::string_view>& arguments, const std::string& message) {
   harness::Report report{.command = std::string(arguments.front()), .errors = {message}};
-  discard_old_reports();
+  try {
+    discard_old_reports(arguments);
+  } catch (const harness::InputError& error) {
+    report.errors.emplace_back(error.what());
+  }
   write_report_files(report);
   print_errors(report);
   if (harness::contains(arguments, "--json")) fmt::print("{}", harness::report_json(report));
@@ -60,7 +66,7 @@ int run(int argc, char** argv) {
     app.parse(argc, argv);
     for (const auto& [subcommand, command] : declared) {
       if (!subcommand->parsed()) continue;
-      discard_old_reports();
+      discard_old_reports(arguments);
       return command->run();
     }
     fmt::print(stderr, "{}", app.help());
@@ -170,6 +176,8 @@ void Flags::add_optional_positional(const std::string& name, std::vector<std::st
 int main(int argc, char** argv) {
   quantfuzz::harness::catch_interrupts();
   std::signal(SIGXFSZ, SIG_IGN);  // A write past `ulimit -f` then fails with a message.
+  // With standard error closed, the next file to be opened would get the log.
+  if (::fcntl(STDERR_FILENO, F_GETFD) < 0) ::dup2(::open("/dev/null", O_WRONLY), STDERR_FILENO);
   const quantfuzz::harness::OrphanReaper reaper;
   const int status = quantfuzz::cli::run(argc, argv);
   if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;

@@ -2,9 +2,17 @@
 
 #include <unistd.h>
 
+#include <csignal>
+
 #include "harness/report/escape.h"
 
 namespace quantfuzz::cli {
+
+void write_log(const std::string& text) {
+  const auto handler = std::signal(SIGPIPE, SIG_IGN);
+  std::fputs(text.c_str(), stderr);
+  std::signal(SIGPIPE, handler);
+}
 
 Progress::Progress() : terminal_(::isatty(STDERR_FILENO) != 0) {}
 
@@ -14,14 +22,14 @@ bool Progress::due() const {
 
 void Progress::draw(const std::string& line) {
   clear();
-  fmt::print(stderr, "{}{}", harness::visible(line), terminal_ ? "" : "\n");
+  write_log(fmt::format("{}{}", harness::visible(line), terminal_ ? "" : "\n"));
   drawn_ = terminal_;
   last_ = std::chrono::steady_clock::now();
 }
 
 void Progress::announce(const std::string& line) {
   clear();
-  fmt::print(stderr, "{}\n", harness::visible(line));
+  write_log(fmt::format("{}\n", harness::visible(line)));
 }
 
 void Progress::clear() {

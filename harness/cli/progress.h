@@ -7,6 +7,9 @@
 
 namespace quantfuzz::cli {
 
+// Writes to standard error. A log that is full or closed must not end the run.
+void write_log(const std::string& text);
+
 // A status line on standard error: redrawn in place on a terminal, printed every few seconds in a log.
 class Progress {
  public:

@@ -1,7 +1,10 @@
 #include "harness/cli/report_flags.h"
 
+#include <algorithm>
+#include <ranges>
 #include <utility>
 
+#include "harness/cli/progress.h"
 #include "harness/report/escape.h"
 #include "harness/report/formats.h"
 #include "harness/report/report_file.h"
@@ -26,7 +29,7 @@ void declare_file(Flags& flags, const std::string& name, std::string (*format)(c
     if (path.starts_with("--")) throw InputError("{} needs a file, and '{}' is a flag", name, path);
     const ReportFile file(path);
     for (const Request& earlier : requests) {
-      if (file.would_overwrite(earlier.file)) throw InputError("two reports would both go to '{}'", path);
+      if (earlier.file.replaces(path)) throw InputError("two reports would both go to '{}'", path);
     }
     requests.push_back({file, format});
   };
@@ -69,14 +72,21 @@ void write_report_files(Report& report) {
   }
 }
 
-void discard_old_reports() {
+void discard_old_reports(const std::vector<std::string_view>& arguments) {
+  const auto is_named_twice = [&](const Request& request) {
+    return std::ranges::count_if(arguments | std::views::drop(1), [&](std::string_view word) {
+             return request.file.replaces(word.starts_with("--") ? word.substr(word.find('=') + 1) : word);
+           }) > 1;
+  };
+  const bool refused = std::erase_if(requests, is_named_twice) > 0;
   for (const Request& request : requests) request.file.discard_old();
+  if (refused) throw InputError("a report would replace a file that another argument names");
 }
 
 void print_errors(const Report& report) {
   for (const std::string& warning : report.warnings)
-    fmt::print(stderr, "quantfuzz: warning: {}\n", visible(warning));
-  for (const std::string& error : report.errors) fmt::print(stderr, "quantfuzz: {}\n", visible(error));
+    write_log(fmt::format("quantfuzz: warning: {}\n", visible(warning)));
+  for (const std::string& error : report.errors) write_log(fmt::format("quantfuzz: {}\n", visible(error)));
 }
 
 }  // namespace quantfuzz::cli

@@ -21,7 +21,9 @@ struct ReportFlags {
 
 // Writes the report files that the command line asked for. A failed write adds an error to the report.
 void write_report_files(harness::Report& report);
-void discard_old_reports();
+// Removes the reports of an earlier run. Throws InputError, and drops the request, if another of the command
+// line's `arguments` names a report's file.
+void discard_old_reports(const std::vector<std::string_view>& arguments);
 // Prints the report's warnings and errors.
 void print_errors(const harness::Report& report);
 

@@ -8,6 +8,7 @@
 #include "harness/campaign/programs.h"
 #include "harness/case/named_formats.h"
 #include "harness/case/spelling.h"
+#include "harness/cli/progress.h"
 #include "harness/files/recipe_file.h"
 #include "harness/generate/space.h"
 #include "harness/report/escape.h"
@@ -141,7 +142,7 @@ std::vector<Subject> SubjectFlags::subjects(Report& report) const {
   if (!left_out.empty()) {
     const std::string why = joined(left_out, "; ");
     if (all.empty()) throw InputError("nothing was checked: " + why);
-    fmt::print(stderr, "left out: {}\n", visible(why));
+    write_log(fmt::format("left out: {}\n", visible(why)));
     report.facts.emplace_back("left out", why);
   }
   if (const Operator* op = operator_without_subject(ops, all)) {
@@ -172,8 +173,8 @@ std::vector<Subject> SubjectFlags::subjects_with_cases(Report& report) const {
   for (const Subject& subject : removed) {
     const auto is_of_its_op = [&](const Subject& each) { return each.op->number == subject.op->number; };
     if (kernel.empty() && (!subject.title.empty() || std::ranges::any_of(kept, is_of_its_op))) continue;
-    fmt::print(stderr, "--only leaves no case of {}{}\n", subject.op->name,
-               kernel.empty() ? "" : " for " + visible(subject.variants.front().name));
+    write_log(fmt::format("--only leaves no case of {}{}\n", subject.op->name,
+                          kernel.empty() ? "" : " for " + visible(subject.variants.front().name)));
   }
   return kept;
 }

@@ -1,5 +1,7 @@
 #include "harness/dump/staged_folder.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -12,9 +14,21 @@ namespace quantfuzz::harness {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view kStagePrefix = ".quantfuzz-";
+
 StagedFolder::StagedFolder(fs::path folder) : folder_(std::move(folder)) {
   made_folder_ = make_folders(folder_);
-  std::string stage = folder_ / ".quantfuzz-XXXXXX";
+  // Each writer holds a shared lock. One that is alone may remove what killed writers have left.
+  lock_ = ::open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (std::error_code ignored; ::flock(lock_, LOCK_EX | LOCK_NB) == 0) {
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder_, ignored)) {
+      const std::string name = entry.path().filename();
+      if (name.starts_with(kStagePrefix) && name.size() == kStagePrefix.size() + 6)
+        fs::remove_all(entry, ignored);
+    }
+  }
+  ::flock(lock_, LOCK_SH);
+  std::string stage = folder_ / (std::string(kStagePrefix) + "XXXXXX");
   if (::mkdtemp(stage.data()) == nullptr)
     throw InputError("cannot write in {}: {}", folder_.string(), std::strerror(errno));
   stage_ = stage;
@@ -23,6 +37,7 @@ StagedFolder::StagedFolder(fs::path folder) : folder_(std::move(folder)) {
 StagedFolder::~StagedFolder() {
   std::error_code ignored;
   fs::remove_all(stage_, ignored);
+  ::close(lock_);
   if (made_folder_) ::rmdir(folder_.c_str());  // Succeeds only if the folder is still empty.
 }
 

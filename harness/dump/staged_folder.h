@@ -38,6 +38,7 @@ class StagedFolder {
 
   std::filesystem::path folder_;
   std::filesystem::path stage_;
+  int lock_ = -1;
   bool made_folder_ = false;
   std::vector<std::string> names_;
 };

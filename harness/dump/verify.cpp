@@ -36,6 +36,9 @@ class Verifier {
       part.summary.declines.cases += dump.unsupported ? 1 : 0;
       return;
     }
+    if (!dump.stale_status.empty())
+      report_.warnings.push_back(
+          fmt::format("{} is older than the outputs, and was passed over", dump.stale_status.string()));
     CompareOptions compare{input.x().count() <= kExactElements ? Tier::exact : Tier::fast};
     compare.progress = [&](std::int64_t done) { on_progress(ratio(done, input.x().count())); };
     const std::string subject = path.empty() ? "dump" : path.string();
@@ -53,9 +56,6 @@ class Verifier {
     for (const Failure& failure : verdict.failures) {
       Finding& finding =
           triage_.add({input, failure, recipe, nullptr, {}, path, &dump.file.outputs->outputs});
-      if (finding.count == 1 && !dump.stale_status.empty())
-        finding.lines.push_back(fmt::format("note: {} is older than the outputs, and was passed over",
-                                            dump.stale_status.string()));
       if (finding.count > 1 || !failure.mismatch || failure.map.total < 2) continue;
       if (!other_layout) other_layout = find_other_layout(dump.file, recipe);
       if (*other_layout) finding.causes = {**other_layout};
@@ -72,6 +72,11 @@ class Verifier {
       name_other_recipe(part);
       part.summary.reach = part.reach.rows(
           {.op = part.op, .validation = part.saw_invalid ? Validation::refuses : Validation::none});
+      if (const std::int64_t declined = part.summary.declines.cases; declined > 0) {
+        report_.warnings.push_back(
+            fmt::format("{}: {} of {} cases were declined as unsupported. Narrow them with `gen --only`",
+                        part.summary.op, declined, part.summary.cases.all()));
+      }
       if (const Tally& elements = part.summary.elements;
           elements.checked > 0 && elements.saturated == elements.checked) {
         report_.warnings.push_back(

@@ -202,7 +202,9 @@ void describe(Finding& finding, Judge* judge) {
                                 inputs_line(finding.input.earlier.back())));
   }
   if (failure.kind == FailureKind::nondeterministic)
-    lines.emplace_back("repeats of the same call differ, so `replay` tries it many times");
+    lines.emplace_back(
+        "repeats of the same call differ, so `replay` tries it many times. If that passes, the failure may "
+        "need a long-running process, or under `fuzz` the workers' own folder");
   for (const Preset& preset : presets(latest_version())) {
     if (failure.is_wrong_value() && preset.recipe.name == finding.recipe.name && !preset.limits.empty())
       lines.push_back(fmt::format("note: recipe {} {}", preset.recipe.name, preset.limits));

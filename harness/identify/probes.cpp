@@ -111,7 +111,13 @@ Shape Probes::draw_shape(const Space& space) {
   const std::int64_t columns = random_.one_in(2) ? random_.pick({32, 64, 128}) : random_.between(17, 100);
   const std::int64_t most = std::max<std::int64_t>(space.filter().max_elements(), 1);
   const std::int64_t width = std::min(columns * size_, most);
-  return {std::min(rows, most / width), width};
+  Shape shape = {std::min(rows, most / width), width};
+  // A kernel that has declined every matrix so far may take only another rank.
+  if (supported_.empty() && next_signature_ > 8 && random_.one_in(2)) {
+    shape.assign(random_.pick(space.ranks()), 1);
+    shape.back() = width;
+  }
+  return shape;
 }
 
 Style Probes::draw_style(ValueClass value_class) {

@@ -53,6 +53,11 @@ ReportFile::ReportFile(const fs::path& path) : path_(path), stream_(is_stream(pa
   fs::remove(probe, error);
 }
 
+bool ReportFile::replaces(const fs::path& other) const {
+  std::error_code ignored;
+  return !stream_ && path_ == fs::weakly_canonical(fs::absolute(other, ignored), ignored);
+}
+
 void ReportFile::discard_old() const {
   if (!stream_) ::unlink(path_.c_str());
 }

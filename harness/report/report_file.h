@@ -15,9 +15,8 @@ class ReportFile {
   // write.
   void discard_old() const;
   void write(std::string_view contents) const;  // Throws InputError.
-  [[nodiscard]] bool would_overwrite(const ReportFile& other) const {
-    return !stream_ && path_ == other.path_;
-  }
+  // Whether writing the report would replace that file.
+  [[nodiscard]] bool replaces(const std::filesystem::path& other) const;
 
  private:
   std::filesystem::path path_;

@@ -21,7 +21,8 @@ std::string declined_text(std::int64_t cases, std::string_view how, std::string_
                           const PlainText& what, const PlainText& message) {
   std::string text = fmt::format("the kernel declined {}{}", counted(cases, "case"), how);
   if (!what.view().empty()) text += fmt::format("{}{}", lead, what.view());
-  return message.view().empty() ? text : fmt::format("{}: \"{}\"", text, message.view());
+  return message.view().empty() ? text + ", and gave no reason"
+                                : fmt::format("{}: \"{}\"", text, message.view());
 }
 
 }  // namespace
@@ -86,8 +87,10 @@ std::vector<std::string> caveats(const Summary& summary) {
   }
   const Declines& declines = summary.declines;
   if (declines.cases > declines.by_value) {
-    sentences.push_back(declined_text(declines.cases - declines.by_value, "", ", and took only ",
-                                      declines.takes_only, declines.message));
+    const bool described = !declines.has_exceptions;
+    sentences.push_back(declined_text(declines.cases - declines.by_value,
+                                      described ? "" : " that no filter describes", ", and took only ",
+                                      described ? declines.takes_only : PlainText(), declines.message));
   }
   if (declines.by_value > 0)
     sentences.push_back(

@@ -72,8 +72,10 @@ Reply Runner::timed_call(const Request& request, std::int64_t elements) {
     return reply;
   }
   Seconds& longest = warm_ ? slowest_call_ : warm_up_;
-  longest = std::max<Seconds>(longest, std::chrono::steady_clock::now() - start);
+  const Seconds took = std::chrono::steady_clock::now() - start;
+  longest = std::max(longest, took);
   if (reply.ending == Reply::Ending::returned && reply.code == QF_OK && elements > 0) {
+    if (warm_) quickest_call_ = std::min(took, quickest_call_.value_or(took));
     warm_ = true;
     first_start_ = Start::done;
   }

@@ -45,6 +45,10 @@ class Runner {
   }
   [[nodiscard]] Executor& executor() const { return *executor_; }
   [[nodiscard]] std::int64_t calls() const { return calls_; }
+  // Of the calls that gave a result after the process had warmed up; 0 if there were none.
+  [[nodiscard]] std::chrono::duration<double> quickest_call() const {
+    return quickest_call_.value_or(std::chrono::seconds(0));
+  }
 
   // After a hang, later calls get only a few times as long as the slowest call so far, so that a run does not
   // spend its time waiting. reset_timeout() restores the full timeout until the next hang.
@@ -71,6 +75,7 @@ class Runner {
   Subject subject_;
   RunnerOptions options_;
   std::chrono::duration<double> slowest_call_{0};
+  std::optional<std::chrono::duration<double>> quickest_call_;
   std::chrono::duration<double> warm_up_{0};
   Start first_start_ = Start::pending;
   bool warm_ = false;  // The present process has given a result.

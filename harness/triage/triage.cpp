@@ -81,6 +81,11 @@ std::chrono::duration<double> Triage::time_left(Judge& judge) const {
          kRestartsToFinish * judge.runner().warm_up();
 }
 
+bool Triage::has_time_for(int calls, Judge& judge) const {
+  return calls * judge.runner().quickest_call() <
+         std::max(time_left(judge), std::chrono::duration<double>(2));
+}
+
 std::optional<Reproducer> Triage::after_history(const FailingCase& failing, Case input,
                                                 std::span<const Case> history) const {
   constexpr int kTriedEvenIfLate = 2;
@@ -164,7 +169,8 @@ Finding& Triage::create(const FailingCase& failing, const Reproducer& original) 
                                             .given_file = failing.file});
   // Explaining makes dozens of calls, which would take minutes on a large case that is not shrunk.
   constexpr std::int64_t kMaxAskedElements = 1 << 16;
-  const bool asks = options_.shrink && (live || small.input.x().count() <= kMaxAskedElements);
+  const bool asks = options_.shrink && failing.judge != nullptr && has_time_for(40, *failing.judge) &&
+                    (live || small.input.x().count() <= kMaxAskedElements);
   explain(finding, original, asks ? failing.judge : nullptr);
 
   const std::string& subject = finding.failure.subject;

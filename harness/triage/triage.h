@@ -57,6 +57,8 @@ class Triage {
   void fold();
   // The time left for calls that only improve a finding, allowing for the restarts that they need.
   [[nodiscard]] std::chrono::duration<double> time_left(Judge& judge) const;
+  // Whether so many such calls would end before that time does, or within a moment.
+  [[nodiscard]] bool has_time_for(int calls, Judge& judge) const;
 
  private:
   Finding* seen_before(const FailingCase& failing);

@@ -1,11 +1,13 @@
 /* A float32 to int8 quantizer. It is correct, and has the habits that the environment variable HABITS lists.
  * With "undeclared", it claims every case and declines those that it cannot do. */
 #include <errno.h>
+#include <fcntl.h>
 #include <math.h>
 #include <quantfuzz/plugin.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/random.h>
 #include <unistd.h>
 
@@ -32,6 +34,8 @@ static int can_do(const qf_call* call) {
 
 static const char* reason_to_decline(const qf_call* call, int64_t calls) {
   if (!can_do(call)) return "only float32 to int8";
+  if (has("vectors") && call->x->rank != 1) return "only vectors";
+  if (has("eights") && call->x->count % 8 != 0) return "elements come in eights";
   if (has("tires") && calls > 300) return "the device is gone";
   if (has("multiples") && call->x->shape[call->x->rank - 1] % 32 != 0) return "rows come in 32s";
   for (int64_t i = has("picky") ? call->x->count : 0; i-- > 0;) {
@@ -59,6 +63,14 @@ static void set_up(void) {
   }
 }
 
+/* The device is the folder that DEVICE names, and only one process can hold it. */
+static int holds_device(void) {
+  static int device = -1;
+  const char* path = getenv("DEVICE");
+  if (device < 0 && path != NULL) device = open(path, O_RDONLY);
+  return flock(device, LOCK_EX | LOCK_NB) == 0;
+}
+
 static int run(const qf_call* call) {
   static int64_t calls;
   static int64_t first_count;
@@ -68,6 +80,7 @@ static int run(const qf_call* call) {
     if (has("scribbles")) ((uint8_t*)call->y->data)[-1] = 1;
     return say(call, QF_UNSUPPORTED, reason);
   }
+  if (has("exclusive") && !holds_device()) return say(call, QF_FAILED, "the device is busy");
   if (has("aborts")) abort();
   if (has("slow")) usleep(2000);
   if (has("naps") && usleep(20000) != 0 && errno == EINTR) return say(call, QF_FAILED, "woken by a signal");

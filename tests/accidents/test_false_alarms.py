@@ -89,3 +89,18 @@ def test_gen_and_corpus_spell_out_control_characters():
     for done in generated, merged:
         assert done.returncode == 0
         assert "\x1b" not in done.stdout + done.stderr
+
+
+def test_a_device_that_a_fuzzer_holds_does_not_change_the_finding():
+    result = report(*FUZZ, "--seconds", 1, habits="exclusive ties", DEVICE=str(Path.cwd()))
+    assert list(result["keys"]) == ["quantize/rounding"]
+
+
+def test_identify_finds_the_rank_that_a_kernel_takes():
+    assert report("identify", "--kernel", PLUGIN, habits="vectors")["exit"] == 0
+
+
+def test_a_filter_is_shown_only_if_it_describes_what_was_declined():
+    done = run(*CHECK, "--seconds", 0.5, habits="eights")
+    assert "cases that no filter describes" in done.stdout
+    assert "took only" not in done.stdout

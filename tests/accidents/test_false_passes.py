@@ -61,6 +61,14 @@ def test_verify_judges_an_output_that_is_newer_than_an_unsupported_status():
     assert report("verify", "d")["exit"] == 1
     os.utime(y, (1e8, 1e8))
     assert [report("verify", "d")[key] for key in ("exit", "skipped")] == [0, 1]
+    assert "1 of 3 cases were declined" in report("verify", "d", "--strict")["errors"][0]
+
+
+def test_verify_warns_of_a_refusal_that_is_older_than_the_outputs():
+    status = dumped_folder(3)[0].with_suffix(".status")
+    status.write_text("refused\n")
+    os.utime(status, (1e9, 1e9))
+    assert "is older than the outputs" in report("verify", "d")["warnings"][0]
 
 
 def verify_arrays(x, y, *more):

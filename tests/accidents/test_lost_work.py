@@ -91,3 +91,23 @@ def test_shrinking_a_flaky_kernel_that_warms_up_ends_with_the_run():
     result = report(*FUZZ, "--seconds", 1, habits="flaky warms_up", STARTS=str(Path.cwd() / "starts.txt"))
     assert list(result["keys"]) == ["quantize/nondeterministic"]
     assert len(Path("starts.txt").read_text()) <= 12
+
+
+def test_a_report_does_not_replace_an_input():
+    Path("r.json").write_text('{"base": "onnx"}')
+    done = run(*CHECK, "--recipe", "r.json", "--json-file=./r.json")
+    assert (done.returncode, Path("r.json").read_text()) == (2, '{"base": "onnx"}')
+
+
+@pytest.mark.parametrize("redirection", ["2>/dev/full", "2>&-", "2> >(true)"])
+def test_a_log_that_cannot_be_written_does_not_end_the_run(redirection):
+    done = run(
+        *CHECK, "--seconds", 0.2, habits="ties", prefix=["bash", "-c", f'exec "$@" {redirection}', "bash"]
+    )
+    assert done.returncode == 1
+
+
+def test_gen_removes_what_a_killed_run_left():
+    Path("d/.quantfuzz-a1b2c3").mkdir(parents=True)
+    assert run("gen", "d", "--op", "quantize", "--count", 1).returncode == 0
+    assert not list(Path("d").glob(".*"))
