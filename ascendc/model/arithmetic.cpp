@@ -57,7 +57,8 @@ bool apply_floats(Op op, Type type, float* to, const float* a, const float* b, i
 }
 
 // Results wrap, so sums and products are taken without a sign.
-bool apply_integers(Op op, Type type, std::int64_t* to, const std::int64_t* a, const std::int64_t* b, int count) {
+bool apply_integers(Op op, Type type, std::int64_t* to, const std::int64_t* a, const std::int64_t* b,
+                    int count) {
   using Signed = std::int64_t;
   using Unsigned = std::uint64_t;
   const auto two = [=](const auto& f) {
@@ -77,7 +78,9 @@ bool apply_integers(Op op, Type type, std::int64_t* to, const std::int64_t* a, c
   if (type == Type::u64) return false;  // Its upper half would be taken as negative below.
   switch (op) {
     case Op::div:
-      return two([](Signed x, Signed y) -> Unsigned { return y == 0 ? -1 : y == -1 ? -static_cast<Unsigned>(x) : x / y; });
+      return two([](Signed x, Signed y) -> Unsigned {
+        return y == 0 ? -1 : y == -1 ? -static_cast<Unsigned>(x) : x / y;
+      });
     case Op::max: return two([](Signed x, Signed y) { return std::max(x, y); });
     case Op::min: return two([](Signed x, Signed y) { return std::min(x, y); });
     case Op::shift_right: return two([](Signed x, Unsigned y) { return x >> std::min<Unsigned>(y, 63); });
@@ -86,12 +89,14 @@ bool apply_integers(Op op, Type type, std::int64_t* to, const std::int64_t* a, c
 }
 
 template <class T>
-void relate_as(Relation relation, Type type, bool* to, const std::uint8_t* a, const std::uint8_t* b, int count) {
+void relate_as(Relation relation, Type type, bool* to, const std::uint8_t* a, const std::uint8_t* b,
+               int count) {
   T x[kChunk], y[kChunk];
   decode(type, a, x, count);
   decode(type, b, y, count);
   for (int i = 0; i < count; ++i) {
-    const bool answers[] = {(x[i] < y[i]), (x[i] > y[i]), x[i] == y[i], x[i] <= y[i], x[i] >= y[i], x[i] != y[i]};
+    const bool answers[] = {(x[i] < y[i]), (x[i] > y[i]), x[i] == y[i],
+                            x[i] <= y[i],  x[i] >= y[i],  x[i] != y[i]};
     to[i] = answers[static_cast<int>(relation)];
   }
 }
@@ -108,7 +113,10 @@ bool apply(Op op, Type type, std::uint8_t* to, const std::uint8_t* a, const std:
   if (bitwise) {
     const std::int64_t bytes = bytes_of(type, count);
     for (std::int64_t i = 0; i < bytes; ++i)
-      to[i] = op == Op::bit_not ? ~a[i] : op == Op::bit_and ? a[i] & b[i] : op == Op::bit_or ? a[i] | b[i] : a[i] ^ b[i];
+      to[i] = op == Op::bit_not   ? ~a[i]
+              : op == Op::bit_and ? a[i] & b[i]
+              : op == Op::bit_or  ? a[i] | b[i]
+                                  : a[i] ^ b[i];
     return true;
   }
   if (!is_float(type)) {

@@ -56,7 +56,8 @@ std::uint32_t encode_small(const SmallFloat& format, int bits, float value, Roun
   const std::uint32_t rebiased = size - ((std::min(exponent, least_normal) - 1) << 23);
   const auto code = shift_rounded(rebiased, std::min(23 - format.mantissa_bits + below, 40), negative, round);
   if (code <= format.largest && size != kInfinityBits) return sign | code;
-  const bool inward = round == Round::trunc || round == Round::odd || round == (negative ? Round::ceil : Round::floor);
+  const bool inward =
+      round == Round::trunc || round == Round::odd || round == (negative ? Round::ceil : Round::floor);
   return sign | (saturate || (inward && size != kInfinityBits) ? format.largest : format.overflow);
 }
 
@@ -75,7 +76,8 @@ struct HifloatRange {
   std::uint32_t prefix;
   int least_exponent, exponent_bits, mantissa_bits;
 };
-constexpr HifloatRange kHifloatRanges[] = {{0x60, 8, 3, 1}, {0x40, 4, 2, 2}, {0x20, 2, 1, 3}, {0x10, 1, 0, 3}};
+constexpr HifloatRange kHifloatRanges[] = {
+    {0x60, 8, 3, 1}, {0x40, 4, 2, 2}, {0x20, 2, 1, 3}, {0x10, 1, 0, 3}};
 constexpr std::uint32_t kHifloatNan = 0x80, kHifloatInfinity = 0x6F, kHifloatLargest = 0x6E;
 
 float decode_hifloat(std::uint32_t code) {
@@ -87,7 +89,8 @@ float decode_hifloat(std::uint32_t code) {
     const std::uint32_t one = 1U << range.mantissa_bits;
     const std::uint32_t field = (size - range.prefix) / one;
     const int exponent = range.least_exponent + static_cast<int>(field % (1U << range.exponent_bits));
-    value = std::ldexp(1 + static_cast<float>(size % one) / one, field >> range.exponent_bits ? -exponent : exponent);
+    value = std::ldexp(1 + static_cast<float>(size % one) / one,
+                       field >> range.exponent_bits ? -exponent : exponent);
     break;
   }
   if (size == kHifloatInfinity) value = kInfinity;
@@ -111,13 +114,15 @@ std::uint32_t encode_hifloat(float value, Round round, bool saturate) {
   if (exponent > 15) return overflow;
   const int width = exponent < -15 ? 0 : exponent == 0 ? 3 : hifloat_range(exponent).mantissa_bits;
   std::uint32_t mantissa = fraction >> (23 - width);
-  mantissa += hybrid ? (fraction >> (9 - width) & 0x3FFF) >= (fraction & 0x3FFF) : fraction >> (22 - width) & 1;
+  mantissa +=
+      hybrid ? (fraction >> (9 - width) & 0x3FFF) >= (fraction & 0x3FFF) : fraction >> (22 - width) & 1;
   if (mantissa == 1U << width) ++exponent, mantissa = 0;
   if (exponent > 15 || (exponent == 15 && mantissa == 1)) return overflow;
   if (exponent < -15) return sign | (exponent + 23);
   if (exponent == 0) return sign | 8 | mantissa;
   const HifloatRange& range = hifloat_range(exponent);
-  const std::uint32_t field = (exponent < 0) << range.exponent_bits | (std::abs(exponent) - range.least_exponent);
+  const std::uint32_t field =
+      (exponent < 0) << range.exponent_bits | (std::abs(exponent) - range.least_exponent);
   return sign | range.prefix | field << range.mantissa_bits | mantissa;
 }
 
@@ -129,7 +134,8 @@ const std::array<float, 256>& code_values(Type type) {
       for (const Type each : {Type::e4m3, Type::e5m2, Type::e2m1, Type::e1m2})
         all[static_cast<int>(each)][code] = decode_small(small_float(each), bits_of(each), code);
       all[static_cast<int>(Type::hif8)][code] = decode_hifloat(code);
-      all[static_cast<int>(Type::e8m0)][code] = code == 255 ? kNan : std::ldexp(1.0F, static_cast<int>(code) - 127);
+      all[static_cast<int>(Type::e8m0)][code] =
+          code == 255 ? kNan : std::ldexp(1.0F, static_cast<int>(code) - 127);
     }
     return all;
   }();
@@ -151,7 +157,8 @@ std::uint16_t encode_half_even(float value, bool saturate) {
   // Floats from 0.5 to 1 lie 2^-24 apart, as float16's subnormals do, so the sum does the rounding.
   const std::int32_t subnormal = std::bit_cast<std::int32_t>(std::fabs(value) + 0.5F) - 0x3F000000;
   const std::int32_t code = std::min(size < 113 << 23 ? subnormal : normal, saturate ? 0x7BFF : 0x7C00);
-  return size > static_cast<std::int32_t>(kInfinityBits) ? (saturate ? 0 : 0x7FFF) : code | (bits >> 16 & 0x8000);
+  return size > static_cast<std::int32_t>(kInfinityBits) ? (saturate ? 0 : 0x7FFF)
+                                                         : code | (bits >> 16 & 0x8000);
 }
 
 std::uint32_t code_at(const std::uint8_t* from, int bits, int index) {
@@ -187,9 +194,11 @@ void encode_integers(Type type, const float* from, std::uint8_t* to, int count, 
   int large = bits_of(type) > 32;
   for (int i = 0; i < count; ++i) large |= !(std::fabs(whole[i]) < 0x1p31F);
   if (large == 0) {
-    const float lowest = saturate ? limits.lowest : -kInfinity, highest = saturate ? limits.highest : kInfinity;
+    const float lowest = saturate ? limits.lowest : -kInfinity,
+                highest = saturate ? limits.highest : kInfinity;
     std::int32_t codes[kChunk];
-    for (int i = 0; i < count; ++i) codes[i] = static_cast<std::int32_t>(std::min(std::max(whole[i], lowest), highest));
+    for (int i = 0; i < count; ++i)
+      codes[i] = static_cast<std::int32_t>(std::min(std::max(whole[i], lowest), highest));
     return store_codes(to, bits_of(type), count, [&](int i) { return codes[i]; });
   }
   store_codes(to, bits_of(type), count, [&](int i) -> std::uint64_t {
@@ -216,9 +225,10 @@ float to_float(std::int64_t value, Round round) {
 }  // namespace
 
 const char* name_of(Type type) {
-  constexpr const char* kNames[] = {"float",      "half",       "bfloat16_t",   "fp8_e4m3fn_t", "fp8_e5m2_t", "hifloat8_t",
-      "fp8_e8m0_t", "fp4x2_e2m1_t", "fp4x2_e1m2_t", "int4b_t", "int8_t", "uint8_t", "int16_t", "uint16_t", "int32_t",
-      "uint32_t", "int64_t", "uint64_t"};
+  constexpr const char* kNames[] = {"float",      "half",       "bfloat16_t",   "fp8_e4m3fn_t", "fp8_e5m2_t",
+                                    "hifloat8_t", "fp8_e8m0_t", "fp4x2_e2m1_t", "fp4x2_e1m2_t", "int4b_t",
+                                    "int8_t",     "uint8_t",    "int16_t",      "uint16_t",     "int32_t",
+                                    "uint32_t",   "int64_t",    "uint64_t"};
   return kNames[static_cast<int>(type)];
 }
 
@@ -228,7 +238,8 @@ void decode(Type type, const std::uint8_t* from, float* to, int count) {
   } else if (type == Type::f16) {
     for (int i = 0; i < count; ++i) to[i] = decode_half(element<std::uint16_t>(from, i));
   } else if (type == Type::bf16) {
-    for (int i = 0; i < count; ++i) to[i] = std::bit_cast<float>(std::uint32_t{element<std::uint16_t>(from, i)} << 16);
+    for (int i = 0; i < count; ++i)
+      to[i] = std::bit_cast<float>(std::uint32_t{element<std::uint16_t>(from, i)} << 16);
   } else {
     const auto& values = code_values(type);
     for (int i = 0; i < count; ++i) to[i] = values[code_at(from, bits_of(type), i)];
@@ -258,8 +269,10 @@ void round_to_whole(float* values, int count, Round round) {
   using std::fabs;
   if (round == Round::floor) return each([](float v, float n) { return n > v ? n - 1 : n; });
   if (round == Round::ceil) return each([](float v, float n) { return n < v ? n + 1 : n; });
-  if (round == Round::trunc) return each([](float v, float n) { return fabs(n) > fabs(v) ? fabs(n) - 1 : n; });
-  if (round == Round::away) return each([](float v, float n) { return fabs(v) - fabs(n) == 0.5F ? fabs(n) + 1 : n; });
+  if (round == Round::trunc)
+    return each([](float v, float n) { return fabs(n) > fabs(v) ? fabs(n) - 1 : n; });
+  if (round == Round::away)
+    return each([](float v, float n) { return fabs(v) - fabs(n) == 0.5F ? fabs(n) + 1 : n; });
   each([](float, float n) { return n; });
 }
 
@@ -281,7 +294,8 @@ void encode(Type type, const float* from, std::uint8_t* to, int count, Round rou
 
 void encode(Type type, const std::int64_t* from, std::uint8_t* to, int count, bool saturate) {
   const Limits limits = limits_of(saturate ? type : Type::i64);
-  store_codes(to, bits_of(type), count, [=](int i) { return std::clamp(from[i], limits.lowest, limits.highest); });
+  store_codes(to, bits_of(type), count,
+              [=](int i) { return std::clamp(from[i], limits.lowest, limits.highest); });
 }
 
 void encode_progression(Type type, std::uint8_t* to, double first, double step, int count) {
@@ -291,7 +305,8 @@ void encode_progression(Type type, std::uint8_t* to, double first, double step, 
     floats[i] = static_cast<float>(first + step * i);
     integers[i] = is_float(type) ? 0 : static_cast<std::int64_t>(first + step * i);
   }
-  is_float(type) ? encode(type, floats, to, count, Round::even, false) : encode(type, integers, to, count, false);
+  is_float(type) ? encode(type, floats, to, count, Round::even, false)
+                 : encode(type, integers, to, count, false);
 }
 
 void convert(Type to_type, std::uint8_t* to, Type from_type, const std::uint8_t* from, int count, Round round,
@@ -304,7 +319,8 @@ void convert(Type to_type, std::uint8_t* to, Type from_type, const std::uint8_t*
     decode(from_type, from, integers, count);
     if (!is_float(to_type)) return encode(to_type, integers, to, count, saturate);
     // Rounding to odd first leaves a narrower float's own rounding correct.
-    for (int i = 0; i < count; ++i) values[i] = to_float(integers[i], to_type == Type::f32 ? round : Round::odd);
+    for (int i = 0; i < count; ++i)
+      values[i] = to_float(integers[i], to_type == Type::f32 ? round : Round::odd);
   }
   if (to_type == from_type) round_to_whole(values, count, round);
   encode(to_type, values, to, count, round, saturate);

@@ -34,7 +34,8 @@ void pad(Bytes to, std::int64_t bytes, const Padding& padding) {
 }
 
 void take_scalar(Bytes from, void* value, int bytes, Site at) {
-  if (any_set(from.undefined, bytes)) report(Rule::undefined, at, "GetValue reads memory that nothing has set");
+  if (any_set(from.undefined, bytes))
+    report(Rule::undefined, at, "GetValue reads memory that nothing has set");
   std::memcpy(value, from.data, bytes);
 }
 
@@ -43,16 +44,19 @@ void take_scalar(Bytes from, void* value, int bytes, Site at) {
 void copy(Local to, Global from, Rows rows, Padding padding, Site at) {
   if (!has_work(rows, to, at)) return;
   Core& state = core();
-  const std::int64_t left = padding.left * padding.element_bytes, right = padding.right * padding.element_bytes;
+  const std::int64_t left = padding.left * padding.element_bytes,
+                     right = padding.right * padding.element_bytes;
   require_range("leftPadding in bytes", left, 0, kBlockBytes, at);
   require_range("rightPadding in bytes", right, 0, kBlockBytes, at);
-  if (!padding.has_value && state.modes.has_pad_value) padding.has_value = true, padding.value = state.modes.pad_value;
+  if (!padding.has_value && state.modes.has_pad_value)
+    padding.has_value = true, padding.value = state.modes.pad_value;
   padding.has_value &= left + right > 0;
   global_memory().note_copy_in(from, rows);
   for_each_pass(state.modes.loops_in, [&](std::int64_t source, std::int64_t destination) {
     for (std::int64_t row = 0; row < rows.count; ++row) {
       std::int64_t length = rows.compact ? rows.bytes : whole_blocks(left + rows.bytes + right);
-      if (rows.compact && row + 1 == rows.count) length += whole_blocks(rows.count * rows.bytes) - rows.count * rows.bytes;
+      if (rows.compact && row + 1 == rows.count)
+        length += whole_blocks(rows.count * rows.bytes) - rows.count * rows.bytes;
       const std::int64_t lead = rows.compact ? 0 : left;
       const Bytes target = state.write(Pipe::copy_in, to, destination, length, at);
       pad(target, lead, padding);
@@ -69,8 +73,9 @@ void copy(Global to, Local from, Rows rows, Site at) {
   Core& state = core();
   for_each_pass(state.modes.loops_out, [&](std::int64_t source, std::int64_t destination) {
     for (std::int64_t row = 0; row < rows.count; ++row) {
-      global_memory().write({to.base, to.offset + destination}, state.read(Pipe::copy_out, from, source, rows.bytes, at),
-                            rows.bytes, state.modes.atomic != Op::move, at);
+      global_memory().write({to.base, to.offset + destination},
+                            state.read(Pipe::copy_out, from, source, rows.bytes, at), rows.bytes,
+                            state.modes.atomic != Op::move, at);
       source += rows.compact ? rows.bytes : whole_blocks(rows.bytes) + rows.source_gap;
       destination += rows.bytes + rows.destination_gap;
     }
@@ -81,8 +86,10 @@ void copy(Local to, Local from, Rows rows, Site at) {
   if (!has_work(rows, to, at)) return;
   require_aligned(from.address, kBlockBytes, at);
   for (std::int64_t row = 0; row < rows.count; ++row) {
-    const Bytes source = core().read(Pipe::vector, from, row * (rows.bytes + rows.source_gap), rows.bytes, at);
-    copy_bytes(core().write(Pipe::vector, to, row * (rows.bytes + rows.destination_gap), rows.bytes, at), source, rows.bytes);
+    const Bytes source =
+        core().read(Pipe::vector, from, row * (rows.bytes + rows.source_gap), rows.bytes, at);
+    copy_bytes(core().write(Pipe::vector, to, row * (rows.bytes + rows.destination_gap), rows.bytes, at),
+               source, rows.bytes);
   }
 }
 

@@ -28,7 +28,10 @@ Core& core() {
 
 void set_core(Core* running) { running_core = running; }
 
-Core::Core() : data_(kMaxLocalBytes, kUnsetByte), undefined_(kMaxLocalBytes, 0xFF), blocks_(kMaxLocalBytes / kBlockBytes) {}
+Core::Core()
+    : data_(kMaxLocalBytes, kUnsetByte),
+      undefined_(kMaxLocalBytes, 0xFF),
+      blocks_(kMaxLocalBytes / kBlockBytes) {}
 
 void Core::start(int core_index, int chip) {
   index = core_index;
@@ -113,11 +116,12 @@ Bytes Core::access(Pipe pipe, bool writes, Local tensor, std::int64_t offset, st
   const std::int64_t begin = tensor.address + offset, end = begin + bytes;
   if (begin < buffer.begin || end > buffer.end) {
     (begin < 0 || end > capacity ? stop : report)(
-        Rule::bounds, at, "%s %" PRId64 " bytes at byte %" PRId64 " of a local buffer of %" PRId64, verb, bytes,
-        begin - buffer.begin, buffer.end - buffer.begin);
+        Rule::bounds, at, "%s %" PRId64 " bytes at byte %" PRId64 " of a local buffer of %" PRId64, verb,
+        bytes, begin - buffer.begin, buffer.end - buffer.begin);
   }
   if (buffer.state != Buffer::State::held)
-    report(Rule::queue, at, "%s a tensor that is %s", verb, buffer.state == Buffer::State::idle ? "free" : "still in its queue");
+    report(Rule::queue, at, "%s a tensor that is %s", verb,
+           buffer.state == Buffer::State::idle ? "free" : "still in its queue");
   order(pipe, writes, begin, end, at);
   if (writes) dirty_ = std::max(dirty_, end);
   if (buffer.raw && !writes) std::fill_n(undefined_.begin() + begin, bytes, 0);
@@ -159,12 +163,15 @@ bool Core::saturates(Type result, Saturation asked) const {
 
 void require_aligned(std::int64_t address, int alignment, Site at) {
   if (address % alignment != 0)
-    report(Rule::alignment, at, "the local address is %" PRId64 " bytes past a multiple of %d", address % alignment, alignment);
+    report(Rule::alignment, at, "the local address is %" PRId64 " bytes past a multiple of %d",
+           address % alignment, alignment);
 }
 
-void require_range(const char* field, std::int64_t value, std::int64_t lowest, std::int64_t highest, Site at) {
+void require_range(const char* field, std::int64_t value, std::int64_t lowest, std::int64_t highest,
+                   Site at) {
   if (value < lowest || value > highest)
-    report(Rule::range, at, "%s is %" PRId64 ", outside %" PRId64 " to %" PRId64, field, value, lowest, highest);
+    report(Rule::range, at, "%s is %" PRId64 ", outside %" PRId64 " to %" PRId64, field, value, lowest,
+           highest);
 }
 
 void require_operation(bool modelled, Type type, Site at) {
@@ -173,23 +180,27 @@ void require_operation(bool modelled, Type type, Site at) {
 
 void require_cast(Type to, Type from, Round round, Site at) {
   using enum Type;
-  constexpr std::pair<Type, Type> kWithoutRegisters[] = {  // {from, to}
-      {f32, f32}, {f32, f16}, {f32, bf16}, {f32, i64}, {f32, i32}, {f32, i16}, {f16, f32}, {f16, i32}, {f16, i16},
-      {f16, i8}, {f16, u8}, {f16, i4}, {bf16, f32}, {bf16, i32}, {i4, f16}, {i8, f16}, {u8, f16}, {i16, f16},
-      {i16, f32}, {i32, f32}, {i32, i64}, {i32, i16}, {i32, f16}, {i64, i32}, {i64, f32}};
+  constexpr std::pair<Type, Type> kWithoutRegisters[] = {
+      // {from, to}
+      {f32, f32}, {f32, f16}, {f32, bf16}, {f32, i64}, {f32, i32}, {f32, i16},  {f16, f32},
+      {f16, i32}, {f16, i16}, {f16, i8},   {f16, u8},  {f16, i4},  {bf16, f32}, {bf16, i32},
+      {i4, f16},  {i8, f16},  {u8, f16},   {i16, f16}, {i16, f32}, {i32, f32},  {i32, i64},
+      {i32, i16}, {i32, f16}, {i64, i32},  {i64, f32}};
   if (!core().has_registers() && std::ranges::count(kWithoutRegisters, std::pair(from, to)) == 0)
     report(Rule::range, at, "chip %d has no Cast from %s to %s", core().arch, name_of(from), name_of(to));
   const bool rounds = to == hif8 ? round == Round::away || round == Round::hybrid
                                  : round != Round::hybrid && (round != Round::odd || is_float(to));
   if (!rounds || to == e8m0 || from == u64 || to == u64)
-    stop(Rule::unmodelled, at, "Cast from %s to %s in this round mode is not modelled", name_of(from), name_of(to));
+    stop(Rule::unmodelled, at, "Cast from %s to %s in this round mode is not modelled", name_of(from),
+         name_of(to));
 }
 
 void spread_undefined(Type type, std::uint8_t* to, const std::uint8_t* a, const std::uint8_t* b, int count) {
   const std::int64_t size = bytes_of(type), length = bytes_of(type, count) / size;
   with_unsigned(size, [=]<class U>(U) {
     U result[kChunk];
-    for (int i = 0; i < length; ++i) result[i] = (element<U>(a, i) | element<U>(b, i)) != 0 ? static_cast<U>(-1) : 0;
+    for (int i = 0; i < length; ++i)
+      result[i] = (element<U>(a, i) | element<U>(b, i)) != 0 ? static_cast<U>(-1) : 0;
     std::memcpy(to, result, length * size);
   });
 }
@@ -201,7 +212,11 @@ void spread_undefined(Type to_type, std::uint8_t* to, Type from_type, const std:
   }
   const auto integer_like = [](Type type) {
     const int bits = bits_of(type);
-    return bits == 4 ? Type::i4 : bits == 8 ? Type::i8 : bits == 16 ? Type::i16 : bits == 32 ? Type::i32 : Type::i64;
+    return bits == 4    ? Type::i4
+           : bits == 8  ? Type::i8
+           : bits == 16 ? Type::i16
+           : bits == 32 ? Type::i32
+                        : Type::i64;
   };
   std::int64_t flags[kChunk];
   decode(integer_like(from_type), from, flags, count);

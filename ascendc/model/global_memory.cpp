@@ -7,7 +7,8 @@ namespace quantfuzz::ascend::model {
 namespace {
 
 std::int64_t distance(const Region& region, const std::uint8_t* pointer) {
-  return static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(pointer) - reinterpret_cast<std::uintptr_t>(region.data));
+  return static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(pointer) -
+                                   reinterpret_cast<std::uintptr_t>(region.data));
 }
 
 }  // namespace
@@ -18,7 +19,8 @@ Region* GlobalMemory::region_of(const std::uint8_t* base) {
   for (const std::int64_t margin : {0, 256}) {
     for (Region& region : regions_) {
       const std::int64_t offset = distance(region, base);
-      if (offset >= 0 && offset < region.bytes + (region.role == Region::Role::workspace && margin > 0 ? 1 : margin))
+      if (offset >= 0 &&
+          offset < region.bytes + (region.role == Region::Role::workspace && margin > 0 ? 1 : margin))
         return &region;
     }
   }
@@ -32,9 +34,11 @@ GlobalMemory::Part GlobalMemory::check(Global tensor, std::int64_t bytes, Use us
   Region* const region = region_of(tensor.base);
   if (region == nullptr) return {nullptr, 0, 0, bytes};  // The launcher's own memory, of unknown size.
   const std::int64_t begin = distance(*region, tensor.base) + tensor.offset;
-  if (use != Use::read && region->role == Region::Role::input) stop(rule, at, "writes the input %s", region->name);
+  if (use != Use::read && region->role == Region::Role::input)
+    stop(rule, at, "writes the input %s", region->name);
   if (begin < 0 || begin + bytes > region->bytes)
-    report(rule, at, "%s %" PRId64 " bytes at byte %" PRId64 " of %s, which has %" PRId64, verb, bytes, begin, region->name, region->bytes);
+    report(rule, at, "%s %" PRId64 " bytes at byte %" PRId64 " of %s, which has %" PRId64, verb, bytes, begin,
+           region->name, region->bytes);
   const std::int64_t first = std::clamp<std::int64_t>(begin, 0, region->bytes);
   const std::int64_t end = std::clamp<std::int64_t>(begin + bytes, 0, region->bytes);
   if (region->role != Region::Role::input && end > first && core_count() > 1) {
@@ -57,7 +61,8 @@ void GlobalMemory::read(Global from, Bytes to, std::int64_t bytes, Site at) {
   std::memcpy(to.data, from.base + from.offset + part.skipped, part.bytes);
   std::memset(to.undefined, 0, part.bytes);
   if (part.region == nullptr || part.region->undefined.empty()) return;
-  for (std::int64_t i = 0; i < part.bytes; ++i) to.undefined[i] = part.region->undefined[part.begin + i] != 0 ? 0xFF : 0;
+  for (std::int64_t i = 0; i < part.bytes; ++i)
+    to.undefined[i] = part.region->undefined[part.begin + i] != 0 ? 0xFF : 0;
 }
 
 void GlobalMemory::write(Global to, Bytes from, std::int64_t bytes, bool atomic, Site at) {
@@ -70,7 +75,8 @@ void GlobalMemory::write(Global to, Bytes from, std::int64_t bytes, bool atomic,
     const std::int64_t size = bytes_of(set.atomic_type);
     for (std::int64_t done = 0; done + size <= part.bytes; done += kChunk * size) {
       require_operation(apply(set.atomic, set.atomic_type, target + done, target + done, from.data + done,
-                              std::min<std::int64_t>(kChunk, (part.bytes - done) / size), core().saturates(set.atomic_type)),
+                              std::min<std::int64_t>(kChunk, (part.bytes - done) / size),
+                              core().saturates(set.atomic_type)),
                         set.atomic_type, at);
     }
   } else {
@@ -82,7 +88,8 @@ void GlobalMemory::write(Global to, Bytes from, std::int64_t bytes, bool atomic,
   if (any_set(from.undefined, part.bytes)) {
     // Only what is still undefined at the end is a fault: kernels store whole blocks and then mend the tail.
     undefined.resize(part.region->bytes);
-    auto site = std::ranges::find_if(undefined_sites_, [&](Site each) { return each.line == at.line && each.file == at.file; });
+    auto site = std::ranges::find_if(undefined_sites_,
+                                     [&](Site each) { return each.line == at.line && each.file == at.file; });
     if (site == undefined_sites_.end()) site = undefined_sites_.insert(site, at);
     number = std::min<std::int64_t>(site - undefined_sites_.begin() + 1, 255);
   }
@@ -104,18 +111,23 @@ void GlobalMemory::note_copy_in(Global from, const Rows& rows) {
 }
 
 void GlobalMemory::check_cores_apart() {
-  std::ranges::sort(accesses_, {}, [](const Access& each) { return std::tuple(each.region, each.begin, each.core); });
+  std::ranges::sort(accesses_, {},
+                    [](const Access& each) { return std::tuple(each.region, each.begin, each.core); });
   std::vector<Access> open;  // Those that reach the current byte: at most one for each core and use.
   for (const Access& access : accesses_) {
-    std::erase_if(open, [&](const Access& each) { return each.region != access.region || each.end <= access.begin; });
+    std::erase_if(
+        open, [&](const Access& each) { return each.region != access.region || each.end <= access.begin; });
     Access* same = nullptr;
     for (Access& other : open) {
       if (other.core == access.core && other.use == access.use) same = &other;
       if (other.core == access.core || (other.use == access.use && access.use != Use::write)) continue;
       const Access& writer = other.use != Use::read ? other : access;
       const Access& second = other.use != Use::read ? access : other;
-      report(Rule::core_overlap, writer.at, "core %d writes byte %" PRId64 " of %s, which core %d %s at line %d with no SyncAll between them",
-             writer.core, access.begin, access.region->name, second.core, second.use == Use::read ? "reads" : "writes", second.at.line);
+      report(Rule::core_overlap, writer.at,
+             "core %d writes byte %" PRId64
+             " of %s, which core %d %s at line %d with no SyncAll between them",
+             writer.core, access.begin, access.region->name, second.core,
+             second.use == Use::read ? "reads" : "writes", second.at.line);
       overlapped_ = true;
       overlap_site_ = writer.at;
     }
@@ -135,7 +147,8 @@ void GlobalMemory::check_outputs_defined() const {
     for (std::size_t i = 0; i < region.undefined.size(); ++i) {
       if (region.undefined[i] == 0 || region.undefined[i] == last) continue;
       last = region.undefined[i];
-      report(Rule::undefined, undefined_sites_[last - 1], "byte %zu of %s comes from memory or a register that nothing had set", i, region.name);
+      report(Rule::undefined, undefined_sites_[last - 1],
+             "byte %zu of %s comes from memory or a register that nothing had set", i, region.name);
     }
   }
 }

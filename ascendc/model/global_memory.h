@@ -1,4 +1,5 @@
-// Global memory during a launch: the tensors' bounds, the undefined bytes in them, and which core touched what.
+// Global memory during a launch: the tensors' bounds, the undefined bytes in them, and which core touched
+// what.
 #pragma once
 
 #include <vector>
@@ -15,7 +16,8 @@ struct Region {
   Role role;
   int element_bits = 8;
   std::int64_t row_elements = 0;
-  // Empty while all is defined. Otherwise 0 for each byte, or the number of the site that stored it undefined.
+  // Empty while all is defined. Otherwise 0 for each byte, or the number of the site that stored it
+  // undefined.
   std::vector<std::uint8_t> undefined;
 };
 
@@ -49,7 +51,8 @@ class GlobalMemory {
     Use use;
     Site at;
   };
-  // The part of an access that lies inside its tensor: `bytes` bytes, `skipped` bytes from the access's start.
+  // The part of an access that lies inside its tensor: `bytes` bytes, `skipped` bytes from the access's
+  // start.
   struct Part {
     Region* region;
     std::int64_t begin, skipped, bytes;

@@ -44,7 +44,7 @@ inline void repeat_element(std::uint8_t* to, std::uint64_t bits, std::int64_t by
 
 const char* name_of(Type type);
 
-void decode(Type type, const std::uint8_t* from, float* to, int count);  // Of a float type.
+void decode(Type type, const std::uint8_t* from, float* to, int count);         // Of a float type.
 void decode(Type type, const std::uint8_t* from, std::int64_t* to, int count);  // Of an integer type.
 void encode(Type type, const float* from, std::uint8_t* to, int count, Round round, bool saturate);
 void encode(Type type, const std::int64_t* from, std::uint8_t* to, int count, bool saturate);

@@ -17,11 +17,13 @@ Queue& queue_numbered(int number, Site at) {
 }
 
 Buffer& held_buffer(const char* call, Local tensor, Site at) {
-  if (tensor.buffer < 0 || tensor.buffer >= std::ssize(core().buffers) || core().buffers[tensor.buffer].queue == 0)
+  if (tensor.buffer < 0 || tensor.buffer >= std::ssize(core().buffers) ||
+      core().buffers[tensor.buffer].queue == 0)
     stop(Rule::queue, at, "%s of a tensor that came from no queue", call);
   Buffer& buffer = core().buffers[tensor.buffer];
   if (buffer.state != State::held)
-    report(Rule::queue, at, "%s of a tensor that is already %s", call, buffer.state == State::idle ? "free" : "queued");
+    report(Rule::queue, at, "%s of a tensor that is already %s", call,
+           buffer.state == State::idle ? "free" : "queued");
   return buffer;
 }
 
@@ -39,7 +41,8 @@ void hand_over(Buffer& buffer, State state, Pipe from, Pipe to) {
 }
 
 Flag& flag(Pipe from, Pipe to, int id, Site at) {
-  if (id < 0 || id >= kEventCount) stop(Rule::range, at, "the event id is %d, outside 0 to %d", id, kEventCount - 1);
+  if (id < 0 || id >= kEventCount)
+    stop(Rule::range, at, "the event id is %d, outside 0 to %d", id, kEventCount - 1);
   return core().flags[static_cast<int>(from)][static_cast<int>(to)][id];
 }
 
@@ -65,7 +68,8 @@ void* current_pipe() { return core().pipe_object; }
 Local place_buffer(std::int64_t address, std::int64_t bytes, Site at) {
   Core& state = core();
   if (bytes < 0 || address + bytes > state.capacity)
-    stop(Rule::capacity, at, "a buffer of %" PRId64 " bytes after %" PRId64 " does not fit in %" PRId64 " bytes of local memory",
+    stop(Rule::capacity, at,
+         "a buffer of %" PRId64 " bytes after %" PRId64 " does not fit in %" PRId64 " bytes of local memory",
          bytes, address, state.capacity);
   state.buffers.push_back({address, address + whole_blocks(bytes)});
   return {address, whole_blocks(bytes), static_cast<std::int32_t>(state.buffers.size() - 1)};
@@ -82,7 +86,8 @@ Local add_buffer(std::int64_t bytes, Site at) {
 Local buffer_part(Local buffer, std::int64_t offset, std::int64_t bytes, Site at) {
   require_aligned(offset, kBlockBytes, at);
   if (buffer.buffer >= 0 && offset + bytes > buffer.bytes)
-    report(Rule::bounds, at, "takes %" PRId64 " bytes at byte %" PRId64 " of a local buffer of %" PRId64, bytes, offset, buffer.bytes);
+    report(Rule::bounds, at, "takes %" PRId64 " bytes at byte %" PRId64 " of a local buffer of %" PRId64,
+           bytes, offset, buffer.bytes);
   return {buffer.address + offset, bytes, buffer.buffer};
 }
 
@@ -115,7 +120,8 @@ void enqueue(int number, Local tensor, const Pipe* route, Site at) {
   Buffer& buffer = held_buffer("EnQue", tensor, at);
   if (queue.depth > 0 && std::ssize(queue.queued) >= queue.depth)
     report(Rule::queue, at, "EnQue, but the queue of depth %d is full", queue.depth);
-  hand_over(buffer, State::queued, route != nullptr ? route[0] : queue.producer, route != nullptr ? route[1] : queue.consumer);
+  hand_over(buffer, State::queued, route != nullptr ? route[0] : queue.producer,
+            route != nullptr ? route[1] : queue.consumer);
   queue.queued.push_back(tensor);
 }
 
@@ -154,11 +160,14 @@ void release_event_id(Pipe from, Pipe to, int id) {
   if (id >= 0 && id < kEventCount) flag(from, to, id, {}).reserved = false;
 }
 
-void set_flag(Pipe from, Pipe to, int id, Site at) { flag(from, to, id, at).pending.push_back(core().signal(from)); }
+void set_flag(Pipe from, Pipe to, int id, Site at) {
+  flag(from, to, id, at).pending.push_back(core().signal(from));
+}
 
 void wait_flag(Pipe from, Pipe to, int id, Site at) {
   std::vector<Clock>& pending = flag(from, to, id, at).pending;
-  if (pending.empty()) return report(Rule::deadlock, at, "WaitFlag on event %d, which no SetFlag has set", id);
+  if (pending.empty())
+    return report(Rule::deadlock, at, "WaitFlag on event %d, which no SetFlag has set", id);
   core().await(to, pending.front());
   pending.erase(pending.begin());
 }

@@ -21,7 +21,8 @@ class Gathered {
   void finish(Op op, Results results, Local to, std::int64_t offset, Site at) {
     if (values_.empty()) return;
     const std::int64_t count = std::ssize(values_) / size_;
-    const std::vector<std::uint8_t> original = results == Results::value ? std::vector<std::uint8_t>() : values_;
+    const std::vector<std::uint8_t> original =
+        results == Results::value ? std::vector<std::uint8_t>() : values_;
     require_operation(fold(op, type_, values_.data(), count, core().saturates(type_)), type_, at);
     std::int64_t index = original.empty() ? 0 : index_of(type_, values_.data(), original.data(), count);
     for (const auto& [first, length] : starts_) {
@@ -33,8 +34,10 @@ class Gathered {
     }
     const std::int64_t bytes = results < Results::value ? 2 * size_ : size_;
     const Bytes target = core().write(Pipe::vector, to, offset, bytes, at);
-    if (results != Results::index) std::memcpy(target.data + (results == Results::index_value ? size_ : 0), values_.data(), size_);
-    if (results != Results::value) std::memcpy(target.data + (results == Results::value_index ? size_ : 0), &index, size_);
+    if (results != Results::index)
+      std::memcpy(target.data + (results == Results::index_value ? size_ : 0), values_.data(), size_);
+    if (results != Results::value)
+      std::memcpy(target.data + (results == Results::value_index ? size_ : 0), &index, size_);
     std::memset(target.undefined, undefined_ ? 0xFF : 0, bytes);
     values_.clear();
     starts_.clear();
@@ -49,7 +52,8 @@ class Gathered {
   bool undefined_ = false;
 };
 
-void move_element(const Operand& to, std::int64_t to_byte, const Operand& from, std::int64_t from_byte, Site at) {
+void move_element(const Operand& to, std::int64_t to_byte, const Operand& from, std::int64_t from_byte,
+                  Site at) {
   const std::int64_t size = bytes_of(to.type);
   const Bytes source = core().read(Pipe::vector, from.tensor, from_byte, size, at);
   copy_bytes(core().write(Pipe::vector, to.tensor, to_byte, size, at), source, size);
@@ -62,17 +66,27 @@ void require_both_aligned(const Operand& to, const Operand& from, Site at) {
 
 }  // namespace
 
-void reduce(Op op, Group group, Results results, const Operand& to, const Operand& from, Extent extent, Site at) {
+void reduce(Op op, Group group, Results results, const Operand& to, const Operand& from, Extent extent,
+            Site at) {
   const std::int64_t size = bytes_of(from.type), lanes = kVectorBytes / size;
-  const std::int64_t length = group == Group::pair ? 2 : group == Group::block ? lanes / 8 : group == Group::repeat ? lanes : INT64_MAX;
+  const std::int64_t length = group == Group::pair     ? 2
+                              : group == Group::block  ? lanes / 8
+                              : group == Group::repeat ? lanes
+                                                       : INT64_MAX;
   const std::int64_t result_bytes = results < Results::value ? 2 * size : size;
   const std::int64_t per_repeat = std::max<std::int64_t>(lanes / length, 1);
-  require_aligned(to.tensor.address, group == Group::pair ? kBlockBytes : group == Group::block ? 8 * size : size, at);
+  require_aligned(to.tensor.address,
+                  group == Group::pair    ? kBlockBytes
+                  : group == Group::block ? 8 * size
+                                          : size,
+                  at);
   Gathered gathered(from.type);
   std::int64_t current = 0;
   // The destination's repeat stride counts the results of one repeat.
   const auto finish = [&] {
-    gathered.finish(op, results, to.tensor, (current / per_repeat * to.repeat_stride * per_repeat + current % per_repeat) * result_bytes, at);
+    gathered.finish(
+        op, results, to.tensor,
+        (current / per_repeat * to.repeat_stride * per_repeat + current % per_repeat) * result_bytes, at);
   };
   Source source(from);
   for_each_run({&from}, extent, at, [&](const Run& run) {
@@ -107,7 +121,8 @@ void broadcast_axis(const Operand& to, const Operand& from, Axes axes, Site at) 
   const std::int64_t bytes = bytes_of(to.type, axes.inner);
   for (std::int64_t outer = 0; outer < axes.outer; ++outer) {
     const Bytes source = core().read(Pipe::vector, from.tensor, outer * bytes, bytes, at);
-    const Bytes target = core().write(Pipe::vector, to.tensor, outer * axes.middle * bytes, axes.middle * bytes, at);
+    const Bytes target =
+        core().write(Pipe::vector, to.tensor, outer * axes.middle * bytes, axes.middle * bytes, at);
     for (std::int64_t i = 0; i < axes.middle; ++i) copy_bytes(target + i * bytes, source, bytes);
   }
 }
@@ -120,18 +135,22 @@ void broadcast_blocks(const Operand& to, const Operand& from, int repeats, Site 
     const Bytes values = {eight.data, eight.undefined};
     copy_bytes(values, core().read(Pipe::vector, from.tensor, repeat * 8 * size, 8 * size, at), 8 * size);
     for (std::int64_t block = 0; block < 8; ++block) {
-      const Bytes target = core().write(Pipe::vector, to.tensor,
-                                        (repeat * to.repeat_stride + block * to.block_stride) * kBlockBytes, kBlockBytes, at);
-      for (std::int64_t byte = 0; byte < kBlockBytes; byte += size) copy_bytes(target + byte, values + block * size, size);
+      const Bytes target =
+          core().write(Pipe::vector, to.tensor,
+                       (repeat * to.repeat_stride + block * to.block_stride) * kBlockBytes, kBlockBytes, at);
+      for (std::int64_t byte = 0; byte < kBlockBytes; byte += size)
+        copy_bytes(target + byte, values + block * size, size);
     }
   }
 }
 
-void move_indexed(bool scatter, const Operand& to, const Operand& from, Local offsets, std::int64_t base, std::int64_t count, Site at) {
+void move_indexed(bool scatter, const Operand& to, const Operand& from, Local offsets, std::int64_t base,
+                  std::int64_t count, Site at) {
   require_both_aligned(to, from, at);
   const std::int64_t size = bytes_of(to.type);
   const Bytes all = core().read(Pipe::vector, offsets, 0, count * 4, at);
-  if (any_set(all.undefined, count * 4)) report(Rule::undefined, at, "an offset comes from memory that nothing has set");
+  if (any_set(all.undefined, count * 4))
+    report(Rule::undefined, at, "an offset comes from memory that nothing has set");
   for (std::int64_t i = 0; i < count; ++i) {
     const std::int64_t byte = base + element<std::uint32_t>(all.data, i);
     require_aligned(byte, size, at);
@@ -139,7 +158,8 @@ void move_indexed(bool scatter, const Operand& to, const Operand& from, Local of
   }
 }
 
-std::int64_t gather_mask(const Operand& to, const Operand& from, const Operand& pattern, int repeats, std::int64_t count, Site at) {
+std::int64_t gather_mask(const Operand& to, const Operand& from, const Operand& pattern, int repeats,
+                         std::int64_t count, Site at) {
   require_both_aligned(to, from, at);
   if (pattern.is_scalar) require_range("the pattern", static_cast<std::int64_t>(pattern.scalar), 1, 7, at);
   const std::int64_t size = bytes_of(to.type);
@@ -147,10 +167,13 @@ std::int64_t gather_mask(const Operand& to, const Operand& from, const Operand& 
   for (std::int64_t repeat = 0; repeat < repeats; ++repeat) {
     for (std::int64_t i = 0; i < count; ++i) {
       const auto number = static_cast<std::int64_t>(pattern.scalar);
-      const bool picked =
-          pattern.is_scalar
-              ? number == 7 || (number <= 2 ? i % 2 == number - 1 : i % 4 == number - 3)
-              : (*core().read(Pipe::vector, pattern.tensor, repeat * pattern.repeat_stride * kBlockBytes + i / 8, 1, at).data >> i % 8 & 1) != 0;
+      const bool picked = pattern.is_scalar
+                              ? number == 7 || (number <= 2 ? i % 2 == number - 1 : i % 4 == number - 3)
+                              : (*core().read(Pipe::vector, pattern.tensor,
+                                              repeat * pattern.repeat_stride * kBlockBytes + i / 8, 1, at)
+                                         .data >>
+                                     i % 8 &
+                                 1) != 0;
       if (picked) move_element(to, kept++ * size, from, offset_of(from, {repeat, i, 1, 0}), at);
     }
   }

@@ -6,8 +6,8 @@
 namespace quantfuzz::ascend::model {
 namespace {
 
-// Loads have no mask, so correct kernels load past their data. What lies outside the held buffer that the load
-// starts in is therefore no fault, and is undefined.
+// Loads have no mask, so correct kernels load past their data. What lies outside the held buffer that the
+// load starts in is therefore no fault, and is undefined.
 void load_bytes(Bytes to, Local from, std::int64_t offset, std::int64_t bytes, Site at) {
   Core& state = core();
   const bool held = from.buffer >= 0 && state.buffers[from.buffer].state == Buffer::State::held;
@@ -26,21 +26,25 @@ Local aligned_tensor(const void* pointer, int alignment, Site at) {
 bool is_on(const Mask& mask, int byte) { return (mask.bits[byte] & Mask::kOn) != 0; }
 
 std::int64_t index_in(const Register& index, int lane_bytes, int lane) {
-  return lane_bytes == 2 ? element<std::uint16_t>(index.data, lane) : element<std::uint32_t>(index.data, lane);
+  return lane_bytes == 2 ? element<std::uint16_t>(index.data, lane)
+                         : element<std::uint32_t>(index.data, lane);
 }
 
-void store_lanes(Local to, std::int64_t offset, const Register& from, Spread spread, int first, int end, const Mask* mask, Site at) {
+void store_lanes(Local to, std::int64_t offset, const Register& from, Spread spread, int first, int end,
+                 const Mask* mask, Site at) {
   const int size = spread.element_bytes, lane_bytes = spread.lane_bytes;
   for (int lane = first; lane < end; ++lane) {
     const int begin = lane;
     while (lane < end && (mask == nullptr || mask->bits[lane * lane_bytes] != 0)) ++lane;
     if (lane == begin) continue;
-    const Bytes target = core().write(Pipe::vector, to, offset + (begin - first) * size, (lane - begin) * size, at);
+    const Bytes target =
+        core().write(Pipe::vector, to, offset + (begin - first) * size, (lane - begin) * size, at);
     with_unsigned(size, [&]<class U>(U) {
       for (int i = begin; i < lane; ++i) {
         const bool unknown = mask != nullptr && (mask->bits[i * lane_bytes] & Mask::kUndefined) != 0;
         set_element(target.data, i - begin, element<U>(from.data + i * lane_bytes, 0));
-        set_element(target.undefined, i - begin, unknown ? static_cast<U>(-1) : element<U>(from.undefined + i * lane_bytes, 0));
+        set_element(target.undefined, i - begin,
+                    unknown ? static_cast<U>(-1) : element<U>(from.undefined + i * lane_bytes, 0));
       }
     });
   }
@@ -100,35 +104,42 @@ void load_blocks(Register& to, const void* from, std::int64_t stride, const Mask
   const Local source = aligned_tensor(from, kBlockBytes, at);
   splat(to, 0, 1);
   for (int byte = 0; byte < kVectorBytes; byte += kBlockBytes) {
-    if (any_set(mask.bits + byte, kBlockBytes)) load_bytes({to.data + byte, to.undefined + byte}, source, byte * stride, kBlockBytes, at);
+    if (any_set(mask.bits + byte, kBlockBytes))
+      load_bytes({to.data + byte, to.undefined + byte}, source, byte * stride, kBlockBytes, at);
   }
 }
 
-void store_blocks(void* to, const Register& from, std::int64_t stride, int lane_bytes, const Mask& mask, Site at) {
+void store_blocks(void* to, const Register& from, std::int64_t stride, int lane_bytes, const Mask& mask,
+                  Site at) {
   const Local target = aligned_tensor(to, kBlockBytes, at);
   for (int byte = 0; byte < kVectorBytes; byte += kBlockBytes)
-    store_lanes(target, byte * stride, from, {lane_bytes, lane_bytes}, byte / lane_bytes, (byte + kBlockBytes) / lane_bytes, &mask, at);
+    store_lanes(target, byte * stride, from, {lane_bytes, lane_bytes}, byte / lane_bytes,
+                (byte + kBlockBytes) / lane_bytes, &mask, at);
 }
 
-void gather(Register& to, const void* base, int element_bytes, const Register& index, int lane_bytes, const Mask& mask, Site at) {
+void gather(Register& to, const void* base, int element_bytes, const Register& index, int lane_bytes,
+            const Mask& mask, Site at) {
   const Local source = aligned_tensor(base, kBlockBytes, at);
   Register result;
   splat(result, 0, 1);
   for (int byte = 0; byte < kVectorBytes; byte += lane_bytes) {
     if (is_on(mask, byte))
-      load_bytes({result.data + byte, result.undefined + byte}, source, index_in(index, lane_bytes, byte / lane_bytes) * element_bytes, element_bytes, at);
+      load_bytes({result.data + byte, result.undefined + byte}, source,
+                 index_in(index, lane_bytes, byte / lane_bytes) * element_bytes, element_bytes, at);
     if (mask.bits[byte] > Mask::kOn || (is_on(mask, byte) && any_set(index.undefined + byte, lane_bytes)))
       std::memset(result.undefined + byte, 0xFF, lane_bytes);
   }
   to = result;
 }
 
-void scatter(void* base, const Register& from, int element_bytes, const Register& index, int lane_bytes, const Mask& mask, Site at) {
+void scatter(void* base, const Register& from, int element_bytes, const Register& index, int lane_bytes,
+             const Mask& mask, Site at) {
   const Local target = aligned_tensor(base, kBlockBytes, at);
   for (int lane = 0; lane < kVectorBytes / lane_bytes; ++lane) {
     if (is_on(mask, lane * lane_bytes) && any_set(index.undefined + lane * lane_bytes, lane_bytes))
       report(Rule::undefined, at, "an index comes from memory or a register that nothing has set");
-    store_lanes(target, index_in(index, lane_bytes, lane) * element_bytes, from, {element_bytes, lane_bytes}, lane, lane + 1, &mask, at);
+    store_lanes(target, index_in(index, lane_bytes, lane) * element_bytes, from, {element_bytes, lane_bytes},
+                lane, lane + 1, &mask, at);
   }
 }
 

@@ -79,7 +79,8 @@ void arange(Register& to, Type type, double first, double step) {
   std::memset(to.undefined, 0, kVectorBytes);
 }
 
-void compute(Op op, Type type, Register& to, const Register& a, const Register& b, const Mask& mask, bool merge, Site at) {
+void compute(Op op, Type type, Register& to, const Register& a, const Register& b, const Mask& mask,
+             bool merge, Site at) {
   const int size = bytes_of(type), lanes = kVectorBytes / size;
   if (op == Op::move) return blend(size, to, a, merge ? &to : nullptr, mask);
   Register result = to;
@@ -89,21 +90,24 @@ void compute(Op op, Type type, Register& to, const Register& a, const Register& 
   blend(size, to, result, merge ? &to : nullptr, mask);
 }
 
-void cast(Type to_type, Register& to, Type from_type, const Register& from, CastMode mode, const Mask& mask, Site at) {
+void cast(Type to_type, Register& to, Type from_type, const Register& from, CastMode mode, const Mask& mask,
+          Site at) {
   require_cast(to_type, from_type, mode.round, at);
   // A lane holds one element of the wider type, or two if the other has 4 bits.
   const int per_lane = std::min(bits_of(to_type), bits_of(from_type)) == 4 ? 2 : 1;
   const int to_size = bytes_of(to_type, per_lane), from_size = bytes_of(from_type, per_lane);
   const int lane_bytes = std::max(to_size, from_size), lanes = kVectorBytes / lane_bytes;
   if (to_size != from_size && (mode.slot + 1) * std::min(to_size, from_size) > lane_bytes)
-    stop(Rule::range, at, "Cast from %s to %s has no RegLayout %d", name_of(from_type), name_of(to_type), mode.slot);
+    stop(Rule::range, at, "Cast from %s to %s has no RegLayout %d", name_of(from_type), name_of(to_type),
+         mode.slot);
   const int from_slot = from_size < lane_bytes ? mode.slot * from_size : 0;
   const int to_slot = to_size < lane_bytes ? mode.slot * to_size : 0;
   std::uint8_t dense[kVectorBytes], converted[kVectorBytes];
   Register result = to;
   if (!mode.merge) splat(result, 0, 8);
   restride(dense, from_size, from.data + from_slot, lane_bytes, from_size, lanes);
-  convert(to_type, converted, from_type, dense, lanes * per_lane, mode.round, core().saturates(to_type, mode.saturation));
+  convert(to_type, converted, from_type, dense, lanes * per_lane, mode.round,
+          core().saturates(to_type, mode.saturation));
   restride(result.data + to_slot, lane_bytes, converted, to_size, to_size, lanes);
   if (mode.merge || any_set(from.undefined, kVectorBytes)) {
     restride(dense, from_size, from.undefined + from_slot, lane_bytes, from_size, lanes);
@@ -130,7 +134,8 @@ void compare(Relation relation, Type type, Mask& to, const Register& a, const Re
   spread_undefined(type, undefined, a.undefined, b.undefined, lanes);
   for (int i = 0; i < lanes; ++i) {
     const std::uint8_t given = mask.bits[i * size];
-    if (given != 0) bits[i * size] = (given & (Mask::kUndefined | answers[i])) | (undefined[i * size] & Mask::kUndefined);
+    if (given != 0)
+      bits[i * size] = (given & (Mask::kUndefined | answers[i])) | (undefined[i * size] & Mask::kUndefined);
   }
   std::memcpy(to.bits, bits, kVectorBytes);
 }
@@ -156,8 +161,10 @@ void reduce(Op op, Group group, Type type, Register& to, const Register& from, c
     const bool indexed = span == kVectorBytes && op != Op::add;
     const int byte = first / span * size;
     std::memcpy(result.data + byte, lanes.data + first, size);
-    if (indexed) repeat_element(result.data + size, index_of(type, lanes.data, original.data, span / size), size, 1);
-    if (any_set(lanes.undefined + first, span)) std::memset(result.undefined + byte, 0xFF, indexed ? 2 * size : size);
+    if (indexed)
+      repeat_element(result.data + size, index_of(type, lanes.data, original.data, span / size), size, 1);
+    if (any_set(lanes.undefined + first, span))
+      std::memset(result.undefined + byte, 0xFF, indexed ? 2 * size : size);
   }
   to = result;
 }
@@ -165,20 +172,23 @@ void reduce(Op op, Group group, Type type, Register& to, const Register& from, c
 void pack(std::uint8_t* to, const std::uint8_t* from, int narrow_bytes, bool highest) {
   constexpr int kHalf = kVectorBytes / 2;
   std::uint8_t result[kVectorBytes] = {};
-  restride(result + (highest ? kHalf : 0), narrow_bytes, from, 2 * narrow_bytes, narrow_bytes, kHalf / narrow_bytes);
+  restride(result + (highest ? kHalf : 0), narrow_bytes, from, 2 * narrow_bytes, narrow_bytes,
+           kHalf / narrow_bytes);
   std::memcpy(to, result, kVectorBytes);
 }
 
 void unpack(std::uint8_t* to, const std::uint8_t* from, int narrow_bytes, bool highest, bool extend_sign) {
   constexpr int kHalf = kVectorBytes / 2;
   std::uint8_t result[kVectorBytes] = {};
-  restride(result, 2 * narrow_bytes, from + (highest ? kHalf : 0), narrow_bytes, narrow_bytes, kHalf / narrow_bytes);
+  restride(result, 2 * narrow_bytes, from + (highest ? kHalf : 0), narrow_bytes, narrow_bytes,
+           kHalf / narrow_bytes);
   for (int byte = narrow_bytes; extend_sign && byte < kVectorBytes; byte += 2 * narrow_bytes)
     std::memset(result + byte, result[byte - 1] >= 0x80 ? 0xFF : 0, narrow_bytes);
   std::memcpy(to, result, kVectorBytes);
 }
 
-void interleave(std::uint8_t* low, std::uint8_t* high, const std::uint8_t* a, const std::uint8_t* b, int lane_bytes) {
+void interleave(std::uint8_t* low, std::uint8_t* high, const std::uint8_t* a, const std::uint8_t* b,
+                int lane_bytes) {
   std::uint8_t both[2 * kVectorBytes];
   restride(both, 2 * lane_bytes, a, lane_bytes, lane_bytes, kVectorBytes / lane_bytes);
   restride(both + lane_bytes, 2 * lane_bytes, b, lane_bytes, lane_bytes, kVectorBytes / lane_bytes);
@@ -186,7 +196,8 @@ void interleave(std::uint8_t* low, std::uint8_t* high, const std::uint8_t* a, co
   std::memcpy(high, both + kVectorBytes, kVectorBytes);
 }
 
-void deinterleave(std::uint8_t* even, std::uint8_t* odd, const std::uint8_t* a, const std::uint8_t* b, int lane_bytes) {
+void deinterleave(std::uint8_t* even, std::uint8_t* odd, const std::uint8_t* a, const std::uint8_t* b,
+                  int lane_bytes) {
   std::uint8_t both[2 * kVectorBytes];
   std::memcpy(both, a, kVectorBytes);
   std::memcpy(both + kVectorBytes, b, kVectorBytes);

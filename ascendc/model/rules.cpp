@@ -10,8 +10,9 @@
 namespace quantfuzz::ascend::model {
 namespace {
 
-constexpr const char* kRuleNames[] = {"alignment", "capacity", "range", "bounds", "global_read", "global_write", "queue",
-    "undefined", "missing_wait", "scalar_wait", "deadlock", "core_overlap", "core_order", "unmodelled"};
+constexpr const char* kRuleNames[] = {
+    "alignment", "capacity",     "range",       "bounds",   "global_read",  "global_write", "queue",
+    "undefined", "missing_wait", "scalar_wait", "deadlock", "core_overlap", "core_order",   "unmodelled"};
 
 struct Waiver {
   Rule rule;
@@ -24,14 +25,16 @@ Waiver parse_waiver(std::string_view word) {
   std::string_view name = word;
   const std::size_t last = word.rfind('_');
   if (last != std::string_view::npos && last + 1 < word.size() &&
-      std::from_chars(word.data() + last + 1, word.data() + word.size(), waiver.line).ptr == word.data() + word.size())
+      std::from_chars(word.data() + last + 1, word.data() + word.size(), waiver.line).ptr ==
+          word.data() + word.size())
     name = word.substr(0, last);
   const auto* found = std::find(std::begin(kRuleNames), std::end(kRuleNames), name);
   if (found == std::end(kRuleNames)) {
     Stop error{"bad_launch", {"", 0}, ""};
     int used = std::snprintf(error.message, sizeof error.message, "cannot waive '%.*s'; the rules are",
                              std::min<int>(word.size(), 60), word.data());
-    for (const char* each : kRuleNames) used += std::snprintf(error.message + used, sizeof error.message - used, " %s", each);
+    for (const char* each : kRuleNames)
+      used += std::snprintf(error.message + used, sizeof error.message - used, " %s", each);
     throw error;
   }
   waiver.rule = static_cast<Rule>(found - kRuleNames);

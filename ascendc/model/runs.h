@@ -18,7 +18,8 @@ struct Run {
 
 inline std::int64_t offset_of(const Operand& operand, const Run& run) {
   const std::int64_t byte = run.first * bits_of(operand.type) / 8;
-  return (run.repeat * operand.repeat_stride + byte / kBlockBytes * operand.block_stride) * kBlockBytes + byte % kBlockBytes;
+  return (run.repeat * operand.repeat_stride + byte / kBlockBytes * operand.block_stride) * kBlockBytes +
+         byte % kBlockBytes;
 }
 
 // One source of an operation. A scalar reads as a run of equal elements.
@@ -31,7 +32,8 @@ class Source {
   }
   Bytes read(const Run& run, Site at) {
     if (operand_.is_scalar) return {data_, undefined_};
-    return core().read(Pipe::vector, operand_.tensor, offset_of(operand_, run), bytes_of(operand_.type, run.count), at);
+    return core().read(Pipe::vector, operand_.tensor, offset_of(operand_, run),
+                       bytes_of(operand_.type, run.count), at);
   }
 
  private:
@@ -65,10 +67,12 @@ void for_each_run(std::initializer_list<const Operand*> operands, Extent extent,
     return;
   }
   const int lanes = kVectorBytes * 8 / widest, longest = dense ? lanes : lanes / 8;
-  const std::int64_t total = set.counter_mask ? static_cast<std::uint32_t>(set.mask[0]) : extent.count * lanes;
+  const std::int64_t total =
+      set.counter_mask ? static_cast<std::uint32_t>(set.mask[0]) : extent.count * lanes;
   for (std::int64_t repeat = 0; repeat * lanes < total; ++repeat) {
     const auto on = [&](int lane) {
-      return set.counter_mask ? repeat * lanes + lane < total : (set.mask[lane / 64 % 2] >> lane % 64 & 1) != 0;
+      return set.counter_mask ? repeat * lanes + lane < total
+                              : (set.mask[lane / 64 % 2] >> lane % 64 & 1) != 0;
     };
     for (int lane = 0; lane < lanes; ++lane) {
       if (!on(lane)) continue;

@@ -1,5 +1,6 @@
-// Cores run to their end in turn on the caller's thread. Only if the first one calls SyncAll do the others get
-// threads, to keep their stacks between barriers; the first core then lets each run up to the same barrier.
+// Cores run to their end in turn on the caller's thread. Only if the first one calls SyncAll do the others
+// get threads, to keep their stacks between barriers; the first core then lets each run up to the same
+// barrier.
 #include "ascendc/model/scheduler.h"
 
 #include <semaphore.h>
@@ -25,7 +26,8 @@ Core& pooled_core(std::size_t number) {
 
 class Scheduler {
  public:
-  Scheduler(int arch, int cores, bool reversed, detail::Body body) : arch_(arch), cores_(cores), reversed_(reversed), body_(body) {}
+  Scheduler(int arch, int cores, bool reversed, detail::Body body)
+      : arch_(arch), cores_(cores), reversed_(reversed), body_(body) {}
   Scheduler(const Scheduler&) = delete;
   Scheduler& operator=(const Scheduler&) = delete;
 
@@ -41,7 +43,8 @@ class Scheduler {
   void run() {
     for (; position_ < cores_ && followers_.empty(); ++position_) run_core(position_, pooled_core(0));
     for (const auto& follower : followers_) {
-      for (advance(*follower); !follower->finished; advance(*follower)) report_missing_core(follower->waits_at);
+      for (advance(*follower); !follower->finished; advance(*follower))
+        report_missing_core(follower->waits_at);
     }
   }
 
@@ -88,7 +91,9 @@ class Scheduler {
     std::exception_ptr error;
   };
 
-  static void report_missing_core(Site at) { report(Rule::deadlock, at, "SyncAll waits for a core that has ended"); }
+  static void report_missing_core(Site at) {
+    report(Rule::deadlock, at, "SyncAll waits for a core that has ended");
+  }
 
   void run_core(int position, Core& state) const {
     state.start(reversed_ ? cores_ - 1 - position : position, arch_);

@@ -9,8 +9,11 @@ void set_mask(std::uint64_t mask, Type widest, Site at) {
     set.mask[0] = mask;
     return;
   }
-  require_range("the mask", static_cast<std::int64_t>(mask), 0, kVectorBytes * 8 / std::max(bits_of(widest), 16), at);
-  const auto low_bits = [](std::uint64_t count) { return count >= 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << count) - 1; };
+  require_range("the mask", static_cast<std::int64_t>(mask), 0,
+                kVectorBytes * 8 / std::max(bits_of(widest), 16), at);
+  const auto low_bits = [](std::uint64_t count) {
+    return count >= 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << count) - 1;
+  };
   set.mask[0] = low_bits(mask);
   set.mask[1] = mask > 64 ? low_bits(mask - 64) : 0;
 }
@@ -21,8 +24,10 @@ void compute(Op op, const Operand& to, const Operand& a, const Operand& b, Exten
   for_each_run({&to, &a, &b}, extent, at, [&](const Run& run) {
     const Bytes x = first.read(run, at), y = second.read(run, at), result = write_run(to, run, at);
     require_operation(apply(op, to.type, result.data, x.data, y.data, run.count, saturate), to.type, at);
-    if (!reads_destination(op)) return spread_undefined(to.type, result.undefined, x.undefined, y.undefined, run.count);
-    for (const Bytes& each : {x, y}) spread_undefined(to.type, result.undefined, result.undefined, each.undefined, run.count);
+    if (!reads_destination(op))
+      return spread_undefined(to.type, result.undefined, x.undefined, y.undefined, run.count);
+    for (const Bytes& each : {x, y})
+      spread_undefined(to.type, result.undefined, result.undefined, each.undefined, run.count);
   });
 }
 
@@ -31,14 +36,16 @@ void cast(const Operand& to, const Operand& from, Round round, Extent extent, Si
   const bool saturate = core().saturates(to.type, Saturation::on);
   const bool scales = from.type == Type::i32 && to.type == Type::f16;
   if (scales && !modes().has_deq_scale)
-    report(Rule::undefined, at, "Cast from int32_t to half multiplies by SetDeqScale's value, which nothing has set");
+    report(Rule::undefined, at,
+           "Cast from int32_t to half multiplies by SetDeqScale's value, which nothing has set");
   const float scale = modes().has_deq_scale ? modes().deq_scale : 1;
   Source source(from);
   for_each_run({&to, &from}, extent, at, [&](const Run& run) {
     const Bytes x = source.read(run, at), result = write_run(to, run, at);
     if (scales) {
       float values[kChunk];
-      for (int i = 0; i < run.count; ++i) values[i] = static_cast<float>(element<std::int32_t>(x.data, i)) * scale;
+      for (int i = 0; i < run.count; ++i)
+        values[i] = static_cast<float>(element<std::int32_t>(x.data, i)) * scale;
       encode(to.type, values, result.data, run.count, Round::even, saturate);
     } else {
       convert(to.type, result.data, from.type, x.data, run.count, round, saturate);
@@ -67,7 +74,8 @@ void compare(Relation relation, Local bits, const Operand& a, const Operand& b, 
     std::uint8_t undefined[kChunk * 8];
     relate(relation, a.type, answers, x.data, y.data, run.count);
     spread_undefined(a.type, undefined, x.undefined, y.undefined, run.count);
-    const Bytes result = core().write(Pipe::vector, bits, run.flat / 8, (run.flat % 8 + run.count + 7) / 8, at);
+    const Bytes result =
+        core().write(Pipe::vector, bits, run.flat / 8, (run.flat % 8 + run.count + 7) / 8, at);
     for (int i = 0; i < run.count; ++i) {
       const std::int64_t position = run.flat % 8 + i;
       const auto put = [&](std::uint8_t* bytes, bool bit) {
@@ -79,7 +87,8 @@ void compare(Relation relation, Local bits, const Operand& a, const Operand& b, 
   });
 }
 
-void select(const Operand& to, Local bits, bool same_bits, const Operand& a, const Operand& b, Extent extent, Site at) {
+void select(const Operand& to, Local bits, bool same_bits, const Operand& a, const Operand& b, Extent extent,
+            Site at) {
   require_aligned(bits.address, kBlockBytes, at);
   const std::int64_t size = bytes_of(to.type), lanes = kVectorBytes / size;
   Source first(a), second(b);
@@ -91,7 +100,8 @@ void select(const Operand& to, Local bits, bool same_bits, const Operand& a, con
     for (int i = 0; i < run.count; ++i) {
       const std::int64_t position = same_bits ? (run.flat + i) % lanes : run.flat % 8 + i;
       const bool unknown = (picks.undefined[position / 8] >> position % 8 & 1) != 0;
-      copy_bytes(result + i * size, ((picks.data[position / 8] >> position % 8 & 1) != 0 ? x : y) + i * size, size);
+      copy_bytes(result + i * size, ((picks.data[position / 8] >> position % 8 & 1) != 0 ? x : y) + i * size,
+                 size);
       if (unknown) std::memset(result.undefined + i * size, 0xFF, size);
     }
   });

@@ -23,7 +23,9 @@ struct Tensor {
   Tensor(const qf_tensor* tensor) { assign(tensor); }
   Tensor(const qf2_tensor* tensor) { assign(tensor); }
   Tensor(void* bytes, int element_dtype, std::vector<std::int64_t> dimensions)
-      : data(static_cast<std::uint8_t*>(bytes)), dtype(element_dtype), shape(static_cast<decltype(dimensions)&&>(dimensions)) {}
+      : data(static_cast<std::uint8_t*>(bytes)),
+        dtype(element_dtype),
+        shape(static_cast<decltype(dimensions)&&>(dimensions)) {}
   operator std::uint8_t*() const { return data; }
 
   std::uint8_t* data = nullptr;
@@ -33,7 +35,8 @@ struct Tensor {
  private:
   template <class Abi>
   void assign(const Abi* tensor) {
-    if (tensor != nullptr) *this = {tensor->data, tensor->dtype, {tensor->shape, tensor->shape + tensor->rank}};
+    if (tensor != nullptr)
+      *this = {tensor->data, tensor->dtype, {tensor->shape, tensor->shape + tensor->rank}};
   }
 };
 
@@ -100,7 +103,8 @@ Tiling run_tiling(int arch, const char* op, int cores, std::initializer_list<Ten
 template <class Call, class Function>
 int launch(const Call* call, const Options& options, const Function& body) {
   const auto run = [&] { body(); };
-  return detail::launch(call, __NPU_ARCH__, options, {[](const void* f) { (*static_cast<decltype(&run)>(f))(); }, &run});
+  return detail::launch(call, __NPU_ARCH__, options,
+                        {[](const void* f) { (*static_cast<decltype(&run)>(f))(); }, &run});
 }
 
 template <class Call, class Function>
@@ -116,7 +120,8 @@ int launch(const Call* call, const Tiling& tiling, const Function& body) {
 // Runs the host code that IMPL_OP_OPTILING registered as `op`, for a chip with that many vector cores. The
 // lists are in the order of the operator's definition, with nullptr for an absent input.
 static inline Tiling run_tiling(const char* op, std::int64_t cores, std::initializer_list<Tensor> inputs,
-                                std::initializer_list<Tensor> outputs, std::initializer_list<Attribute> attributes = {}) {
+                                std::initializer_list<Tensor> outputs,
+                                std::initializer_list<Attribute> attributes = {}) {
   return detail::run_tiling(__NPU_ARCH__, op, static_cast<int>(cores), inputs, outputs, attributes);
 }
 #endif
