@@ -50,6 +50,7 @@ std::uint64_t tiling_key();
 void sync_all(Site at);
 [[noreturn]] void trap(Site at);
 [[noreturn]] void unmodelled(const char* what, Site at);
+[[noreturn]] void out_of_range(const char* message, Site at);
 std::uint64_t& control_register();
 
 // ---- Buffers, queues and flags ----

@@ -83,4 +83,6 @@ void trap(Site at) { throw Stop{nullptr, at, "the kernel trapped"}; }
 
 void unmodelled(const char* what, Site at) { stop(Rule::unmodelled, at, "%s is not modelled", what); }
 
+void out_of_range(const char* message, Site at) { stop(Rule::range, at, "%s", message); }
+
 }  // namespace quantfuzz::ascend::model
