@@ -18,9 +18,10 @@ float lesser(float a, float b) { return a < b || std::isnan(a) || (a == b && std
 
 // A 16-bit type is computed in float32 and rounded again, which for + - * / and sqrt equals rounding once.
 // `to` holds the destination's old values where the operation reads them.
-bool apply_floats(Op op, Type type, float* to, const float* a, const float* b, int count) {
+bool apply_floats(Op op, Type type, float* __restrict to, const std::uint8_t* a, const std::uint8_t* b,
+                  int count) {
   const auto each = [=](const auto& result) {
-    for (int i = 0; i < count; ++i) to[i] = result(a[i], b[i], to[i]);
+    for (int i = 0; i < count; ++i) to[i] = result(element<float>(a, i), element<float>(b, i), to[i]);
     return true;
   };
   const auto one = [=](const auto& f) { return each([=](float x, float, float) { return f(x); }); };
@@ -129,14 +130,16 @@ bool apply(Op op, Type type, std::uint8_t* to, const std::uint8_t* a, const std:
   }
   if (bits_of(type) < 16) return false;
   float x[kChunk], y[kChunk], result[kChunk];
-  decode(type, a, x, count);
-  decode(type, b, y, count);
+  const auto widened = [=](const std::uint8_t* stored, float* room) {
+    if (type == Type::f32) return stored;
+    decode(type, stored, room, count);
+    return reinterpret_cast<const std::uint8_t*>(room);
+  };
   if (reads_destination(op)) decode(type, to, result, count);
-  float* const out = reads_destination(op) ? result : x;
-  if (!apply_floats(op, type, out, x, y, count)) return false;
+  if (!apply_floats(op, type, result, widened(a, x), widened(b, y), count)) return false;
   // An operation that only picks a value or sets its sign cannot overflow, so it has nothing to saturate.
   const bool exact = op == Op::abs || op == Op::neg || op == Op::max || op == Op::min || op == Op::relu;
-  encode(type, out, to, count, Round::even, saturate && !exact && type == Type::f16);
+  encode(type, result, to, count, Round::even, saturate && !exact && type == Type::f16);
   return true;
 }
 

@@ -45,20 +45,35 @@ std::uint64_t shift_rounded(std::uint64_t magnitude, int shift, bool negative, R
   return kept;
 }
 
-std::uint32_t encode_small(const SmallFloat& format, int bits, float value, Round round, bool saturate) {
-  const bool negative = std::signbit(value);
-  const std::uint32_t sign = std::uint32_t{negative} << (bits - 1);
-  const std::uint32_t size = std::bit_cast<std::uint32_t>(value) & 0x7FFFFFFF;
-  if (size > kInfinityBits) return saturate ? 0 : format.nan;
-  const int exponent = std::max<int>(size >> 23, 1);
-  const int least_normal = 128 - format.bias;
-  const int below = std::max(least_normal - exponent, 0);
-  const std::uint32_t rebiased = size - ((std::min(exponent, least_normal) - 1) << 23);
-  const auto code = shift_rounded(rebiased, std::min(23 - format.mantissa_bits + below, 40), negative, round);
-  if (code <= format.largest && size != kInfinityBits) return sign | code;
-  const bool inward =
-      round == Round::trunc || round == Round::odd || round == (negative ? Round::ceil : Round::floor);
-  return sign | (saturate || (inward && size != kInfinityBits) ? format.largest : format.overflow);
+// The loop has no branches, so that a compiler vectorizes it.
+void encode_small(Type type, const float* from, std::int32_t* codes, int count, Round round, bool saturate) {
+  const SmallFloat format = small_float(type);
+  const int shift = 23 - format.mantissa_bits, sign_shift = bits_of(type) - 1;
+  const std::int32_t rest = (1 << shift) - 1, rebias = (127 - format.bias) << 23;
+  // bfloat16's subnormals are float32's own, so they need no scaling.
+  const std::int32_t least_normal = rebias == 0 ? 0 : rebias + (1 << 23);
+  const float to_fixed_point = rebias == 0 ? 0 : std::ldexp(1.0F, 22 + format.bias);
+  const std::int32_t to_even = round == Round::even, to_odd = round == Round::odd;
+  const std::int32_t largest = format.largest, overflow = saturate ? format.largest : format.overflow;
+  const std::int32_t nan = saturate ? 0 : format.nan, infinity = kInfinityBits;
+  const auto increment = [&](Round outward) {
+    const bool away = round == Round::away || round == Round::hybrid;
+    return round == outward ? rest : round == Round::even || away ? rest / 2 + away : 0;
+  };
+  const std::int32_t if_positive = increment(Round::ceil), if_negative = increment(Round::floor);
+  for (int i = 0; i < count; ++i) {
+    const auto word = std::bit_cast<std::int32_t>(from[i]);
+    const std::int32_t size = word & 0x7FFFFFFF, added = word < 0 ? if_negative : if_positive;
+    // A subnormal result in the fixed point of the normal ones. The lowest bit also stands for all below it.
+    const float scaled = std::bit_cast<float>(std::min(size, least_normal)) * to_fixed_point;
+    const auto whole = static_cast<std::int32_t>(scaled);
+    const std::int32_t exact = size < least_normal ? whole | (static_cast<float>(whole) != scaled)
+                                                   : std::min(size, infinity) - rebias;
+    const std::int32_t code =
+        (exact + added + (exact >> shift & to_even)) >> shift | (((exact & rest) != 0) & to_odd);
+    const std::int32_t limit = added == 0 && size != infinity ? largest : overflow;
+    codes[i] = size > infinity ? nan : (code > largest ? limit : code) | (word < 0) << sign_shift;
+  }
 }
 
 float decode_small(const SmallFloat& format, int bits, std::uint32_t code) {
@@ -142,7 +157,7 @@ const std::array<float, 256>& code_values(Type type) {
   return tables[static_cast<int>(type)];
 }
 
-// The two float16 conversions carry most of a kernel's data, so they have forms that a compiler vectorizes.
+// The two float16 conversions carry most of a kernel's data, so they have faster forms of their own.
 float decode_half(std::uint32_t code) {
   const std::int32_t size = code & 0x7FFF;
   const std::int32_t normal = (size << 13) + (size >= 0x7C00 ? 224 << 23 : 112 << 23);
@@ -287,8 +302,9 @@ void encode(Type type, const float* from, std::uint8_t* to, int count, Round rou
   } else if (type == Type::hif8) {
     for (int i = 0; i < count; ++i) to[i] = encode_hifloat(from[i], round, saturate);
   } else {
-    const SmallFloat format = small_float(type);
-    store_codes(to, bits, count, [&](int i) { return encode_small(format, bits, from[i], round, saturate); });
+    std::int32_t codes[kChunk];
+    encode_small(type, from, codes, count, round, saturate);
+    store_codes(to, bits, count, [&](int i) { return codes[i]; });
   }
 }
 
@@ -319,8 +335,12 @@ void convert(Type to_type, std::uint8_t* to, Type from_type, const std::uint8_t*
     decode(from_type, from, integers, count);
     if (!is_float(to_type)) return encode(to_type, integers, to, count, saturate);
     // Rounding to odd first leaves a narrower float's own rounding correct.
-    for (int i = 0; i < count; ++i)
-      values[i] = to_float(integers[i], to_type == Type::f32 ? round : Round::odd);
+    const Round first = to_type == Type::f32 ? round : Round::odd;
+    if (bits_of(from_type) <= 16) {
+      for (int i = 0; i < count; ++i) values[i] = static_cast<float>(static_cast<std::int32_t>(integers[i]));
+    } else {
+      for (int i = 0; i < count; ++i) values[i] = to_float(integers[i], first);
+    }
   }
   if (to_type == from_type) round_to_whole(values, count, round);
   encode(to_type, values, to, count, round, saturate);

@@ -180,13 +180,14 @@ void require_operation(bool modelled, Type type, Site at) {
 
 void require_cast(Type to, Type from, Round round, Site at) {
   using enum Type;
-  constexpr std::pair<Type, Type> kWithoutRegisters[] = {
+  static constexpr std::pair<Type, Type> kWithoutRegisters[] = {
       // {from, to}
       {f32, f32}, {f32, f16}, {f32, bf16}, {f32, i64}, {f32, i32}, {f32, i16},  {f16, f32},
       {f16, i32}, {f16, i16}, {f16, i8},   {f16, u8},  {f16, i4},  {bf16, f32}, {bf16, i32},
       {i4, f16},  {i8, f16},  {u8, f16},   {i16, f16}, {i16, f32}, {i32, f32},  {i32, i64},
       {i32, i16}, {i32, f16}, {i64, i32},  {i64, f32}};
-  if (!core().has_registers() && std::ranges::count(kWithoutRegisters, std::pair(from, to)) == 0)
+  if (!core().has_registers() &&
+      std::ranges::find(kWithoutRegisters, std::pair(from, to)) == std::end(kWithoutRegisters))
     report(Rule::range, at, "chip %d has no Cast from %s to %s", core().arch, name_of(from), name_of(to));
   const bool rounds = to == hif8 ? round == Round::away || round == Round::hybrid
                                  : round != Round::hybrid && (round != Round::odd || is_float(to));
@@ -203,6 +204,12 @@ void spread_undefined(Type type, std::uint8_t* to, const std::uint8_t* a, const 
       result[i] = (element<U>(a, i) | element<U>(b, i)) != 0 ? static_cast<U>(-1) : 0;
     std::memcpy(to, result, length * size);
   });
+}
+
+void spread_undefined(Op op, Type type, std::uint8_t* to, const std::uint8_t* a, const std::uint8_t* b,
+                      int count) {
+  if (!reads_destination(op)) return spread_undefined(type, to, a, b, count);
+  for (const std::uint8_t* each : {a, b}) spread_undefined(type, to, to, each, count);
 }
 
 void spread_undefined(Type to_type, std::uint8_t* to, Type from_type, const std::uint8_t* from, int count) {

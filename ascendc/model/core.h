@@ -58,6 +58,15 @@ inline bool any_set(const std::uint8_t* bytes, std::int64_t count) {
   return all != 0;
 }
 
+// Whether the mask has every lane on, and none of them undefined. Most masks do, which saves a pass.
+inline bool all_on(const Mask& mask, int lane_bytes) {
+  constexpr std::uint64_t kFirstBytes[] = {0x0101010101010101, 0x0001000100010001, 0x0000000100000001, 1};
+  const std::uint64_t on = kFirstBytes[__builtin_ctz(lane_bytes)];
+  std::uint64_t differs = 0;
+  for (int i = 0; i < kVectorBytes / 8; ++i) differs |= element<std::uint64_t>(mask.bits, i) ^ on;
+  return (differs & on * 0xFF) == 0;
+}
+
 class Core {
  public:
   Core();
@@ -122,6 +131,9 @@ void require_operation(bool modelled, Type type, Site at);
 void require_cast(Type to, Type from, Round round, Site at);
 // Marks each element of the result undefined if any bit of its operands is.
 void spread_undefined(Type type, std::uint8_t* to, const std::uint8_t* a, const std::uint8_t* b, int count);
+// The same, where the result's old value counts as an operand if `op` reads it.
+void spread_undefined(Op op, Type type, std::uint8_t* to, const std::uint8_t* a, const std::uint8_t* b,
+                      int count);
 void spread_undefined(Type to_type, std::uint8_t* to, Type from_type, const std::uint8_t* from, int count);
 
 }  // namespace quantfuzz::ascend::model

@@ -36,6 +36,16 @@ void with_unsigned(std::int64_t bytes, const Body& body) {
   body(std::uint64_t{});
 }
 
+// The same for two widths, of which the first is not the greater.
+template <class Body>
+void with_widths(std::int64_t narrow, std::int64_t wide, const Body& body) {
+  with_unsigned(narrow, [&]<class Narrow>(Narrow) {
+    with_unsigned(wide, [&]<class Wide>(Wide) {
+      if constexpr (sizeof(Narrow) <= sizeof(Wide)) body(Narrow{}, Wide{});
+    });
+  });
+}
+
 inline void repeat_element(std::uint8_t* to, std::uint64_t bits, std::int64_t bytes, std::int64_t count) {
   with_unsigned(bytes, [=]<class U>(U) {
     for (std::int64_t i = 0; i < count; ++i) set_element(to, i, static_cast<U>(bits));

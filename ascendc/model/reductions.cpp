@@ -138,8 +138,11 @@ void broadcast_blocks(const Operand& to, const Operand& from, int repeats, Site 
       const Bytes target =
           core().write(Pipe::vector, to.tensor,
                        (repeat * to.repeat_stride + block * to.block_stride) * kBlockBytes, kBlockBytes, at);
-      for (std::int64_t byte = 0; byte < kBlockBytes; byte += size)
-        copy_bytes(target + byte, values + block * size, size);
+      with_unsigned(size, [&]<class U>(U) {
+        repeat_element(target.data, element<U>(values.data, block), sizeof(U), kBlockBytes / sizeof(U));
+        repeat_element(target.undefined, element<U>(values.undefined, block), sizeof(U),
+                       kBlockBytes / sizeof(U));
+      });
     }
   }
 }

@@ -33,20 +33,24 @@ std::int64_t index_in(const Register& index, int lane_bytes, int lane) {
 void store_lanes(Local to, std::int64_t offset, const Register& from, Spread spread, int first, int end,
                  const Mask* mask, Site at) {
   const int size = spread.element_bytes, lane_bytes = spread.lane_bytes;
+  if (mask != nullptr && end - first > 1 && all_on(*mask, lane_bytes)) mask = nullptr;
   for (int lane = first; lane < end; ++lane) {
     const int begin = lane;
-    while (lane < end && (mask == nullptr || mask->bits[lane * lane_bytes] != 0)) ++lane;
-    if (lane == begin) continue;
-    const Bytes target =
-        core().write(Pipe::vector, to, offset + (begin - first) * size, (lane - begin) * size, at);
-    with_unsigned(size, [&]<class U>(U) {
-      for (int i = begin; i < lane; ++i) {
-        const bool unknown = mask != nullptr && (mask->bits[i * lane_bytes] & Mask::kUndefined) != 0;
-        set_element(target.data, i - begin, element<U>(from.data + i * lane_bytes, 0));
-        set_element(target.undefined, i - begin,
-                    unknown ? static_cast<U>(-1) : element<U>(from.undefined + i * lane_bytes, 0));
-      }
+    if (mask == nullptr) lane = end;
+    while (lane < end && mask->bits[lane * lane_bytes] != 0) ++lane;
+    const int count = lane - begin;
+    if (count == 0) continue;
+    const Bytes target = core().write(Pipe::vector, to, offset + (begin - first) * size, count * size, at);
+    with_widths(size, lane_bytes, [=, &from]<class Narrow, class Wide>(Narrow, Wide) {
+      for (int i = 0; i < count; ++i)
+        set_element<Narrow>(target.data, i, element<Wide>(from.data, begin + i));
+      for (int i = 0; i < count; ++i)
+        set_element<Narrow>(target.undefined, i, element<Wide>(from.undefined, begin + i));
     });
+    for (int i = 0; mask != nullptr && i < count; ++i) {
+      if ((mask->bits[(begin + i) * lane_bytes] & Mask::kUndefined) != 0)
+        std::memset(target.undefined + i * size, 0xFF, size);
+    }
   }
 }
 
@@ -62,15 +66,19 @@ void load(Register& to, const void* from, Spread spread, Site at) {
   load_bytes({data, undefined}, source, 0, elements * spread.element_bytes, at);
   // The repeat and the period are powers of two.
   const int shift = __builtin_ctz(spread.repeat), wrap = spread.period - 1;
-  with_unsigned(spread.element_bytes, [&]<class Narrow>(Narrow) {
-    with_unsigned(spread.lane_bytes, [&]<class Wide>(Wide) {
-      for (int lane = 0; lane < lanes; ++lane) {
-        const int index = (lane * spread.step >> shift & wrap) + spread.first;
-        set_element<Wide>(to.data, lane, element<Narrow>(data, index));
-        set_element<Wide>(to.undefined, lane, element<Narrow>(undefined, index));
-      }
-    });
-  });
+  with_widths(spread.element_bytes, spread.lane_bytes,
+              [&, spread, shift, wrap]<class Narrow, class Wide>(Narrow, Wide) {
+                const auto fill = [&](const auto& index_of_lane) {
+                  for (int lane = 0; lane < kVectorBytes / int{sizeof(Wide)}; ++lane) {
+                    set_element<Wide>(to.data, lane, element<Narrow>(data, index_of_lane(lane)));
+                    set_element<Wide>(to.undefined, lane, element<Narrow>(undefined, index_of_lane(lane)));
+                  }
+                };
+                // The first two are the common spreads, in forms that the compiler vectorizes.
+                if (elements == lanes) return fill([](int lane) { return lane; });
+                if (elements == 1) return fill([](int) { return 0; });
+                fill([&](int lane) { return (lane * spread.step >> shift & wrap) + spread.first; });
+              });
 }
 
 void store(void* to, const Register& from, Spread spread, int lanes, const Mask* mask, Site at) {

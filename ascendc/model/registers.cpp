@@ -8,6 +8,10 @@ namespace {
 
 // Lanes that `mask` has on take `on`; the others take `off`, or zero if that is null.
 void blend(int lane_bytes, Register& to, const Register& on, const Register* off, const Mask& mask) {
+  if (all_on(mask, lane_bytes)) {
+    to = on;
+    return;
+  }
   with_unsigned(lane_bytes, [&]<class U>(U) {
     constexpr int kLanes = kVectorBytes / sizeof(U);
     const Register& other = off != nullptr ? *off : on;
@@ -40,6 +44,7 @@ void restride(std::uint8_t* to, int to_step, const std::uint8_t* from, int from_
 void set_lanes(Mask& mask, int lane_bytes, std::int64_t count, int every) {
   std::memset(mask.bits, 0, sizeof mask.bits);
   const std::int64_t end = std::min<std::int64_t>(count * lane_bytes, kVectorBytes);
+  if (every == 1) return repeat_element(mask.bits, Mask::kOn, lane_bytes, end / lane_bytes);
   for (std::int64_t byte = 0; byte < end; byte += lane_bytes * every) mask.bits[byte] = Mask::kOn;
 }
 
@@ -83,10 +88,13 @@ void compute(Op op, Type type, Register& to, const Register& a, const Register& 
              bool merge, Site at) {
   const int size = bytes_of(type), lanes = kVectorBytes / size;
   if (op == Op::move) return blend(size, to, a, merge ? &to : nullptr, mask);
+  const auto into = [&](Register& result) {
+    require_operation(apply(op, type, result.data, a.data, b.data, lanes, core().saturates(type)), type, at);
+    spread_undefined(op, type, result.undefined, a.undefined, b.undefined, lanes);
+  };
+  if (all_on(mask, size)) return into(to);
   Register result = to;
-  require_operation(apply(op, type, result.data, a.data, b.data, lanes, core().saturates(type)), type, at);
-  spread_undefined(type, result.undefined, a.undefined, b.undefined, lanes);
-  if (reads_destination(op)) spread_undefined(type, result.undefined, result.undefined, to.undefined, lanes);
+  into(result);
   blend(size, to, result, merge ? &to : nullptr, mask);
 }
 
@@ -104,15 +112,30 @@ void cast(Type to_type, Register& to, Type from_type, const Register& from, Cast
   const int to_slot = to_size < lane_bytes ? mode.slot * to_size : 0;
   std::uint8_t dense[kVectorBytes], converted[kVectorBytes];
   Register result = to;
-  if (!mode.merge) splat(result, 0, 8);
-  restride(dense, from_size, from.data + from_slot, lane_bytes, from_size, lanes);
+  // Each lane is handled as one word, which the compiler vectorizes.
+  const auto take = [&](const std::uint8_t* bytes) {
+    with_widths(from_size, lane_bytes, [&, lanes, from_slot]<class Narrow, class Wide>(Narrow, Wide) {
+      for (int i = 0; i < lanes; ++i) set_element<Narrow>(dense, i, element<Wide>(bytes, i) >> 8 * from_slot);
+    });
+  };
+  const auto put = [&](std::uint8_t* bytes) {
+    with_widths(to_size, lane_bytes, [&, bytes, lanes, to_slot]<class Narrow, class Wide>(Narrow, Wide) {
+      const Wide kept = mode.merge ? ~(Wide{static_cast<Narrow>(-1)} << 8 * to_slot) : 0;
+      for (int i = 0; i < lanes; ++i)
+        set_element<Wide>(
+            bytes, i, (element<Wide>(bytes, i) & kept) | Wide{element<Narrow>(converted, i)} << 8 * to_slot);
+    });
+  };
+  take(from.data);
   convert(to_type, converted, from_type, dense, lanes * per_lane, mode.round,
           core().saturates(to_type, mode.saturation));
-  restride(result.data + to_slot, lane_bytes, converted, to_size, to_size, lanes);
+  put(result.data);
   if (mode.merge || any_set(from.undefined, kVectorBytes)) {
-    restride(dense, from_size, from.undefined + from_slot, lane_bytes, from_size, lanes);
+    take(from.undefined);
     spread_undefined(to_type, converted, from_type, dense, lanes * per_lane);
-    restride(result.undefined + to_slot, lane_bytes, converted, to_size, to_size, lanes);
+    put(result.undefined);
+  } else {
+    std::memset(result.undefined, 0, kVectorBytes);
   }
   blend(lane_bytes, to, result, mode.merge ? &to : nullptr, mask);
 }

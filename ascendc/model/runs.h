@@ -74,9 +74,13 @@ void for_each_run(std::initializer_list<const Operand*> operands, Extent extent,
       return set.counter_mask ? repeat * lanes + lane < total
                               : (set.mask[lane / 64 % 2] >> lane % 64 & 1) != 0;
     };
+    const bool whole = set.counter_mask
+                           ? (repeat + 1) * lanes <= total
+                           : (set.mask[0] & (lanes > 64 ? set.mask[1] : set.mask[0])) == ~std::uint64_t{0};
     for (int lane = 0; lane < lanes; ++lane) {
       if (!on(lane)) continue;
       const int first = lane;
+      if (whole) lane += longest - 1;
       while ((lane + 1) % longest != 0 && on(lane + 1)) ++lane;
       body(Run{repeat, first, lane + 1 - first, repeat * lanes + first});
     }

@@ -24,10 +24,7 @@ void compute(Op op, const Operand& to, const Operand& a, const Operand& b, Exten
   for_each_run({&to, &a, &b}, extent, at, [&](const Run& run) {
     const Bytes x = first.read(run, at), y = second.read(run, at), result = write_run(to, run, at);
     require_operation(apply(op, to.type, result.data, x.data, y.data, run.count, saturate), to.type, at);
-    if (!reads_destination(op))
-      return spread_undefined(to.type, result.undefined, x.undefined, y.undefined, run.count);
-    for (const Bytes& each : {x, y})
-      spread_undefined(to.type, result.undefined, result.undefined, each.undefined, run.count);
+    spread_undefined(op, to.type, result.undefined, x.undefined, y.undefined, run.count);
   });
 }
 

@@ -18,19 +18,18 @@ struct Target {
 
 std::vector<Target> targets() {
   using enum oracle::Rounding;
-  std::vector<Target> all = {{Type::f16, DType::float16, Round::even, ties_even},
-                             {Type::bf16, DType::bfloat16, Round::even, ties_even},
-                             {Type::e4m3, DType::float8_e4m3fn, Round::even, ties_even},
-                             {Type::e5m2, DType::float8_e5m2, Round::even, ties_even},
-                             {Type::hif8, DType::hifloat8, Round::away, ties_away},
-                             {Type::hif8, DType::hifloat8, Round::hybrid, hybrid},
-                             {Type::e2m1, DType::float4_e2m1fn, Round::even, ties_even},
-                             {Type::i32, DType::int32, Round::even, ties_even},
-                             {Type::u8, DType::uint8, Round::away, ties_away},
-                             {Type::i4, DType::int4, Round::trunc, trunc},
-                             {Type::i8, DType::int8, Round::floor, floor},
-                             {Type::i16, DType::int16, Round::ceil, ceil}};
-  return all;
+  return {{Type::f16, DType::float16, Round::even, ties_even},
+          {Type::bf16, DType::bfloat16, Round::even, ties_even},
+          {Type::e4m3, DType::float8_e4m3fn, Round::even, ties_even},
+          {Type::e5m2, DType::float8_e5m2, Round::even, ties_even},
+          {Type::hif8, DType::hifloat8, Round::away, ties_away},
+          {Type::hif8, DType::hifloat8, Round::hybrid, hybrid},
+          {Type::e2m1, DType::float4_e2m1fn, Round::even, ties_even},
+          {Type::i32, DType::int32, Round::even, ties_even},
+          {Type::u8, DType::uint8, Round::away, ties_away},
+          {Type::i4, DType::int4, Round::trunc, trunc},
+          {Type::i8, DType::int8, Round::floor, floor},
+          {Type::i16, DType::int16, Round::ceil, ceil}};
 }
 
 TEST(Casts, AgreeWithTheOracleOnEvery16BitInput) {
@@ -55,6 +54,27 @@ TEST(Casts, AgreeWithTheOracleOnEvery16BitInput) {
       }
     }
   }
+}
+
+TEST(Casts, RoundFloatsInEachDirection) {
+  constexpr Round kRounds[] = {Round::even, Round::away, Round::floor, Round::ceil, Round::trunc, Round::odd};
+  const auto halves = [&](float value) {
+    std::vector<int> codes;
+    for (const Round round : kRounds) {
+      std::uint16_t code = 0;
+      encode(Type::f16, &value, reinterpret_cast<std::uint8_t*>(&code), 1, round, false);
+      codes.push_back(code);
+    }
+    return codes;
+  };
+  using Codes = std::vector<int>;
+  EXPECT_EQ(halves(1), Codes(6, 0x3C00));
+  EXPECT_EQ(halves(1 + 0x1p-11F), Codes({0x3C00, 0x3C01, 0x3C00, 0x3C01, 0x3C00, 0x3C01}));
+  EXPECT_EQ(halves(-0x1p-25F), Codes({0x8000, 0x8001, 0x8001, 0x8000, 0x8000, 0x8001}));
+  EXPECT_EQ(halves(0x1.000002p-25F), Codes({1, 1, 0, 1, 0, 1}));
+  EXPECT_EQ(halves(0x1p-149F), Codes({0, 0, 0, 1, 0, 1}));
+  EXPECT_EQ(halves(-1e6F), Codes({0xFC00, 0xFC00, 0xFC00, 0xFBFF, 0xFBFF, 0xFBFF}));
+  EXPECT_EQ(halves(__builtin_inff()), Codes(6, 0x7C00));
 }
 
 TEST(Casts, DecodeEvery8BitFloatAsTheOracleDoes) {
