@@ -1,5 +1,3 @@
-include(GoogleTest)
-
 add_executable(ascend_test casts_test.cpp registers_test.cpp rules_test.cpp vectors_test.cpp)
 target_compile_definitions(ascend_test PRIVATE __NPU_ARCH__=3510)
 target_compile_options(ascend_test PRIVATE -O0 -fno-strict-aliasing)
@@ -8,12 +6,21 @@ add_test(NAME ascend.model COMMAND ascend_test)
 
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/ascend)
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples/ascend examples)
-quantfuzz_add_ascend_kernel(ascend_faulty ARCH 2201 SOURCES faulty.cpp)
 
-set(QUANTFUZZ_ASCEND_SOURCES $ENV{QUANTFUZZ_ASCEND_SOURCES} CACHE PATH "A folder that holds the source kernels")
+# A plain library, because a fuzzer and tests for it would only repeat those of ascend_flags.
+add_library(ascend_faulty MODULE faulty.cpp)
+target_compile_definitions(ascend_faulty PRIVATE __NPU_ARCH__=2201)
+target_include_directories(ascend_faulty PRIVATE ${PROJECT_SOURCE_DIR}/ascendc/api)
+target_link_libraries(ascend_faulty PRIVATE quantfuzz_ascendc quantfuzz_headers)
+
+set(QUANTFUZZ_ASCEND_SOURCES "" CACHE PATH "A folder that holds the source kernels")
+if(DEFINED ENV{QUANTFUZZ_ASCEND_SOURCES})
+  set_property(CACHE QUANTFUZZ_ASCEND_SOURCES PROPERTY VALUE "$ENV{QUANTFUZZ_ASCEND_SOURCES}")
+endif()
 if(QUANTFUZZ_ASCEND_SOURCES)
   add_subdirectory(sources)
 endif()
 
 quantfuzz_add_pytest(ascend.commands)
-set_property(TEST ascend.commands APPEND PROPERTY ENVIRONMENT "QUANTFUZZ_CMAKE=${CMAKE_COMMAND}")
+set_property(TEST ascend.commands APPEND PROPERTY ENVIRONMENT "QUANTFUZZ_CMAKE=${CMAKE_COMMAND}"
+             "QUANTFUZZ_ASCEND_SOURCES=${QUANTFUZZ_ASCEND_SOURCES}")

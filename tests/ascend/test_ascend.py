@@ -14,8 +14,10 @@ CMAKE = os.environ["QUANTFUZZ_CMAKE"]
 LIBRARIES = BIN.parent / "ascend"
 EXAMPLES = Path(__file__).parents[2] / "examples" / "ascend"
 SOURCES = BIN.parent / "tests" / "ascend" / "sources" / "include" / "block"
+# The flag example's tile has 3,040 columns, and some of its waits matter only between two tiles of one row.
+TWO_TILES = "max_elements=3100"
 needs_sources = pytest.mark.skipif(
-    not (LIBRARIES / "libsource_group_quant.so").exists(), reason="QUANTFUZZ_ASCEND_SOURCES is not set"
+    not os.environ.get("QUANTFUZZ_ASCEND_SOURCES"), reason="QUANTFUZZ_ASCEND_SOURCES is not set"
 )
 
 
@@ -36,10 +38,15 @@ def lines_with(path, text):
     return [number for number, line in enumerate(path.read_text().splitlines(), 1) if text in line]
 
 
+def test_the_faulty_kernels_pass_without_their_faults():
+    done = check("ascend_faulty", "--only", TWO_TILES)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
 @pytest.mark.parametrize("line", lines_with(EXAMPLES / "flags.cpp", "WaitFlag<"))
 def test_each_removed_wait_is_found(line):
     op = "group_quant" if line < lines_with(EXAMPLES / "flags.cpp", "void AntiQuant(")[0] else "antiquant"
-    flags = ["--op", op, "--target", "libascend_faulty.so", "--only", "max_elements=64"]
+    flags = ["--op", op, "--target", "libascend_faulty.so", "--only", TWO_TILES]
     done = check("ascend_faulty", *flags, QUANTFUZZ_TEST_SKIP_WAIT=str(line))
     assert done.returncode == 1, done.stdout + done.stderr
     event = re.search(r"HardEvent::(\w+)", (EXAMPLES / "flags.cpp").read_text().splitlines()[line - 1])[1]
@@ -48,8 +55,8 @@ def test_each_removed_wait_is_found(line):
 
 
 def test_check_tries_the_edges_of_a_tile_and_reports_tiling_keys():
-    flags = ["--target", "tile_fault", "--out", "found"]
-    done = check("ascend_faulty", *flags, QUANTFUZZ_TEST_TILE_FAULT="1")
+    flags = ["--target", "tile_fault", "--findings", "found"]
+    done = check("ascend_faulty", *flags, "--only", "max_elements=20000", QUANTFUZZ_TEST_TILE_FAULT="1")
     [line] = lines_with(Path(__file__).with_name("faulty.cpp"), "Duplicate(")
     assert f"antiquant/kernel.bounds_{line}" in done.stdout, done.stdout + done.stderr
     assert f"faulty.cpp:{line})" in done.stdout
@@ -67,9 +74,24 @@ def test_the_queue_example_builds_from_an_install_with_gcc(tmp_path):
     assert run(CMAKE, "--install", BIN.parent, "--prefix", "an install").returncode == 0
     examples = tmp_path / "an install" / "share" / "quantfuzz" / "examples" / "ascend"
     for command in (
-        [CMAKE, "-S", examples, "-B", "b", "-DCMAKE_CXX_COMPILER=g++", f"-Dquantfuzz_ROOT={tmp_path}/an install"],
+        [
+            CMAKE,
+            "-S",
+            examples,
+            "-B",
+            "b",
+            "-DCMAKE_CXX_COMPILER=g++",
+            f"-Dquantfuzz_ROOT={tmp_path}/an install",
+        ],
         [CMAKE, "--build", "b", "--target", "ascend_queues"],
-        ["an install/bin/quantfuzz", "check", "--kernel", "b/libascend_queues.so", "--only", "max_elements=64"],
+        [
+            "an install/bin/quantfuzz",
+            "check",
+            "--kernel",
+            "b/libascend_queues.so",
+            "--only",
+            "max_elements=64",
+        ],
     ):
         done = run(*command)
         assert done.returncode == 0, done.stdout + done.stderr
