@@ -10,7 +10,10 @@
 #define KERNEL_TASK_TYPE_DEFAULT(type)
 #define KERNEL_TASK_TYPE(key, type)
 
+// A kernel that tests the key with #if gets it from VARIANTS.
+#ifndef TILING_KEY_VAR
 #define TILING_KEY_VAR (::quantfuzz::ascend::model::tiling_key())
+#endif
 #define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names.
 #define REGISTER_TILING_DEFAULT(Struct) using QuantfuzzTilingData [[maybe_unused]] = Struct
@@ -22,6 +25,9 @@
 #define GET_TILING_DATA(name, bytes) GET_TILING_DATA_WITH_STRUCT(QuantfuzzTilingData, name, bytes)
 #define GET_TILING_DATA_PTR_WITH_STRUCT(Struct, name, bytes) \
   const Struct* name = reinterpret_cast<const Struct*>(bytes)
+#define GET_TILING_DATA_MEMBER(Struct, member, name, bytes)           \
+  GET_TILING_DATA_WITH_STRUCT(Struct, quantfuzz_whole_##name, bytes); \
+  const auto& name = quantfuzz_whole_##name.member
 // NOLINTEND(bugprone-macro-parentheses)
 
 #define KERNEL_LOG(...)
@@ -51,6 +57,7 @@ constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
 // The model keeps no part of the workspace for itself.
 inline uint8_t* GetUserWorkspace(uint8_t* workspace) { return workspace; }
 inline void SetSysWorkspace(uint8_t*) {}
+inline void SetSysWorkspaceForce(uint8_t*) {}
 inline void InitSocState() { qf::modes() = {}; }
 
 template <int8_t kFirst, int8_t kLast>
@@ -66,3 +73,16 @@ void SetCtrlSpr(int64_t value) {
 }
 
 }  // namespace AscendC
+
+// The compiler's own names for the core's index and the number of cores. They are objects and not macros,
+// because kernels also give these names to variables.
+namespace quantfuzz::ascend::model {
+template <int (*kValue)()>
+struct BuiltIn {
+  operator int64_t() const { return kValue(); }
+};
+}  // namespace quantfuzz::ascend::model
+inline constexpr AscendC::qf::BuiltIn<AscendC::qf::core_index> block_idx;
+inline constexpr AscendC::qf::BuiltIn<AscendC::qf::core_count> block_num;
+inline int64_t get_block_idx() { return block_idx; }
+inline int64_t get_block_num() { return block_num; }

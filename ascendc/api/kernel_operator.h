@@ -7,6 +7,8 @@
 
 #include "copy.h"
 #include "entry.h"
+#include "library.h"
+#include "numeric_limits.h"
 #include "pipe.h"
 #include "reduce.h"
 #include "scalar.h"

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 
 namespace quantfuzz::ascend::model {
 
@@ -21,9 +22,9 @@ enum class Type : std::uint8_t {
   f32, f16, bf16, e4m3, e5m2, hif8, e8m0, e2m1, e1m2, i4, i8, u8, i16, u16, i32, u32, i64, u64
 };
 enum class Op : std::uint8_t {
-  move, abs, neg, relu, exp, ln, sqrt, rsqrt, reciprocal, tanh, sigmoid, bit_not,
+  move, abs, neg, relu, exp, ln, sqrt, rsqrt, reciprocal, tanh, sigmoid, erf, sign, bit_not,
   add, sub, mul, div, div_subnormal, max, min, bit_and, bit_or, bit_xor, shift_left, shift_right,
-  leaky_relu, abs_sub, exp_sub, add_relu, sub_relu,
+  leaky_relu, abs_sub, exp_sub, add_relu, sub_relu, power, swish,
   // These also read the destination: a * b + dst, and dst * a + b.
   mul_add_dst, mul_dst_add
 };
@@ -71,11 +72,16 @@ void open_pipe(void* pipe);
 void close_pipe(void* pipe);
 void reset_pipe();
 void* current_pipe();
-Local add_buffer(std::int64_t bytes, Site at);
+// A part of local memory that buffers are taken from, one after another. Null stands for the TPipe's.
+struct Pool {
+  std::int64_t begin = 0, next = 0, end = 0;
+};
+Pool add_pool(Pool* from, std::int64_t bytes, Site at);
+Local add_buffer(Pool* from, std::int64_t bytes, Site at);
 Local place_buffer(std::int64_t address, std::int64_t bytes, Site at);
 Local buffer_part(Local buffer, std::int64_t offset, std::int64_t bytes, Site at);
 // Returns the queue's number, which is never 0.
-int add_queue(int buffers, std::int64_t bytes, int depth, Pipe producer, Pipe consumer, Site at);
+int add_queue(Pool* from, int buffers, std::int64_t bytes, int depth, Pipe producer, Pipe consumer, Site at);
 Local alloc_tensor(int queue, Site at);
 void enqueue(int queue, Local tensor, const Pipe* route, Site at);  // `route` is null or {from, to}.
 Local dequeue(int queue, Site at);
@@ -98,6 +104,7 @@ void set_value(Local tensor, std::int64_t offset, const void* value, int bytes, 
 void get_value(Global tensor, void* value, int bytes, Site at);
 void set_value(Global tensor, const void* value, int bytes, Site at);
 std::uint8_t* pointer_to(Local tensor);
+std::uint64_t cast_scalar(Type to, Type from, std::uint64_t bits, Round round, Site at);
 
 // Rows of a copy. Sizes and gaps are in bytes.
 struct Rows {
@@ -164,6 +171,8 @@ enum class Group : std::uint8_t { pair, block, repeat, all };
 enum class Results : std::uint8_t { value_index, index_value, value, index };
 void reduce(Op op, Group group, Results results, const Operand& to, const Operand& from, Extent extent,
             Site at);
+// The bits of the last sum over Group::all.
+std::uint64_t last_sum(Site at);
 struct Matrix {
   std::int64_t rows, columns, pitch;
 };
@@ -176,6 +185,9 @@ struct Axes {
 void broadcast_axis(const Operand& to, const Operand& from, Axes axes, Site at);
 void broadcast_blocks(const Operand& to, const Operand& from, int repeats, Site at);
 void progression(const Operand& to, double first, double step, std::int64_t count, Site at);
+// Transposes a dense matrix, whose elements are split evenly over the tensors on each side.
+void transpose(std::initializer_list<Local> to, std::initializer_list<Local> from, std::int64_t rows,
+               std::int64_t columns, int element_bytes, Site at);
 // `offsets` holds uint32 byte offsets, into `from` for a gather and into `to` for a scatter.
 void move_indexed(bool scatter, const Operand& to, const Operand& from, Local offsets, std::int64_t base,
                   std::int64_t count, Site at);
@@ -238,6 +250,9 @@ void round_to_whole(Type type, Register& to, const Register& from, Round round, 
 void compare(Relation relation, Type type, Mask& to, const Register& a, const Register& b, const Mask& mask);
 void select(int lane_bytes, Register& to, const Register& a, const Register& b, const Mask& mask);
 void reduce(Op op, Group group, Type type, Register& to, const Register& from, const Mask& mask, Site at);
+void permute(int lane_bytes, Register& to, const Register& from, const Register& index);
+// Moves the lanes that the mask has on to the front.
+void squeeze(int lane_bytes, Register& to, const Register& from, const Mask& mask);
 // These four take a register's data and its undefined bits, or a mask's bits, as kVectorBytes bytes.
 void pack(std::uint8_t* to, const std::uint8_t* from, int narrow_bytes, bool highest);
 void unpack(std::uint8_t* to, const std::uint8_t* from, int narrow_bytes, bool highest, bool extend_sign);

@@ -127,24 +127,56 @@ class TBuf {
   qf::Local place;
 };
 
-class TPipe {
+// What TPipe and TBufPool share.
+class BufferSource {
  public:
-  TPipe() { qf::open_pipe(this); }
-  ~TPipe() { qf::close_pipe(this); }
-  TPipe(const TPipe&) = delete;
-  TPipe& operator=(const TPipe&) = delete;
-
   template <TPosition kFrom, TPosition kTo, int32_t kDepth, auto kMask>
   bool InitBuffer(TQueBind<kFrom, kTo, kDepth, kMask>& queue, uint8_t buffers, uint32_t bytes, QF_AT) {
-    queue.number =
-        qf::add_queue(buffers, bytes, kDepth, qf::producer(kFrom, kTo), qf::consumer(kFrom, kTo), at);
+    queue.number = qf::add_queue(source(), buffers, bytes, kDepth, qf::producer(kFrom, kTo),
+                                 qf::consumer(kFrom, kTo), at);
     return true;
   }
   template <TPosition kPosition>
   bool InitBuffer(TBuf<kPosition>& buffer, uint32_t bytes, QF_AT) {
-    buffer.place = qf::add_buffer(bytes, at);
+    buffer.place = qf::add_buffer(source(), bytes, at);
     return true;
   }
+  bool InitBufPool(BufferSource& part, uint32_t bytes, QF_AT) {
+    part.pool_ = qf::add_pool(source(), bytes, at);
+    return true;
+  }
+  bool InitBufPool(BufferSource& part, uint32_t bytes, const BufferSource& shared, QF_AT) {
+    qf::Pool whole = {shared.pool_.begin, shared.pool_.begin, shared.pool_.end};
+    part.pool_ = qf::add_pool(&whole, bytes, at);
+    return true;
+  }
+
+ protected:
+  explicit BufferSource(bool is_pipe) : is_pipe_(is_pipe) {}
+  qf::Pool pool_;
+
+ private:
+  qf::Pool* source() { return is_pipe_ ? nullptr : &pool_; }
+  bool is_pipe_;
+};
+
+template <TPosition kPosition, uint32_t kMaxBuffers = 4>
+class TBufPool : public BufferSource {
+ public:
+  TBufPool() : BufferSource(false) {}
+  void Reset() {
+    qf::barrier_all();
+    pool_.next = pool_.begin;
+  }
+};
+
+class TPipe : public BufferSource {
+ public:
+  TPipe() : BufferSource(true) { qf::open_pipe(this); }
+  ~TPipe() { qf::close_pipe(this); }
+  TPipe(const TPipe&) = delete;
+  TPipe& operator=(const TPipe&) = delete;
+
   TEventID FetchEventID(HardEvent event, QF_AT) {
     return qf::event_id(qf::setter(event), qf::waiter(event), false, at);
   }
@@ -172,6 +204,13 @@ template <HardEvent kEvent>
 void WaitFlag(int32_t id, QF_AT) {
   qf::wait_flag(qf::setter(kEvent), qf::waiter(kEvent), id, at);
 }
+
+template <pipe_t kFrom, pipe_t kTo>
+struct TQueSync {
+  static constexpr auto kEvent = static_cast<HardEvent>(4 * kFrom + kTo);
+  void SetFlag(TEventID id, QF_AT) { AscendC::SetFlag<kEvent>(id, at); }
+  void WaitFlag(TEventID id, QF_AT) { AscendC::WaitFlag<kEvent>(id, at); }
+};
 
 // The model runs each pipe in order, so a barrier on one pipe changes nothing.
 template <pipe_t kPipe>

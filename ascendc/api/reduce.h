@@ -1,4 +1,4 @@
-// Reductions, broadcasts and gathers on LocalTensor.
+// Reductions, transposes, broadcasts and gathers on LocalTensor.
 #pragma once
 
 #include "operands.h"
@@ -88,6 +88,58 @@ void ReduceSum(const LocalTensor<T>& to, const LocalTensor<T>& from, const Local
   qf::reduce(qf::Op::add, qf::Group::all, qf::Results::value, qf::operand(to),
              qf::operand(from, 1, repeat_stride), qf::repeats<T, true>(mask, repeats, at), at);
 }
+
+template <class T>
+T GetReduceRepeatSumSpr(QF_AT) {
+  return qf::from_bits<T>(qf::last_sum(at));
+}
+template <class T = int64_t>
+T GetAccVal(QF_AT) {
+  return GetReduceRepeatSumSpr<T>(at);
+}
+
+// The newer names of the reductions by repeat, block and pair.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
+#define QF_REDUCE_BY_TYPE(Name, group)                                                                 \
+  template <ReduceType kType, class T, class U, bool kSetMask = true>                                  \
+  void Name(const LocalTensor<T>& to, const LocalTensor<U>& from, qf::GivenMask mask, int32_t repeats, \
+            int32_t to_stride, int32_t block_stride, int32_t repeat_stride,                            \
+            ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX, QF_AT) {                               \
+    static_assert(std::is_same_v<T, U>, "a reduction to a wider type is not modelled");                \
+    const bool ordered = qf::Group::group == qf::Group::repeat && kType != ReduceType::SUM;            \
+    qf::reduce(qf::op_of(kType), qf::Group::group,                                                     \
+               ordered ? static_cast<qf::Results>(order) : qf::Results::value,                         \
+               qf::operand(to, 1, to_stride), qf::operand(from, block_stride, repeat_stride),          \
+               qf::repeats<T, kSetMask>(mask, repeats, at), at);                                       \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+QF_REDUCE_BY_TYPE(ReduceRepeat, repeat)
+QF_REDUCE_BY_TYPE(ReduceDataBlock, block)
+QF_REDUCE_BY_TYPE(ReducePairElem, pair)
+#undef QF_REDUCE_BY_TYPE
+
+template <class T>
+void Transpose(const LocalTensor<T>& to, const LocalTensor<T>& from, QF_AT) {
+  static_assert(sizeof(T) == 2, "Transpose takes 16 by 16 elements of 16 bits");
+  qf::transpose({to.place}, {from.place}, 16, 16, sizeof(T), at);
+}
+#if __NPU_ARCH__ >= 3000
+template <class T>
+void Interleave(const LocalTensor<T>& low, const LocalTensor<T>& high, const LocalTensor<T>& a,
+                const LocalTensor<T>& b, int32_t count, QF_AT) {
+  qf::transpose({low.place, high.place}, {a.place, b.place}, 2, count, sizeof(T), at);
+}
+template <class T>
+void DeInterleave(const LocalTensor<T>& even, const LocalTensor<T>& odd, const LocalTensor<T>& a,
+                  const LocalTensor<T>& b, int32_t count, QF_AT) {
+  qf::transpose({even.place, odd.place}, {a.place, b.place}, count, 2, sizeof(T), at);
+}
+template <class T>
+void DeInterleave(const LocalTensor<T>& even, const LocalTensor<T>& odd, const LocalTensor<T>& from,
+                  int32_t count, QF_AT) {
+  qf::transpose({even.place, odd.place}, {from.place}, count / 2, 2, sizeof(T), at);
+}
+#endif
 
 struct BrcbRepeatParams {
   BrcbRepeatParams() = default;

@@ -26,9 +26,6 @@ constexpr qf::Op division(const DivSpecificMode* mode) {
       mode->algo == DivAlgo::PRECISION_0ULP_FTZ_FALSE || mode->algo == DivAlgo::PRECISION_1ULP_FTZ_FALSE;
   return keeps ? qf::Op::div_subnormal : qf::Op::div;
 }
-constexpr qf::Op reduction(ReduceType type) {
-  return type == ReduceType::SUM ? qf::Op::add : type == ReduceType::MAX ? qf::Op::max : qf::Op::min;
-}
 
 }  // namespace detail
 
@@ -66,11 +63,11 @@ constexpr qf::Op reduction(ReduceType type) {
   void Name(R& to, const qf::Same<R>& a, const MaskReg& mask, QF_AT) {                     \
     qf::reduce(qf::Op::op, qf::Group::group, qf::type_of<Element<T, R>>, to, a, mask, at); \
   }
-#define QF_REDUCE_BY_TYPE(Name, group)                                                                   \
-  template <ReduceType kType = ReduceType::SUM, class T = DefaultType, class = DefaultType,              \
-            MaskMergeMode = MaskMergeMode::ZEROING, class R>                                             \
-  void Name(R& to, const qf::Same<R>& a, const MaskReg& mask, QF_AT) {                                   \
-    qf::reduce(detail::reduction(kType), qf::Group::group, qf::type_of<Element<T, R>>, to, a, mask, at); \
+#define QF_REDUCE_BY_TYPE(Name, group)                                                           \
+  template <ReduceType kType = ReduceType::SUM, class T = DefaultType, class = DefaultType,      \
+            MaskMergeMode = MaskMergeMode::ZEROING, class R>                                     \
+  void Name(R& to, const qf::Same<R>& a, const MaskReg& mask, QF_AT) {                           \
+    qf::reduce(qf::op_of(kType), qf::Group::group, qf::type_of<Element<T, R>>, to, a, mask, at); \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 QF_UNARY(Abs, abs)
@@ -95,6 +92,7 @@ QF_BINARY(FusedAbsSub, qf::Op::abs_sub)
 QF_BINARY(ExpSub, qf::Op::exp_sub)
 QF_BINARY(FusedExpSub, qf::Op::exp_sub)
 QF_BINARY(MulAddDst, qf::Op::mul_add_dst)
+QF_BINARY(Mula, qf::Op::mul_add_dst)
 QF_BINARY(MulDstAdd, qf::Op::mul_dst_add)
 QF_BINARY(FusedMulDstAdd, qf::Op::mul_dst_add)
 QF_WITH_SCALAR(Adds, add)
@@ -200,6 +198,23 @@ void Compare(MaskReg& to, const R& a, const R& b, const MaskReg& mask) {
 template <class T = DefaultType, class R, class E = Element<T, R>>
 void Select(R& to, const qf::Same<R>& a, const qf::Same<R>& b, const MaskReg& mask) {
   qf::select(sizeof(E), to, a, b, mask);
+}
+
+template <class T = DefaultType, class = DefaultType, class R, class Index, class E = Element<T, R>>
+void Gather(R& to, const qf::Same<R>& from, const RegTensor<Index>& index) {
+  qf::permute(sizeof(E), to, from, index);
+}
+// The mode that counts the lanes in a special register is not modelled.
+enum class GatherMaskMode : uint8_t { NO_STORE_REG };
+template <class T = DefaultType, GatherMaskMode = GatherMaskMode::NO_STORE_REG, class R,
+          class E = Element<T, R>>
+void Squeeze(R& to, const qf::Same<R>& from, const MaskReg& mask) {
+  qf::squeeze(sizeof(E), to, from, mask);
+}
+template <class T = DefaultType, GatherMaskMode = GatherMaskMode::NO_STORE_REG, class R,
+          class = Element<T, R>>
+void GatherMask(R& to, const qf::Same<R>& from, const MaskReg& mask) {
+  Squeeze<T>(to, from, mask);
 }
 
 template <class To = DefaultType, class From = DefaultType, HighLowPart kPart = HighLowPart::LOWEST, class R,

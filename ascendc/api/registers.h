@@ -5,7 +5,6 @@
 
 namespace AscendC {
 
-enum class ReduceType : uint8_t { SUM, MAX, MIN };
 enum class DivAlgo : uint8_t {
   INTRINSIC,
   DIFF_COMPENSATION,
@@ -141,4 +140,18 @@ QF_MASK_CALL(template <class T>, DeInterleave, MaskDeInterleave,
 
 namespace MicroAPI = Reg;  // NOLINT(misc-unused-alias-decls)
 
+// Cast traits that the toolkit has for its own use, and that kernels use too.
+#define QF_TRAIT(name, layout, saturation, round)                                           \
+  inline constexpr Reg::CastTrait name = {Reg::RegLayout::layout, Reg::SatMode::saturation, \
+                                          Reg::MaskMergeMode::ZEROING, RoundMode::round}
+QF_TRAIT(layoutZMrgZ, ZERO, UNKNOWN, UNKNOWN);
+QF_TRAIT(layoutZMrgZRndR, ZERO, UNKNOWN, CAST_RINT);
+QF_TRAIT(layoutZSatSMrgZRndR, ZERO, SAT, CAST_RINT);
+QF_TRAIT(LayoutZMrgZRndRSatS, ZERO, SAT, CAST_RINT);
+QF_TRAIT(MrgZRndA, UNKNOWN, UNKNOWN, CAST_ROUND);
+QF_TRAIT(MrgZRndR, UNKNOWN, UNKNOWN, CAST_RINT);
+#undef QF_TRAIT
+
 }  // namespace AscendC
+
+using AscendC::asc_vf_call;  // NOLINT(misc-unused-using-decls)

@@ -1,7 +1,12 @@
 // Scalar helpers.
 #pragma once
 
-#include "types.h"
+#include <cmath>
+#include <cstdio>
+
+#include "operands.h"
+
+using std::abs, std::sqrt;  // NOLINT(misc-unused-using-decls)
 
 template <class A, class B>
 constexpr std::common_type_t<A, B> min(A a, B b) {
@@ -34,14 +39,42 @@ int64_t ScalarGetSFFValue(uint64_t value) {
   return __builtin_ffsll(static_cast<int64_t>(kBit != 0 ? value : ~value)) - 1;
 }
 
+template <class From, class To, RoundMode kMode>
+To ScalarCast(From value, QF_AT) {
+  const uint64_t bits =
+      qf::cast_scalar(qf::type_of<To>, qf::type_of<From>, qf::stored_bits(value), qf::round_of(kMode), at);
+  return qf::from_bits<To>(bits);
+}
+template <class From, class To, RoundMode kMode>
+To Cast(From value, QF_AT) {
+  return ScalarCast<From, To, kMode>(value, at);
+}
+
+using ::printf;  // NOLINT(misc-unused-using-decls)
+template <class... Arguments>
+void PRINTF(const char* format, Arguments... arguments) {
+  std::printf(format, arguments...);
+}
+// A check makes thousands of calls, so tensors are not printed.
+template <class... Arguments>
+void DumpTensor(const Arguments&...) {}
+
 struct AscendCUtils {
+  template <class T>
+  static void SetMask(int32_t length, QF_AT) {
+    SetVectorMask<T>(length, at);
+  }
+  template <class T>
+  static void SetMask(uint64_t high, uint64_t low) {
+    SetVectorMask<T>(high, low);
+  }
   static constexpr int32_t GetBitSize(int32_t bytes) { return bytes * 8; }
   static constexpr int32_t GetC0Size() { return ONE_BLK_SIZE; }
   static constexpr int32_t GetC0Count(int32_t bytes) { return ONE_BLK_SIZE / bytes; }
 };
 
 namespace Std {
-using ::max, ::min;  // NOLINT(misc-unused-using-decls)
+using ::abs, ::max, ::min, ::sqrt;  // NOLINT(misc-unused-using-decls)
 }
 
 }  // namespace AscendC

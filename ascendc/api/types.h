@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "model.h"
+#include "quantfuzz/ascend.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the names are Ascend C's.
 #define __aicore__
@@ -118,6 +119,13 @@ uint64_t stored_bits(T value) {
   return bits;
 }
 
+template <class T>
+T from_bits(uint64_t bits) {
+  T value;
+  __builtin_memcpy(static_cast<void*>(&value), &bits, sizeof value);
+  return value;
+}
+
 // Keeps a parameter out of template argument deduction.
 template <class T>
 using Same = typename std::enable_if<true, T>::type;
@@ -138,6 +146,8 @@ using fp4x2_e2m1_t = AscendC::qf::Code<AscendC::qf::Type::e2m1, true>;
 using fp4x2_e1m2_t = AscendC::qf::Code<AscendC::qf::Type::e1m2, true>;
 using int4x2_t = AscendC::qf::Code<AscendC::qf::Type::i4, true>;
 using int4b_t = AscendC::qf::Code<AscendC::qf::Type::i4>;
+using float16_t = half;
+using float32_t = float;
 using float8_e4m3_t = fp8_e4m3fn_t;
 using float8_e5m2_t = fp8_e5m2_t;
 using float8_e8m0_t = fp8_e8m0_t;
@@ -158,6 +168,7 @@ enum class RoundMode : uint8_t {
   CAST_HYBRID,
   UNKNOWN
 };
+enum class ReduceType : uint8_t { SUM, MAX, MIN };
 using CMPMODE = qf::Relation;
 // The cube unit's positions are left out: its memories are not modelled.
 enum class TPosition : uint8_t { GM, VECIN, VECOUT, VECCALC, LCM = VECCALC, MAX };
@@ -175,6 +186,12 @@ inline constexpr uint8_t HALF_DEFAULT_REPEAT_STRIDE = 4;
 inline constexpr uint8_t ONE_FOURTH_DEFAULT_REPEAT_STRIDE = 2;
 inline constexpr uint8_t MAX_REPEAT_TIMES = 255;
 inline constexpr uint8_t BRCB_BROADCAST_NUMBER = 8;
+inline constexpr uint16_t B8_BYTE_SIZE = 1, B16_BYTE_SIZE = 2, B32_BYTE_SIZE = 4, B64_BYTE_SIZE = 8;
+inline constexpr uint16_t B16_DATA_NUM_PER_BLOCK = 16, B32_DATA_NUM_PER_BLOCK = 8;
+inline constexpr uint16_t B16_DATA_NUM_PER_REPEAT = 128, B32_DATA_NUM_PER_REPEAT = 64;
+inline constexpr uint16_t ONE_BLK_HALF_NUM = 16, ONE_BLK_FLOAT_NUM = 8;
+inline constexpr uint16_t ONE_REPEAT_HALF_SIZE = 128, ONE_REPEAT_FLOAT_SIZE = 64;
+inline constexpr uint32_t TOTAL_UB_SIZE = quantfuzz::ascend::local_memory_bytes(__NPU_ARCH__);
 inline constexpr uint64_t FULL_MASK = ~uint64_t{0};
 inline constexpr uint64_t MASK_PLACEHOLDER = 0;
 inline constexpr uint64_t MASK_PLACEHOLDER_LIST[2] = {0, 0};
@@ -201,6 +218,10 @@ constexpr Round round_of(AscendC::RoundMode mode) {
   constexpr Round kRounds[] = {Round::even,  Round::even, Round::floor,  Round::ceil, Round::away,
                                Round::trunc, Round::odd,  Round::hybrid, Round::even};
   return kRounds[static_cast<int>(mode)];
+}
+
+constexpr Op op_of(AscendC::ReduceType type) {
+  return type == AscendC::ReduceType::SUM ? Op::add : type == AscendC::ReduceType::MAX ? Op::max : Op::min;
 }
 
 }  // namespace quantfuzz::ascend::model

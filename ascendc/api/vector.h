@@ -44,21 +44,6 @@ namespace AscendC {
                 qf::operand(a, p.srcBlkStride, p.srcRepStride), qf::scalar<T>(b),                     \
                 qf::repeats<T, kSetMask>(mask, repeats, at), at);                                     \
   }
-// The library's functions may be given scratch memory, which the model does not need.
-#define QF_LIBRARY(Name, call)                                                                              \
-  template <class T, bool kReuseSource = false>                                                             \
-  void Name(const LocalTensor<T>& to, const LocalTensor<T>& a, uint32_t count, QF_AT) {                     \
-    call;                                                                                                   \
-  }                                                                                                         \
-  template <class T, bool kReuseSource = false>                                                             \
-  void Name(const LocalTensor<T>& to, const LocalTensor<T>& a, const LocalTensor<uint8_t>&, uint32_t count, \
-            QF_AT) {                                                                                        \
-    call;                                                                                                   \
-  }
-#define QF_FUNCTION(Name, op) \
-  QF_LIBRARY(Name, qf::compute(qf::Op::op, qf::operand(to), qf::operand(a), qf::operand(a), {count}, at))
-#define QF_ROUNDING(Name, mode) \
-  QF_LIBRARY(Name, qf::round_to_whole(qf::operand(to), qf::operand(a), qf::Round::mode, {count}, at))
 // NOLINTEND(bugprone-macro-parentheses)
 
 QF_UNARY(Abs, abs)
@@ -90,23 +75,18 @@ QF_WITH_SCALAR(ShiftLeft, shift_left)
 QF_WITH_SCALAR(ShiftRight, shift_right)
 QF_WITH_SCALAR(LeakyRelu, leaky_relu)
 QF_WITH_SCALAR(Axpy, mul_add_dst)
-QF_FUNCTION(Tanh, tanh)
-QF_FUNCTION(Sigmoid, sigmoid)
-QF_ROUNDING(Floor, floor)
-QF_ROUNDING(Ceil, ceil)
-QF_ROUNDING(Round, even)
-QF_ROUNDING(Trunc, trunc)
 #if __NPU_ARCH__ >= 3000
 QF_UNARY(Neg, neg)
+QF_BINARY(AbsSub, abs_sub)
+QF_BINARY(ExpSub, exp_sub)
+QF_WITH_SCALAR(Ands, bit_and)
+QF_WITH_SCALAR(Ors, bit_or)
 QF_WITH_SCALAR(Subs, sub)
 QF_WITH_SCALAR(Divs, div)
 #endif
 #undef QF_UNARY
 #undef QF_BINARY
 #undef QF_WITH_SCALAR
-#undef QF_LIBRARY
-#undef QF_FUNCTION
-#undef QF_ROUNDING
 
 template <class T, bool = true>
 void Duplicate(const LocalTensor<T>& to, qf::Same<T> value, int32_t count, QF_AT) {

@@ -12,6 +12,7 @@ namespace ge {
 
 using graphStatus = uint32_t;
 using Status = uint32_t;
+using char_t = char;
 inline constexpr graphStatus GRAPH_SUCCESS = 0, GRAPH_FAILED = 0xFFFFFFFF, GRAPH_PARAM_INVALID = 50331649;
 inline constexpr Status SUCCESS = 0, FAILED = 0xFFFFFFFF;
 

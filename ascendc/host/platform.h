@@ -19,10 +19,15 @@ enum class NpuArch : uint32_t {
 };
 
 namespace fe {
+// The cube unit's memories have the size 0.
+enum class LocalMemType : uint8_t { L0_A, L0_B, L0_C, L1, UB };
 struct PlatFormInfos {
   int arch;
   uint32_t cores;
   [[nodiscard]] uint32_t GetCoreNum() const { return cores; }
+  void GetLocalMemSize(LocalMemType type, uint64_t& bytes) const {
+    bytes = type == LocalMemType::UB ? quantfuzz::ascend::local_memory_bytes(arch) : 0;
+  }
   // The model has no table of instructions or other resources to look in.
   bool GetPlatformRes(const std::string&, const std::string&, std::string&) const { return false; }
 };
@@ -44,8 +49,7 @@ enum class SocVersion : uint8_t {
   MC62CM12A,
   RESERVED_VERSION
 };
-// The cube unit's memories have the size 0.
-enum class CoreMemType : uint8_t { L0_A, L0_B, L0_C, L1, UB };
+using CoreMemType = fe::LocalMemType;
 
 class PlatformAscendC {
  public:
@@ -56,9 +60,7 @@ class PlatformAscendC {
     return chip_.arch == 2201 || chip_.arch == 3510 ? (chip_.cores + 1) / 2 : chip_.cores;
   }
   [[nodiscard]] uint32_t GetCoreNumVector() const { return 0; }
-  void GetCoreMemSize(CoreMemType type, uint64_t& bytes) const {
-    bytes = type == CoreMemType::UB ? quantfuzz::ascend::local_memory_bytes(chip_.arch) : 0;
-  }
+  void GetCoreMemSize(CoreMemType type, uint64_t& bytes) const { chip_.GetLocalMemSize(type, bytes); }
   [[nodiscard]] uint32_t GetLibApiWorkSpaceSize() const { return 0; }
   [[nodiscard]] uint32_t GetVecRegLen() const { return 256; }
   [[nodiscard]] NpuArch GetCurNpuArch() const { return static_cast<NpuArch>(chip_.arch); }

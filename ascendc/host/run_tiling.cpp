@@ -70,7 +70,9 @@ Tiling detail::run_tiling(int arch, const char* op, int cores, std::initializer_
     return std::strcmp(each.op, op) == 0 && each.tiling != nullptr;
   });
   if (found == registrations().end()) {
-    std::fprintf(stderr, "run_tiling: no TILING source has IMPL_OP_OPTILING(%s).Tiling(...)\n", op);
+    std::fprintf(stderr,
+                 "run_tiling: no TILING source registers a tiling for %s, by IMPL_OP_OPTILING or OP_ADD\n",
+                 op);
     std::abort();
   }
   gert::TilingParseContext context;

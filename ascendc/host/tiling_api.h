@@ -10,7 +10,7 @@
 
 #include "../api/base_math.h"
 #include "../api/compiler.h"
-#include "context.h"
+#include "definition.h"
 
 // The class has the layout of the plain struct that the kernel gets from the same lines.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types, names and statements.
@@ -46,6 +46,7 @@
 #define OP_LOGI(...) (void)0
 #define OP_LOGW(...) (void)0
 #define OP_LOGE(...) (void)0
+#define REPORT_INNER_ERR_MSG(...) (void)0
 #define OP_LOGE_WITHOUT_REPORT(...) (void)0
 #define OP_LOGE_FOR_INVALID_ARGUMENT_WITH_REASON(...) (void)0
 #define OP_LOGE_FOR_INVALID_VALUE_WITH_REASON(...) (void)0

@@ -39,6 +39,10 @@ bool apply_floats(Op op, Type type, float* __restrict to, const std::uint8_t* a,
     case Op::reciprocal: return one([=](float x) { return flush(1 / flush(x)); });
     case Op::tanh: return one([](double x) { return std::tanh(x); });
     case Op::sigmoid: return one([](double x) { return 1 / (1 + std::exp(-x)); });
+    case Op::erf: return one([](double x) { return std::erf(x); });
+    case Op::sign: return one([](float x) { return static_cast<float>((x > 0) - (x < 0)); });
+    case Op::power: return two([](double x, double y) { return std::pow(x, y); });
+    case Op::swish: return two([](double x, double beta) { return x / (1 + std::exp(-beta * x)); });
     case Op::add: return two([](float x, float y) { return x + y; });
     case Op::sub: return two([](float x, float y) { return x - y; });
     case Op::mul: return two([](float x, float y) { return x * y; });

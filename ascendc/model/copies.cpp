@@ -141,6 +141,14 @@ void set_value(Global tensor, const void* value, int bytes, Site at) {
   fill(tensor, 1, bits, bytes, at);
 }
 
+std::uint64_t cast_scalar(Type to, Type from, std::uint64_t bits, Round round, Site at) {
+  require_cast(to, from, round, at);
+  std::uint64_t result = 0;
+  convert(to, reinterpret_cast<std::uint8_t*>(&result), from, reinterpret_cast<const std::uint8_t*>(&bits), 1,
+          round, !is_float(to));
+  return result;
+}
+
 std::uint8_t* pointer_to(Local tensor) { return core().expose(tensor); }
 
 }  // namespace quantfuzz::ascend::model

@@ -37,7 +37,9 @@ void Core::start(int core_index, int chip) {
   index = core_index;
   arch = chip;
   capacity = local_memory_bytes(chip);
-  used = 0;
+  pool = {0, 0, capacity};
+  pool_buffers = 0;
+  last_sum = {};
   control = std::uint64_t{1} << 60;
   pipe_object = nullptr;
   modes = {};
@@ -132,11 +134,15 @@ Local Core::tensor_at(const void* pointer, Site at) {
   const auto address = static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(pointer) -
                                                  reinterpret_cast<std::uintptr_t>(data_.data()));
   if (address < 0 || address > capacity) stop(Rule::bounds, at, "the address lies outside local memory");
+  // Pools may overlap, so the newest buffer that is held comes before any other.
+  Local found = {address};
   for (std::size_t i = buffers.size(); i-- > first_live_buffer;) {
-    if (address >= buffers[i].begin && address < buffers[i].end)
-      return {address, buffers[i].end - address, static_cast<std::int32_t>(i)};
+    if (address < buffers[i].begin || address >= buffers[i].end) continue;
+    const Local rest = {address, buffers[i].end - address, static_cast<std::int32_t>(i)};
+    if (buffers[i].state == Buffer::State::held) return rest;
+    if (found.buffer < 0) found = rest;
   }
-  return {address};
+  return found;
 }
 
 std::uint8_t* Core::expose(Local tensor) {

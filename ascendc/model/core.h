@@ -93,10 +93,15 @@ class Core {
   int index = 0;
   int arch = 0;
   std::int64_t capacity = 0;
-  std::int64_t used = 0;
+  Pool pool;
+  int pool_buffers = 0;
   std::uint64_t control = 0;
   void* pipe_object = nullptr;
   Modes modes;
+  struct Sum {
+    std::uint64_t bits = 0;
+    bool undefined = true;
+  } last_sum;
   std::vector<Buffer> buffers;
   std::size_t first_live_buffer = 0;  // Those before it were given up by TPipe::Reset.
   std::vector<Queue> queues;

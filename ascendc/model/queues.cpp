@@ -59,28 +59,36 @@ void close_pipe(void* pipe) {
 
 void reset_pipe() {
   core().finish_all_pipes();
-  core().used = 0;
+  core().pool.next = 0;
+  core().pool_buffers = 0;
   core().first_live_buffer = core().buffers.size();
 }
 
 void* current_pipe() { return core().pipe_object; }
 
 Local place_buffer(std::int64_t address, std::int64_t bytes, Site at) {
-  Core& state = core();
-  if (bytes < 0 || address + bytes > state.capacity)
-    stop(Rule::capacity, at,
-         "a buffer of %" PRId64 " bytes after %" PRId64 " does not fit in %" PRId64 " bytes of local memory",
-         bytes, address, state.capacity);
-  state.buffers.push_back({address, address + whole_blocks(bytes)});
-  return {address, whole_blocks(bytes), static_cast<std::int32_t>(state.buffers.size() - 1)};
+  Pool rest = {0, address, core().capacity};
+  return add_buffer(&rest, bytes, at);
 }
 
-Local add_buffer(std::int64_t bytes, Site at) {
-  const Local buffer = place_buffer(core().used, bytes, at);
-  core().used += buffer.bytes;
-  if (core().buffers.size() - core().first_live_buffer > kMaxQueueBuffers)
+Pool add_pool(Pool* from, std::int64_t bytes, Site at) {
+  Pool& pool = from != nullptr ? *from : core().pool;
+  const std::int64_t begin = pool.next;
+  if (bytes < 0 || begin + bytes > pool.end)
+    stop(Rule::capacity, at,
+         "a buffer of %" PRId64 " bytes after %" PRId64 " does not fit in %" PRId64 " bytes of local memory",
+         bytes, begin - pool.begin, pool.end - pool.begin);
+  pool.next += whole_blocks(bytes);
+  return {begin, begin, pool.next};
+}
+
+Local add_buffer(Pool* from, std::int64_t bytes, Site at) {
+  Core& state = core();
+  const Pool part = add_pool(from, bytes, at);
+  if (from == nullptr && ++state.pool_buffers > kMaxQueueBuffers)
     report(Rule::capacity, at, "a pipe has at most %d buffers", kMaxQueueBuffers);
-  return buffer;
+  state.buffers.push_back({part.begin, part.end});
+  return {part.begin, part.end - part.begin, static_cast<std::int32_t>(state.buffers.size() - 1)};
 }
 
 Local buffer_part(Local buffer, std::int64_t offset, std::int64_t bytes, Site at) {
@@ -91,12 +99,12 @@ Local buffer_part(Local buffer, std::int64_t offset, std::int64_t bytes, Site at
   return {buffer.address + offset, bytes, buffer.buffer};
 }
 
-int add_queue(int buffers, std::int64_t bytes, int depth, Pipe producer, Pipe consumer, Site at) {
+int add_queue(Pool* from, int buffers, std::int64_t bytes, int depth, Pipe producer, Pipe consumer, Site at) {
   Core& state = core();
   require_range("the number of buffers", buffers, 1, kMaxQueueBuffers, at);
   state.queues.push_back({static_cast<int>(state.buffers.size()), buffers, depth, producer, consumer});
   for (int i = 0; i < buffers; ++i) {
-    add_buffer(bytes, at);
+    add_buffer(from, bytes, at);
     state.buffers.back().queue = state.queues.size();
     state.buffers.back().state = State::idle;
   }

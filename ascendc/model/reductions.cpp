@@ -39,12 +39,17 @@ class Gathered {
     if (results != Results::value)
       std::memcpy(target.data + (results == Results::value_index ? size_ : 0), &index, size_);
     std::memset(target.undefined, undefined_ ? 0xFF : 0, bytes);
+    result_ = {0, undefined_};
+    std::memcpy(&result_.bits, values_.data(), size_);
     values_.clear();
     starts_.clear();
     undefined_ = false;
   }
 
+  [[nodiscard]] Core::Sum last_result() const { return result_; }
+
  private:
+  Core::Sum result_;
   Type type_;
   std::int64_t size_;
   std::vector<std::uint8_t> values_;
@@ -100,6 +105,16 @@ void reduce(Op op, Group group, Results results, const Operand& to, const Operan
     }
   });
   finish();
+  if (op != Op::add || group != Group::all) return;
+  core().last_sum = gathered.last_result();
+  // On this chip the count form's result passes through the scalar unit, which waits for it.
+  if (core().arch == 2201 && !extent.repeated) core().await(Pipe::scalar, core().signal(Pipe::vector));
+}
+
+std::uint64_t last_sum(Site at) {
+  if (core().last_sum.undefined)
+    report(Rule::undefined, at, "reads the sum of no ReduceSum, or of memory that nothing has set");
+  return core().last_sum.bits;
 }
 
 void reduce_rows(Op op, const Operand& to, const Operand& from, Matrix matrix, bool across, Site at) {
@@ -144,6 +159,31 @@ void broadcast_blocks(const Operand& to, const Operand& from, int repeats, Site 
                        kBlockBytes / sizeof(U));
       });
     }
+  }
+}
+
+void transpose(std::initializer_list<Local> to, std::initializer_list<Local> from, std::int64_t rows,
+               std::int64_t columns, int element_bytes, Site at) {
+  const std::int64_t bytes = rows * columns * element_bytes;
+  require_range("the count", rows * columns, 0, core().capacity, at);
+  if (bytes <= 0) return;
+  std::vector<std::uint8_t> room(2 * bytes);  // Copied first, because the destination may cover the source.
+  const Bytes matrix = {room.data(), room.data() + bytes};
+  std::int64_t done = 0;
+  for (const Local tensor : from) {
+    const std::int64_t part = bytes / std::ssize(from);
+    require_aligned(tensor.address, kBlockBytes, at);
+    copy_bytes(matrix + done, core().read(Pipe::vector, tensor, 0, part, at), part);
+    done += part;
+  }
+  done = 0;
+  for (const Local tensor : to) {
+    const std::int64_t part = bytes / std::ssize(to);
+    require_aligned(tensor.address, kBlockBytes, at);
+    const Bytes target = core().write(Pipe::vector, tensor, 0, part, at);
+    for (std::int64_t byte = 0; byte + element_bytes <= part; byte += element_bytes, ++done)
+      copy_bytes(target + byte, matrix + (done % rows * columns + done / rows) * element_bytes,
+                 element_bytes);
   }
 }
 

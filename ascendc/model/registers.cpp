@@ -192,6 +192,31 @@ void reduce(Op op, Group group, Type type, Register& to, const Register& from, c
   to = result;
 }
 
+void permute(int lane_bytes, Register& to, const Register& from, const Register& index) {
+  Register result;
+  for (int byte = 0; byte < kVectorBytes; byte += lane_bytes) {
+    // An index wraps at the number of lanes, so its low byte is all that counts.
+    const int source = index.data[byte] * lane_bytes % kVectorBytes;
+    std::memcpy(result.data + byte, from.data + source, lane_bytes);
+    if (index.undefined[byte] == 0) std::memcpy(result.undefined + byte, from.undefined + source, lane_bytes);
+  }
+  to = result;
+}
+
+void squeeze(int lane_bytes, Register& to, const Register& from, const Mask& mask) {
+  Register result;
+  int kept = 0, byte = 0;
+  // From the first undefined bit of the mask on, every lane stays undefined.
+  for (; byte < kVectorBytes && mask.bits[byte] < Mask::kUndefined; byte += lane_bytes) {
+    if (mask.bits[byte] == 0) continue;
+    std::memcpy(result.data + kept, from.data + byte, lane_bytes);
+    std::memcpy(result.undefined + kept, from.undefined + byte, lane_bytes);
+    kept += lane_bytes;
+  }
+  if (byte == kVectorBytes) std::memset(result.undefined + kept, 0, kVectorBytes - kept);
+  to = result;
+}
+
 void pack(std::uint8_t* to, const std::uint8_t* from, int narrow_bytes, bool highest) {
   constexpr int kHalf = kVectorBytes / 2;
   std::uint8_t result[kVectorBytes] = {};

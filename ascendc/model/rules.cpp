@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cstdarg>
 #include <cstdio>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -31,8 +32,8 @@ Waiver parse_waiver(std::string_view word) {
   const auto* found = std::find(std::begin(kRuleNames), std::end(kRuleNames), name);
   if (found == std::end(kRuleNames)) {
     Stop error{"bad_launch", {"", 0}, ""};
-    int used = std::snprintf(error.message, sizeof error.message, "cannot waive '%.*s'; the rules are",
-                             std::min<int>(word.size(), 60), word.data());
+    int used = std::snprintf(error.message, sizeof error.message, "cannot waive '%s'; the rules are",
+                             std::string(word.substr(0, 60)).c_str());
     for (const char* each : kRuleNames)
       used += std::snprintf(error.message + used, sizeof error.message - used, " %s", each);
     throw error;

@@ -1,5 +1,5 @@
 // The host side of queues.cpp: it splits the rows over the cores, and sizes a tile to fit local memory.
-#include "register/op_impl_registry.h"
+#include "register/op_def_registry.h"
 
 namespace optiling {
 
@@ -28,6 +28,19 @@ static ge::graphStatus Tile(gert::TilingContext* context) {
   return ge::GRAPH_SUCCESS;
 }
 
-IMPL_OP_OPTILING(ScaleQuant).Tiling(Tile);
-
 }  // namespace optiling
+
+namespace ops {
+
+class ScaleQuant : public OpDef {
+ public:
+  explicit ScaleQuant(const char* name) : OpDef(name) {
+    Input("x").ParamType(REQUIRED).DataType({ge::DT_FLOAT16, ge::DT_FLOAT});
+    Input("scale").ParamType(REQUIRED).DataType({ge::DT_FLOAT16, ge::DT_FLOAT});
+    Output("y").ParamType(REQUIRED).DataType({ge::DT_INT8, ge::DT_INT8});
+    AICore().SetTiling(optiling::Tile).AddConfig("ascend910b");
+  }
+};
+OP_ADD(ScaleQuant);
+
+}  // namespace ops

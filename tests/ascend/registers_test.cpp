@@ -115,6 +115,10 @@ TEST_F(Registers, Shuffles) {
     EXPECT_THAT(lanes_at(high, {0, 1}), ElementsAre(62, -2));
     Reg::DeInterleave(low, high, low, high);
     EXPECT_THAT(lanes_at(low, {0, 127}), ElementsAre(-2, 125));
+    Reg::Gather(high, low, loaded(filled<uint16_t>({7, 130})));
+    EXPECT_THAT(lanes_at(high, {0, 1}), ElementsAre(5, 0));
+    Reg::Squeeze(high, low, Reg::CreateMask<half, Reg::MaskPattern::M4>());
+    EXPECT_THAT(lanes_at(high, {1, 31, 32}), ElementsAre(2, 122, 0));
   });
 }
 

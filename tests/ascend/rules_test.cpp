@@ -45,6 +45,25 @@ TEST_F(Rules, Capacity) {
   });
 }
 
+TEST_F(Rules, Pools) {
+  TBuf<> first, second;
+  TBufPool<TPosition::VECCALC> pool, shared;
+  expect("capacity", [&](bool bad) {
+    GetTPipePtr()->InitBufPool(pool, 64);
+    pool.InitBuffer(first, 33);
+    if (!bad) pool.Reset();
+    HERE(pool.InitBuffer(second, 1));
+  });
+  expect("missing_wait", [&](bool bad) {
+    GetTPipePtr()->InitBufPool(pool, 64);
+    bad ? GetTPipePtr()->InitBufPool(shared, 64, pool) : GetTPipePtr()->InitBufPool(shared, 64);
+    pool.InitBuffer(first, 32);
+    shared.InitBuffer(second, 32);
+    DataCopy(first.Get<float>(), x, 8);
+    HERE(Duplicate(second.Get<float>(), 0, 8));
+  });
+}
+
 TEST_F(Rules, Range) {
   expect("range", [&](bool bad) {
     const DataCopyExtParams rows(4095 + bad, 4, -4, 0, 0);
@@ -211,6 +230,26 @@ TEST_F(Rules, ATrapRefusesTheCallFromAnyCore) {
   };
   EXPECT_EQ(run(kernel, {3}), QF_INVALID_ARGUMENT);
   EXPECT_THAT(details.message, ::testing::EndsWith(":" + std::to_string(line) + ")"));
+}
+
+ASCENDC_TPL_SEL(ASCENDC_TPL_ARGS_SEL(ASCENDC_TPL_UINT_SEL(tens, ASCENDC_TPL_UI_RANGE, 1, 2, 4),
+                                     ASCENDC_TPL_BOOL_SEL(ones, 0, 1)),
+                ASCENDC_TPL_ARGS_SEL(ASCENDC_TPL_UINT_SEL(tens, ASCENDC_TPL_UI_LIST, 7),
+                                     ASCENDC_TPL_BOOL_SEL(ones, 1)))
+template <int kTens, bool kOnes>
+void templated_entry(const GlobalTensor<float>& y) {
+  y.SetValue(0, 10 * kTens + kOnes);
+}
+
+TEST_F(Rules, ATemplatedEntryTakesOnlyTheListedArguments) {
+  Tiling tiling;
+  tiling.template_arguments = {3, 1};
+  passes([&] { QF_CALL_TEMPLATE(templated_entry, tiling, y); });
+  EXPECT_EQ(output[0], 31);
+  expect("range", [&](bool bad) {
+    tiling.template_arguments = {7, bad ? 0U : 1U};
+    HERE(QF_CALL_TEMPLATE(templated_entry, tiling, y));
+  });
 }
 
 TEST_F(Rules, Waivers) {

@@ -115,6 +115,8 @@ TEST_F(Vectors, Reductions) {
     EXPECT_THAT(values_at(to, {0, 3}), ElementsAre(9, 25));
     BlockReduceSum(to, from, 2, 64, 1, 1, 8);
     EXPECT_THAT(values_at(to, {0, 9}), ElementsAre(28, 604));
+    ReduceRepeat<ReduceType::MIN>(to, from, 10, 2, 1, 1, 8, ReduceOrder::ORDER_ONLY_VALUE);
+    EXPECT_THAT(values_at(to, {0, 1}), ElementsAre(0, 64));
     const uint32_t shape[] = {3, 5};
     ReduceMin<float, Pattern::Reduce::AR>(to, from, shape, true);
     EXPECT_THAT(values_at(to, {1, 2}), ElementsAre(8, 16));
@@ -142,6 +144,56 @@ TEST_F(Vectors, BroadcastsAndGathers) {
     EXPECT_EQ(kept, 64U);
     EXPECT_THAT(values_at(to, {0, 63}), ElementsAre(1, 127));
   });
+}
+
+TEST_F(Vectors, Transposes) {
+  passes([&] {
+    const auto square = counting<int16_t>();
+    Transpose(square, square);
+    EXPECT_THAT(values_at(square, {1, 16, 35}), ElementsAre(16, 1, 50));
+    const auto from = counting<float>(), low = local<float>(8), high = local<float>(8);
+    Interleave(low, high, from, from[8], 4);
+    EXPECT_THAT(values_at(low, {1, 2}), ElementsAre(8, 1));
+    EXPECT_THAT(values_at(high, {0, 3}), ElementsAre(2, 11));
+    DeInterleave(low, high, from, from[8], 4);
+    EXPECT_THAT(values_at(high, {0, 1, 2}), ElementsAre(1, 3, 9));
+    DeInterleave(low, high, from, 6);
+    EXPECT_THAT(values_at(low, {1, 2}), ElementsAre(2, 4));
+  });
+}
+
+TEST_F(Vectors, LibraryFunctions) {
+  using ::testing::DoubleNear;
+  passes([&] {
+    const auto a = filled<float>({2, -1, 0}), to = local<float>(256);
+    const auto result = [&] { return values_at(to, {0, 1, 2}); };
+    Sign(to, a);
+    EXPECT_THAT(result(), ElementsAre(1, -1, 0));
+    Power(to, a, 3.0F, 3);
+    EXPECT_THAT(result(), ElementsAre(8, -1, 0));
+    Power(to, 4.0F, a, local<uint8_t>(32), 3);
+    EXPECT_THAT(result(), ElementsAre(16, 0.25, 1));
+    ClampMax(to, a, 1, 3);
+    EXPECT_THAT(result(), ElementsAre(1, -1, 0));
+    Erf(to, a, 3);
+    EXPECT_THAT(result(), ElementsAre(DoubleNear(0.995322, 1e-6), DoubleNear(-0.842701, 1e-6), 0));
+    SwiGLU(to, a, a, 1, 3);
+    EXPECT_THAT(result(), ElementsAre(DoubleNear(3.523188, 1e-6), DoubleNear(0.268941, 1e-6), 0));
+    NumericLimits<float>::NegativeInfinity(to, 1);
+    EXPECT_THAT(values_at(to, {0}), ElementsAre(-__builtin_inf()));
+  });
+}
+
+TEST_F(Vectors, Scalars) {
+  passes([&] {
+    EXPECT_EQ((ScalarCast<float, int32_t, RoundMode::CAST_ROUND>(-2.5F)), -3);
+    EXPECT_EQ(static_cast<float>(NumericLimits<half>::Lowest()), -65504);
+    const auto to = local<float>(8);
+    ReduceSum(to, counting<float>(), to, 5);
+    EXPECT_EQ(GetAccVal<float>(), 10);
+  });
+  passes([&] { y.SetValue(block_idx, block_num + 0); }, {2});
+  EXPECT_EQ(output[1], 2);
 }
 
 }  // namespace
