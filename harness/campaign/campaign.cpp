@@ -190,8 +190,8 @@ class Campaign {
     summary.seconds = job.seconds;
     for (std::size_t i = 0; i < summary.reach.size(); ++i) summary.reach[i].cases = counts.reach.at(i);
     counts.tiling_keys.append_to(summary.reach);
-    if (counts.cases.failed == 0 && counts.elements.checked == counts.elements.saturated &&
-        !report_.interrupted && !stopped_early_) {
+    if (counts.cases.failed == 0 && counts.elements.proves_nothing() && !report_.interrupted &&
+        !stopped_early_) {
       report_.errors.push_back(fmt::format("{}: nothing was checked: {}", summary.label(),
                                            counts.cases.all() == 0
                                                ? "the fuzzer ran no case"

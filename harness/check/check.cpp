@@ -122,8 +122,7 @@ class Checker {
 
 void check(Subject subject, const CheckOptions& options, Report& report) {
   const Summary summary = Checker(std::move(subject), options, report).run();
-  if (summary.cases.failed == 0 && summary.elements.checked == summary.elements.saturated &&
-      !report.interrupted) {
+  if (summary.cases.failed == 0 && summary.elements.proves_nothing() && !report.interrupted) {
     report.errors.push_back(
         fmt::format("{}: nothing was checked: {}", summary.label(), why_nothing_was_proved(summary)));
   }

@@ -80,9 +80,11 @@ class Judge::CaseRun {
     const qf2_details& details = reply.details;
     verdict_.split = {details.has_tiling_key != 0 ? std::optional(details.tiling_key) : std::nullopt,
                       details.work_tile_rows, details.work_tile_columns};
-    if (failures.empty() && !refusal_) failures = judge_values(variant, setup, observation.outputs);
+    const bool judged = !refusal_ && details.outputs_unjudged == 0;
+    if (!refusal_ && !judged) verdict_.tally.unjudged = input_.x().count();
+    if (failures.empty() && judged) failures = judge_values(variant, setup, observation.outputs);
     // An unwritten element may leave spare bits dirty too, and is the better finding.
-    if (failures.empty() && !refusal_ && !observation.dirty_padding.empty())
+    if (failures.empty() && judged && !observation.dirty_padding.empty())
       failures.push_back({FailureKind::padding, "", observation.dirty_padding});
     const bool passed = failures.empty();
     for (Failure& failure : failures) {

@@ -76,6 +76,7 @@ Tally& Tally::operator+=(const Tally& other) {
   open += other.open;
   wrong += other.wrong;
   unspecified += other.unspecified;
+  unjudged += other.unjudged;
   return *this;
 }
 

@@ -100,8 +100,10 @@ struct Tally {
   std::int64_t open = 0;         // Of those checked: the recipe's unspecified choices allow several codes.
   std::int64_t wrong = 0;        // Of those checked.
   std::int64_t unspecified = 0;  // Not checked.
+  std::int64_t unjudged = 0;     // Of x, in calls that set qf2_details::outputs_unjudged.
 
   Tally& operator+=(const Tally& other);
+  [[nodiscard]] bool proves_nothing() const { return checked == saturated && unjudged == 0; }
 };
 
 // How a kernel says that it split a call. See qf2_details.

@@ -20,6 +20,7 @@ Json summary_json(const Summary& summary) {
                       {"tolerated", tally.tolerated},
                       {"open", tally.open},
                       {"unspecified", tally.unspecified}};
+  if (tally.unjudged > 0) json["elements"]["unjudged"] = tally.unjudged;
   json["seconds"] = summary.seconds;
   if (summary.directed_share) json["directed_share"] = *summary.directed_share;
   if (const Declines& declines = summary.declines; declines.cases > 0) {

@@ -81,6 +81,10 @@ std::vector<std::string> caveats(const Summary& summary) {
     sentences.push_back(fmt::format("{} elements had more than one allowed code in recipe {}",
                                     summary.elements.open, summary.recipe));
   }
+  if (summary.elements.unjudged > 0) {
+    sentences.push_back(fmt::format("the kernel took {} elements as test data only: no output was compared",
+                                    summary.elements.unjudged));
+  }
   if (summary.elements.tolerated > 0) {
     sentences.push_back(
         fmt::format("{} elements needed the quotient's one ULP of freedom", summary.elements.tolerated));

@@ -74,6 +74,9 @@ typedef struct qf2_details {
    * these sizes and their neighbours. */
   int64_t work_tile_rows;
   int64_t work_tile_columns;
+  /* With QF_OK: the kernel computes something other than this operator, and took the case only as test data.
+   * The outputs are not judged, and the report says so. Write it only if `size` covers it. */
+  int64_t outputs_unjudged;
 } qf2_details;
 
 /* One call. Each list ends with NULL, and leaves out what the call or its operator lacks. */
