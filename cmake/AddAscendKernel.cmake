@@ -12,8 +12,10 @@ function(_quantfuzz_ascend_headers folder model)
     kernel_common kernel_pop_stack_buffer kernel_tiling/kernel_tiling basic_api/kernel_vec_intf
     kernel_vec_intf adv_api/reduce/reduce adv_api/pad/broadcast adv_api/kernel_api
     utils/std/algorithm utils/std/type_traits impl/dav_c220/kernel_operator_reg_others_impl
-    basic_api/kernel_basic_intf lib/matmul_intf ascendc/host_api/tiling/template_argument)
+    basic_api/kernel_basic_intf lib/matmul_intf ascendc/host_api/tiling/template_argument
+    tiling/template_argument)
   _quantfuzz_forward(device "#include \"${model}/api/base_math.h\"" op_kernel/math_util op_kernel/platform_util)
+  _quantfuzz_forward(inc "#include \"${model}/api/repository_helpers.h\"" platform kernel_utils)
   _quantfuzz_forward(host "#include \"${model}/host/tiling_api.h\""
     register/op_impl_registry register/op_def_registry register/tilingdata_base tiling/tiling_api
     tiling/platform/platform_ascendc platform/platform_ascendc platform/platform_infos_def platform/platform_info
@@ -21,7 +23,7 @@ function(_quantfuzz_ascend_headers folder model)
     exe_graph/runtime/shape graph/types graph/utils/type_utils log/log util/math_util util/platform_util
     util/shape_util op_common/log/log op_common/op_host/util/math_util op_common/op_host/util/platform_util
     op_common/op_host/util/shape_util atvoss/broadcast/broadcast_tiling graph/operator graph/operator_reg securec
-    kernel_tiling/kernel_tiling    ascendc/host_api/tiling/template_argument)
+    kernel_tiling/kernel_tiling ascendc/host_api/tiling/template_argument)
 endfunction()
 
 # Appends `file` to the caller's list `files`, after all that it includes in quotes from beside it or from
@@ -52,7 +54,7 @@ endfunction()
 # Writes the plain structs that a kernel gets for the BEGIN_TILING_DATA_DEF blocks of the host's files, but for
 # those that it defines itself. GET_TILING_DATA reads the first one that is registered for every tiling key.
 function(_quantfuzz_ascend_tiling_structs header)
-  set(text "#pragma once\n#include <cstdint>\n")
+  set(text "#pragma once\n#include <cstdint>\n#include \"${model}/api/qualifiers.h\"\n")
   set(default "")
   set(files "")
   set(open "")
@@ -96,7 +98,7 @@ function(_quantfuzz_ascend_tiling_structs header)
         string(APPEND fields "  ${CMAKE_MATCH_1} ${CMAKE_MATCH_2} = {};\n")
       elseif(NOT default AND NOT call MATCHES "_[0-9]+ *," AND call MATCHES "_CLASS *\\(.*,(.*)\\)")
         string(STRIP "${CMAKE_MATCH_1}" default)
-        set(default "struct ${default};\nusing QuantfuzzTilingData = ${default};\n")
+        set(default "struct ${default};\nstruct QuantfuzzDefaultTiling { ${default}& get(); };\n")
       endif()
     endforeach()
   endforeach()
@@ -159,7 +161,8 @@ function(_quantfuzz_ascend_configure target side)
                         VISIBILITY_INLINES_HIDDEN ON)
   target_compile_features(${target} PRIVATE cxx_std_20)
   target_include_directories(${target} PRIVATE ${arg_INCLUDE_DIRECTORIES})
-  target_include_directories(${target} SYSTEM PRIVATE "${folder}/${side}")
+  # From the second folder, "../../inc/platform.h" leads where "../inc/platform.h" does from the first.
+  target_include_directories(${target} SYSTEM PRIVATE "${folder}/${side}" "${folder}/${side}/kernel_tiling")
   target_link_libraries(${target} PRIVATE quantfuzz::plugin ${arg_LIBRARIES})
   # Kernels cast registers by reference. The pattern makes a member that nothing sets fail in every run.
   target_compile_options(${target} PRIVATE -ffp-contract=off -fno-strict-aliasing -ftrivial-auto-var-init=pattern

@@ -4,6 +4,13 @@
 #include "compiler.h"
 #include "types.h"
 
+namespace quantfuzz::ascend::model {
+template <class Struct>
+struct DefaultTiling {
+  Struct& get();
+};
+}  // namespace quantfuzz::ascend::model
+
 // Every core of the model is a vector core.
 #define ASCEND_IS_AIV constexpr(true)
 #define ASCEND_IS_AIC constexpr(false)
@@ -16,13 +23,17 @@
 #endif
 #define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names.
-#define REGISTER_TILING_DEFAULT(Struct) using QuantfuzzTilingData [[maybe_unused]] = Struct
+// The host's default is a struct of this name. A variable may hide a struct, even in the same scope.
+#define REGISTER_TILING_DEFAULT(Struct)                                                                      \
+  [[maybe_unused]] constexpr ::quantfuzz::ascend::model::DefaultTiling<Struct> (*QuantfuzzDefaultTiling)() = \
+      nullptr
 #define REGISTER_TILING_FOR_TILINGKEY(condition, Struct)
 #define REGISTER_NONE_TILING
 #define GET_TILING_DATA_WITH_STRUCT(Struct, name, bytes) \
   Struct name;                                           \
   __builtin_memcpy(static_cast<void*>(&name), static_cast<const uint8_t*>(bytes), sizeof name)
-#define GET_TILING_DATA(name, bytes) GET_TILING_DATA_WITH_STRUCT(QuantfuzzTilingData, name, bytes)
+#define GET_TILING_DATA(name, bytes) \
+  GET_TILING_DATA_WITH_STRUCT(std::remove_reference_t<decltype(QuantfuzzDefaultTiling().get())>, name, bytes)
 #define GET_TILING_DATA_PTR_WITH_STRUCT(Struct, name, bytes) \
   const Struct* name = reinterpret_cast<const Struct*>(bytes)
 #define GET_TILING_DATA_MEMBER(Struct, member, name, bytes)           \
@@ -51,6 +62,8 @@ inline int64_t GetBlockNum() { return qf::core_count(); }
 constexpr int64_t GetSubBlockIdx() { return 0; }
 constexpr int64_t GetSubBlockNum() { return 1; }
 constexpr int64_t GetTaskRation() { return 1; }
+constexpr int64_t GetTaskRatio() { return 1; }
+constexpr uint32_t GetUBSizeInBytes() { return TOTAL_UB_SIZE; }
 constexpr uint32_t GetVecLen() { return VECTOR_REG_WIDTH; }
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
 

@@ -24,7 +24,7 @@ enum class Type : std::uint8_t {
 enum class Op : std::uint8_t {
   move, abs, neg, relu, exp, ln, sqrt, rsqrt, reciprocal, tanh, sigmoid, erf, sign, bit_not,
   add, sub, mul, div, div_subnormal, max, min, bit_and, bit_or, bit_xor, shift_left, shift_right,
-  leaky_relu, abs_sub, exp_sub, add_relu, sub_relu, power, swish,
+  leaky_relu, abs_sub, exp_sub, add_relu, sub_relu, power, swish, sqrt_subnormal, exp_subnormal, ln_subnormal,
   // These also read the destination: a * b + dst, and dst * a + b.
   mul_add_dst, mul_dst_add
 };
@@ -104,6 +104,7 @@ void set_value(Local tensor, std::int64_t offset, const void* value, int bytes, 
 void get_value(Global tensor, void* value, int bytes, Site at);
 void set_value(Global tensor, const void* value, int bytes, Site at);
 std::uint8_t* pointer_to(Local tensor);
+Local tensor_at(std::uintptr_t pointer, Site at);
 std::uint64_t cast_scalar(Type to, Type from, std::uint64_t bits, Round round, Site at);
 
 // Rows of a copy. Sizes and gaps are in bytes.

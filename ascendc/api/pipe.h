@@ -228,7 +228,21 @@ void SyncAll(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, int32_t 
   qf::sync_all(at);
 }
 
+// Flags between cores mostly join a vector core to a cube core, which the model lacks. They are declared so
+// that a kernel's other paths compile.
+template <uint8_t kMode, pipe_t kPipe>
+void CrossCoreSetFlag(uint16_t, QF_AT) {
+  qf::unmodelled("CrossCoreSetFlag", at);
+}
+template <uint8_t kMode = 0, pipe_t kPipe = PIPE_S>
+void CrossCoreWaitFlag(uint16_t, QF_AT) {
+  qf::unmodelled("CrossCoreWaitFlag", at);
+}
+
 // The model has no caches.
+inline void ICachePreLoad(int64_t) {}
+template <class T>
+void DataCachePreload(const GlobalTensor<uint64_t>&, T) {}
 enum class CacheLine : uint8_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
 enum class DcciDst : uint8_t { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
 template <class T, CacheLine, DcciDst = DcciDst::CACHELINE_ALL>

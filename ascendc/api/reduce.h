@@ -1,6 +1,8 @@
 // Reductions, transposes, broadcasts and gathers on LocalTensor.
 #pragma once
 
+#include <utility>
+
 #include "operands.h"
 
 namespace AscendC {
@@ -123,6 +125,52 @@ void Transpose(const LocalTensor<T>& to, const LocalTensor<T>& from, QF_AT) {
   static_assert(sizeof(T) == 2, "Transpose takes 16 by 16 elements of 16 bits");
   qf::transpose({to.place}, {from.place}, 16, 16, sizeof(T), at);
 }
+
+inline constexpr int32_t NCHW_CONV_ADDR_LIST_SIZE = 16;
+struct TransDataTo5HDParams {
+  TransDataTo5HDParams() = default;
+  TransDataTo5HDParams(bool dst_high, bool src_high, uint8_t repeats, uint16_t dst_repeat,
+                       uint16_t src_repeat)
+      : dstHighHalf(dst_high),
+        srcHighHalf(src_high),
+        repeatTimes(repeats),
+        dstRepStride(dst_repeat),
+        srcRepStride(src_repeat) {}
+  bool dstHighHalf = false, srcHighHalf = false;
+  uint8_t repeatTimes = 1;
+  uint16_t dstRepStride = 0, srcRepStride = 0;
+};
+// Each list holds 16 tensors, or their addresses as integers.
+template <class T, class Item>
+void TransDataTo5HD(const Item* to, const qf::Same<Item>* from, const TransDataTo5HDParams& p, QF_AT) {
+  static_assert(sizeof(T) == 2 || sizeof(T) == 4, "TransDataTo5HD is modelled only for 16 and 32 bits");
+  const auto block = [&](const Item& item, int64_t blocks) {
+    qf::Local place;
+    if constexpr (std::is_integral_v<Item>) {
+      place = qf::tensor_at(item, at);
+    } else {
+      place = item.place;
+    }
+    place.address += blocks * ONE_BLK_SIZE;
+    return place;
+  };
+  [&]<size_t... kIndex>(std::index_sequence<kIndex...>) {
+    for (int repeat = 0; repeat < p.repeatTimes; ++repeat) {
+      // The manual has a single repeat start one stride on.
+      const int64_t steps = p.repeatTimes == 1 ? 1 : repeat;
+      qf::transpose({block(to[kIndex], steps * p.dstRepStride)...},
+                    {block(from[kIndex], steps * p.srcRepStride)...}, NCHW_CONV_ADDR_LIST_SIZE,
+                    ONE_BLK_SIZE / sizeof(T), sizeof(T), at);
+    }
+  }(std::make_index_sequence<NCHW_CONV_ADDR_LIST_SIZE>());
+}
+template <class T>
+void TransDataTo5HD(const LocalTensor<T> (&to)[NCHW_CONV_ADDR_LIST_SIZE],
+                    const LocalTensor<T> (&from)[NCHW_CONV_ADDR_LIST_SIZE], const TransDataTo5HDParams& p,
+                    QF_AT) {
+  TransDataTo5HD<T, LocalTensor<T>>(to, from, p, at);
+}
+
 #if __NPU_ARCH__ >= 3000
 template <class T>
 void Interleave(const LocalTensor<T>& low, const LocalTensor<T>& high, const LocalTensor<T>& a,

@@ -19,27 +19,30 @@ qf::Register splat(Scalar value) {
 }
 
 constexpr bool merges(MaskMergeMode mode) { return mode == MaskMergeMode::MERGING; }
-constexpr bool merges(const DivSpecificMode* mode) { return merges(mode->mrgMode); }
-constexpr qf::Op division(MaskMergeMode) { return qf::Op::div; }
-constexpr qf::Op division(const DivSpecificMode* mode) {
-  const bool keeps =
-      mode->algo == DivAlgo::PRECISION_0ULP_FTZ_FALSE || mode->algo == DivAlgo::PRECISION_1ULP_FTZ_FALSE;
-  return keeps ? qf::Op::div_subnormal : qf::Op::div;
+template <class Mode>
+constexpr bool merges(const Mode* mode) {
+  return merges(mode->mrgMode);
+}
+constexpr qf::Op chosen(qf::Op op, MaskMergeMode) { return op; }
+template <class Mode>
+constexpr qf::Op chosen(qf::Op op, const Mode* mode) {
+  return qf::with_algorithm(op, mode->algo);
 }
 
 }  // namespace detail
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
-#define QF_UNARY(Name, op)                                                                \
-  template <class T = DefaultType, MaskMergeMode kMode = MaskMergeMode::ZEROING, class R, \
-            class E = Element<T, R>>                                                      \
-  void Name(R& to, const qf::Same<R>& a, const MaskReg& mask, QF_AT) {                    \
-    qf::compute(qf::Op::op, qf::type_of<E>, to, a, a, mask, detail::merges(kMode), at);   \
+#define QF_UNARY(Name, op)                                                                                \
+  template <class T = DefaultType, auto kMode = MaskMergeMode::ZEROING, class R, class E = Element<T, R>> \
+  void Name(R& to, const qf::Same<R>& a, const MaskReg& mask, QF_AT) {                                    \
+    qf::compute(detail::chosen(qf::Op::op, kMode), qf::type_of<E>, to, a, a, mask, detail::merges(kMode), \
+                at);                                                                                      \
   }
 #define QF_BINARY(Name, op)                                                                               \
   template <class T = DefaultType, auto kMode = MaskMergeMode::ZEROING, class R, class E = Element<T, R>> \
   void Name(R& to, const qf::Same<R>& a, const qf::Same<R>& b, const MaskReg& mask, QF_AT) {              \
-    qf::compute(op, qf::type_of<E>, to, a, b, mask, detail::merges(kMode), at);                           \
+    qf::compute(detail::chosen(qf::Op::op, kMode), qf::type_of<E>, to, a, b, mask, detail::merges(kMode), \
+                at);                                                                                      \
   }
 #define QF_WITH_SCALAR(Name, op)                                                                          \
   template <class T = DefaultType, class Scalar, MaskMergeMode kMode = MaskMergeMode::ZEROING, class R>   \
@@ -78,23 +81,23 @@ QF_UNARY(Ln, ln)
 QF_UNARY(Log, ln)
 QF_UNARY(Sqrt, sqrt)
 QF_UNARY(Not, bit_not)
-QF_BINARY(Add, qf::Op::add)
-QF_BINARY(Sub, qf::Op::sub)
-QF_BINARY(Mul, qf::Op::mul)
-QF_BINARY(Div, detail::division(kMode))
-QF_BINARY(Max, qf::Op::max)
-QF_BINARY(Min, qf::Op::min)
-QF_BINARY(And, qf::Op::bit_and)
-QF_BINARY(Or, qf::Op::bit_or)
-QF_BINARY(Xor, qf::Op::bit_xor)
-QF_BINARY(AbsSub, qf::Op::abs_sub)
-QF_BINARY(FusedAbsSub, qf::Op::abs_sub)
-QF_BINARY(ExpSub, qf::Op::exp_sub)
-QF_BINARY(FusedExpSub, qf::Op::exp_sub)
-QF_BINARY(MulAddDst, qf::Op::mul_add_dst)
-QF_BINARY(Mula, qf::Op::mul_add_dst)
-QF_BINARY(MulDstAdd, qf::Op::mul_dst_add)
-QF_BINARY(FusedMulDstAdd, qf::Op::mul_dst_add)
+QF_BINARY(Add, add)
+QF_BINARY(Sub, sub)
+QF_BINARY(Mul, mul)
+QF_BINARY(Div, div)
+QF_BINARY(Max, max)
+QF_BINARY(Min, min)
+QF_BINARY(And, bit_and)
+QF_BINARY(Or, bit_or)
+QF_BINARY(Xor, bit_xor)
+QF_BINARY(AbsSub, abs_sub)
+QF_BINARY(FusedAbsSub, abs_sub)
+QF_BINARY(ExpSub, exp_sub)
+QF_BINARY(FusedExpSub, exp_sub)
+QF_BINARY(MulAddDst, mul_add_dst)
+QF_BINARY(Mula, mul_add_dst)
+QF_BINARY(MulDstAdd, mul_dst_add)
+QF_BINARY(FusedMulDstAdd, mul_dst_add)
 QF_WITH_SCALAR(Adds, add)
 QF_WITH_SCALAR(Muls, mul)
 QF_WITH_SCALAR(Maxs, max)

@@ -1,18 +1,9 @@
 // The register API's types, and its masks.
 #pragma once
 
-#include "types.h"
+#include "precision.h"
 
 namespace AscendC {
-
-enum class DivAlgo : uint8_t {
-  INTRINSIC,
-  DIFF_COMPENSATION,
-  PRECISION_1ULP_FTZ_TRUE,
-  PRECISION_0ULP_FTZ_TRUE,
-  PRECISION_0ULP_FTZ_FALSE,
-  PRECISION_1ULP_FTZ_FALSE
-};
 
 template <auto kFunction, class... Arguments>
 void asc_vf_call(Arguments&&... arguments) {
@@ -58,6 +49,17 @@ struct DivSpecificMode {
   bool precisionMode = false;
   DivAlgo algo = DivAlgo::INTRINSIC;
 };
+struct SqrtSpecificMode {
+  MaskMergeMode mrgMode = MaskMergeMode::ZEROING;
+  bool precisionMode = false;
+  SqrtAlgo algo = SqrtAlgo::INTRINSIC;
+};
+struct ExpSpecificMode {
+  MaskMergeMode mrgMode = MaskMergeMode::ZEROING;
+  ExpAlgo algo = ExpAlgo::INTRINSIC;
+};
+using LnSpecificMode = ExpSpecificMode;
+using LogSpecificMode = ExpSpecificMode;
 struct DefaultType {};
 // RegTraitNumTwo, a pair of registers, is not modelled.
 struct RegTrait {};

@@ -29,6 +29,8 @@ float ToFloat(const T& value) {
   return static_cast<float>(value);
 }
 inline bfloat16_t ToBfloat16(float value) { return value; }
+inline float Cast(bfloat16_t value) { return value; }
+inline bfloat16_t Cast(float value) { return value; }
 inline int64_t ScalarCountLeadingZero(uint64_t value) { return value == 0 ? 64 : __builtin_clzll(value); }
 template <int kBit>
 int64_t ScalarGetCountOfValue(uint64_t value) {
@@ -37,6 +39,16 @@ int64_t ScalarGetCountOfValue(uint64_t value) {
 template <int kBit>
 int64_t ScalarGetSFFValue(uint64_t value) {
   return __builtin_ffsll(static_cast<int64_t>(kBit != 0 ? value : ~value)) - 1;
+}
+// The newer names of the three above.
+inline int64_t CountLeadingZero(uint64_t value) { return ScalarCountLeadingZero(value); }
+template <int kBit>
+int64_t GetBitCount(uint64_t value) {
+  return ScalarGetCountOfValue<kBit>(value);
+}
+template <int kBit>
+int64_t GetSFFValue(uint64_t value) {
+  return ScalarGetSFFValue<kBit>(value);
 }
 
 template <class From, class To, RoundMode kMode>

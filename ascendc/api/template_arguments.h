@@ -59,13 +59,39 @@ void call_selected(const Wanted& wanted, const Entry& entry, Site at = Site::her
   if (!called) out_of_range("the tiling chose template arguments that ASCENDC_TPL_SEL does not list", at);
 }
 
+template <class... Forms>
+struct AnyOf : Forms... {
+  using Forms::operator()...;
+};
+template <class... Forms>
+AnyOf(Forms...) -> AnyOf<Forms...>;
+
 }  // namespace quantfuzz::ascend::model
 
-// Calls entry<...>(arguments) with the template arguments that `tiling` chose, which must all be numbers.
-// The namespace that holds the kernel's ASCENDC_TPL_SEL must be open.
-#define QF_CALL_TEMPLATE(entry, tiling, ...)                 \
-  ::quantfuzz::ascend::model::call_selected<kAscendcTplSel>( \
-      (tiling).template_arguments, [&]<auto... kArguments> { entry<kArguments...>(__VA_ARGS__); })
+// Calls entry<...>(arguments) with the template arguments that `tiling` chose. Up to three types may come
+// before the numbers. The namespace that holds the kernel's ASCENDC_TPL_SEL must be open.
+// clang-format off
+#define QF_CALL_TEMPLATE(entry, tiling, ...)                                                      \
+  ::quantfuzz::ascend::model::call_selected<kAscendcTplSel>((tiling).template_arguments,          \
+    ::quantfuzz::ascend::model::AnyOf{                                                            \
+      [&]<auto... kRest>() QF_RETURNS(entry<kRest...>(__VA_ARGS__)),                              \
+      [&]<auto kA, auto... kRest>() QF_RETURNS(entry<QF_TYPE(kA), kRest...>(__VA_ARGS__)),        \
+      [&]<auto kA, auto kB, auto... kRest>()                                                      \
+          QF_RETURNS(entry<QF_TYPE(kA), QF_TYPE(kB), kRest...>(__VA_ARGS__)),                     \
+      [&]<auto kA, auto kB, auto kC, auto... kRest>()                                             \
+          QF_RETURNS(entry<QF_TYPE(kA), QF_TYPE(kB), QF_TYPE(kC), kRest...>(__VA_ARGS__))})
+#define QF_RETURNS(...) -> decltype(__VA_ARGS__) { return __VA_ARGS__; }
+// clang-format on
+#define QF_TYPE(number) typename ::quantfuzz::ascend::model::TypeNumbered<number>::type
+
+// clang-format off
+enum : std::uint8_t {
+  C_DT_FLOAT = 0, C_DT_FLOAT16 = 1, C_DT_INT8 = 2, C_DT_INT32 = 3, C_DT_UINT8 = 4, C_DT_INT16 = 6,
+  C_DT_UINT16 = 7, C_DT_UINT32 = 8, C_DT_INT64 = 9, C_DT_UINT64 = 10, C_DT_BOOL = 12, C_DT_BF16 = 27,
+  C_DT_INT4 = 29, C_DT_HIFLOAT8 = 34, C_DT_FLOAT8_E5M2 = 35, C_DT_FLOAT8_E4M3FN = 36, C_DT_FLOAT8_E8M0 = 37,
+  C_DT_FLOAT4_E2M1 = 40, C_DT_FLOAT4_E1M2 = 41
+};
+// clang-format on
 
 #define ASCENDC_TPL_ARGS_DECL(...)
 #define ASCENDC_TPL_SEL(...) \
@@ -78,8 +104,8 @@ void call_selected(const Wanted& wanted, const Entry& entry, Site at = Site::her
 #define ASCENDC_TPL_UINT_SEL(name, form, ...) ::quantfuzz::ascend::model::Choices(form, {__VA_ARGS__})
 #define ASCENDC_TPL_BOOL_SEL(name, ...) ASCENDC_TPL_UINT_SEL(name, 0, __VA_ARGS__)
 #define ASCENDC_TPL_DTYPE_SEL(name, ...) ASCENDC_TPL_UINT_SEL(name, 0, __VA_ARGS__)
-// A launcher itself instantiates an entry with one of the next three. The last three are build options.
-#define ASCENDC_TPL_DATATYPE_SEL(...) ::quantfuzz::ascend::model::Choices()
+#define ASCENDC_TPL_DATATYPE_SEL(name, ...) ASCENDC_TPL_UINT_SEL(name, 0, __VA_ARGS__)
+// A launcher itself instantiates an entry with one of the next two. The last three are build options.
 #define ASCENDC_TPL_FORMAT_SEL(...) ::quantfuzz::ascend::model::Choices()
 #define ASCENDC_TPL_SHARED_KERNEL_TYPE_SEL(...) ::quantfuzz::ascend::model::Choices()
 #define ASCENDC_TPL_TILING_STRUCT_SEL(...) ::quantfuzz::ascend::model::Choices()

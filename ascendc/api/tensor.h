@@ -82,6 +82,35 @@ class LocalTensor {
   ShapeInfo shape_;
 };
 
+// Hands out local memory from its start, for kernels that have no TPipe.
+enum class Hardware : uint8_t { UB };
+template <Hardware = Hardware::UB>
+class LocalMemAllocator {
+ public:
+  [[nodiscard]] uint32_t GetCurAddr() const { return next_; }
+  template <class T>
+  LocalTensor<T> Alloc(uint32_t count, QF_AT) {
+    const LocalTensor<T> tensor(TPosition::VECCALC, next_, count, at);
+    next_ += qf::size_of<T>(count);
+    return tensor;
+  }
+  template <class T, uint32_t kCount>
+  LocalTensor<T> Alloc(QF_AT) {
+    return Alloc<T>(kCount, at);
+  }
+  template <TPosition, class T>
+  LocalTensor<T> Alloc(uint32_t count, QF_AT) {
+    return Alloc<T>(count, at);
+  }
+  template <TPosition, class T, uint32_t kCount>
+  LocalTensor<T> Alloc(QF_AT) {
+    return Alloc<T>(kCount, at);
+  }
+
+ private:
+  uint32_t next_ = 0;
+};
+
 template <class T>
 class GlobalTensor {
  public:

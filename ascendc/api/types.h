@@ -1,4 +1,4 @@
-// Ascend C's qualifiers, element types, constants and type traits.
+// Ascend C's element types, constants and type traits.
 #pragma once
 
 #include <cstdint>
@@ -6,32 +6,9 @@
 #include <type_traits>
 
 #include "model.h"
+#include "qualifiers.h"
 #include "quantfuzz/ascend.h"
 
-// NOLINTBEGIN(bugprone-reserved-identifier): the names are Ascend C's.
-#define __aicore__
-#define __global__
-#define __gm__
-#define __ubuf__
-#define __local_mem__
-#define __simd_vf__
-#define __simd_callee__
-#define __no_simd_vf_fusion__
-#define __vector__
-#define __VEC_SCOPE__
-#if __NPU_ARCH__ == 2002
-#define __CCE_AICORE__ 200
-#define __DAV_M200__ 1
-#elif __NPU_ARCH__ == 2201
-#define __CCE_AICORE__ 220
-#define __DAV_C220_VEC__ 1
-#elif __NPU_ARCH__ == 3510
-#define __CCE_AICORE__ 310
-#define __DAV_C310__ 1
-#else
-#define __CCE_AICORE__ 300
-#endif
-// NOLINTEND(bugprone-reserved-identifier)
 #define GM_ADDR uint8_t*
 
 // The last parameter of each call that can break a rule: the caller's file and line.
@@ -212,6 +189,31 @@ using std::conditional, std::conditional_t, std::enable_if, std::enable_if_t, st
 }  // namespace AscendC
 
 namespace quantfuzz::ascend::model {
+
+// The element type that has a DT_ number.
+template <uint64_t kNumber>
+struct TypeNumbered {};
+// clang-format off
+template <> struct TypeNumbered<DT_FLOAT> { using type = float; };
+template <> struct TypeNumbered<DT_FLOAT16> { using type = half; };
+template <> struct TypeNumbered<DT_INT8> { using type = int8_t; };
+template <> struct TypeNumbered<DT_INT32> { using type = int32_t; };
+template <> struct TypeNumbered<DT_UINT8> { using type = uint8_t; };
+template <> struct TypeNumbered<DT_INT16> { using type = int16_t; };
+template <> struct TypeNumbered<DT_UINT16> { using type = uint16_t; };
+template <> struct TypeNumbered<DT_UINT32> { using type = uint32_t; };
+template <> struct TypeNumbered<DT_INT64> { using type = int64_t; };
+template <> struct TypeNumbered<DT_UINT64> { using type = uint64_t; };
+template <> struct TypeNumbered<DT_BOOL> { using type = bool; };
+template <> struct TypeNumbered<DT_BF16> { using type = bfloat16_t; };
+template <> struct TypeNumbered<DT_INT4> { using type = int4b_t; };
+template <> struct TypeNumbered<DT_HIFLOAT8> { using type = hifloat8_t; };
+template <> struct TypeNumbered<DT_FLOAT8_E5M2> { using type = fp8_e5m2_t; };
+template <> struct TypeNumbered<DT_FLOAT8_E4M3FN> { using type = fp8_e4m3fn_t; };
+template <> struct TypeNumbered<DT_FLOAT8_E8M0> { using type = fp8_e8m0_t; };
+template <> struct TypeNumbered<DT_FLOAT4_E2M1> { using type = fp4x2_e2m1_t; };
+template <> struct TypeNumbered<DT_FLOAT4_E1M2> { using type = fp4x2_e1m2_t; };
+// clang-format on
 
 // CAST_NONE rounds to even where a value does not fit.
 constexpr Round round_of(AscendC::RoundMode mode) {

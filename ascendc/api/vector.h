@@ -2,6 +2,7 @@
 #pragma once
 
 #include "operands.h"
+#include "precision.h"
 
 namespace AscendC {
 
@@ -87,6 +88,26 @@ QF_WITH_SCALAR(Divs, div)
 #undef QF_UNARY
 #undef QF_BINARY
 #undef QF_WITH_SCALAR
+
+#if __NPU_ARCH__ >= 3000
+template <class T, const DivConfig& kConfig>
+void Div(const LocalTensor<T>& to, const LocalTensor<T>& a, const LocalTensor<T>& b, int32_t count, QF_AT) {
+  qf::compute(qf::with_algorithm(qf::Op::div, kConfig.algo), qf::operand(to), qf::operand(a), qf::operand(b),
+              {count}, at);
+}
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
+#define QF_CONFIGURED(Name, op)                                                                \
+  template <class T, const DivConfig& kConfig>                                                 \
+  void Name(const LocalTensor<T>& to, const LocalTensor<T>& a, int32_t count, QF_AT) {         \
+    qf::compute(qf::with_algorithm(qf::Op::op, kConfig.algo), qf::operand(to), qf::operand(a), \
+                qf::operand(a), {count}, at);                                                  \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+QF_CONFIGURED(Sqrt, sqrt)
+QF_CONFIGURED(Exp, exp)
+QF_CONFIGURED(Ln, ln)
+#undef QF_CONFIGURED
+#endif
 
 template <class T, bool = true>
 void Duplicate(const LocalTensor<T>& to, qf::Same<T> value, int32_t count, QF_AT) {

@@ -39,11 +39,22 @@ struct TilingContext {
   [[nodiscard]] const Tensor* GetInputTensor(size_t index) const { return find(inputs, index); }
   [[nodiscard]] const Tensor* GetInputShape(size_t index) const { return find(inputs, index); }
   [[nodiscard]] const Tensor* GetInputDesc(size_t index) const { return find(inputs, index); }
+  [[nodiscard]] const Tensor* GetRequiredInputTensor(size_t index) const { return find(inputs, index); }
   [[nodiscard]] const Tensor* GetRequiredInputShape(size_t index) const { return find(inputs, index); }
   [[nodiscard]] const Tensor* GetRequiredInputDesc(size_t index) const { return find(inputs, index); }
   [[nodiscard]] const Tensor* GetOptionalInputTensor(size_t index) const { return find(inputs, index); }
   [[nodiscard]] const Tensor* GetOptionalInputShape(size_t index) const { return find(inputs, index); }
   [[nodiscard]] const Tensor* GetOptionalInputDesc(size_t index) const { return find(inputs, index); }
+  // An input that is a list has one tensor here.
+  [[nodiscard]] const Tensor* GetDynamicInputTensor(size_t index, size_t item) const {
+    return item == 0 ? find(inputs, index) : nullptr;
+  }
+  [[nodiscard]] const Tensor* GetDynamicInputShape(size_t index, size_t item) const {
+    return GetDynamicInputTensor(index, item);
+  }
+  [[nodiscard]] const Tensor* GetDynamicInputDesc(size_t index, size_t item) const {
+    return GetDynamicInputTensor(index, item);
+  }
   [[nodiscard]] const Tensor* GetOutputShape(size_t index) const { return find(outputs, index); }
   [[nodiscard]] const Tensor* GetOutputDesc(size_t index) const { return find(outputs, index); }
   [[nodiscard]] const RuntimeAttrs* GetAttrs() const { return &attributes; }
@@ -108,6 +119,7 @@ struct Registration {
     return *this;
   }
   Registration& TilingInputsDataDependency(std::initializer_list<int32_t>) { return *this; }
+  Registration& GenSimplifiedKey(ge::graphStatus (*)(gert::TilingContext*, ge::char_t*)) { return *this; }
   Registration& InputsDataDependency(std::initializer_list<int32_t>) { return *this; }
 
   const char* op;
@@ -117,6 +129,7 @@ struct Registration {
 };
 
 Registration& register_tiling(const char* op);
+void note_error(const char* file, int line);
 // Keeps the arguments for Tiling::template_arguments. The key has them as decimal pairs after a leading 1.
 uint64_t template_key(std::vector<uint64_t> arguments);
 

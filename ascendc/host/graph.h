@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -13,7 +14,8 @@ namespace ge {
 using graphStatus = uint32_t;
 using Status = uint32_t;
 using char_t = char;
-inline constexpr graphStatus GRAPH_SUCCESS = 0, GRAPH_FAILED = 0xFFFFFFFF, GRAPH_PARAM_INVALID = 50331649;
+inline constexpr graphStatus GRAPH_SUCCESS = 0, GRAPH_FAILED = 0xFFFFFFFF, GRAPH_PARAM_INVALID = 50331649,
+                             GRAPH_PARAM_OUT_OF_RANGE = 50331650;
 inline constexpr Status SUCCESS = 0, FAILED = 0xFFFFFFFF;
 
 // clang-format off
@@ -128,6 +130,8 @@ struct Tensor {
   const T* GetData() const {
     return static_cast<const T*>(data);
   }
+  // Host code compares these only as a StorageShape.
+  bool operator==(const Tensor& other) const { return shape == other.shape; }
 
   Shape shape;
   ge::DataType dtype = ge::DT_UNDEFINED;  // In a tensor that the call lacks.
@@ -136,23 +140,50 @@ struct Tensor {
 using StorageShape = Tensor;
 using CompileTimeTensorDesc = Tensor;
 
+// A list attribute.
+struct ContinuousVector {
+  [[nodiscard]] size_t GetSize() const { return size; }
+  [[nodiscard]] const void* GetData() const { return data; }
+  const void* data = nullptr;
+  size_t size = 0;
+};
+template <class T>
+struct TypedContinuousVector : ContinuousVector {
+  [[nodiscard]] const T* GetData() const { return static_cast<const T*>(data); }
+};
+
 struct RuntimeAttrs {
   // An integer may be read as any narrower one or as a bool, because the host is little-endian.
   template <class T>
   const T* GetAttrPointer(size_t index) const {
-    static_assert(std::is_arithmetic_v<T> || std::is_enum_v<T>, "list attributes are not modelled");
     if (index >= values.size()) return nullptr;
     const auto& value = values[index];
-    const void* number = value.is_real ? static_cast<const void*>(&value.real) : &value.integer;
-    return static_cast<const T*>(value.text != nullptr ? value.text : number);
+    if constexpr (std::is_base_of_v<ContinuousVector, T>) {
+      auto list = std::make_shared<T>();
+      list->data = value.list.data();
+      list->size = value.integer;
+      lists.push_back(list);
+      return list.get();
+    } else {
+      static_assert(std::is_arithmetic_v<T> || std::is_enum_v<T>, "this type of attribute is not modelled");
+      const void* number = value.is_real ? static_cast<const void*>(&value.real) : &value.integer;
+      return static_cast<const T*>(value.text != nullptr ? value.text : number);
+    }
   }
   [[nodiscard]] const int64_t* GetInt(size_t index) const { return GetAttrPointer<int64_t>(index); }
   [[nodiscard]] const bool* GetBool(size_t index) const { return GetAttrPointer<bool>(index); }
   [[nodiscard]] const float* GetFloat(size_t index) const { return GetAttrPointer<float>(index); }
   [[nodiscard]] const char* GetStr(size_t index) const { return GetAttrPointer<char>(index); }
+  [[nodiscard]] auto GetListInt(size_t index) const {
+    return GetAttrPointer<TypedContinuousVector<int64_t>>(index);
+  }
+  [[nodiscard]] auto GetListFloat(size_t index) const {
+    return GetAttrPointer<TypedContinuousVector<float>>(index);
+  }
   [[nodiscard]] size_t GetAttrNum() const { return values.size(); }
 
   std::vector<quantfuzz::ascend::Attribute> values;
+  mutable std::vector<std::shared_ptr<void>> lists;  // Keeps those that were handed out alive.
 };
 
 }  // namespace gert

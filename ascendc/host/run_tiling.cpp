@@ -15,6 +15,7 @@ std::list<host::Registration>& registrations() {
 }
 
 thread_local std::vector<uint64_t> last_template_arguments;
+thread_local std::string first_error;
 
 std::vector<gert::Tensor> host_tensors(std::initializer_list<Tensor> tensors) {
   std::vector<gert::Tensor> converted;
@@ -56,6 +57,10 @@ host::Registration& host::register_tiling(const char* op) {
   return registrations().emplace_back(Registration{op});
 }
 
+void host::note_error(const char* file, int line) {
+  if (first_error.empty()) first_error = std::string(" (") + file + ":" + std::to_string(line) + ")";
+}
+
 uint64_t host::template_key(std::vector<uint64_t> arguments) {
   uint64_t key = 1;
   for (const uint64_t argument : arguments) key = key * 100 + argument;
@@ -83,10 +88,14 @@ Tiling detail::run_tiling(int arch, const char* op, int cores, std::initializer_
   context.attributes.values = attributes;
   if (found->parse != nullptr) context.compile_info = found->make_compile_info();
   last_template_arguments.clear();
+  first_error.clear();
 
   Tiling tiling;
   tiling.accepted = (found->parse == nullptr || found->parse(&context) == ge::GRAPH_SUCCESS) &&
                     found->tiling(&context) == ge::GRAPH_SUCCESS;
+  if (!tiling.accepted)
+    std::snprintf(tiling.refusal, sizeof tiling.refusal, "the tiling refused the call%s",
+                  first_error.c_str());
   tiling.cores = static_cast<int>(context.cores);
   tiling.tiling_key = static_cast<int64_t>(context.key);
   tiling.workspace_bytes = context.workspaces[0];

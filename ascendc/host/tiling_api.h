@@ -39,41 +39,43 @@
   } while (false)
 // NOLINTEND(bugprone-macro-parentheses)
 #define OP_CHECK_NULL_WITH_CONTEXT(context, pointer) \
-  OP_CHECK_IF((pointer) == nullptr, , return ge::GRAPH_FAILED)
+  OP_CHECK_IF((pointer) == nullptr, QF_LOG_ERROR, return ge::GRAPH_FAILED)
 
-// A check sends thousands of invalid calls, so logs are dropped.
+// A check sends thousands of invalid calls, so logs are dropped. The first error's place goes into the
+// refusal.
+#define QF_LOG_ERROR ::quantfuzz::ascend::host::note_error(__FILE__, __LINE__)
 #define OP_LOGD(...) (void)0
 #define OP_LOGI(...) (void)0
 #define OP_LOGW(...) (void)0
-#define OP_LOGE(...) (void)0
-#define REPORT_INNER_ERR_MSG(...) (void)0
-#define OP_LOGE_WITHOUT_REPORT(...) (void)0
-#define OP_LOGE_FOR_INVALID_ARGUMENT_WITH_REASON(...) (void)0
-#define OP_LOGE_FOR_INVALID_VALUE_WITH_REASON(...) (void)0
-#define OP_LOGE_FOR_INVALID_VALUES_WITH_REASON(...) (void)0
-#define OP_LOGE_FOR_INVALID_SHAPE_WITH_REASON(...) (void)0
-#define OP_LOGE_FOR_INVALID_SHAPES_WITH_REASON(...) (void)0
-#define OP_LOGE_FOR_INVALID_SHAPEDIM_WITH_REASON(...) (void)0
-#define OP_LOGE_FOR_INVALID_SHAPEDIMS_WITH_REASON(...) (void)0
-#define OP_LOGE_FOR_INVALID_SHAPESIZE_WITH_REASON(...) (void)0
-#define OP_LOGE_FOR_INVALID_SHAPESIZES_WITH_REASON(...) (void)0
-#define OP_LOGE_FOR_INVALID_DTYPE_WITH_REASON(...) (void)0
-#define OP_LOGE_FOR_INVALID_DTYPES_WITH_REASON(...) (void)0
-#define OP_LOGE_FOR_INVALID_FORMAT_WITH_REASON(...) (void)0
-#define OP_LOGE_FOR_INVALID_FORMATS_WITH_REASON(...) (void)0
-#define OP_LOGE_FOR_INVALID_LISTSIZE_WITH_REASON(...) (void)0
-#define OP_LOGE_FOR_INVALID_VALUE(...) (void)0
-#define OP_LOGE_FOR_INVALID_SHAPE(...) (void)0
-#define OP_LOGE_FOR_INVALID_SHAPEDIM(...) (void)0
-#define OP_LOGE_FOR_INVALID_SHAPESIZE(...) (void)0
-#define OP_LOGE_FOR_INVALID_DTYPE(...) (void)0
-#define OP_LOGE_FOR_INVALID_FORMAT(...) (void)0
-#define OP_LOGE_FOR_INVALID_LISTSIZE(...) (void)0
-#define OP_LOGE_WITH_INVALID_ATTR(...) (void)0
-#define OP_LOGE_WITH_INVALID_ATTR_SIZE(...) (void)0
-#define OP_LOGE_WITH_INVALID_INPUT(...) (void)0
-#define OP_LOGE_WITH_INVALID_INPUT_DTYPE(...) (void)0
-#define OP_LOGE_WITH_INVALID_INPUT_SHAPE(...) (void)0
+#define OP_LOGE(...) QF_LOG_ERROR
+#define REPORT_INNER_ERR_MSG(...) QF_LOG_ERROR
+#define OP_LOGE_WITHOUT_REPORT(...) QF_LOG_ERROR
+#define OP_LOGE_FOR_INVALID_ARGUMENT_WITH_REASON(...) QF_LOG_ERROR
+#define OP_LOGE_FOR_INVALID_VALUE_WITH_REASON(...) QF_LOG_ERROR
+#define OP_LOGE_FOR_INVALID_VALUES_WITH_REASON(...) QF_LOG_ERROR
+#define OP_LOGE_FOR_INVALID_SHAPE_WITH_REASON(...) QF_LOG_ERROR
+#define OP_LOGE_FOR_INVALID_SHAPES_WITH_REASON(...) QF_LOG_ERROR
+#define OP_LOGE_FOR_INVALID_SHAPEDIM_WITH_REASON(...) QF_LOG_ERROR
+#define OP_LOGE_FOR_INVALID_SHAPEDIMS_WITH_REASON(...) QF_LOG_ERROR
+#define OP_LOGE_FOR_INVALID_SHAPESIZE_WITH_REASON(...) QF_LOG_ERROR
+#define OP_LOGE_FOR_INVALID_SHAPESIZES_WITH_REASON(...) QF_LOG_ERROR
+#define OP_LOGE_FOR_INVALID_DTYPE_WITH_REASON(...) QF_LOG_ERROR
+#define OP_LOGE_FOR_INVALID_DTYPES_WITH_REASON(...) QF_LOG_ERROR
+#define OP_LOGE_FOR_INVALID_FORMAT_WITH_REASON(...) QF_LOG_ERROR
+#define OP_LOGE_FOR_INVALID_FORMATS_WITH_REASON(...) QF_LOG_ERROR
+#define OP_LOGE_FOR_INVALID_LISTSIZE_WITH_REASON(...) QF_LOG_ERROR
+#define OP_LOGE_FOR_INVALID_VALUE(...) QF_LOG_ERROR
+#define OP_LOGE_FOR_INVALID_SHAPE(...) QF_LOG_ERROR
+#define OP_LOGE_FOR_INVALID_SHAPEDIM(...) QF_LOG_ERROR
+#define OP_LOGE_FOR_INVALID_SHAPESIZE(...) QF_LOG_ERROR
+#define OP_LOGE_FOR_INVALID_DTYPE(...) QF_LOG_ERROR
+#define OP_LOGE_FOR_INVALID_FORMAT(...) QF_LOG_ERROR
+#define OP_LOGE_FOR_INVALID_LISTSIZE(...) QF_LOG_ERROR
+#define OP_LOGE_WITH_INVALID_ATTR(...) QF_LOG_ERROR
+#define OP_LOGE_WITH_INVALID_ATTR_SIZE(...) QF_LOG_ERROR
+#define OP_LOGE_WITH_INVALID_INPUT(...) QF_LOG_ERROR
+#define OP_LOGE_WITH_INVALID_INPUT_DTYPE(...) QF_LOG_ERROR
+#define OP_LOGE_WITH_INVALID_INPUT_SHAPE(...) QF_LOG_ERROR
 
 // Host code opens this namespace, and expects the toolkit's headers to have brought in these names.
 namespace AscendC {}
@@ -89,6 +91,15 @@ inline errno_t memset_s(void* to, size_t room, int value, size_t bytes) {
   if (bytes <= room) std::memset(to, value, bytes);
   return bytes <= room ? EOK : -1;
 }
+
+inline errno_t strcat_s(char* to, size_t room, const char* from) {
+  const size_t used = std::strlen(to);
+  return memcpy_s(to + used, room - std::min(room, used), from, std::strlen(from) + 1);
+}
+
+enum : uint8_t { DLOG_DEBUG, DLOG_INFO, DLOG_WARN, DLOG_ERROR };
+enum : uint8_t { OP };
+inline int32_t CheckLogLevel(int32_t, int32_t) { return 0; }
 
 namespace Ops::Base {
 
@@ -113,6 +124,9 @@ inline const gert::Shape& EnsureNotScalar(const gert::Shape& shape) {
   static const gert::Shape kOne = {1};
   return shape.IsScalar() ? kOne : shape;
 }
+// A call's shapes are always known.
+inline bool IsUnknownRank(const gert::Shape&) { return false; }
+inline bool IsUnknownShape(const gert::Shape&) { return false; }
 template <class T>
 bool IsFloatEqual(T a, T b) {
   return std::abs(a - b) <= std::numeric_limits<T>::epsilon();

@@ -35,6 +35,9 @@ bool apply_floats(Op op, Type type, float* __restrict to, const std::uint8_t* a,
     case Op::exp: return one([=](double x) { return flush(std::exp(x)); });
     case Op::ln: return one([=](float x) { return std::log(double{flush(x)}); });
     case Op::sqrt: return one([=](float x) { return std::sqrt(flush(x)); });
+    case Op::sqrt_subnormal: return one([](float x) { return std::sqrt(x); });
+    case Op::exp_subnormal: return one([](double x) { return std::exp(x); });
+    case Op::ln_subnormal: return one([](double x) { return std::log(x); });
     case Op::rsqrt: return one([=](float x) { return 1 / std::sqrt(double{flush(x)}); });
     case Op::reciprocal: return one([=](float x) { return flush(1 / flush(x)); });
     case Op::tanh: return one([](double x) { return std::tanh(x); });

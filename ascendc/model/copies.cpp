@@ -1,5 +1,6 @@
 // Copies between global and local memory, and the scalar unit's accesses to both.
 #include <algorithm>
+#include <bit>
 
 #include "ascendc/model/global_memory.h"
 
@@ -150,5 +151,9 @@ std::uint64_t cast_scalar(Type to, Type from, std::uint64_t bits, Round round, S
 }
 
 std::uint8_t* pointer_to(Local tensor) { return core().expose(tensor); }
+
+Local tensor_at(std::uintptr_t pointer, Site at) {
+  return core().tensor_at(std::bit_cast<const void*>(pointer), at);
+}
 
 }  // namespace quantfuzz::ascend::model

@@ -71,5 +71,7 @@ class GlobalMemory {
 };
 
 GlobalMemory& global_memory();
+// The regions of this thread's live Memory objects.
+const std::vector<Region>& launcher_regions();
 
 }  // namespace quantfuzz::ascend::model

@@ -15,7 +15,6 @@ constexpr int kMaxCores = 65535;
 
 // The model's state is global, as the API's is, so launches take turns.
 std::recursive_mutex launch_mutex;
-std::vector<Region> extra_regions;  // Of the live Memory objects.
 GlobalMemory* active_memory = nullptr;
 std::int64_t active_key = -1;
 
@@ -69,7 +68,7 @@ void describe(const Stop& stop, qf2_details& details) {
 int run(std::vector<Region> regions, qf2_details& details, int arch, const Options& options,
         detail::Body body) {
   const std::scoped_lock lock(launch_mutex);
-  regions.insert(regions.end(), extra_regions.begin(), extra_regions.end());
+  regions.insert(regions.end(), launcher_regions().begin(), launcher_regions().end());
   GlobalMemory memory(regions);
   active_key = options.tiling_key;
   int status = QF_OK;
@@ -97,6 +96,7 @@ int run(std::vector<Region> regions, qf2_details& details, int arch, const Optio
     details.tiling_key = options.tiling_key;
     details.work_tile_rows = memory.work_tile().rows;
     details.work_tile_columns = memory.work_tile().columns;
+    details.outputs_unjudged = options.rules_only;
   }
   return status;
 }
@@ -110,20 +110,6 @@ std::uint64_t tiling_key() { return std::max<std::int64_t>(active_key, 0); }
 }  // namespace model
 
 using model::Region;
-
-Memory::Memory(std::size_t bytes, Role role) : data_(new std::uint8_t[bytes + 1]) {
-  std::memset(data_, model::kUnsetByte, bytes + 1);
-  const std::scoped_lock lock(model::launch_mutex);
-  model::extra_regions.push_back({role == kOutput ? "an extra output" : "the workspace", data_,
-                                  static_cast<std::int64_t>(bytes),
-                                  role == kOutput ? Region::Role::output : Region::Role::workspace});
-}
-
-Memory::~Memory() {
-  const std::scoped_lock lock(model::launch_mutex);
-  std::erase_if(model::extra_regions, [&](const Region& region) { return region.data == data_; });
-  delete[] data_;
-}
 
 int detail::launch(const qf2_call* call, int arch, const Options& options, Body body) {
   std::vector<Region> regions;

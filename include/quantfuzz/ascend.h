@@ -40,30 +40,35 @@ struct Tensor {
   }
 };
 
-// Global memory beyond the call's tensors, which the rules cover too. It starts filled with a pattern.
-class Memory {
+// Global memory beyond the call's tensors, which the rules cover too.
+class Memory : public Tensor {
  public:
-  // Undefined data may be left in a workspace, but not in an output.
-  enum Role { kWorkspace, kOutput };
-  explicit Memory(std::size_t bytes, Role role = kWorkspace);
+  // A workspace, in which undefined data may be left. It starts with a pattern, not with zeros.
+  explicit Memory(std::size_t bytes);
+  static Memory output(int dtype, const std::vector<std::int64_t>& shape);
+  // Its elements are first, first + step, and so on. For float8_e8m0fnu these are the codes.
+  static Memory input(int dtype, const std::vector<std::int64_t>& shape, double first, double step = 0);
   ~Memory();
   Memory(const Memory&) = delete;
   Memory& operator=(const Memory&) = delete;
-  operator std::uint8_t*() const { return data_; }
 
  private:
-  std::uint8_t* data_;
+  struct Contents;
+  explicit Memory(const Contents& contents);
+  std::size_t bytes_;
 };
 
 struct Options {
   int cores = 1;
   std::int64_t tiling_key = -1;  // For TILING_KEY_IS and the report. Negative if the kernel has none.
   const char* waive = nullptr;   // Rules not to report, such as "scalar_wait alignment_120".
+  bool rules_only = false;       // The kernel is not the call's operator, so its outputs are not judged.
 };
 
 // What an operator's host code decided.
 struct Tiling : Options {
-  bool accepted = false;  // If not, `launch` refuses the call.
+  bool accepted = false;  // If not, `launch` refuses the call, or with `rules_only` skips it.
+  char refusal[QF_MESSAGE_SIZE] = "";
   std::size_t workspace_bytes = 0;
   std::vector<std::uint64_t> template_arguments;  // As given to GET_TPL_TILING_KEY.
   mutable std::vector<std::uint8_t> data;
@@ -76,11 +81,20 @@ struct Attribute {
   Attribute(T value) : integer(value) {}
   Attribute(double value) : real(static_cast<float>(value)), is_real(true) {}
   Attribute(const char* value) : text(value) {}
+  // A list, of the element type that the host code reads.
+  template <class T>
+  Attribute(const std::vector<T>& values) : integer(values.size()), list(values.size() * sizeof(T)) {
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const T value = values[i];
+      __builtin_memcpy(&list[i * sizeof value], &value, sizeof value);
+    }
+  }
 
-  std::int64_t integer = 0;
+  std::int64_t integer = 0;  // Also the length of a list.
   float real = 0;
   bool is_real = false;
   const char* text = nullptr;
+  std::vector<std::uint8_t> list;
 };
 
 // The number that host code has for a qf_dtype, as in the attribute `dst_type`.
@@ -95,6 +109,8 @@ int launch(const qf_call* call, int arch, const Options& options, Body body);
 int launch(const qf2_call* call, int arch, const Options& options, Body body);
 Tiling run_tiling(int arch, const char* op, int cores, std::initializer_list<Tensor> inputs,
                   std::initializer_list<Tensor> outputs, std::initializer_list<Attribute> attributes);
+inline char* message_of(const qf_call* call) { return call->message; }
+inline char* message_of(const qf2_call* call) { return call->details->message; }
 }  // namespace detail
 
 #ifdef __NPU_ARCH__
@@ -114,7 +130,9 @@ int launch(const Call* call, std::int64_t cores, const Function& body) {
 
 template <class Call, class Function>
 int launch(const Call* call, const Tiling& tiling, const Function& body) {
-  return tiling.accepted ? launch(call, static_cast<const Options&>(tiling), body) : QF_INVALID_ARGUMENT;
+  if (tiling.accepted) return launch(call, static_cast<const Options&>(tiling), body);
+  if (char* message = detail::message_of(call)) qf2_private_copy(message, QF_MESSAGE_SIZE, tiling.refusal);
+  return tiling.rules_only ? QF_UNSUPPORTED : QF_INVALID_ARGUMENT;
 }
 
 // Runs the host code that IMPL_OP_OPTILING registered as `op`, for a chip with that many vector cores. The
