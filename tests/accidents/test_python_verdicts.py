@@ -159,7 +159,7 @@ def test_a_row_multiple_does_not_defeat_small_sizes(multiple):
 
     only = TENSOR | {"row_multiple": multiple, "data": "ordinary"}
     assert quantfuzz.check("quantize", kernel, only=only, sizes="small", seconds=1).ok
-    assert max(sizes) <= 2**18
+    assert max(sizes) <= 300_000  # Twice the largest small case.
 
 
 def test_a_report_says_what_was_left_out_and_strict_fails_on_it():
