@@ -13,6 +13,9 @@ dependencies:
   - numpy=2
   - ml_dtypes=0.5
   - pytest=9
+  - cloudpickle=3
+  - pyopencl
+  - pocl-cpu
   - pip
   # The versions that the recipes were matched against, which conda-forge lacks. pytorch-cpu meets their need for
   # torch, so pip fetches no CUDA build of it.
@@ -23,3 +26,4 @@ dependencies:
       - gguf==0.19.0
       - gfloat==0.5.2
       - transformers==5.*
+      - triton==3.6.*

@@ -4,7 +4,7 @@ set(sources block_catalog.cpp catalog.cpp controls.cpp
     kernels/group_traps.cpp kernels/per_token_quant.cpp kernels/quantize.cpp kernels/validate.cpp
     kernels/block_antiquant.cpp kernels/block_arithmetic.cpp kernels/block_casts.cpp kernels/block_quantize.cpp
     kernels/block_storage.cpp kernels/block_tiles.cpp kernels/dynamic_quant.cpp kernels/dynamic_validate.cpp
-    kernels/smoothing.cpp kernels/tile_scale.cpp)
+    kernels/fused.cpp kernels/smoothing.cpp kernels/tile_scale.cpp)
 add_library(quantfuzz_mutants STATIC ${sources})
 target_link_libraries(quantfuzz_mutants PUBLIC quantfuzz_headers Threads::Threads)
 set_target_properties(quantfuzz_mutants PROPERTIES CXX_VISIBILITY_PRESET hidden)
@@ -27,7 +27,7 @@ target_link_libraries(quantfuzz-mutant-fuzzer PRIVATE quantfuzz_fuzzer quantfuzz
 if(NOT QUANTFUZZ_BUILD_TESTS)
   return()
 endif()
-add_library(quantfuzz_matrix STATIC matrix/matrix.cpp matrix/processes.cpp matrix/methods.cpp matrix/usual_test.cpp)
+add_library(quantfuzz_matrix STATIC matrix/budget.cpp matrix/matrix.cpp matrix/processes.cpp matrix/methods.cpp matrix/usual_test.cpp)
 target_link_libraries(quantfuzz_matrix PUBLIC quantfuzz_mutants quantfuzz_properties quantfuzz_harness quantfuzz_kernels)
 
 add_executable(quantfuzz-mutants matrix/main.cpp matrix/tables.cpp)

@@ -1,6 +1,7 @@
 #include "oracle/call.h"
 
 #include <algorithm>
+#include <bit>
 #include <stdexcept>
 #include <type_traits>
 
@@ -44,6 +45,17 @@ Attribute dtype_attribute(std::string_view name) {
   return made;
 }
 
+template <auto Field>
+Attribute number_attribute(std::string_view name) {
+  return {name,
+          Attribute::Kind::number,
+          {},
+          [](const Attrs& attrs) -> std::int64_t { return std::bit_cast<std::uint32_t>(attrs.*Field); },
+          [](Attrs& attrs, std::int64_t bits) {
+            attrs.*Field = std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+          }};
+}
+
 Attribute block_attribute() {
   return {
       "block",
@@ -73,7 +85,12 @@ std::optional<Reason> find_reason(std::string_view name) {
 
 std::string Attribute::text(const Attrs& attrs) const {
   if (kind == Kind::list) return attrs.block ? fmt::to_string(fmt::join(attrs.block.extents(), "x")) : "none";
-  return kind == Kind::integer ? std::to_string(get(attrs)) : std::string(words.at(get(attrs)));
+  return text(get(attrs));
+}
+
+std::string Attribute::text(std::int64_t value) const {
+  if (kind == Kind::number) return fmt::to_string(std::bit_cast<float>(static_cast<std::uint32_t>(value)));
+  return words.empty() ? std::to_string(value) : std::string(words.at(value));
 }
 
 std::int64_t Attribute::word_count(int version) const {
@@ -96,6 +113,7 @@ std::span<const Attribute> attributes() {
       block_attribute(),
       dtype_attribute<&Attrs::scale_dtype>("scale_dtype"),
       attribute<&Attrs::symmetric>("symmetric"),
+      number_attribute<&Attrs::epsilon>("epsilon"),
   };
   return kAttributes;
 }

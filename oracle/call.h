@@ -49,23 +49,26 @@ struct Attrs {
   Block block;
   DType scale_dtype = DType::float32;
   bool symmetric = true;
+  float epsilon = 1e-6F;
 
   bool operator==(const Attrs&) const = default;
 };
 
 // Describes one field of Attrs, so that parsers, printers and generators can loop over the attributes.
 struct Attribute {
-  // For the list, `get` gives its length, or -1 if it is absent, and `set` can only remove it.
-  enum class Kind : std::uint8_t { word, flag, integer, list };
+  // For the list, `get` gives its length, or -1 if it is absent, and `set` can only remove it. For a
+  // number, both take the bits of a float32.
+  enum class Kind : std::uint8_t { word, flag, integer, list, number };
 
   std::string_view name;
   Kind kind;
-  std::vector<std::string_view> words;  // The name of each value; none for an integer or a list.
+  std::vector<std::string_view> words;  // The name of each value; only for a word or a flag.
   std::int64_t (*get)(const Attrs&);
   void (*set)(Attrs&, std::int64_t);
   std::vector<int> word_versions;  // The version that added each word. If empty, all came with the attribute.
 
   [[nodiscard]] std::string text(const Attrs& attrs) const;
+  [[nodiscard]] std::string text(std::int64_t value) const;  // Not for a list.
   [[nodiscard]] bool is_dtype() const { return name.ends_with("_dtype"); }
   [[nodiscard]] bool is_default(const Attrs& attrs) const { return get(attrs) == get({}); }
   [[nodiscard]] int version_of(std::int64_t value) const {

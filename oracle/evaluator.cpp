@@ -25,6 +25,11 @@ Evaluator::Evaluator(const Call& call, const Recipe& recipe, const TensorSpec& r
         operands_.emplace_back(Operand{place, value_source(call, recipe, *spec, returned, tier)});
     if (spec->tiling != result.tiling) operand.tiles.emplace(call, tiling_of(call, *spec));
   }
+  if (std::ranges::any_of(reference_.formula.steps, &Step::is_bounded) ||
+      std::ranges::any_of(operands_, [](const Operand& each) { return each.source->is_range(); })) {
+    ranges_ = std::make_unique_for_overwrite<RangeStrip>();
+    code_ranges_.resize(reference_.alternatives.size() + 1);
+  }
 }
 
 TileRun Evaluator::run_at(const Operand& operand, std::int64_t index) const {
@@ -38,16 +43,21 @@ void Evaluator::load_operands(std::int64_t begin, int count, Tier decoding, bool
     std::fill_n(strip_.registers[place].data(), count, 0);
   std::fill_n(unspecified, count, false);
   for (const Operand& operand : operands_) {
-    double* values = strip_.registers[operand.place].data();
+    Loaded out{strip_.registers[operand.place].data(), unspecified};
+    if (ranges_ && operand.source->is_range()) std::tie(out.low, out.high) = ranges_->operand(operand.place);
     for (int at = 0; at < count;) {
       const TileRun run = run_at(operand, begin + at);
       const auto length = static_cast<int>(std::min<std::int64_t>(run.length, count - at));
       if (run.advances) {
-        operand.source->load(run.first_tile, length, decoding, values + at, unspecified + at);
+        operand.source->load(run.first_tile, length, decoding, out.from(at));
       } else {
         bool open = false;
-        operand.source->load(run.first_tile, 1, decoding, values + at, &open);
-        std::fill_n(values + at + 1, length - 1, values[at]);
+        Loaded first = out.from(at);
+        first.unspecified = &open;
+        operand.source->load(run.first_tile, 1, decoding, first);
+        for (double* values : {first.values, first.low, first.high}) {
+          if (values != nullptr) std::fill_n(values + 1, length - 1, *values);
+        }
         if (open) std::fill_n(unspecified + at, length, true);
       }
       at += length;
@@ -99,10 +109,43 @@ void Evaluator::evaluate_fast(int count, Answers& answers) {
   }
 }
 
+void Evaluator::evaluate_ranges(int count, Answers& answers) {
+  const auto size = static_cast<std::size_t>(count);
+  for (std::size_t k = 0; k < code_ranges_.size(); ++k) {
+    const Formula& formula = k + 1 < code_ranges_.size() ? reference_.alternatives[k] : reference_.formula;
+    auto& [low, high] = code_ranges_[k];
+    // The strip must hold this formula's registers, and the exact tier keeps only the result.
+    if (tier_ == Tier::exact || code_ranges_.size() > 1)
+      fast::evaluate(formula, strip_, count, low.data(), answers.unspecified.data());
+    ranges_->evaluate(formula, reference_.quotient_ulps, tier_, strip_, count, answers.unspecified.data());
+    fast::encode({ranges_->low(), size}, formula.cast, low.data());
+    fast::encode({ranges_->high(), size}, formula.cast, high.data());
+    for (int i = 0; i < count; ++i)
+      answers.open[i] |= low[i] != high[i] && !same_value(formula.cast.dtype, low[i], high[i]);
+  }
+}
+
 bool Evaluator::is_alternative(int i, std::uint32_t code) const {
-  return std::ranges::any_of(alternative_codes_, [&](const auto& codes) {
-    return same_value(reference_.formula.cast.dtype, codes[i], code);
-  });
+  const DType dtype = reference_.formula.cast.dtype;
+  const auto holds_it = [&](const CodeRange& range) {
+    if (same_value(dtype, range.low[i], code) || same_value(dtype, range.high[i], code)) return true;
+    const double value = decode(dtype, code);
+    const double low = decode(dtype, range.low[i]);
+    const double high = decode(dtype, range.high[i]);
+    // A NaN at one end is a cast that overflowed there.
+    return !std::isnan(value) && !(std::isnan(low) && std::isnan(high)) &&
+           (std::isnan(low) || precedes(low, value)) && (std::isnan(high) || precedes(value, high));
+  };
+  return std::ranges::any_of(code_ranges_, holds_it) ||
+         std::ranges::any_of(alternative_codes_,
+                             [&](const auto& codes) { return same_value(dtype, codes[i], code); });
+}
+
+bool Evaluator::admits(std::int64_t index, std::uint32_t code) {
+  Answers answers;
+  evaluate(index, 1, answers);
+  return answers.unspecified[0] || same_value(reference_.formula.cast.dtype, answers.codes[0], code) ||
+         is_alternative(0, code) || reference_.tolerates(strip_.operands(0), code);
 }
 
 void Evaluator::evaluate(std::int64_t begin, int count, Answers& answers) {
@@ -110,7 +153,8 @@ void Evaluator::evaluate(std::int64_t begin, int count, Answers& answers) {
   answers.values = strip_.registers[formula.result].data();
   if (tier_ == Tier::exact) {
     load_operands(begin, count, tier_, answers.unspecified.data());
-    return evaluate_exact(count, answers);
+    evaluate_exact(count, answers);
+    return evaluate_ranges(count, answers);
   }
 
   // The exact tier spot-checks one element of each strip. The position is a hash of the strip's end, so that
@@ -128,6 +172,7 @@ void Evaluator::evaluate(std::int64_t begin, int count, Answers& answers) {
         fmt::format("a bug in quantfuzz: the oracle's tiers disagree on {} to {}, operands {}",
                     call_.op->name, name(formula.cast.dtype), sampled));
   }
+  evaluate_ranges(count, answers);
 }
 
 Outputs expected_outputs(const Call& call, const Recipe& recipe, Tier tier) {

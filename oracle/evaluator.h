@@ -3,9 +3,8 @@
 
 #include <memory>
 
-#include "oracle/fast.h"
+#include "oracle/ranges.h"
 #include "oracle/reference.h"
-#include "oracle/value_source.h"
 
 namespace quantfuzz::oracle {
 
@@ -16,8 +15,14 @@ class Evaluator {
   struct Answers {
     std::array<std::uint32_t, kStripSize> codes;
     std::array<bool, kStripSize> unspecified;
-    std::array<bool, kStripSize> open;  // An alternative gives another code. See is_alternative().
+    std::array<bool, kStripSize> open;  // Another code is right too. See is_alternative().
     const double* values;               // What went into each cast; valid until the next strip.
+  };
+
+  // The codes of the least and of the greatest value that is right.
+  struct CodeRange {
+    std::array<std::uint32_t, kStripSize> low;
+    std::array<std::uint32_t, kStripSize> high;
   };
 
   // Requires that `result` comes from a Map stage, that `call` passes validate(), and that the tensors of
@@ -35,10 +40,17 @@ class Evaluator {
   // or operands().
   [[nodiscard]] const fast::Strip& strip() const { return strip_; }
 
+  // Whether the result depends on a bounded step. `codes` then holds the nominal answers.
+  [[nodiscard]] bool has_ranges() const { return ranges_ != nullptr; }
+  // Of the last strip, for Reference::formula. Requires has_ranges().
+  [[nodiscard]] const CodeRange& code_range() const { return code_ranges_.back(); }
+
   // `count` is at most kStripSize. Throws std::logic_error if the tiers disagree.
   void evaluate(std::int64_t begin, int count, Answers& answers);
-  // Whether one of the reference's alternatives gives this code for element `i` of the last strip.
+  // Whether an alternative of the reference, or a range, has this code for element `i` of the last strip.
   [[nodiscard]] bool is_alternative(int i, std::uint32_t code) const;
+  // Whether the code is right for that element, or the element is unspecified.
+  bool admits(std::int64_t index, std::uint32_t code);
   Operands operands(std::int64_t index);
   // Which element of the operand in that register goes into element `index`. -1 if there is no such operand.
   [[nodiscard]] std::int64_t operand_index(Register place, std::int64_t index) const;
@@ -54,6 +66,7 @@ class Evaluator {
   void load_operands(std::int64_t begin, int count, Tier decoding, bool* unspecified);
   void evaluate_exact(int count, Answers& answers);
   void evaluate_fast(int count, Answers& answers);
+  void evaluate_ranges(int count, Answers& answers);
 
   fast::DefaultFloatEnvironment environment_;
   const Call& call_;
@@ -64,6 +77,8 @@ class Evaluator {
   std::vector<Operand> operands_;
   fast::Strip strip_;
   std::vector<std::array<std::uint32_t, kStripSize>> alternative_codes_;  // Of the last strip.
+  std::unique_ptr<RangeStrip> ranges_;
+  std::vector<CodeRange> code_ranges_;  // Of the last strip: for each alternative, then for the formula.
 };
 
 // The whole outputs of a call that passes validate(). Every element gets Reference::formula's code.

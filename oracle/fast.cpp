@@ -61,42 +61,6 @@ void round_to_integers(const double* in, double* out, int count, Rounding roundi
   }
 }
 
-void run_step(const Step& step, const double* a, const double* b, const double* c, double* out, int count) {
-  const double smallest = step.flush ? power_of_two(step.format.min_exponent) : 0;
-  const auto flushed = [=](double v) { return std::fabs(v) < smallest ? std::copysign(0.0, v) : v; };
-  const auto rounded = [&](auto operation) {
-    if (step.flush) {
-      fill(out, count, [&](int i) { return operation(flushed(a[i]), flushed(b[i])); });
-    } else {
-      fill(out, count, [&](int i) { return operation(a[i], b[i]); });
-    }
-    round_in_place(out, count, step.format);
-    if (step.flush) fill(out, count, [&](int i) { return flushed(out[i]); });
-  };
-  const auto exactly = [&] {
-    fill(out, count, [&](int i) { return evaluate_exactly(step, a[i], b[i], c[i]); });
-  };
-  switch (step.op) {
-    case Step::Op::constant: return fill(out, count, [&](int) { return step.constant; });
-    case Step::Op::convert: return rounded([](double p, double) { return p; });
-    case Step::Op::negate: return fill(out, count, [&](int i) { return -a[i]; });
-    case Step::Op::add: return rounded([](double p, double q) { return p + q; });
-    case Step::Op::multiply: return rounded([](double p, double q) { return p * q; });
-    case Step::Op::divide: return rounded([](double p, double q) { return p / q; });
-    case Step::Op::round_to_integer: return round_to_integers(a, out, count, step.rounding);
-    case Step::Op::absolute: return fill(out, count, [&](int i) { return std::fabs(a[i]); });
-    case Step::Op::maximum: return fill(out, count, [&](int i) { return a[i] < b[i] ? b[i] : a[i]; });
-    case Step::Op::minimum: return fill(out, count, [&](int i) { return a[i] > b[i] ? b[i] : a[i]; });
-    case Step::Op::at_least:
-      return fill(out, count,
-                  [&](int i) { return std::fabs(a[i]) < b[i] ? std::copysign(b[i], a[i]) : a[i]; });
-    case Step::Op::if_zero: return fill(out, count, [&](int i) { return a[i] == 0 ? b[i] : c[i]; });
-    case Step::Op::if_nan: return fill(out, count, [&](int i) { return std::isnan(a[i]) ? b[i] : a[i]; });
-    case Step::Op::fused_multiply_add:  // It would round twice in doubles.
-    case Step::Op::power_of_two: return exactly();
-  }
-}
-
 // The code nearest to a finite value, or `beyond` if it overflows.
 std::uint32_t float_code(const MiniFloat& type, double value, std::uint64_t beyond) {
   const double magnitude = std::fabs(value);
@@ -229,6 +193,45 @@ std::uint32_t encode_nearest(double value, DType dtype) {
   if (type == nullptr || !std::isfinite(value)) return oracle::encode_nearest(value, dtype);
   if (type->format == kFloat32) return std::bit_cast<std::uint32_t>(static_cast<float>(value));
   return float_code(*type, value, type->overflow_code);
+}
+
+void run_step(const Step& step, const double* a, const double* b, const double* c, double* out, int count) {
+  const double smallest = step.flush ? power_of_two(step.format.min_exponent) : 0;
+  const auto flushed = [=](double v) { return std::fabs(v) < smallest ? std::copysign(0.0, v) : v; };
+  const auto rounded = [&](auto operation) {
+    if (step.flush) {
+      fill(out, count, [&](int i) { return operation(flushed(a[i]), flushed(b[i])); });
+    } else {
+      fill(out, count, [&](int i) { return operation(a[i], b[i]); });
+    }
+    round_in_place(out, count, step.format);
+    if (step.flush) fill(out, count, [&](int i) { return flushed(out[i]); });
+  };
+  const auto exactly = [&] {
+    fill(out, count, [&](int i) { return evaluate_exactly(step, a[i], b[i], c[i]); });
+  };
+  switch (step.op) {
+    case Step::Op::constant: return fill(out, count, [&](int) { return step.constant; });
+    case Step::Op::convert: return rounded([](double p, double) { return p; });
+    case Step::Op::negate: return fill(out, count, [&](int i) { return -a[i]; });
+    case Step::Op::add: return rounded([](double p, double q) { return p + q; });
+    case Step::Op::multiply: return rounded([](double p, double q) { return p * q; });
+    case Step::Op::divide: return rounded([](double p, double q) { return p / q; });
+    case Step::Op::round_to_integer: return round_to_integers(a, out, count, step.rounding);
+    case Step::Op::absolute: return fill(out, count, [&](int i) { return std::fabs(a[i]); });
+    case Step::Op::maximum: return fill(out, count, [&](int i) { return a[i] < b[i] ? b[i] : a[i]; });
+    case Step::Op::minimum: return fill(out, count, [&](int i) { return a[i] > b[i] ? b[i] : a[i]; });
+    case Step::Op::at_least:
+      return fill(out, count,
+                  [&](int i) { return std::fabs(a[i]) < b[i] ? std::copysign(b[i], a[i]) : a[i]; });
+    case Step::Op::if_zero: return fill(out, count, [&](int i) { return a[i] == 0 ? b[i] : c[i]; });
+    case Step::Op::if_nan: return fill(out, count, [&](int i) { return std::isnan(a[i]) ? b[i] : a[i]; });
+    case Step::Op::rsqrt:
+    case Step::Op::exp: return rounded([&](double p, double) { return function_value(step.op, p); });
+    case Step::Op::either: return fill(out, count, [&](int i) { return a[i]; });
+    case Step::Op::fused_multiply_add:  // It would round twice in doubles.
+    case Step::Op::power_of_two: return exactly();
+  }
 }
 
 void evaluate(const Formula& formula, Strip& strip, int count, std::uint32_t* codes, bool* unspecified) {

@@ -42,6 +42,7 @@ void encode(std::span<const double> values, const Cast& cast, std::uint32_t* cod
 double decode(DType dtype, std::uint32_t code);
 std::uint32_t encode_nearest(double value, DType dtype);  // Same result as cast.h's; not for int64.
 
+void run_step(const Step& step, const double* a, const double* b, const double* c, double* out, int count);
 // Evaluates the first `count` elements. Sets `unspecified` where a guard trips, and never clears it.
 void evaluate(const Formula& formula, Strip& strip, int count, std::uint32_t* codes, bool* unspecified);
 

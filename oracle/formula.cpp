@@ -11,13 +11,6 @@ double flushed(double value, Format format) {
   return std::fabs(value) < std::ldexp(1.0, format.min_exponent) ? std::copysign(0.0, value) : value;
 }
 
-double nudged(double value, int ulps) {
-  if (ulps == 0 || value == 0 || !std::isfinite(value)) return value;
-  const std::int64_t place = ordinal(DType::float32, encode_nearest(std::fabs(value), DType::float32)) + ulps;
-  return std::copysign(
-      decode(DType::float32, std::clamp<std::int64_t>(place, 0, highest_ordinal(DType::float32) + 1)), value);
-}
-
 double nearby_power_of_two(double magnitude, double threshold) {
   if (std::isinf(magnitude)) return 0x1p128;
   if (magnitude == 0 || std::isnan(magnitude)) return magnitude;
@@ -42,11 +35,23 @@ double apply(const Step& step, double a, double b, double c, int nudge) {
     case Step::Op::power_of_two: return nearby_power_of_two(std::fabs(a), step.constant);
     case Step::Op::if_zero: return a == 0 ? b : c;
     case Step::Op::if_nan: return std::isnan(a) ? b : a;
+    case Step::Op::rsqrt:
+    case Step::Op::exp: return exact::round(function_value(step.op, a), step.format);
+    case Step::Op::either: return a;
   }
   throw std::logic_error("unknown step");
 }
 
 }  // namespace
+
+double nudged(double value, int ulps) {
+  if (ulps == 0 || value == 0 || !std::isfinite(value)) return value;
+  const std::int64_t place = ordinal(DType::float32, encode_nearest(std::fabs(value), DType::float32)) + ulps;
+  return std::copysign(
+      decode(DType::float32, std::clamp<std::int64_t>(place, 0, highest_ordinal(DType::float32) + 1)), value);
+}
+
+double function_value(Step::Op op, double a) { return op == Step::Op::exp ? std::exp(a) : 1 / std::sqrt(a); }
 
 bool Guard::trips(double value) const {
   const bool within = value >= low && value <= high;

@@ -41,6 +41,11 @@ struct Step {
     power_of_two,
     if_zero,  // b where a is zero, else c
     if_nan,   // b where a is NaN, else a
+    // The rest are *bounded*: they have a nominal result, and oracle/ranges.h gives the others that are
+    // right.
+    rsqrt,   // 1 / sqrt(a), within b ULPs
+    exp,     // e^a, within b ULPs
+    either,  // a, or b
   };
 
   Op op;
@@ -53,6 +58,7 @@ struct Step {
   Rounding rounding = Rounding::ties_even;
   double constant = 0;
 
+  [[nodiscard]] bool is_bounded() const { return op >= Op::rsqrt; }
   bool operator==(const Step&) const = default;
 };
 
@@ -92,6 +98,11 @@ struct Trace {
 inline bool is_float32_quotient(const Step& step) {
   return step.op == Step::Op::divide && step.format == kFloat32;
 }
+
+// rsqrt or exp in double, whose error is far below a float32's ULP.
+double function_value(Step::Op op, double a);
+// `value` moved by that many float32 ULPs, away from zero or towards it.
+double nudged(double value, int ulps);
 
 // The exact tier: evaluation with the multiprecision arithmetic of oracle/exact.h.
 double evaluate_exactly(const Step& step, double a, double b, double c, int nudge = 0);

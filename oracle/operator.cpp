@@ -109,6 +109,8 @@ bool reduces(const Call& call, Reduce::Kind kind) {
   });
 }
 
+const TensorSpec* Operator::second_half() const { return find_by(inputs, true, &TensorSpec::lies_in_x); }
+
 const TensorSpec* Operator::find_input(std::string_view input) const {
   return find_by(inputs, input, &TensorSpec::name);
 }

@@ -52,6 +52,8 @@ struct Operator {
   [[nodiscard]] const TensorSpec* in_slot(std::size_t slot) const;
   // Whether the operator computes the scale that it applies, from the values in each tile.
   [[nodiscard]] bool computes_scale() const { return given(TensorKind::scale) == nullptr; }
+  // The input that lies in x, or null.
+  [[nodiscard]] const TensorSpec* second_half() const;
   [[nodiscard]] const TensorSpec* find_input(std::string_view input) const;
   [[nodiscard]] bool has_attribute(std::string_view attribute) const;
   [[nodiscard]] bool has_granularity(Granularity wanted) const;

@@ -15,6 +15,7 @@ struct Row {
   std::string_view source;
   std::string_view usual_cases;
   std::string_view limits;
+  std::string_view op;
 };
 
 constexpr std::size_t kFirstPresets = 4;  // How many version 1 has.
@@ -194,6 +195,43 @@ std::vector<Row> preset_rows() {
         {"tiles", "finite"}},
        "vLLM's NVFP4",
        kNvfp4},
+      // The floors are 1 / (448 * 512) for float8, and float32's epsilon for int8.
+      {"vllm-rms-fp8",
+       "ieee",
+       {{"producer", "round_steps"},
+        {"scale_floor", "4.359654e-06"},
+        {"amax_nan", "ignore"},
+        {"float_nan", "unspecified"}},
+       "vLLM's CUDA RMSNorm with dynamic float8 quantization",
+       "y_dtype=float8_e4m3fn scale_dtype=float32",
+       "",
+       "rms_norm_quant"},
+      {"vllm-rms-int8",
+       "vllm-rms-fp8",
+       {{"scale_floor", "0x1p-23"}, {"division", "reciprocal"}},
+       "vLLM's CUDA RMSNorm with dynamic int8 quantization",
+       "y_dtype=int8 scale_dtype=float32",
+       "",
+       "rms_norm_quant"},
+      {"vllm-silu",
+       "ieee",
+       {{"scale_floor", "1e-10"}, {"amax_nan", "ignore"}, {"float_nan", "unspecified"}},
+       "vLLM's CUDA SiLU and multiply with block quantization",
+       "y_dtype=int8,float8_e4m3fn scale_dtype=float32",
+       "",
+       "silu_mul_quant"},
+      {"sglang-silu",
+       "vllm-group",
+       {{"producer", "round_steps"},
+        {"exp", "fast"},
+        {"token_scale", "reciprocal"},
+        {"token_codes", "amax"},
+        {"quotient", "two_ulp"},
+        {"tiles", "finite"}},
+       "SGLang's per-token-group quantization with SiLU and multiply",
+       "y_dtype=int8,float8_e4m3fn scale_dtype=float32",
+       "",
+       "silu_mul_quant"},
   };
 }
 
@@ -211,7 +249,7 @@ std::vector<Preset> build_presets() {
       recipe =
           field.with(recipe, field.is_choice() ? static_cast<float>(place) : std::stof(std::string(word)));
     }
-    all.push_back({std::move(recipe), row.source, row.usual_cases, row.limits});
+    all.push_back({std::move(recipe), row.source, row.usual_cases, row.limits, row.op});
   }
   return all;
 }

@@ -13,6 +13,7 @@ struct Preset {
   std::string_view usual_cases;
   // Where the source departs from the recipe by design, for findings under this preset to say.
   std::string_view limits;
+  std::string_view op;  // The only operator that the source implements, if it is a fused one.
 };
 
 // The presets as that version of the contract has them, each after the one that it builds on.

@@ -101,6 +101,11 @@ std::span<const RecipeField> recipe_fields() {
       widened(field<&Recipe::tiles>("tiles", {"any"}), {"finite", "normal"}),
       widened(field<&Recipe::sqrt_order>("sqrt_order", {"scale_first"}), {"x_first"}),
       widened(field<&Recipe::float16_steps>("float16_steps", {"plain"}), {"saturate"}),
+      widened(field<&Recipe::sum_order>("sum_order", {"any"}), {"float64"}),
+      widened(field<&Recipe::rsqrt>("rsqrt", {"two_ulp"}), {"four_ulp"}),
+      widened(field<&Recipe::exp>("exp", {"four_ulp"}), {"fast"}),
+      widened(field<&Recipe::producer>("producer", {"float32"}), {"round_result", "round_steps"}),
+      widened(field<&Recipe::residual>("residual", {"float32"}), {"x_dtype"}),
   };
   return kFields;
 }

@@ -79,6 +79,12 @@ struct Recipe {
   enum class Tiles : std::uint8_t { any, finite, normal };       // The domain of dynamic_quant.
   enum class SqrtOrder : std::uint8_t { scale_first, x_first };  // x * (s * s), or (x * s) * s.
   enum class Float16Steps : std::uint8_t { plain, saturate };
+  // The bounds of the fused operators, and where they round to x's dtype.
+  enum class SumOrder : std::uint8_t { any, float64 };
+  enum class Rsqrt : std::uint8_t { two_ulp, four_ulp };
+  enum class Exp : std::uint8_t { four_ulp, fast };
+  enum class Producer : std::uint8_t { float32, round_result, round_steps };
+  enum class Residual : std::uint8_t { float32, x_dtype };
 
   std::string name = "ascend";
   int version = 1;  // Of the contract that a kernel asks for by naming this recipe.
@@ -117,6 +123,11 @@ struct Recipe {
   Tiles tiles{};
   SqrtOrder sqrt_order{};        // Of quantize, when it multiplies.
   Float16Steps float16_steps{};  // Of antiquant, when it computes in float16.
+  SumOrder sum_order{};
+  Rsqrt rsqrt{};
+  Exp exp{};
+  Producer producer{};
+  Residual residual{};
 
   bool operator==(const Recipe& other) const;  // Leaves out `version`, which changes no result.
 };

@@ -81,13 +81,6 @@ Trace Reference::evaluate_exactly(const Operands& operands) const {
   return trace;
 }
 
-bool Reference::admits(const Operands& operands, std::uint32_t code) const {
-  const auto gives_it = [&](const Formula& each) {
-    return same_value(formula.cast.dtype, oracle::evaluate_exactly(each, operands).code, code);
-  };
-  return gives_it(formula) || std::ranges::any_of(alternatives, gives_it) || tolerates(operands, code);
-}
-
 bool Reference::tolerates(const Operands& operands, std::uint32_t code) const {
   const auto is_near = [&](const Formula& each) {
     return is_within_tolerance(each, quotient_ulps, operands, code);

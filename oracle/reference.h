@@ -18,8 +18,6 @@ struct Reference {
   static Reference make(const Call& call, const Recipe& recipe, const TensorSpec& result);
 
   [[nodiscard]] Trace evaluate_exactly(const Operands& operands) const;
-  // Whether the code is right for an element that is not unspecified.
-  [[nodiscard]] bool admits(const Operands& operands, std::uint32_t code) const;
   // Whether a code that no formula gives is right too: the other zero, or one within `quotient_ulps`.
   [[nodiscard]] bool tolerates(const Operands& operands, std::uint32_t code) const;
   bool operator==(const Reference&) const = default;

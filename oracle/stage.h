@@ -31,8 +31,9 @@ struct Map {
 // Reduces each tile of an operand that has x's shape to one value. A zero result is +0. A NaN makes the
 // result NaN, unless the recipe's amax_nan ignores NaNs; a tile of only NaNs then gives 0.
 struct Reduce {
-  // kPeak is the first element of the greatest size, with its sign.
-  enum Kind : std::uint8_t { kMin, kMax, kAmax, kPeak };
+  // kPeak is the first element of the greatest size, with its sign. kMeanSquare depends on the order of its
+  // sum, so it is bounded, and it keeps a NaN under any recipe.
+  enum Kind : std::uint8_t { kMin, kMax, kAmax, kPeak, kMeanSquare };
   Kind kind;
   std::string_view operand;
   // Whether a NaN makes the result unspecified under a recipe for finite tiles, even one that ignores NaNs.

@@ -21,7 +21,7 @@ enum class TensorKind : std::uint8_t {
 };
 
 // Every tensor of a call has a slot: the inputs by their numbers, then the outputs by theirs.
-inline constexpr std::size_t kMaxInputs = 10;
+inline constexpr std::size_t kMaxInputs = 12;
 inline constexpr std::size_t kMaxOutputs = 4;
 inline constexpr std::size_t kSlotCount = kMaxInputs + kMaxOutputs;
 constexpr bool is_input_slot(std::size_t slot) { return slot < kMaxInputs; }
@@ -40,6 +40,8 @@ struct TensorSpec {
   bool optional = false;                         // Of an input.
   // Gives a result's dtype in a call, or nothing if the call lacks the result. If null, dtypes[0] is used.
   std::optional<DType> (*dtype_in)(const Call&) = nullptr;
+  // Of an input of x's dtype and shape: kernels and files hold it inside x, as the second half of each row.
+  bool lies_in_x = false;
   const Stage* stage = nullptr;  // The stage that computes this tensor. Set by the registry.
 
   [[nodiscard]] std::size_t slot() const { return role == kInput ? number : kMaxInputs + number; }

@@ -55,6 +55,10 @@ Tiling per_tile(const Call& call, Granularity granularity) {
   return tiling;
 }
 
+Tiling per_column(const Call& call, Granularity /*granularity*/) {
+  return {Granularity::channel, {{call.x().rank() - 1, 1}}};
+}
+
 Shape Tiling::shape(const Call& call) const {
   if (granularity == Granularity::tensor) return {1};
   Shape shape;

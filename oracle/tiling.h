@@ -51,6 +51,7 @@ Tiling per_tile(const Call& call, Granularity granularity);
 inline Tiling per_element(const Call& call, Granularity /*granularity*/) {
   return per_tile(call, Granularity::element);
 }
+Tiling per_column(const Call& call, Granularity granularity);
 inline Tiling per_tensor(const Call& /*call*/, Granularity /*granularity*/) { return {}; }
 
 constexpr int normalized_axis(std::int64_t axis, int rank) {

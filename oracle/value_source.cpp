@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 
 #include "oracle/evaluator.h"
+#include "oracle/reductions.h"
 
 namespace quantfuzz::oracle {
 namespace {
@@ -24,11 +24,11 @@ class StoredSource : public ValueSource {
   StoredSource(const Tensor& tensor, const Recipe& recipe)
       : tensor_(tensor), swapped_(swaps_nibbles(recipe, tensor.dtype())) {}
 
-  void load(std::int64_t begin, int count, Tier decoding, double* values, bool* /*unspecified*/) override {
+  void load(std::int64_t begin, int count, Tier decoding, const Loaded& out) override {
     std::array<std::uint32_t, fast::kStripSize> buffer;
     const std::span codes(buffer.data(), count);
     swapped_ ? read_swapped(tensor_, begin, codes) : tensor_.read(begin, codes);
-    decode_by(decoding, tensor_.dtype(), codes, values);
+    decode_by(decoding, tensor_.dtype(), codes, out.values);
   }
 
  private:
@@ -42,80 +42,23 @@ class MapSource : public ValueSource {
             Tier tier)
       : evaluator_(call, recipe, spec, returned, tier), tier_(tier) {}
 
-  void load(std::int64_t begin, int count, Tier /*decoding*/, double* values, bool* unspecified) override {
+  void load(std::int64_t begin, int count, Tier /*decoding*/, const Loaded& out) override {
     Evaluator::Answers answers;
     evaluator_.evaluate(begin, count, answers);
-    decode_by(tier_, evaluator_.reference().formula.cast.dtype, std::span(answers.codes).first(count),
-              values);
-    // No tensor shows which of several right values the kernel had here.
-    for (int i = 0; i < count; ++i) unspecified[i] |= answers.unspecified[i] || answers.open[i];
+    const DType dtype = evaluator_.reference().formula.cast.dtype;
+    decode_by(tier_, dtype, std::span(answers.codes).first(count), out.values);
+    // No tensor shows which of several right values the kernel had here, so only a range can pass them on.
+    for (int i = 0; i < count; ++i)
+      out.unspecified[i] |= answers.unspecified[i] || (answers.open[i] && !is_range());
+    if (!is_range()) return;
+    decode_by(tier_, dtype, std::span(evaluator_.code_range().low).first(count), out.low);
+    decode_by(tier_, dtype, std::span(evaluator_.code_range().high).first(count), out.high);
   }
+  [[nodiscard]] bool is_range() const override { return evaluator_.has_ranges(); }
 
  private:
   Evaluator evaluator_;
   Tier tier_;
-};
-
-class ReduceSource : public ValueSource {
- public:
-  ReduceSource(const Call& call, const Recipe& recipe, const TensorSpec& spec, const Outputs& returned,
-               Tier tier)
-      : kind_(std::get<Reduce>(spec.stage->step).kind),
-        keeps_nan_(recipe.amax_nan != Recipe::AmaxNan::ignore),
-        nan_is_unspecified_(std::get<Reduce>(spec.stage->step).obeys_tiles &&
-                            recipe.tiles != Recipe::Tiles::any),
-        tier_(tier),
-        tiles_(call, tiling_of(call, spec)),
-        source_(value_source(call, recipe, *spec.stage->operands[0].spec, returned, tier)) {}
-
-  void load(std::int64_t begin, int count, Tier /*decoding*/, double* values, bool* unspecified) override {
-    for (int i = 0; i < count; ++i) values[i] = reduce(begin + i, unspecified[i]);
-  }
-
- private:
-  double reduce(std::int64_t tile, bool& unspecified) {
-    // A minimum is the maximum of the negated values.
-    const double sign = kind_ == Reduce::kMin ? -1 : 1;
-    const auto larger = [sign, amax = kind_ >= Reduce::kAmax](double so_far, double value) {
-      return std::max(so_far, amax ? std::fabs(value) : sign * value);
-    };
-    double largest = -kInfinity;
-    double peak = 0;
-    std::int64_t nans = 0;
-    std::int64_t elements = 0;
-    const auto reduce_part = [&](std::int64_t first, std::int64_t length) {
-      std::array<double, fast::kStripSize> values;
-      std::array<bool, fast::kStripSize> open{};
-      for (std::int64_t done = 0; done < length; done += fast::kStripSize) {
-        const auto count = static_cast<int>(std::min<std::int64_t>(fast::kStripSize, length - done));
-        source_->load(first + done, count, tier_, values.data(), open.data());
-        // Four running maxima, so that each step need not wait for the last. Repeats pad the count.
-        std::array<double, 4> lanes = {largest, largest, largest, largest};
-        std::fill_n(values.begin() + count, -count & 3, values[0]);
-        for (int i = 0; i < count; i += 4) {
-          for (int lane = 0; lane < 4; ++lane) lanes[lane] = larger(lanes[lane], values[i + lane]);
-        }
-        largest = std::ranges::max(lanes);
-        if (kind_ == Reduce::kPeak && largest > std::fabs(peak))
-          peak = *std::ranges::find(values, largest, [](double v) { return std::fabs(v); });
-        nans += std::count_if(values.begin(), values.begin() + count, [](double v) { return std::isnan(v); });
-      }
-      elements += length;
-      unspecified |= std::count(open.begin(), open.begin() + std::min(length, std::ssize(open)), true) > 0;
-    };
-    tiles_.for_each_part(tile, std::ref(reduce_part));
-    unspecified |= nan_is_unspecified_ && nans > 0;
-    if (keeps_nan_ && nans > 0) return kNan;
-    if (kind_ == Reduce::kPeak) return peak;
-    return nans == elements || largest == 0 ? 0 : sign * largest;
-  }
-
-  Reduce::Kind kind_;
-  bool keeps_nan_;
-  bool nan_is_unspecified_;
-  Tier tier_;
-  TileIndexer tiles_;
-  std::unique_ptr<ValueSource> source_;
 };
 
 // Caches the values of recent tiles, so that a tile of many rows is not reduced again for each row.
@@ -125,22 +68,27 @@ class CachedSource : public ValueSource {
       : source_(std::move(source)),
         entries_(std::bit_ceil<std::size_t>(std::min<std::int64_t>(tiles, 1 << 16))) {}
 
-  void load(std::int64_t begin, int count, Tier decoding, double* values, bool* unspecified) override {
-    for (std::int64_t tile = begin; tile < begin + count; ++tile) {
+  void load(std::int64_t begin, int count, Tier decoding, const Loaded& out) override {
+    for (int i = 0; i < count; ++i) {
+      const std::int64_t tile = begin + i;
       Entry& entry = entries_[tile & (entries_.size() - 1)];
       if (entry.tile != tile) {
         entry = {tile};
-        source_->load(tile, 1, decoding, &entry.value, &entry.unspecified);
+        source_->load(tile, 1, decoding, {&entry.value, &entry.unspecified, &entry.low, &entry.high});
       }
-      *values++ = entry.value;
-      *unspecified++ |= entry.unspecified;
+      out.values[i] = entry.value;
+      out.unspecified[i] |= entry.unspecified;
+      if (out.low != nullptr) std::tie(out.low[i], out.high[i]) = std::pair(entry.low, entry.high);
     }
   }
+  [[nodiscard]] bool is_range() const override { return source_->is_range(); }
 
  private:
   struct Entry {
     std::int64_t tile = -1;
     double value = 0;
+    double low = 0;
+    double high = 0;
     bool unspecified = false;
   };
   std::unique_ptr<ValueSource> source_;
@@ -164,7 +112,7 @@ std::unique_ptr<ValueSource> value_source(const Call& call, const Recipe& recipe
       return value_source(call, recipe, *data, returned, tier);
     source = std::make_unique<MapSource>(call, recipe, spec, returned, tier);
   } else {
-    source = std::make_unique<ReduceSource>(call, recipe, spec, returned, tier);
+    source = reduction_source(call, recipe, spec, returned, tier);
   }
   if (spec.tiling == per_element) return source;
   return std::make_unique<CachedSource>(std::move(source), element_count(result_type(call, spec)->shape));

@@ -13,12 +13,28 @@ enum class Tier : std::uint8_t {
   fast,   // Hardware arithmetic, with one element of every strip checked against Boost.
 };
 
+// Where loaded values go.
+struct Loaded {
+  double* values;
+  bool* unspecified;  // Set where a computed value is unspecified, and never cleared.
+  // The least and the greatest value that is right. Required of a caller if the source is_range().
+  double* low = nullptr;
+  double* high = nullptr;
+
+  [[nodiscard]] Loaded from(int first) const {
+    return {values + first, unspecified + first, low != nullptr ? low + first : nullptr,
+            high != nullptr ? high + first : nullptr};
+  }
+};
+
 class ValueSource {
  public:
   virtual ~ValueSource() = default;
-  // Loads `count` values, at most kStripSize. Sets `unspecified` where a computed value is unspecified, and
-  // never clears it. A stored tensor is decoded by the tier `decoding`; a computed one keeps its own tier.
-  virtual void load(std::int64_t begin, int count, Tier decoding, double* values, bool* unspecified) = 0;
+  // Loads `count` values, at most kStripSize. A stored tensor is decoded by the tier `decoding`; a computed
+  // one keeps its own tier.
+  virtual void load(std::int64_t begin, int count, Tier decoding, const Loaded& out) = 0;
+  // Whether the values depend on a bounded step. See oracle/ranges.h.
+  [[nodiscard]] virtual bool is_range() const { return false; }
 };
 
 // Requires that the call has the tensor `spec`. The other arguments are as for Evaluator's constructor.

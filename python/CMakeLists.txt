@@ -8,7 +8,7 @@ find_package(nanobind 2.9 CONFIG REQUIRED)
 get_directory_property(our_options COMPILE_OPTIONS)
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
 nanobind_add_module(quantfuzz_python NB_STATIC NB_SUPPRESS_WARNINGS NB_DOMAIN quantfuzz
-                    native/bridge.cpp native/module.cpp)
+                    native/bridge.cpp native/module.cpp native/runs.cpp)
 target_compile_options(quantfuzz_python PRIVATE ${our_options})
 target_compile_definitions(quantfuzz_python PRIVATE QUANTFUZZ_VERSION="${PROJECT_VERSION}")
 target_link_libraries(quantfuzz_python PRIVATE quantfuzz_harness quantfuzz_kernels)

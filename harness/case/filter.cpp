@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "harness/case/halves.h"
 #include "harness/case/spelling.h"
 #include "oracle/evaluator.h"
 
@@ -37,6 +38,25 @@ void parse_key_value(const FilterKey& key, std::string_view word, std::vector<st
     if (values.size() == before)
       throw InputError("'{}' is not one of tensor, channel, group, token, tile", word);
   }
+}
+
+// Narrows a list of allowed items, where no list allows any.
+template <class Item>
+void keep_only(std::optional<std::vector<Item>>& allowed, std::vector<Item> items) {
+  std::erase_if(items, [&](const Item& item) { return allowed && !contains(*allowed, item); });
+  allowed = std::move(items);
+}
+
+std::vector<Shape> parse_shapes(std::string_view values) {
+  if (values.empty() || values.find_first_of("[]()") != std::string_view::npos)
+    throw InputError("write shapes as 1x7168,33x14336");
+  std::vector<Shape> shapes;
+  for (const std::string_view word : split(values, ",")) {
+    if (const Shape shape = parse_shape(word); !contains(shapes, shape)) shapes.push_back(shape);
+    if (element_count(shapes.back()) > std::int64_t{1} << 32)
+      throw InputError("a shape has at most 2^32 elements");
+  }
+  return shapes;
 }
 
 bool within_range(const Tensor& tensor, TensorKind kind, DataRange data) {
@@ -120,7 +140,7 @@ bool FilterKey::applies_to(const Operator& op) const {
 
 std::string FilterKey::text(std::int64_t value) const {
   if (input) return std::string(value == kNone ? "none" : oracle::name(static_cast<DType>(value)));
-  if (attribute != nullptr && !attribute->words.empty()) return std::string(attribute->words.at(value));
+  if (attribute != nullptr) return attribute->text(value);
   if (name == kRagged) return value != 0 ? "true" : "false";
   return name == kGranularity ? std::string(oracle::name(static_cast<Granularity>(value)))
                               : std::to_string(value);
@@ -130,7 +150,7 @@ std::span<const FilterKey> filter_keys() {
   static const std::vector<FilterKey> kKeys = [] {
     std::vector<FilterKey> all = {{"rank"}, {kGranularity}};
     for (const Slot& slot : all_slots()) {
-      if (is_input_slot(slot.index)) all.push_back({slot.spec->name, slot.index});
+      if (is_input_slot(slot.index) && !slot.spec->lies_in_x) all.push_back({slot.spec->name, slot.index});
     }
     for (const Attribute& attribute : attributes()) {
       if (attribute.kind != Attribute::Kind::list) all.push_back({attribute.name, std::nullopt, &attribute});
@@ -167,7 +187,12 @@ void Filter::add_clause(std::string_view name, std::string_view values) {
         throw InputError("write a block as 1x32, with no negative extent");
     }
     if (blocks.empty()) throw InputError("no value");
-    keep_blocks(std::move(blocks));
+    keep_only(blocks_, std::move(blocks));
+  } else if (name == "shape") {
+    keep_only(shapes_, parse_shapes(values));
+  } else if (name == "strides") {
+    strides_ = static_cast<Strides>(
+        parse_attribute({name, Attribute::Kind::word, {"none", "rows", "inputs"}}, values));
   } else if (contains(Storage::kKeys, name)) {
     storage_.set(name, lower_case(values));
     if (storage_.has_ggml_blocks()) add_clause(kRagged, "false");
@@ -181,7 +206,8 @@ void Filter::add_clause(std::string_view name, std::string_view values) {
     const FilterKey* key = find_by(filter_keys(), name, &FilterKey::name);
     if (key == nullptr) {
       throw InputError(
-          "unknown key; the keys are {}, block, {}, zero_point, data, row_multiple, min_elements, "
+          "unknown key; the keys are {}, block, {}, strides, zero_point, data, shape, row_multiple, "
+          "min_elements, "
           "max_elements",
           joined(filter_keys(), ", ", &FilterKey::name), fmt::join(Storage::kKeys, ", "));
     }
@@ -192,17 +218,14 @@ void Filter::add_clause(std::string_view name, std::string_view values) {
   }
 }
 
-void Filter::keep_blocks(std::vector<Block> blocks) {
-  std::erase_if(blocks, [&](const Block& block) { return blocks_ && !contains(*blocks_, block); });
-  blocks_ = std::move(blocks);
-}
-
 Filter Filter::narrowed(const Filter& other) const {
   Filter both = *this;
   std::ranges::copy_if(other.terms_, std::back_inserter(both.terms_), [](const std::string& term) {
-    return !contains(Storage::kKeys, std::string_view(term).substr(0, term.find('=')));
+    return !term.starts_with("strides=") &&
+           !contains(Storage::kKeys, std::string_view(term).substr(0, term.find('=')));
   });
-  if (other.blocks_) both.keep_blocks(*other.blocks_);
+  if (other.blocks_) keep_only(both.blocks_, *other.blocks_);
+  if (other.shapes_) keep_only(both.shapes_, *other.shapes_);
   if (!zero_point_) both.zero_point_ = other.zero_point_;
   both.clauses_.insert(both.clauses_.end(), other.clauses_.begin(), other.clauses_.end());
   both.data_ = std::max(data_, other.data_);
@@ -273,6 +296,8 @@ bool Filter::admits_clause(const Clause& clause, const Call& call) const {
 
 bool Filter::admits(const Call& call) const {
   if (!admits_size(call.x()) || (blocks_ && !contains(*blocks_, call.attrs.block))) return false;
+  if (!can_join_halves(call) || (shapes_ && !contains(*shapes_, joined_shape(*call.op, call.x().shape()))))
+    return false;
   for (const Clause& clause : clauses_) {
     if (!admits_clause(clause, call)) return false;
   }
@@ -289,6 +314,12 @@ bool Filter::admits(const Call& call) const {
   };
   return std::ranges::all_of(call.op->inputs, in_range) &&
          (data_ != DataRange::ordinary || has_ordinary_results(call));
+}
+
+std::vector<Shape> listed_shapes(const Operator& op, const Filter& filter) {
+  std::vector<Shape> shapes = filter.shapes().value_or(std::vector<Shape>{});
+  for (Shape& shape : shapes) shape = half_shape(op, shape);
+  return shapes;
 }
 
 const Operator& contract_for(const Operator& op, const Filter& filter, const Recipe& recipe) {

@@ -37,6 +37,13 @@ enum class DataRange : std::uint8_t {
   ordinary,  // Also no subnormals, moderate positive scales, and results not far beyond the output's range.
 };
 
+// The tensors of kind data that a kernel takes with strides.
+enum class Strides : std::uint8_t {
+  none,
+  rows,    // Inputs and outputs, with gaps between their rows.
+  inputs,  // Inputs, with such gaps or transposed.
+};
+
 inline constexpr std::int64_t kMaxRowMultiple = 1 << 16;
 
 class Filter {
@@ -44,7 +51,8 @@ class Filter {
   Filter() = default;
   explicit Filter(std::string_view text);  // Throws InputError.
 
-  // Admits only what both admit. The storage stays this filter's: a kernel has one way to store its tensors.
+  // Admits only what both admit. The storage and the strides stay this filter's: they say what the kernel can
+  // read.
   [[nodiscard]] Filter narrowed(const Filter& other) const;
 
   [[nodiscard]] bool allows(std::string_view key, std::int64_t value) const;
@@ -62,6 +70,9 @@ class Filter {
   // Whether a call with this block and a granularity of `tile` meets the filter's granularity.
   [[nodiscard]] bool allows_tiles(const Operator& op, const Block& block, bool one_tile) const;
   [[nodiscard]] const Storage& storage() const { return storage_; }
+  [[nodiscard]] Strides strides() const { return strides_; }
+  // The only shapes of x, as a kernel sees it; nothing if the filter does not list them.
+  [[nodiscard]] const std::optional<std::vector<Shape>>& shapes() const { return shapes_; }
   // The value that every offset input must have, if any.
   [[nodiscard]] std::optional<std::int64_t> zero_point() const { return zero_point_; }
   [[nodiscard]] DataRange data() const { return data_; }
@@ -80,20 +91,25 @@ class Filter {
     bool operator==(const Clause&) const = default;
   };
   void add_clause(std::string_view name, std::string_view values);
-  void keep_blocks(std::vector<Block> blocks);
   [[nodiscard]] bool admits_size(const Tensor& x) const;
   [[nodiscard]] bool admits_clause(const Clause& clause, const Call& call) const;
 
   std::vector<std::string> terms_;
   std::vector<Clause> clauses_;
   std::optional<std::vector<Block>> blocks_;
+  std::optional<std::vector<Shape>> shapes_;
   Storage storage_;
+  Strides strides_ = Strides::none;
   std::optional<std::int64_t> zero_point_;
   DataRange data_ = DataRange::any;
   std::int64_t row_multiple_ = 1;
   std::int64_t min_elements_ = 0;
   std::int64_t max_elements_ = INT64_MAX;
 };
+
+// The filter's shapes, as those of a case's x. Throws InputError for one that does not suit the operator's
+// halves.
+std::vector<Shape> listed_shapes(const Operator& op, const Filter& filter);
 
 // The version of `op` that a kernel asks for by its filter and its recipe.
 const Operator& contract_for(const Operator& op, const Filter& filter, const Recipe& recipe);

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <bit>
 #include <cctype>
 #include <charconv>
 #include <cmath>
@@ -137,6 +138,13 @@ std::int64_t parse_attribute(const Attribute& attribute, std::string_view text) 
   if (attribute.is_dtype()) return static_cast<std::int64_t>(parse_dtype(text));
   const std::string word = normalized(text);
   if (attribute.kind == Attribute::Kind::integer) return parse_integer(word);
+  if (attribute.kind == Attribute::Kind::number) {
+    char* end = nullptr;
+    const float number = std::strtof(word.c_str(), &end);
+    if (word.empty() || *end != '\0')
+      throw InputError("{} is {}, and must be a number", attribute.name, in_quotes(text));
+    return std::bit_cast<std::uint32_t>(number);
+  }
   if (attribute.kind == Attribute::Kind::flag && (word == "0" || word == "1")) return word == "1" ? 1 : 0;
   const auto found = std::ranges::find(attribute.words, word);
   if (found != attribute.words.end()) return found - attribute.words.begin();

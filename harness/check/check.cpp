@@ -5,8 +5,11 @@
 #include <algorithm>
 
 #include "harness/base/interrupt.h"
+#include "harness/case/halves.h"
+#include "harness/case/spelling.h"
 #include "harness/check/schedule.h"
 #include "harness/finding/conclusion.h"
+#include "harness/identify/sides.h"
 
 namespace quantfuzz::harness {
 namespace {
@@ -60,9 +63,12 @@ class Checker {
       loop_.declines().recheck(loop_.judge().runner());
       loop_.triage().fold();
       if (!options_.stop_at_first_finding && loop_.triage().has_time_for(300, loop_.judge())) {
-        note_other_recipe(loop_.judge().runner(), std::span(report_.findings).subspan(earlier_findings),
-                          options_.seed, [&] { return schedule_.same_cases(); });
+        const std::span findings = std::span(report_.findings).subspan(earlier_findings);
+        Runner& runner = loop_.judge().runner();
+        note_other_recipe(runner, findings, options_.seed, [&] { return schedule_.same_cases(); });
+        note_explained_sides(runner, findings, options_.seed, runner.subject().recipe);
       }
+      warn_of_shapes_left_out();
     } catch (const Interrupted&) {
       report_.interrupted = true;
     }
@@ -91,10 +97,35 @@ class Checker {
     }
   }
 
+  [[nodiscard]] bool is_out_of_calls() {
+    // A declined case takes this many more calls to understand, the last check of the run included.
+    constexpr std::int64_t kCallsAfterDecline = 4;
+    return options_.max_calls &&
+           calls_ + (loop_.declines().cases() > 0 ? kCallsAfterDecline : 0) >= *options_.max_calls;
+  }
+
+  [[nodiscard]] double share_done() const {
+    if (!limit_ && !options_.max_calls) return schedule_.share_done();
+    return std::max(limit_ ? limit_->share_used() : 0, ratio(calls_, options_.max_calls.value_or(INT64_MAX)));
+  }
+
+  void warn_of_shapes_left_out() {
+    const Operator& op = *loop_.judge().subject().op;
+    for (const Shape& shape : shapes_left_)
+      report_.warnings.push_back(
+          fmt::format("{}: no case of shape {} was checked", op.name, shape_text(joined_shape(op, shape))));
+  }
+
   Verdict submit(const Case& input) {
     constexpr std::int64_t kMaxHangsWithoutResult = 8;
     throw_if_interrupted();
-    Verdict verdict = loop_.submit(input);
+    const std::int64_t earlier_calls = loop_.judge().runner().calls();
+    Verdict verdict = loop_.submit(input, /*once=*/options_.max_calls.has_value());
+    const auto variants = std::ssize(loop_.judge().subject().variants);
+    calls_ += verdict.failures.empty()
+                  ? (loop_.judge().runner().calls() - earlier_calls + variants - 1) / variants
+                  : 1;
+    if (!verdict.skipped) std::erase(shapes_left_, input.x().shape());
     // Record a point only when coverage or the number of findings changes, to keep the timeline short.
     if (TimelinePoint point = loop_.now();
         point.reached != last_.reached || point.findings != last_.findings) {
@@ -102,11 +133,11 @@ class Checker {
       last_ = std::move(point);
     }
     const CaseCounts& cases = loop_.cases();
-    if ((limit_ && limit_->is_up(cases)) || (options_.stop_at_first_finding && cases.failed > 0) ||
+    if ((limit_ && limit_->is_up(cases)) || is_out_of_calls() ||
+        (options_.stop_at_first_finding && cases.failed > 0) ||
         (loop_.judge().runner().only_hangs() && cases.failed >= kMaxHangsWithoutResult))
       throw Stop{};
-    if (options_.on_progress)
-      options_.on_progress(cases, std::min(limit_ ? limit_->share_used() : schedule_.share_done(), 1.0));
+    if (options_.on_progress) options_.on_progress(cases, std::min(share_done(), 1.0));
     return verdict;
   }
 
@@ -116,6 +147,9 @@ class Checker {
   Schedule schedule_;
   std::optional<TimeLimit> limit_;
   TimelinePoint last_;
+  std::int64_t calls_ = 0;
+  std::vector<Shape> shapes_left_ =
+      listed_shapes(*loop_.judge().subject().op, loop_.judge().subject().supports);
 };
 
 }  // namespace

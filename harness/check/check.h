@@ -12,6 +12,9 @@ struct CheckOptions {
   // With a time limit, the check runs until then. Without one it runs the directed pass and `generated_cases`
   // more, and so is the same on every machine.
   std::optional<double> seconds;
+  // Calls of each variant. With a limit, the strongest cases come first, and each is called once. Calls that
+  // only diagnose, shrink and explain a failure are not counted.
+  std::optional<std::int64_t> max_calls;
   std::int64_t generated_cases = 2000;
   Sizes sizes = Sizes::large;
   bool stop_at_first_finding = false;

@@ -6,7 +6,6 @@
 
 #include "harness/case/edit.h"
 #include "harness/files/case_file.h"
-#include "harness/finding/conclusion.h"
 #include "harness/judge/compare.h"
 #include "harness/triage/triage.h"
 
@@ -154,7 +153,6 @@ void replay(std::span<const fs::path> paths, std::vector<Subject> subjects, cons
     replayer.replay(files[i]);
   });
   replayer.summarize();
-  require_a_checked_file(report, /*empty_cases_count=*/true);
 }
 
 }  // namespace quantfuzz::harness

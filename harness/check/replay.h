@@ -18,7 +18,8 @@ struct ReplayOptions {
   std::function<void(double share_done)> on_progress;
 };
 
-// A file that cannot be read is an error in the report, and the others still run.
+// A file that cannot be read is an error in the report, and the others still run. The caller
+// then applies require_a_checked_file().
 void replay(std::span<const std::filesystem::path> paths, std::vector<Subject> subjects,
             const ReplayOptions& options, Report& report);
 

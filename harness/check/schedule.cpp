@@ -23,7 +23,7 @@ Schedule::Schedule(CaseLoop& loop, const CheckOptions& options, Submit submit)
 bool Schedule::send_next(Pass& pass) {
   std::optional<Case> input = pass.stream.next_directed();
   if (!input) input = pass.stream.next_at_work_tiles(work_tiles_);
-  if (!input && (options_.seconds || pass.generated++ < options_.generated_cases))
+  if (!input && (has_limit() || pass.generated++ < pass.stream.affordable(options_.generated_cases)))
     input = pass.stream.next_generated();
   if (!input) return false;
   ++pass.sent;
@@ -41,7 +41,8 @@ void Schedule::run() {
   for (int passes = 1;; ++passes) {
     const std::int64_t cases = loop_.cases().all();
     const std::int64_t declined = loop_.declines().cases();
-    const std::int64_t next_look = options_.seconds ? std::max(kFirstLook, 2 * cases) : INT64_MAX;
+    const std::int64_t next_look =
+        has_limit() ? std::max(options_.max_calls ? kFirstLook / 16 : kFirstLook, 2 * cases) : INT64_MAX;
     bool has_more = true;
     while (has_more && loop_.cases().all() < next_look) has_more = send_next();
     if (!has_more && passes >= kMaxUntimedPasses) return;
@@ -78,13 +79,13 @@ void Schedule::find_a_taken_case() {
 
 // Cases that break at most one term show which terms are too narrow, and which are missing.
 void Schedule::try_without_each(const std::vector<std::string>& terms) {
-  constexpr int kCases = 32;
+  const int cases = options_.max_calls ? 4 : 32;
   constexpr std::int64_t kMaxElements = 4096;
   for (const std::string& term : terms) {
     std::vector<std::string> others = terms;
     std::erase(others, term);
     const Space space(wide_.subject.narrowed(joined(others, " ")), kMaxElements);
-    for (int i = 0; i < kCases && !space.empty(); ++i) {
+    for (int i = 0; i < cases && !space.empty(); ++i) {
       if (const Case input = generated_case(space, kMaxElements, random_); space.admits(input))
         submit_(input);
     }

@@ -17,11 +17,11 @@ class Schedule {
 
   Schedule(CaseLoop& loop, const CheckOptions& options, Submit submit);
 
-  // Returns when the cases run out, which with a time limit they seldom do.
+  // Returns when the cases run out, which with a limit on time or calls they seldom do.
   void run();
 
   [[nodiscard]] double directed_share() const;
-  // Of a run without a time limit.
+  // Of a run without a limit.
   [[nodiscard]] double share_done() const;
   // Makes the directed and generated cases so far once more.
   [[nodiscard]] CaseSource same_cases() const;
@@ -30,7 +30,11 @@ class Schedule {
   // The directed cases of one filter, then those at the kernel's work tiles, then generated ones.
   struct Pass {
     Pass(Subject own, const CheckOptions& options)
-        : subject(std::move(own)), stream(subject, options.seed, options.sizes) {}
+        : subject(std::move(own)),
+          stream(subject, {options.seed, options.sizes,
+                           options.max_calls ? std::optional(OpeningOptions{options.seed, options.sizes,
+                                                                            options.sizes > Sizes::small})
+                                             : std::nullopt}) {}
 
     Subject subject;
     CaseStream stream;
@@ -38,6 +42,7 @@ class Schedule {
     std::int64_t generated = 0;
   };
 
+  [[nodiscard]] bool has_limit() const { return options_.seconds || options_.max_calls; }
   bool send_next(Pass& pass);
   bool send_next();
   bool narrow();

@@ -5,6 +5,7 @@
 #include "harness/cli/progress.h"
 #include "harness/cli/report_flags.h"
 #include "harness/cli/subject_flags.h"
+#include "harness/explain/known_keys.h"
 #include "harness/report/text.h"
 
 namespace quantfuzz::cli {
@@ -18,6 +19,8 @@ class CheckCommand : public Command {
     subject_.declare(flags);
     flags.add("--seed", "N", seed_, 0, INT64_MAX, "Seed of the generated cases");
     flags.add_seconds("--seconds", seconds_, "Run this long in all. Without it, a fixed set of cases runs");
+    flags.add("--max-calls", "N", max_calls_, 1, INT64_MAX / 2,
+              "Call each kernel this often, the strongest cases first; shrinking is extra");
     flags.add("--sizes", "TIER", sizes_,
               "small; large, past 65,536 rows and 2^20 columns; or huge, past 2^31 elements");
     flags.add("--findings", "DIR", findings_, "Where shrunk cases are saved");
@@ -29,11 +32,13 @@ class CheckCommand : public Command {
   int run() override {
     Report report{.command = "check", .seed = seed_};
     std::vector<Subject> subjects = subject_.subjects_with_cases(report);
-    report_.rules.known = known_keys(known_);
+    report_.rules.known = known_keys(known_, /*takes_causes=*/true);
     CheckOptions options{
         .run = subject_.run_options(),
         .seed = *report.seed,
         .sizes = static_cast<Sizes>(parse_choice("--sizes", sizes_, {"small", "large", "huge"}))};
+    options.run.judge.known_cause = known_causes(report_.rules.known);
+    if (max_calls_ > 0) options.max_calls = max_calls_;
     options.run.findings_folder = findings_;
     if (seconds_) options.seconds = *seconds_ / static_cast<double>(subjects.size());
     Progress progress;
@@ -54,6 +59,7 @@ class CheckCommand : public Command {
   std::vector<std::string> known_;
   ReportFlags report_;
   std::int64_t seed_ = 1;
+  std::int64_t max_calls_ = 0;
   std::optional<double> seconds_;
   std::string sizes_ = "large";
   std::string findings_ = "findings";

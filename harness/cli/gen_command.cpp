@@ -26,7 +26,7 @@ class GenCommand : public Command {
                        "Aim at this preset or recipe file, and name it in each case");
     flags.add("--count", "N", options_.count, 1, kMaxCases, "Cases for each operator");
     flags.add("--format", "FORMAT", format_, "Of the tensors: bin (raw bytes) or npy");
-    flags.add("--sizes", "TIER", sizes_, "small; or large, past 65,536 rows and 2^20 columns");
+    flags.add_nonempty("--sizes", "TIER", sizes_, "small, with no tall matrix; or large, past 2^20 columns");
     flags.add_switch("--invalid", invalid_, "Include cases that the kernel must refuse");
     flags.add("--seed", "N", seed_, 0, INT64_MAX, "Seed of the cases that follow the directed ones");
     flags.add_switch("--json", json_, "Print one JSON object in place of the text");
@@ -36,7 +36,8 @@ class GenCommand : public Command {
     Progress progress;
     options_.folder = folder_;
     options_.npy = parse_choice("--format", format_, {"bin", "npy"}) == 1;
-    options_.large = parse_choice("--sizes", sizes_, {"small", "large"}) == 1;
+    if (!sizes_.empty())
+      options_.sizes = static_cast<Sizes>(parse_choice("--sizes", sizes_, {"small", "large"}));
     options_.seed = seed_;
     options_.names_recipe = !recipe_.empty();
     options_.on_progress = [&](double share) { progress.show("gen: {:.0f}%", 100 * share); };
@@ -103,7 +104,7 @@ class GenCommand : public Command {
   std::vector<std::string> only_;
   std::string recipe_;
   std::string format_ = "bin";
-  std::string sizes_ = "small";
+  std::string sizes_;
   std::int64_t seed_ = 1;
   bool invalid_ = false;
   bool json_ = false;

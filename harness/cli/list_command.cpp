@@ -22,6 +22,7 @@ std::vector<std::string> names_of(const Range& range) {
 Json operator_json(const Operator& op) {
   Json json = {{"name", op.name}};
   for (const TensorSpec& spec : op.inputs) {
+    if (spec.lies_in_x) continue;
     Json& dtypes = json[std::string(spec.name)] = names_of(spec.dtypes);
     if (spec.optional) dtypes.push_back("none");
   }

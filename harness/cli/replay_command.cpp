@@ -75,6 +75,7 @@ class ReplayCommand : public Command {
     options.on_progress = [&](double share) { progress.show("replay: {:.0f}%", 100 * share); };
     replay(std::vector<std::filesystem::path>(paths_.begin(), paths_.end()), std::move(subjects), options,
            report);
+    require_a_checked_file(report, /*empty_cases_count=*/true);
     progress.clear();
     for (const auto& [label, value] : report.facts) {
       if (label == "note") progress.announce("note: " + value);

@@ -72,6 +72,7 @@ class VerifyCommand : public Command {
                                   "An offset or zero point: a file, or numbers",
                                   "The end row of each group: a file, or numbers", "A file, or numbers"};
     for (const Slot& slot : all_slots()) {
+      if (slot.spec->lies_in_x) continue;
       const std::string flag = flag_for(slot.name);
       const bool is_input = is_input_slot(slot.index);
       LooseDump::Source& source = loose_.tensors[slot.index];

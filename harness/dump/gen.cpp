@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "harness/base/interrupt.h"
+#include "harness/case/halves.h"
 #include "harness/case/spelling.h"
 #include "harness/dump/staged_folder.h"
 #include "harness/files/dump_file.h"
@@ -15,15 +16,19 @@ namespace {
 // The header of OP.tsv, which lists the cases for a program that would rather not parse JSON.
 std::string list_header(const Operator& op) {
   std::string line = "case";
-  for (const TensorSpec& spec : op.inputs) line += fmt::format("\t{0}_dtype\t{0}_shape", spec.name);
+  for (const TensorSpec& spec : op.inputs) {
+    if (!spec.lies_in_x) line += fmt::format("\t{0}_dtype\t{0}_shape", spec.name);
+  }
   for (const Attribute* attribute : op.all_attributes) line += fmt::format("\t{}", attribute->name);
   return line + '\n';
 }
 
 std::string list_row(const std::string& stem, const Case& input) {
   std::string line = stem;
+  const Inputs inputs = joined_inputs(input);
   for (const TensorSpec& spec : input.op->inputs) {
-    const auto& tensor = input.inputs[spec];
+    if (spec.lies_in_x) continue;
+    const auto& tensor = inputs[spec];
     line +=
         tensor ? fmt::format("\t{}\t{}", name(tensor->dtype()), shape_text(tensor->shape())) : "\tnone\tnone";
   }
@@ -42,13 +47,14 @@ void write_case(const Call& call, const std::string& stem, const Subject& subjec
   DumpNames names{.status = stem + ".status", .storage = storage};
   for (const Slot& slot : all_slots())
     names.tensors[slot.index] = fmt::format("{}.{}.{}", stem, slot.name, options.npy ? "npy" : "bin");
+  const Inputs inputs = joined_inputs(call);
   for (const TensorSpec& spec : call.op->inputs) {
-    if (!call.inputs[spec]) continue;
+    if (!inputs[spec]) continue;
     const Layout layout = storage.packing(call, spec)->layout();
     if (lies_among_codes(layout, spec)) continue;
     // Padding of 0xFF bytes reads as NaN in every dtype of a scale.
     const Tensor tensor =
-        layout == Layout{} ? *call.inputs[spec] : storage.stored_input(call, spec, std::byte{0xFF});
+        layout == Layout{} ? *inputs[spec] : storage.stored_input(call, spec, std::byte{0xFF});
     const std::string bytes =
         options.npy ? npy_file_bytes(tensor, subject.recipe.nibbles == Recipe::Nibbles::high_first)
                     : raw_file_bytes(tensor);
@@ -71,7 +77,10 @@ std::vector<Generated> write_cases(std::span<const Subject> subjects, const GenO
   std::vector<Generated> totals;
   for (std::size_t i = 0; i < subjects.size(); ++i) {
     const Subject& subject = subjects[i];
-    CaseStream stream(subject, options.seed, options.large ? Sizes::large : Sizes::small, as_release1);
+    StreamOptions order{options.seed, options.sizes.value_or(Sizes::small)};
+    order.unbounded = as_release1;
+    if (!as_release1) order.opening = {.sizes = order.sizes, .tall = options.sizes != Sizes::small};
+    CaseStream stream(subject, order);
     Generated total{std::string(subject.op->name)};
     std::string list = list_header(*subject.op);
     while (total.cases < options.count) {

@@ -4,15 +4,15 @@
 #include <filesystem>
 #include <span>
 
-#include "harness/subject/subject.h"
+#include "harness/generate/directed.h"
 
 namespace quantfuzz::harness {
 
 struct GenOptions {
   std::filesystem::path folder;
-  bool npy = false;          // Otherwise raw .bin.
-  std::int64_t count = 500;  // For each subject: directed cases, and generated ones once those run out.
-  bool large = false;        // Also more than 65,536 rows, and rows longer than 2^20.
+  bool npy = false;            // Otherwise raw .bin.
+  std::int64_t count = 500;    // For each subject: directed cases, and generated ones once those run out.
+  std::optional<Sizes> sizes;  // If absent, small but for a few matrices of more than 65,536 rows.
   std::uint64_t seed = 1;
   bool names_recipe = false;  // Whether each case file carries its subject's recipe.
   std::function<void(double share_done)> on_progress;

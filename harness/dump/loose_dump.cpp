@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "harness/case/edit.h"
+#include "harness/case/halves.h"
 #include "harness/case/spelling.h"
 #include "harness/dump/loose_defaults.h"
 #include "harness/files/tensor_json.h"
@@ -85,7 +86,8 @@ class LooseReader {
   void require_the_operators_tensors() const {
     for (std::size_t slot = 0; slot < kSlotCount; ++slot) {
       const TensorSpec* spec = input_.op->in_slot(slot);
-      const bool required = spec != nullptr && (is_input_slot(slot) ? !spec->optional : spec->is_y());
+      const bool required =
+          spec != nullptr && (is_input_slot(slot) ? !spec->optional && !spec->lies_in_x : spec->is_y());
       const LooseDump::Source& source = dump_.tensors[slot];
       if (given(slot) && spec == nullptr) throw InputError("{} has no {}", dump_.op, flag(slot));
       if (!given(slot) && (required || !(source.dtype + source.shape).empty()))
@@ -158,11 +160,13 @@ class LooseReader {
     const TensorFile file = open(spec.slot());
     std::optional<Shape> shape;
     if (!file.header() || is_packed_file(spec)) {
-      if (y_file.header() && !is_packed_file(input_.op->y())) shape = y_file.header()->shape;
+      if (y_file.header() && !is_packed_file(input_.op->y()))
+        shape = joined_shape(*input_.op, y_file.header()->shape);
       if (!shape && !file.header() && !given_shape(spec.slot()))
         throw InputError("--x is raw bytes, and needs --x-shape");
     }
     input_.inputs.x() = load(spec, file, {}, shape);
+    with_context(flag(spec.slot()), [&] { split_halves(input_); });
   }
 
   // A named format's tiles lie along the last dimension, whatever the rank.

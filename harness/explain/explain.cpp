@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "harness/base/interrupt.h"
+#include "harness/case/halves.h"
 #include "harness/case/spelling.h"
 #include "harness/explain/fitting.h"
 #include "harness/judge/behaviour.h"
@@ -75,6 +76,8 @@ std::string position_remark(const Finding& finding, Judge& judge) {
 // The right value, or each of them where the recipe leaves a choice unspecified.
 std::string expected_text(const Finding& finding, DType dtype) {
   const Mismatch& mismatch = *finding.failure.mismatch;
+  if (const auto& range = mismatch.range)
+    return fmt::format("{} to {}", value_and_bits(dtype, range->first), value_and_bits(dtype, range->second));
   std::vector<std::string> values = {value_and_bits(dtype, mismatch.expected)};
   for (const Formula& alternative :
        Reference::make(finding.input, finding.recipe, *mismatch.output).alternatives) {
@@ -99,10 +102,14 @@ std::string mismatch_line(const Finding& finding, Judge* judge) {
   } else if (finding.failure.map.total > 1) {
     remark = fmt::format("{} of {} elements are wrong", finding.failure.map.total, element_count(spec.shape));
   }
-  return fmt::format("{}{} of shape {}: expected {}, got {}{}", mismatch.output->name,
-                     coordinates_text(spec.shape, mismatch.index), shape_text(spec.shape),
-                     expected_text(finding, spec.dtype), value_and_bits(spec.dtype, mismatch.got),
-                     remark.empty() ? "" : "   (" + remark + ")");
+  const Failure& failure = finding.failure;
+  const std::string codes = failure.against.empty()
+                                ? fmt::format("expected {}, got", expected_text(finding, spec.dtype))
+                                : fmt::format("{} gives {}, and {}", failure.against,
+                                              value_and_bits(spec.dtype, mismatch.expected), failure.subject);
+  return fmt::format("{}{} of shape {}: {} {}{}", mismatch.output->name,
+                     coordinates_text(spec.shape, mismatch.index), shape_text(spec.shape), codes,
+                     value_and_bits(spec.dtype, mismatch.got), remark.empty() ? "" : "   (" + remark + ")");
 }
 
 // The operands as values and bits, then each intermediate. An internal operand follows its own arithmetic.
@@ -142,8 +149,9 @@ std::string group_index_text(const Tensor& index) {
 
 std::string inputs_line(const Case& input) {
   std::vector<std::string> parts;
+  const Inputs inputs = can_join_halves(input) ? joined_inputs(input) : input.inputs;
   for (const TensorSpec& spec : input.op->inputs) {
-    if (const auto& tensor = input.inputs[spec]) {
+    if (const auto& tensor = inputs[spec]) {
       parts.push_back(fmt::format("{} {} {}{}", spec.name, name(tensor->dtype()), shape_text(tensor->shape()),
                                   spec.kind == TensorKind::index ? group_index_text(*tensor) : ""));
     }
@@ -153,11 +161,12 @@ std::string inputs_line(const Case& input) {
 
 bool passes_when_aligned(const Finding& finding, Judge& judge) {
   const FailureKind kind = finding.failure.kind;
-  if ((!finding.failure.is_wrong_value() && kind != FailureKind::unwritten && kind != FailureKind::crash) ||
+  if (!finding.failure.against.empty() ||
+      (!finding.failure.is_wrong_value() && kind != FailureKind::unwritten && kind != FailureKind::crash) ||
       validate(finding.input))
     return false;
   Case aligned = finding.input;
-  aligned.placement = {.at_start = true};
+  aligned.placement = {.at_start = true, .views = aligned.placement.views};
   const auto outputs = outputs_of(judge, finding.failure, aligned);
   return outputs && compare(aligned, finding.recipe, *outputs).mismatches.empty();
 }
@@ -173,6 +182,10 @@ std::string conditions_line(const Finding& finding, Judge* judge) {
   }
   if (input.cores != 1) parts.push_back(fmt::format("{} cores", input.cores));
   if (input.tile_columns != 0) parts.push_back(fmt::format("tiles of {}", input.tile_columns));
+  for (std::size_t slot = 0; slot < kSlotCount; ++slot) {
+    if (const View view = input.placement.views[slot]; view != View{})
+      parts.push_back(fmt::format("{} {}", slot_name(slot), view_text(view)));
+  }
   const std::size_t settings = parts.size();
   for (std::size_t slot = 0; slot < kSlotCount; ++slot) {
     const TensorSpec* spec = input.op->in_slot(slot);

@@ -8,6 +8,8 @@
 #include <set>
 
 #include "harness/base/file_io.h"
+#include "harness/case/filter.h"
+#include "harness/case/halves.h"
 #include "harness/case/spelling.h"
 #include "harness/files/dump_file.h"
 #include "harness/files/file_limits.h"
@@ -26,6 +28,7 @@ constexpr std::int64_t kMaxExpectedElements = 4096;
 using InputWriter = std::function<Json(std::size_t slot)>;
 
 std::string attribute_text(const JsonField& value, const Attribute& attribute) {
+  if (attribute.kind == Attribute::Kind::number) return value.word();
   if (attribute.kind != Attribute::Kind::list || value.json().is_string())
     return value.json().is_number() ? std::to_string(value.integer()) : value.word();
   return joined(value.items(), ",", [](const JsonField& item) { return item.integer(); });
@@ -50,32 +53,39 @@ void read_attrs(const JsonField& field, Case& input) {
 void read_inputs(const JsonField& field, const FileContext& files, Case& input) {
   for (const auto& member : field.members()) {
     const TensorSpec* spec = input.op->find_input(member.first);
-    if (spec == nullptr) member.second.fail("{} has no such input", input.op->name);
+    if (spec == nullptr || spec->lies_in_x) member.second.fail("{} has no such input", input.op->name);
     input.inputs[*spec] = tensor_from_json(member.second, files, spec->kind).tensor;
     if (spec->kind == TensorKind::index && input.inputs[*spec]->count() > kMaxGroups)
       member.second.fail("has more than the limit of {} groups", kMaxGroups);
   }
   for (const TensorSpec& spec : input.op->inputs) {
-    if (!spec.optional && !input.inputs[spec]) field.fail("\"{}\" is missing", spec.name);
+    if (!spec.optional && !spec.lies_in_x && !input.inputs[spec]) field.fail("\"{}\" is missing", spec.name);
   }
+  field.attempt([&] { split_halves(input); });
 }
 
 Placement read_placement(const JsonField& field, int version) {
-  field.allow_only({"against", "gaps"});
+  field.allow_only({"against", "gaps", "views"});
   Placement placement;
   if (const auto against = field.find("against")) {
     if (against->string() != "start" && against->string() != "end") against->fail("must be start or end");
     placement.at_start = against->string() == "start";
   }
-  if (const auto gaps = field.find("gaps")) {
-    std::map<std::string_view, std::size_t> slots;
-    for (const Slot& slot : all_slots()) {
-      if (slot.version <= version) slots[slot.name] = slot.index;
-    }
-    for (const auto& [key, gap] : gaps->members()) {
+  std::map<std::string_view, std::size_t> slots;
+  for (const Slot& slot : all_slots()) {
+    if (slot.version <= version) slots[slot.name] = slot.index;
+  }
+  for (const std::string_view table : {"gaps", "views"}) {
+    if (!field.find(table)) continue;
+    for (const auto& [key, value] : field[table].members()) {
       if (!slots.contains(key))
-        gap.fail("unknown tensor; they are {}", fmt::join(std::views::keys(slots), ", "));
-      placement.gaps[slots[key]] = static_cast<std::uint8_t>(gap.integer(0, 255));
+        value.fail("unknown tensor; they are {}", fmt::join(std::views::keys(slots), ", "));
+      if (table == "views" && value.word() == "transposed") {
+        placement.views[slots[key]].transposed = true;
+      } else {
+        (table == "gaps" ? placement.gaps[slots[key]] : placement.views[slots[key]].row_gap) =
+            static_cast<std::uint8_t>(value.integer(0, 255));
+      }
     }
   }
   return placement;
@@ -102,6 +112,12 @@ void write_attribute(const Attribute& attribute, const Attrs& attrs, Json& call)
     case Attribute::Kind::word: field = attribute.text(attrs); break;
     case Attribute::Kind::flag: field = attribute.get(attrs) != 0; break;
     case Attribute::Kind::integer: field = attribute.get(attrs); break;
+    case Attribute::Kind::number: {
+      // Through its shortest decimal. JSON has no number for Inf and NaN.
+      const Json number = Json::parse(attribute.text(attrs), nullptr, /*allow_exceptions=*/false);
+      field = number.is_number() ? number : Json(attribute.text(attrs));
+      break;
+    }
     case Attribute::Kind::list:
       if (attrs.block) field = Shape(attrs.block.extents().begin(), attrs.block.extents().end());
       break;
@@ -114,25 +130,31 @@ void write_call(const Case& input, Json& json, const InputWriter& write_input) {
       write_attribute(attribute, input.attrs, json);
   }
   for (std::size_t slot = 0; slot < kMaxInputs; ++slot) {
-    if (input.inputs.slots[slot]) json["inputs"][slot_name(slot)] = write_input(slot);
+    if (input.inputs.slots[slot] && !find_slot(slot)->spec->lies_in_x)
+      json["inputs"][slot_name(slot)] = write_input(slot);
   }
   if (input.cores != 1) json["cores"] = input.cores;
   if (input.tile_columns != 0) json["tile_columns"] = input.tile_columns;
   if (input.placement.at_start) json["placement"]["against"] = "start";
   for (std::size_t slot = 0; slot < kSlotCount; ++slot) {
     if (const int gap = input.placement.gaps[slot]) json["placement"]["gaps"][slot_name(slot)] = gap;
+    if (const View view = input.placement.views[slot]; view != View{})
+      json["placement"]["views"][slot_name(slot)] = view.transposed ? Json("transposed") : Json(view.row_gap);
   }
 }
 
 InputWriter inline_inputs(const Case& input) {
-  return [&input](std::size_t slot) { return tensor_to_json(*input.inputs.slots[slot]); };
+  return [inputs = joined_inputs(input)](std::size_t slot) { return tensor_to_json(*inputs.slots[slot]); };
 }
 
 Json case_file_json(const CaseFile& file, const InputWriter& write_input) {
-  Json json = {{"format", std::max(file.input.op->version, version_needed(file.input))},
+  const bool is_new =
+      !file.supports.empty() || has_views(file.input) || std::ranges::any_of(file.input.earlier, has_views);
+  Json json = {{"format", std::max({file.input.op->version, version_needed(file.input), is_new ? 2 : 1})},
                {"op", file.input.op->name}};
   if (!file.note.empty()) json["note"] = file.note;
   if (file.sanitize) json["sanitize"] = true;
+  if (!file.supports.empty()) json["supports"] = file.supports;
   if (file.recipe) json["recipe"] = recipe_to_json(*file.recipe, file.input.op->version);
   if (file.impose_recipe) json["impose_recipe"] = true;
   for (const Case& earlier : file.input.earlier)
@@ -186,7 +208,7 @@ Dump parse_dump(std::string_view text, const ReadOptions& options) {
     root["format"].fail("is {}; this release reads case files up to format {}", format, latest_version());
   }
   root.allow_only({"format", "op", "note", "attrs", "inputs", "expect", "outputs", "recipe", "cores",
-                   "tile_columns", "placement", "earlier", "sanitize", "impose_recipe"});
+                   "tile_columns", "placement", "earlier", "sanitize", "impose_recipe", "supports"});
   const std::string op_name = root["op"].string();
   const auto version = static_cast<int>(format);
   const Operator& op = root["op"].attempt([&] { return &parse_operator(op_name); })->in_version(version);
@@ -194,6 +216,10 @@ Dump parse_dump(std::string_view text, const ReadOptions& options) {
   Dump dump;
   CaseFile& file = dump.file;
   if (const auto note = root.find("note")) file.note = note->string();
+  if (const auto supports = root.find("supports")) {
+    file.supports = supports->string();
+    supports->attempt([&] { return Filter(file.supports); });
+  }
   file.sanitize = is_set(root.find("sanitize"));
   if (const auto recipe = root.find("recipe")) file.recipe = recipe_from_json(*recipe);
   file.impose_recipe = is_set(root.find("impose_recipe"));
@@ -252,7 +278,7 @@ std::string dump_file_text(const CaseFile& file, const DumpNames& names) {
     const Packing packing = *names.storage.packing(file.input, *op.in_slot(slot));
     if (lies_among_codes(packing.layout(), *op.in_slot(slot))) slot = codes_of(op).slot();
     Json json = {{"dtype", name(packing.type().dtype)},
-                 {"shape", packing.type().shape},
+                 {"shape", slot == 0 ? joined_shape(op, packing.type().shape) : packing.type().shape},
                  {"file", names.tensors[slot]}};
     if (packing.layout() != Layout{}) json["layout"] = packing.layout().text();
     return json;

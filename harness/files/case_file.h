@@ -33,6 +33,8 @@ struct CaseFile {
   bool sanitize = false;                     // The fault may show only under a sanitizer.
   bool impose_recipe = false;                // A plug-in is held to `recipe`, not to its own.
   std::array<Layout, kSlotCount> layouts{};  // How a dump stored each tensor. Those above are logical.
+  // The terms of a filter that a Python kernel's parameters do not show, such as its layout.
+  std::string supports;
 
   bool operator==(const CaseFile&) const = default;
 };

@@ -10,6 +10,9 @@ namespace {
 // by their places in lists that only grow at the end. Nothing is taken modulo a list's length, and every list
 // is counted, so an addition gives meaning only to bytes that were rejected before.
 
+// The list of gaps also holds the views, under codes from this one on.
+constexpr std::size_t kFirstViewCode = 64;
+
 // Group ends are stored as differences, which take a byte each.
 bool stores_differences(const TensorSpec& spec) { return spec.kind == TensorKind::index; }
 
@@ -193,11 +196,17 @@ std::optional<Case> read_input(Reader& reader) {
   input.cores = reader.number(kMaxCores);
   input.tile_columns = reader.number(kMaxInputElements);
   input.placement.at_start = reader.number(1) != 0;
-  for (std::size_t left = reader.number(kSlotCount); left > 0; --left) {
-    const std::size_t code = reader.number(2 * kMaxInputs - 1);
-    const Slot* slot = find_slot(code / 2 + code % 2 * kMaxInputs);
-    if (reader.require(slot != nullptr && slot->version <= format))
-      input.placement.gaps[slot->index] = reader.number(std::uint8_t{UINT8_MAX});
+  for (std::size_t left = reader.number(2 * kSlotCount); left > 0; --left) {
+    const std::size_t code = reader.number(2 * kFirstViewCode - 1);
+    const Slot* slot = find_slot(code % kFirstViewCode / 2 + code % 2 * kMaxInputs);
+    if (!reader.require(slot != nullptr && slot->version <= format && code % kFirstViewCode < 2 * kMaxInputs))
+      break;
+    const std::uint8_t gap = reader.number(std::uint8_t{UINT8_MAX});
+    if (code < kFirstViewCode) {
+      input.placement.gaps[slot->index] = gap;
+    } else if (reader.require(format > 1)) {
+      input.placement.views[slot->index] = {gap, /*transposed=*/gap == 0};
+    }
   }
 
   for (std::size_t left = reader.number(kMaxInputs); left > 0; --left) reader.tensor(input);
@@ -210,7 +219,7 @@ std::optional<Case> read_input(Reader& reader) {
 
 std::optional<std::string> encode_input(const Case& input) {
   Writer writer;
-  writer.number(std::max(input.op->version, version_needed(input)));
+  writer.number(std::max({input.op->version, version_needed(input), has_views(input) ? 2 : 1}));
   writer.number(input.op->number);
 
   const auto is_set = [&](const Attribute& attribute) { return !attribute.is_default(input.attrs); };
@@ -231,12 +240,20 @@ std::optional<std::string> encode_input(const Case& input) {
   writer.number(input.tile_columns);
   writer.number(input.placement.at_start);
   const auto& gaps = input.placement.gaps;
-  writer.number(std::ranges::count_if(gaps, [](std::uint8_t gap) { return gap != 0; }));
+  const auto& views = input.placement.views;
+  writer.number(std::ranges::count_if(gaps, [](std::uint8_t gap) { return gap != 0; }) + std::ssize(views) -
+                std::ranges::count(views, View{}));
   for (std::size_t slot = 0; slot < kSlotCount; ++slot) {
-    if (gaps[slot] == 0) continue;
     // Inputs are even and outputs odd, so that either list may grow.
-    writer.number(is_input_slot(slot) ? 2 * slot : 2 * (slot - kMaxInputs) + 1);
-    writer.number(gaps[slot]);
+    const std::size_t code = is_input_slot(slot) ? 2 * slot : 2 * (slot - kMaxInputs) + 1;
+    if (gaps[slot] != 0) {
+      writer.number(code);
+      writer.number(gaps[slot]);
+    }
+    if (views[slot] != View{}) {
+      writer.number(kFirstViewCode + code);
+      writer.number(views[slot].row_gap);
+    }
   }
 
   const auto& tensors = input.inputs.slots;

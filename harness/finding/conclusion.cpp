@@ -60,7 +60,7 @@ void conclude(Report& report, const PassRules& rules) {
           cases.failed, cases.compared_passed));
     }
     if (summary.directed_share.value_or(1) < 1 && cases.judged() > 0 && cases.judged() < kMinCasesInPass)
-      fail(fmt::format("next to nothing was checked: the time allowed for only {} of its cases",
+      fail(fmt::format("next to nothing was checked: the limit allowed for only {} of its cases",
                        cases.judged()));
     for (const std::string& gap : rules.strict ? gaps_in(summary) : std::vector<std::string>())
       fail("strict: " + gap);

@@ -45,6 +45,8 @@ bool is_claimed(ShapeFeature feature, const Space& space) {
   const std::int64_t multiple = row_multiple_of(filter);
   const std::int64_t most = filter.max_elements();
   const bool has_rows = !space.ranks().empty() && space.ranks().back() > 1;
+  // The user has chosen the shapes.
+  if (filter.shapes() && feature <= ShapeFeature::square) return false;
   switch (feature) {
     case ShapeFeature::empty: return filter.min_elements() == 0;
     case ShapeFeature::short_rows: return multiple < 16;
@@ -87,7 +89,7 @@ void Reach::add(const Case& input, const Features& features) {
     return;
   }
   for (const FilterKey& key : filter_keys()) {
-    if (key.attribute != nullptr ? key.attribute->kind != Attribute::Kind::integer : key.name != "ragged")
+    if (key.attribute != nullptr ? !key.attribute->words.empty() : key.name != "ragged")
       ++keys_[{&key, key.of(input)}];
   }
   for (int i = 0; i < kShapeFeatureCount; ++i)

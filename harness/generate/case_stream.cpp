@@ -8,10 +8,32 @@ namespace quantfuzz::harness {
 
 constexpr std::int64_t kMaxGrownIfSmall = 1 << 17;
 
-CaseStream::CaseStream(const Subject& subject, std::uint64_t seed, Sizes sizes, bool unbounded)
-    : space_(subject, unbounded ? INT64_MAX : (sizes == Sizes::small ? kMaxGrownIfSmall : Space::kMaxGrown)),
-      directed_(directed_cases(space_, sizes)),
-      random_(seed) {}
+// With listed shapes every case may be large, so the directed pass ends after this many elements.
+constexpr std::int64_t kMaxListedElements = 1 << 27;
+constexpr std::size_t kMinListedCases = 24;
+
+CaseStream::CaseStream(const Subject& subject, const StreamOptions& options)
+    : space_(subject, options.unbounded
+                          ? INT64_MAX
+                          : (options.sizes == Sizes::small ? kMaxGrownIfSmall : Space::kMaxGrown)),
+      random_(options.seed) {
+  const OpeningOptions opening = options.opening.value_or(OpeningOptions{options.seed});
+  if (options.opening || !space_.shapes().empty()) directed_ = opening_cases(space_, opening);
+  opening_size_ = directed_.size();
+  opening_seed_ = opening.seed;
+  std::ranges::move(directed_cases(space_, options.sizes), std::back_inserter(directed_));
+  std::int64_t elements = 0;
+  for (std::size_t i = 0; i < directed_.size() && !space_.shapes().empty(); ++i) {
+    elements += element_count(space_.shape_of(directed_[i].spec));
+    if (elements > kMaxListedElements && i >= kMinListedCases) directed_.resize(i);
+  }
+}
+
+std::int64_t CaseStream::affordable(std::int64_t wanted) const {
+  if (space_.shapes().empty()) return wanted;
+  const std::int64_t least = std::ranges::min(space_.shapes() | std::views::transform(element_count));
+  return std::min(wanted, kMaxListedElements / 8 / std::max<std::int64_t>(least, 1));
+}
 
 std::optional<Case> CaseStream::next_directed() {
   while (position_ < directed_.size()) {
@@ -22,7 +44,7 @@ std::optional<Case> CaseStream::next_directed() {
       continue;
     }
     const std::int64_t successor = directed.edit_for_repeat ? 0 : step_;
-    Random random(position_ << 8 | successor);
+    Random random((position_ << 8 | successor) + (position_ < opening_size_ ? opening_seed_ << 32 : 0));
     Case input = space_.build(successor == 0 ? directed.spec : directed.successors[successor - 1], random);
     if (directed.finish) directed.finish(input, random);
     if (directed.edit_for_repeat && step_ > 0) directed.edit_for_repeat(input, random);

@@ -1,15 +1,23 @@
 #pragma once
 
-#include "harness/generate/directed.h"
+#include "harness/generate/opening.h"
 #include "harness/generate/work_tiles.h"
 
 namespace quantfuzz::harness {
 
-// The cases of a check: the directed pass, the same for every seed, then generated cases without end.
+struct StreamOptions {
+  std::uint64_t seed = 1;
+  Sizes sizes = Sizes::large;
+  std::optional<OpeningOptions> opening;  // If set, the directed pass begins with those cases.
+  bool unbounded =
+      false;  // A filter's `row_multiple` may make cases far larger than `sizes`, as in release 1.
+};
+
+// The cases of a check: the directed pass, whose families are the same for every seed, then generated cases
+// without end.
 class CaseStream {
  public:
-  // With `unbounded`, a filter's `row_multiple` may make cases far larger than `sizes`, as in release 1.
-  CaseStream(const Subject& subject, std::uint64_t seed, Sizes sizes, bool unbounded = false);
+  CaseStream(const Subject& subject, const StreamOptions& options);
   CaseStream(const CaseStream&) = delete;
   CaseStream& operator=(const CaseStream&) = delete;
 
@@ -21,11 +29,15 @@ class CaseStream {
   std::optional<Case> next_generated();
 
   [[nodiscard]] const Space& space() const { return space_; }
+  // How many of `wanted` generated cases are affordable, if the filter lists only large shapes.
+  [[nodiscard]] std::int64_t affordable(std::int64_t wanted) const;
   [[nodiscard]] double directed_share_done() const;
 
  private:
   Space space_;
   std::vector<DirectedCase> directed_;
+  std::size_t opening_size_ = 0;
+  std::uint64_t opening_seed_ = 0;
   std::size_t position_ = 0;
   std::int64_t step_ = 0;  // 0 for the case itself, then its successors.
   std::optional<std::vector<CaseSpec>> at_work_tiles_;

@@ -9,13 +9,15 @@
 
 namespace quantfuzz::harness {
 
+using Finish = std::function<void(Case&, Random&)>;
+
 struct DirectedCase {
   CaseSpec spec;
-  std::function<void(Case&, Random&)> finish;  // Optional: sets chosen values, or makes the call invalid.
+  Finish finish;  // Optional: sets chosen values, or makes the call invalid.
   // Calls made right after this case, at the same addresses where their sizes allow, to expose stale caches.
   std::vector<CaseSpec> successors;
   // If set, replaces `successors`: the case runs a second time, with only this edit made to its values.
-  std::function<void(Case&, Random&)> edit_for_repeat;
+  Finish edit_for_repeat;
 };
 
 inline std::int64_t calls_after(const DirectedCase& directed) {
@@ -39,11 +41,15 @@ Family every_signature(const Space& space, Random& random);
 Family every_boundary(const Space& space, Random& random);
 Family critical_values_everywhere(const Space& space, Random& random);
 Family near_ties(const Space& space, Random& random);
+// Fills x with every code of y, every midpoint and their neighbours, as far as they fit.
+void aim_at_every_boundary(Case& input, const Space& space, Random& random);
 
 // directed_edges.cpp
 Family edge_operands(const Space& space, Random& random);
 Family scale_sizes(const Space& space, Random& random);
 Family token_rows(const Space& space, Random& random);
+// Fills the inputs with the ends of their ranges: each x with each scale or offset, or as degenerate rows.
+void fill_with_edges(Case& input, const Space& space, Random& random);
 
 // directed_near_misses.cpp
 Family almost_special(const Space& space, Random& random);

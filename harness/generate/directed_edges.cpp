@@ -149,6 +149,13 @@ void degenerate_rows(Case& input, const ValuePicker& picker) {
 
 }  // namespace
 
+void fill_with_edges(Case& input, const Space& space, Random& random) {
+  const ValuePicker picker(input, space.domain(), random);
+  if (input.op->computes_scale()) return degenerate_rows(input, picker);
+  const bool offsets = input.given(TensorKind::offset) && random.one_in(2);
+  cross_edges(input, offsets ? TensorKind::offset : TensorKind::scale, offsets ? 1 : 0, picker);
+}
+
 Family edge_operands(const Space& space, Random& random) {
   Family family;
   if (space.op().computes_scale() || space.domain().data == DataRange::ordinary) return family;

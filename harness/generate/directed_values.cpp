@@ -66,6 +66,11 @@ void pin_computed_scales(Case& input) {
 
 }  // namespace
 
+void aim_at_every_boundary(Case& input, const Space& space, Random& random) {
+  aim_x(input, all_boundaries(input.attrs.y_dtype), space.domain(), random);
+  pin_computed_scales(input);
+}
+
 Family every_signature(const Space& space, Random& random) {
   // A subject with few signatures repeats them in more styles, to reach this many cases.
   constexpr std::size_t kMinCases = 900;
@@ -107,10 +112,8 @@ Family every_boundary(const Space& space, Random& random) {
     }
     spec.shape = {1, static_cast<std::int64_t>(all_boundaries(spec.signature.attrs.y_dtype).size())};
     spec.style = {Aim::ordinary, ScaleStyle::one, OffsetStyle::zero};
-    family.push_back({spec, [&space](Case& input, Random& values) {
-                        aim_x(input, all_boundaries(input.attrs.y_dtype), space.domain(), values);
-                        pin_computed_scales(input);
-                      }});
+    family.push_back(
+        {spec, [&space](Case& input, Random& values) { aim_at_every_boundary(input, space, values); }});
   }
   return family;
 }

@@ -82,6 +82,12 @@ void add_attribute_edits(std::vector<ArgumentEdit>& edits, const Operator& op) {
            std::initializer_list<std::int64_t>{2, 3, -3, -1, -2, 0, 1, 256, std::int64_t{1} << 32, INT64_MIN})
         edits.emplace_back([=](Call& call) { attribute->set(call.attrs, value); });
     }
+    if (attribute->kind == Attribute::Kind::number) {
+      for (const double value : {-1.0, kInfinity, kNan}) {
+        const auto bits = static_cast<std::int64_t>(encode_nearest(value, DType::float32));
+        edits.emplace_back([=](Call& call) { attribute->set(call.attrs, bits); });
+      }
+    }
     if (attribute->kind == Attribute::Kind::list) {
       edits.emplace_back([](Call& call) { call.attrs.block = {}; });
       for (const auto edit : kBlockEdits) edits.emplace_back([=](Call& call) { edit_block(call, edit); });

@@ -1,6 +1,8 @@
 #include "harness/generate/space.h"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <numeric>
 #include <utility>
 
@@ -51,11 +53,13 @@ Space::Space(const Subject& subject, std::int64_t max_grown)
       filter_(subject.supports),
       domain_(domain_of(filter_, subject.recipe)),
       takes_invalid_(subject.validation != Validation::none),
-      max_grown_(std::max(max_grown, 4 * std::min(filter_.min_elements(), INT64_MAX / 4))) {
+      max_grown_(std::max(max_grown, 4 * std::min(filter_.min_elements(), INT64_MAX / 4))),
+      shapes_(listed_shapes(*op_, filter_)) {
   const Operator& first = operators()[op_->number];
   const std::optional<std::vector<int>> block_ranks = ranks_of_blocks(filter_);
   for (int rank = op_->min_rank; rank <= op_->max_rank; ++rank) {
-    if (!filter_.allows("rank", rank)) continue;
+    const bool is_listed = find_by(shapes_, static_cast<std::size_t>(rank), &Shape::size) != nullptr;
+    if (!filter_.allows("rank", rank) || (filter_.shapes() && !is_listed)) continue;
     if (rank >= first.min_rank && rank <= first.max_rank) ranks_by_block_[0].push_back(rank);
     Random random(0);
     const Block block = fit_block(*op_, filter_, {1}, rank, random);
@@ -122,8 +126,32 @@ Case Space::plain_case(std::int64_t number) const {
   return build(spec, random);
 }
 
+// Takes the listed shape whose rows are nearest in number and in length to those of the spec.
+void Space::use_listed_shape(CaseSpec& spec) const {
+  const auto apart = [](std::int64_t a, std::int64_t b) { return std::fabs(std::log(ratio(a + 1, b + 1))); };
+  const Shape nearest = std::ranges::min(shapes_, {}, [&](const Shape& shape) {
+    return shape.empty() ? kInfinity
+                         : apart(row_count(shape), row_count(spec.shape)) +
+                               apart(shape.back(), spec.shape.back()) + (shape == spec.shape ? 0 : 1);
+  });
+  const auto rank = std::ssize(nearest);
+  spec.axis = spec.axis < 0 ? std::max(spec.axis, -rank)
+                            : std::max<std::int64_t>(spec.axis + rank - std::ssize(spec.shape), 0);
+  spec.shape = nearest;
+}
+
+void Space::draw_views(Case& input, Random& random) const {
+  for (std::size_t slot = 0; slot < kSlotCount && filter_.strides() != Strides::none; ++slot) {
+    const TensorSpec* spec = op_->in_slot(slot);
+    const View view = random.pick<View>({{}, {}, {1}, {3}, {8}, {13}, {64}, {0, true}, {0, true}});
+    if (spec != nullptr && dtype_of(input, *spec) && takes_view(filter_, input, *spec, view))
+      input.placement.views[slot] = view;
+  }
+}
+
 void Space::fit_shape(CaseSpec& spec, Random& random) const {
   fit_granularity(spec);
+  if (!shapes_.empty()) use_listed_shape(spec);
   const bool has_block = spec.granularity == Granularity::tile;
   const std::vector<int>& ranks = ranks_by_block_[has_block ? 1 : 0];
   Shape& shape = spec.shape;
@@ -176,6 +204,11 @@ Case Space::build(const CaseSpec& requested, Random& random) const {
     attrs.group_size = allowed_value(filter_, "group_size", spec.group_size, random,
                                      [](std::int64_t size) { return size > 0; });
   }
+  if (op_->has_attribute("epsilon")) {
+    const auto usual = std::bit_cast<std::uint32_t>(random.pick({1e-6F, 1e-6F, 1e-5F, 1e-5F, 1e-12F, 0.25F}));
+    find_attribute("epsilon")->set(
+        attrs, allowed_value(filter_, "epsilon", usual, random, [](std::int64_t) { return true; }));
+  }
   auto& ends = spec.group_ends;
   if (spec.signature.has(TensorKind::index)) {
     const std::int64_t rows = row_count(spec.shape);
@@ -202,23 +235,29 @@ Case Space::build(const CaseSpec& requested, Random& random) const {
   if (auto& offset = input.given(TensorKind::offset);
       offset && attrs.block && !filter_.storage().is_named() && random.one_in(6))
     offset = Tensor::from_bits(offset->dtype(), Shape(random.below(2), 1), Bits{0});
-  fill_values(input, spec.style, domain_, random);
+  fill_values(input, spec.style, domain_, random, spec.max_stored);
   input.cores = spec.cores;
   input.tile_columns = spec.tile_columns;
   input.placement = spec.placement;
+  input.placement.views = {};
+  draw_views(input, random);
   return input;
 }
 
-bool Space::admits_size(CaseSpec spec) const {
-  if (filter_.min_elements() == 0 && filter_.max_elements() == INT64_MAX) return true;
+Shape Space::shape_of(CaseSpec spec) const {
   Random random(0);
   fit_shape(spec, random);
-  const std::int64_t count = element_count(spec.shape);
+  return spec.shape;
+}
+
+bool Space::admits_size(const CaseSpec& spec) const {
+  if (filter_.min_elements() == 0 && filter_.max_elements() == INT64_MAX) return true;
+  const std::int64_t count = element_count(shape_of(spec));
   return count >= filter_.min_elements() && count <= filter_.max_elements();
 }
 
 bool Space::admits(const Case& input) const {
-  return (takes_invalid_ || !validate(input)) && filter_.admits(input);
+  return (takes_invalid_ || !validate(input)) && filter_.admits(input) && takes_views(filter_, input);
 }
 
 std::string conflicting_terms(const Subject& subject) {

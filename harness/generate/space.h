@@ -19,6 +19,7 @@ struct CaseSpec {
   std::int32_t cores = 1;
   std::int64_t tile_columns = 0;
   Placement placement;
+  std::int64_t max_stored = kUsualPeriod;  // See fill_values().
 };
 
 // The cases that it makes sense to send to one subject.
@@ -35,6 +36,8 @@ class Space {
   [[nodiscard]] const std::vector<Signature>& signatures() const { return signatures_; }
   [[nodiscard]] const std::vector<Granularity>& granularities() const { return granularities_; }
   [[nodiscard]] const std::vector<int>& ranks() const { return ranks_; }
+  // The only shapes of x; empty if the filter lists none.
+  [[nodiscard]] const std::vector<Shape>& shapes() const { return shapes_; }
   [[nodiscard]] bool has(Granularity granularity) const;
   [[nodiscard]] bool has_groups() const { return !with_groups_.empty(); }
   [[nodiscard]] bool takes_invalid() const { return takes_invalid_; }
@@ -49,12 +52,16 @@ class Space {
   void use_groups(CaseSpec& spec, DType dtype, Random& random) const;
   // Builds a case with valid arguments. It may still trap or fall outside the filter: check with admits().
   Case build(const CaseSpec& spec, Random& random) const;
+  // The shape of x that build() would give, unless it draws one of several blocks.
+  [[nodiscard]] Shape shape_of(CaseSpec spec) const;
   // Whether x would have a size that the filter allows. Much quicker than building a large case.
-  [[nodiscard]] bool admits_size(CaseSpec spec) const;
+  [[nodiscard]] bool admits_size(const CaseSpec& spec) const;
   [[nodiscard]] bool admits(const Case& input) const;
 
  private:
   void fit_granularity(CaseSpec& spec) const;
+  void use_listed_shape(CaseSpec& spec) const;
+  void draw_views(Case& input, Random& random) const;
   void fit_shape(CaseSpec& spec, Random& random) const;
 
   const Operator* op_;
@@ -66,6 +73,7 @@ class Space {
   std::vector<Signature> with_groups_;
   std::vector<Granularity> granularities_;
   std::vector<int> ranks_;
+  std::vector<Shape> shapes_;
   // Of `ranks_`, those that a call may have without a block, and with one.
   std::array<std::vector<int>, 2> ranks_by_block_;
 };

@@ -52,8 +52,8 @@ Operands TileOperands::operands_of(const Stage& stage) const {
 }
 
 Operands TileOperands::operator()(double peak, double other) {
-  const std::array reduced = {std::min(peak, other), std::max(peak, other), std::fabs(peak),
-                              peak};  // By Reduce::Kind.
+  const std::array reduced = {std::min(peak, other), std::max(peak, other), std::fabs(peak), peak,
+                              0.0};  // By Reduce::Kind.
   for (std::size_t i = 0; i < formulas_.size(); ++i) {
     const Stage& stage = call_.op->stages[i];
     if (const auto* reduce = std::get_if<Reduce>(&stage.step)) results_[i] = reduced[reduce->kind];

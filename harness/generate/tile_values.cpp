@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "harness/case/edit.h"
+#include "harness/generate/fused_values.h"
 #include "harness/generate/tile_operands.h"
 #include "harness/generate/values.h"
 
@@ -213,6 +214,7 @@ void fill_tiles(Call& call, const Style& style, const ValueDomain& domain, Value
     if (place == made.size()) made.emplace_back(tile.begin(), tile.end());
   });
   undo_factors(call, picker);
+  aim_producer(call, style, domain, picker, random);
 }
 
 }  // namespace quantfuzz::harness

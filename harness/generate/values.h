@@ -4,11 +4,13 @@
 
 namespace quantfuzz::harness {
 
+inline constexpr std::int64_t kUsualPeriod = 1021;
+
 // Gives every input but the index new values. The call's arguments and group_index must be valid. A tensor of
 // more than `max_stored` elements repeats with that period. Use a prime, so that reading at a wrong stride
 // gives different values.
 void fill_values(Call& call, const Style& style, const ValueDomain& domain, Random& random,
-                 std::int64_t max_stored = 1021);
+                 std::int64_t max_stored = kUsualPeriod);
 
 // A power of two below `width`, where a kernel may end a chunk: most often the largest. Needs width > 1.
 std::int64_t random_chunk_boundary(std::int64_t width, Random& random);

@@ -26,8 +26,7 @@ Recipe made_strict(Recipe recipe) {
 // Version 2 has too many choices for a local search from one place, so it starts from the best preset.
 Recipe start_of_search(Evidence& evidence) {
   Recipe best;
-  for (const Preset& preset :
-       evidence.version() > 1 ? presets(evidence.version()) : std::span<const Preset>()) {
+  for (const Preset& preset : evidence.version() > 1 ? evidence.presets() : std::span<const Preset>()) {
     const Recipe strict = made_strict(preset.recipe);
     const auto cost = evidence.score(best).cost;
     if (evidence.score(strict, cost[0]).cost < cost) best = strict;
@@ -125,10 +124,10 @@ Choice choose_recipe(Evidence& evidence) {
                       evidence.score(widened).cost, unsuited, evidence.version() > 1 ? score.unspecified : 0);
   };
   int least_unsuited = 1;
-  for (const Preset& preset : presets(evidence.version()))
+  for (const Preset& preset : evidence.presets())
     least_unsuited = std::min(least_unsuited, unsuitability(evidence, preset));
   std::optional<decltype(rank_of({}, {}))> best;
-  for (const Preset& preset : presets(evidence.version())) {
+  for (const Preset& preset : evidence.presets()) {
     if (is_exact(choice.strict) && !fits_exact_quotients(evidence, preset.recipe)) continue;
     // A tolerance fits many kernels, so such a preset must suit the calls as well as any other does.
     if (!is_exact(preset.recipe) && unsuitability(evidence, preset) > least_unsuited) continue;
@@ -163,7 +162,7 @@ std::vector<Recipe> alternatives_to(const Choice& choice, Evidence& evidence) {
       if (value != field.of(choice.strict)) alternatives.push_back(field.with(choice.strict, value));
     }
   }
-  for (const Preset& preset : presets(evidence.version())) {
+  for (const Preset& preset : evidence.presets()) {
     if (is_exact(preset.recipe)) alternatives.push_back(preset.recipe);
   }
   const auto cost = evidence.score(choice.strict).cost;
@@ -179,7 +178,7 @@ std::vector<std::string> equivalent_presets(const Choice& choice, Evidence& evid
     const Score score = evidence.score(preset, own.cost[0]);
     return score.cost <= own.cost && score.unspecified_ordinary_scales == 0;
   };
-  for (const Preset& each : presets(evidence.version())) {
+  for (const Preset& each : evidence.presets()) {
     const Recipe& preset = each.recipe;
     if (preset.name == choice.recipe.name) continue;
     const bool fits = fits_exact_quotients(evidence, preset) ? scores_as_well(preset)

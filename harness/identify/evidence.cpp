@@ -26,7 +26,7 @@ StripCounts count_strip(Evaluator& evaluator, const Recipe& recipe, const Tensor
   evaluator.evaluate(begin, counts.elements, answers);
   read_codes(recipe, got, begin, {codes.data(), static_cast<std::size_t>(counts.elements)});
   for (int i = 0; i < counts.elements; ++i) {
-    counts.unspecified += answers.unspecified[i] || answers.open[i] ? 1 : 0;
+    counts.unspecified += answers.unspecified[i] || (answers.open[i] && !evaluator.has_ranges()) ? 1 : 0;
     if (!answers.unspecified[i] && !same_value(got.dtype(), codes[i], answers.codes[i]) &&
         !evaluator.is_alternative(i, codes[i]) &&
         !evaluator.reference().tolerates(evaluator.strip().operands(i), codes[i]))
@@ -118,6 +118,7 @@ std::string fingerprint(const Call& call, const Recipe& recipe) {
   std::string text;
   for (const Stage& stage : call.op->stages) {
     if (std::holds_alternative<Reduce>(stage.step)) append_bytes(text, recipe.amax_nan);
+    if (reduces(call, Reduce::kMeanSquare)) append_bytes(text, recipe.sum_order);
     if (std::holds_alternative<Reduce>(stage.step) || !dtype_of(call, stage.result)) continue;
     const Reference reference = Reference::make(call, recipe, stage.result);
     append_formula(text, reference.formula);
@@ -126,6 +127,11 @@ std::string fingerprint(const Call& call, const Recipe& recipe) {
   }
   if (is_packed(call.x().dtype()) || is_packed(call.attrs.y_dtype)) append_bytes(text, recipe.nibbles);
   return text;
+}
+
+Evidence::Evidence(const Operator& op, int version) : version_(version) {
+  std::ranges::copy_if(oracle::presets(version), std::back_inserter(presets_),
+                       [&](const Preset& each) { return each.op.empty() || each.op == op.name; });
 }
 
 void Evidence::add(Observed observed, ValueClass value_class, std::vector<OutputStrip> failing_strips) {

@@ -60,8 +60,10 @@ class Evidence {
   };
 
   // Recipes are searched for among those of this version of the contract.
-  explicit Evidence(int version) : version_(version) {}
+  Evidence(const Operator& op, int version);
   [[nodiscard]] int version() const { return version_; }
+  // Those of that version, but for the ones of other operators.
+  [[nodiscard]] std::span<const Preset> presets() const { return presets_; }
 
   // Of a large output, only the first strips and those in `failing_strips` count.
   void add(Observed observed, ValueClass value_class, std::vector<OutputStrip> failing_strips = {});
@@ -87,6 +89,7 @@ class Evidence {
   };
 
   int version_;
+  std::vector<Preset> presets_;
   std::vector<Sample> samples_;
   std::map<std::string, Group> groups_;
   std::array<std::int64_t, kValueClasses.size()> breakdowns_{};

@@ -33,7 +33,7 @@ class RecipeSearch {
       : options_(options),
         runner_(subject, options.run.judge.runner),
         probes_(subject, options.seed),
-        evidence_(subject.op->version) {}
+        evidence_(*subject.op, subject.op->version) {}
 
   std::optional<Identification> run(Report& report) {
     constexpr int kMaxRounds = 4;
@@ -91,7 +91,7 @@ class RecipeSearch {
   // Random rows seldom lie just under a preset's floor, and the kernel's filter may allow no smaller ones.
   void probe_below_floors() {
     std::set<float> floors;
-    for (const Preset& preset : presets(evidence_.version())) floors.insert(preset.recipe.amax_floor);
+    for (const Preset& preset : evidence_.presets()) floors.insert(preset.recipe.amax_floor);
     floors.erase(0);
     for (int i = 0; i < 4 && runner_.subject().op->computes_scale(); ++i) {
       for (const float floor : floors) {

@@ -29,7 +29,7 @@ std::vector<const RecipeField*> needed_differences(Evidence& evidence, const Rec
 
 // A preset that fits the evidence, and does so not merely by leaving the failing elements unspecified.
 std::optional<Recipe> explaining_preset(Evidence& evidence, const Recipe& held) {
-  for (const Preset& each : presets(evidence.version())) {
+  for (const Preset& each : evidence.presets()) {
     const Recipe& preset = each.recipe;
     if (preset.quotient != Recipe::Quotient::exact) continue;
     const Score score = evidence.score(preset, 0);
@@ -93,7 +93,7 @@ std::optional<OtherRecipe> settle(Evidence& evidence, const Recipe& held,
 std::optional<OtherRecipe> find_other_recipe(std::span<const Observed> observed, const Recipe& declared) {
   constexpr std::size_t kMaxAdded = 32;
   if (observed.empty()) return std::nullopt;
-  Evidence evidence(version_for(*observed.front().input.op, declared));
+  Evidence evidence(*observed.front().input.op, version_for(*observed.front().input.op, declared));
   const Recipe held = in_version(declared, evidence.version());
   const auto holds = [&](const Recipe& recipe) {
     std::size_t added = 0;
@@ -116,7 +116,7 @@ void note_other_recipe(Runner& runner, std::span<Finding> findings, std::uint64_
   constexpr int kFirstProbes = 24;
   constexpr int kFreshProbes = 64;
   if (findings.empty() || !std::ranges::all_of(findings, &Failure::is_wrong_value, &Finding::failure)) return;
-  Evidence evidence(version_for(*runner.subject().op, runner.subject().recipe));
+  Evidence evidence(*runner.subject().op, version_for(*runner.subject().op, runner.subject().recipe));
   const Recipe held = in_version(runner.subject().recipe, evidence.version());
   bool failed = false;
   // Runs a case. Adds the results that contradict `recipe` to the evidence, and with `all` the first one too.

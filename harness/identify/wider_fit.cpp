@@ -36,7 +36,7 @@ std::optional<Observed> as_dynamic(const Observed& observed, DType scale_dtype) 
 // The recipe that fits every ordinary sample once `widen` has changed it, as `--recipe` takes it; or "".
 template <class Widen>
 std::string fitting_recipe(const Evidence& evidence, const Widen& widen) {
-  Evidence wider(latest_version());
+  Evidence wider(*evidence.samples().front().observed.input.op, latest_version());
   for (const Evidence::Sample& sample : evidence.samples()) {
     if (sample.value_class != ValueClass::ordinary) continue;
     std::optional<Observed> observed = widen(sample.observed);

@@ -103,6 +103,17 @@ constexpr Phrase kPhrases[] = {
     {"sqrt_order", "x_first", "multiplies by the scale twice in sqrt mode"},
     {"float16_steps", "plain", "lets float16 steps overflow to Inf"},
     {"float16_steps", "saturate", "saturates each float16 step"},
+    {"sum_order", "any", "sums the squares in float32, in any order"},
+    {"sum_order", "float64", "sums the squares in float64"},
+    {"rsqrt", "two_ulp", "has an rsqrt that may be two ULPs off"},
+    {"rsqrt", "four_ulp", "has an rsqrt that may be four ULPs off"},
+    {"exp", "four_ulp", "has an exp that may be four ULPs off"},
+    {"exp", "fast", "has a fast exp, whose error grows with its argument"},
+    {"producer", "float32", "keeps the values that it quantizes in float32"},
+    {"producer", "round_result", "rounds the values that it quantizes to x's dtype"},
+    {"producer", "round_steps", "rounds to x's dtype before and after its last multiplication"},
+    {"residual", "float32", "keeps x + residual in float32"},
+    {"residual", "x_dtype", "rounds x + residual to x's dtype"},
     {"tiles", "any", "takes any tile"},
     {"tiles", "finite", "takes only tiles without Inf or NaN"},
     {"tiles", "normal", "takes only finite tiles whose scale is 0 or a normal float32"},
@@ -148,7 +159,10 @@ std::string recipe_argument(const Recipe& recipe, const Recipe& base) {
 }
 
 const Recipe& nearest_preset(const Recipe& recipe, int version) {
-  const auto distance = [&](const Preset& preset) { return differences(preset.recipe, recipe).size(); };
+  const auto distance = [&](const Preset& preset) {
+    const std::size_t count = differences(preset.recipe, recipe).size();
+    return preset.op.empty() || count == 0 ? count : SIZE_MAX;
+  };
   return std::ranges::min_element(presets(version), {}, distance)->recipe;
 }
 

@@ -60,6 +60,7 @@ std::optional<Failure> breakdown(const Reply& reply) {
   if (details.fault_file[0] != '\0')
     message += fmt::format(" ({}:{})", details.fault_file, details.fault_line);
   if (details.fault_kind[0] != '\0') return Failure{own_kind(details.fault_kind), "", message};
+  if (reply.code == kStatusStrayWrite) return Failure{FailureKind::out_of_bounds_write, "", message};
   return Failure{reply.code == kStatusInputModified ? FailureKind::input_modified : FailureKind::error, "",
                  message};
 }

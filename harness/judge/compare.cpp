@@ -64,7 +64,8 @@ class OutputComparer {
           if (answers.unspecified[i] || same_value(got_.dtype(), codes[i], answers.codes[i]) ||
               evaluator_.is_alternative(i, codes[i]))
             continue;
-          examine({&output_, begin + i, answers.codes[i], codes[i], evaluator_.strip().operands(i)});
+          examine({&output_, begin + i, answers.codes[i], codes[i], evaluator_.strip().operands(i)},
+                  options.known_cause);
         }
       }
       if (begin > 0 && begin % (1 << 20) == 0) {
@@ -92,7 +93,7 @@ class OutputComparer {
     return scale != 0 && std::fabs(scale) < 0x1p-126;
   }
 
-  void examine(Mismatch mismatch) {
+  void examine(Mismatch mismatch, const KnownCause& known_cause) {
     const Reference& reference = evaluator_.reference();
     if (reference.tolerates(mismatch.operands, mismatch.got)) {
       const bool other_zero = decode(got_.dtype(), mismatch.got) == decode(got_.dtype(), mismatch.expected);
@@ -101,16 +102,26 @@ class OutputComparer {
     }
     map_.add(mismatch.index);
     ++result_.tally.wrong;
-    if (map_.total > kMaxExamined || follows_from_earlier(mismatch)) return;
-    mismatch.kind = symptom_of(reference.formula, reference.evaluate_exactly(mismatch.operands), mismatch);
-    if (call_.attrs.block && call_.op->computes_scale() && has_subnormal_scale(mismatch))
+    if (map_.total - explained_ > kMaxExamined || follows_from_earlier(mismatch)) return;
+    if (const auto kind = known_cause ? known_cause(call_, recipe_, evaluator_, mismatch) : std::nullopt) {
+      ++explained_;
+      mismatch.kind = *kind;
+      mismatch.has_known_cause = true;
+    } else if (call_.attrs.block && call_.op->computes_scale() && has_subnormal_scale(mismatch)) {
       mismatch.kind = FailureKind::subnormal;
+    } else {
+      mismatch.kind = symptom_of(reference.formula, reference.evaluate_exactly(mismatch.operands), mismatch);
+    }
     auto& seen = result_.mismatches;
     if (std::ranges::any_of(seen, [&](const Mismatch& each) { return each.kind == mismatch.kind; })) return;
     // Before reporting a mismatch, recompute the element from the inputs with the exact oracle.
     Evaluator::Answers exact;
-    Evaluator(call_, recipe_, output_, outputs_).evaluate(mismatch.index, 1, exact);
-    if (exact.unspecified[0] || !same_value(got_.dtype(), exact.codes[0], mismatch.expected)) {
+    Evaluator again(call_, recipe_, output_, outputs_);
+    again.evaluate(mismatch.index, 1, exact);
+    if (again.has_ranges() && exact.open[0])
+      mismatch.range = {again.code_range().low[0], again.code_range().high[0]};
+    if (exact.unspecified[0] || again.is_alternative(0, mismatch.got) ||
+        !same_value(got_.dtype(), exact.codes[0], mismatch.expected)) {
       throw std::logic_error(
           fmt::format("a bug in quantfuzz: the oracle's tiers disagree on element {} of a {} case",
                       mismatch.index, call_.op->name));
@@ -126,6 +137,7 @@ class OutputComparer {
   Evaluator evaluator_;
   Comparison& result_;
   ErrorMap& map_;
+  std::int64_t explained_ = 0;  // By a known cause. These must not crowd out the others.
 };
 
 std::string refusal_text(Reason reason, std::optional<std::int64_t> position) {

@@ -16,10 +16,15 @@ struct Comparison {
   std::set<std::int64_t> wrong_tiles;  // Of a call with a block: the first whose scale or offset is wrong.
 };
 
+// The kind for a wrong element that a cause which the user knows of explains; otherwise nothing.
+using KnownCause =
+    std::function<std::optional<FailureKind>(const Call&, const Recipe&, Evaluator&, const Mismatch&)>;
+
 struct CompareOptions {
   Tier tier = Tier::fast;
   Features* features = nullptr;
   std::function<void(std::int64_t done)> progress;  // Called every million elements or so.
+  KnownCause known_cause;
 };
 
 // `call` is not refused, and `outputs` have the right dtypes and shapes. Each output is judged from the

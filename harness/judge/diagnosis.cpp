@@ -92,7 +92,7 @@ class Diagnosis {
     const Reference& reference = evaluator.reference();
     const Trace trace = reference.evaluate_exactly(operands);
     Answer answer{code, std::nullopt, trace.value, decode(output.dtype(), trace.code)};
-    if (!trace.unspecified && !reference.admits(operands, code))
+    if (!evaluator.admits(mismatch_.index, code))
       answer.symptom = symptom_of(reference.formula, trace,
                                   {mismatch_.output, mismatch_.index, trace.code, code, operands});
     return answer;
@@ -143,11 +143,14 @@ class Diagnosis {
     return changes(true, false) ? Kind::unwritten : Kind::out_of_bounds_read;
   }
 
+  // A fused result depends on more than its own tile of x, so equal tiles need not give equal codes.
+  [[nodiscard]] bool is_fused() const { return Evaluator(input_, recipe_, *mismatch_.output).has_ranges(); }
+
   // For a computed scale, which depends on the whole tile, so the wrong element cannot be tested alone.
   Kind kind_in_tile() {
     if (ask(with_data(input_, {1})).far_off()) return Kind::value;
     const bool takes_other_data =
-        !ask(all_like(input_, recipe_, mismatch_)).wrong() ||
+        (!is_fused() && !ask(all_like(input_, recipe_, mismatch_)).wrong()) ||
         ask(with_data(input_, {1, -6, 3, -4, 5, -2, 7}, mismatch_.index)).far_off() ||
         ask(with_data(input_, {-1, 6, -3, 4, -5, 2, -7}, mismatch_.index)).far_off();
     return takes_other_data ? Kind::indexing : mismatch_.kind;

@@ -7,6 +7,7 @@
 #include "harness/judge/behaviour.h"
 #include "harness/judge/compare.h"
 #include "harness/judge/diagnosis.h"
+#include "harness/judge/differences.h"
 
 namespace quantfuzz::harness {
 namespace {
@@ -37,18 +38,21 @@ class Judge::CaseRun {
         recipe_(recipe),
         refusal_(validate(input)) {}
 
-  Verdict run() {
+  // With `only`, each variant is called just once, in that way.
+  Verdict run(const std::optional<MemorySetup>& only = std::nullopt) {
     const Subject& subject = runner_.subject();
     if (!subject.takes(input_)) return {.skipped = true};
     verdict_.features.note_case(input_, refusal_);
+    twice_ = options_.second_pass && !only;
     for (std::size_t variant = 0; variant < subject.variants.size(); ++variant) {
-      if (call(variant, {}) == Result::passed && options_.second_pass &&
+      if (call(variant, only.value_or(MemorySetup{})) == Result::passed && twice_ &&
           call(variant, kSecondPass) == Result::declined)
         verdict_.declined_a_repeat |= !declines_by_address(variant);
     }
     if (verdict_.taken) verdict_.declined.reset();
     const bool all_unspecified = verdict_.tally.checked == 0 && verdict_.tally.unspecified > 0;
-    verdict_.skipped = verdict_.failures.empty() && (!verdict_.taken || all_unspecified);
+    const bool lacks_a_side = options_.against_first && !refusal_ && !compared_;
+    verdict_.skipped = verdict_.failures.empty() && (!verdict_.taken || all_unspecified || lacks_a_side);
     return std::move(verdict_);
   }
 
@@ -65,7 +69,7 @@ class Judge::CaseRun {
 
   Result call(std::size_t variant, const MemorySetup& setup) {
     // Only a second pass, or the diagnosis of a failure, comes between two variants' calls.
-    const bool repeats = variant > 0 && !options_.second_pass && verdict_.failures.empty();
+    const bool repeats = variant > 0 && !twice_ && verdict_.failures.empty();
     const Observation observation = runner_.run(variant, input_, setup, repeats);
     const Reply& reply = observation.reply;
     std::vector<Failure> failures = check_behaviour(refusal_, runner_.subject().validation, observation);
@@ -82,7 +86,9 @@ class Judge::CaseRun {
                       details.work_tile_rows, details.work_tile_columns};
     const bool judged = !refusal_ && details.outputs_unjudged == 0;
     if (!refusal_ && !judged) verdict_.tally.unjudged = input_.x().count();
-    if (failures.empty() && judged) failures = judge_values(variant, setup, observation.outputs);
+    if (failures.empty() && judged)
+      failures = options_.against_first ? hold_to_first(variant, observation.outputs)
+                                        : judge_values(variant, setup, observation.outputs);
     // An unwritten element may leave spare bits dirty too, and is the better finding.
     if (failures.empty() && judged && !observation.dirty_padding.empty())
       failures.push_back({FailureKind::padding, "", observation.dirty_padding});
@@ -112,7 +118,8 @@ class Judge::CaseRun {
     if (passing_ && same_bytes(*passing_, outputs)) return {};
     const Tier tier = input_.x().count() <= options_.exact_elements ? Tier::exact : Tier::fast;
     const Comparison comparison =
-        compare(input_, recipe_, outputs, {tier, compared_ ? nullptr : &verdict_.features});
+        compare(input_, recipe_, outputs,
+                {tier, compared_ ? nullptr : &verdict_.features, nullptr, options_.known_cause});
     if (!std::exchange(compared_, true)) verdict_.tally = comparison.tally;
     if (comparison.mismatches.empty() && outputs.y().byte_size() <= kMaxKeptBytes) passing_ = outputs.owned();
     std::vector<Failure> failures;
@@ -122,8 +129,29 @@ class Judge::CaseRun {
     if (input_.x().count() > kMaxElementsDiagnosedInFull && !failures.empty())
       failures.erase(failures.begin() + 1, failures.end());
     // Diagnose last: its kernel calls overwrite `outputs`.
-    for (Failure& failure : failures)
-      failure.kind = diagnose(runner_, variant, input_, recipe_, setup, *failure.mismatch);
+    for (Failure& failure : failures) {
+      if (!failure.mismatch->has_known_cause)
+        failure.kind = diagnose(runner_, variant, input_, recipe_, setup, *failure.mismatch);
+    }
+    return failures;
+  }
+
+  std::vector<Failure> hold_to_first(std::size_t variant, const Outputs& outputs) {
+    if (!passing_) {
+      if (variant > 0) return {};
+      // The oracle only tells which kinds of value the case reached.
+      compare(input_, recipe_, outputs, {Tier::fast, &verdict_.features});
+      passing_ = outputs.owned();
+      return {};
+    }
+    const Comparison comparison = differences(input_, recipe_, *passing_, outputs);
+    if (variant > 0 && !std::exchange(compared_, true)) verdict_.tally = comparison.tally;
+    std::vector<Failure> failures;
+    for (const Mismatch& mismatch : comparison.mismatches) {
+      Failure& failure = failures.emplace_back(failure_of(mismatch, comparison, outputs, ""));
+      failure.against = runner_.subject().variants.front().name;
+      if (variant == 0) failure.kind = FailureKind::nondeterministic;
+    }
     return failures;
   }
 
@@ -135,7 +163,13 @@ class Judge::CaseRun {
   Verdict verdict_;
   std::optional<Outputs> passing_;
   bool compared_ = false;
+  bool twice_ = false;
 };
+
+Verdict Judge::judge_once(const Case& input) {
+  const bool second = std::exchange(second_pass_is_next_, !second_pass_is_next_);
+  return CaseRun(*this, input, subject().recipe).run(second ? kSecondPass : MemorySetup{});
+}
 
 Verdict Judge::judge(const Case& input, const Recipe& recipe) {
   if (input.earlier.empty()) return CaseRun(*this, input, recipe).run();

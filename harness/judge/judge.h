@@ -1,7 +1,7 @@
 // Runs a case on a subject and gives the verdict. Shared by check, properties, fuzzers, sweeps and replay.
 #pragma once
 
-#include "harness/judge/verdict.h"
+#include "harness/judge/compare.h"
 #include "harness/subject/runner.h"
 
 namespace quantfuzz::harness {
@@ -13,6 +13,9 @@ struct JudgeOptions {
   bool second_pass = true;
   // Cases up to this size are judged wholly by the exact tier of the oracle.
   std::int64_t exact_elements = 0;
+  KnownCause known_cause;
+  // Holds every other variant to the bits of the first, in place of the oracle's.
+  bool against_first = false;
 };
 
 class Judge {
@@ -22,6 +25,8 @@ class Judge {
 
   Verdict judge(const Case& input) { return judge(input, subject().recipe); }
   Verdict judge(const Case& input, const Recipe& recipe);
+  // Calls each variant once, for a run that has few calls to spend. The two passes then take turns.
+  Verdict judge_once(const Case& input);
 
   [[nodiscard]] const Subject& subject() const { return runner_.subject(); }
   Runner& runner() { return runner_; }
@@ -31,6 +36,7 @@ class Judge {
 
   JudgeOptions options_;
   Runner runner_;
+  bool second_pass_is_next_ = false;
 };
 
 }  // namespace quantfuzz::harness

@@ -72,6 +72,7 @@ void ErrorMap::add(std::int64_t index) {
 Tally& Tally::operator+=(const Tally& other) {
   checked += other.checked;
   saturated += other.saturated;
+  differing += other.differing;
   tolerated += other.tolerated;
   open += other.open;
   wrong += other.wrong;

@@ -75,6 +75,9 @@ struct Mismatch {
   std::uint32_t got = 0;
   Operands operands{};
   FailureKind kind = FailureKind::value;  // From this element alone, before diagnose().
+  bool has_known_cause = false;           // `kind` is then the name of that cause, and needs no diagnosis.
+  // The least and the greatest code that is right, if a bounded step makes them differ.
+  std::optional<std::pair<std::uint32_t, std::uint32_t>> range;
 };
 
 struct Failure {
@@ -85,10 +88,11 @@ struct Failure {
   ErrorMap map;
   Outputs outputs;  // What the kernel returned, unless that is large.
   bool from_sanitizer = false;
+  std::string against;  // The variant that gave `mismatch->expected`, if the oracle did not.
 
   // Whether arithmetic or indexing made an element wrong, and not memory, an earlier call or chance.
   [[nodiscard]] bool is_wrong_value() const {
-    return mismatch && (kind < FailureKind::unwritten || kind > FailureKind::expect);
+    return mismatch && against.empty() && (kind < FailureKind::unwritten || kind > FailureKind::expect);
   }
 };
 
@@ -99,6 +103,7 @@ struct Tally {
   std::int64_t tolerated = 0;    // Of those checked: right only by the recipe's tolerance for quotients.
   std::int64_t open = 0;         // Of those checked: the recipe's unspecified choices allow several codes.
   std::int64_t wrong = 0;        // Of those checked.
+  std::int64_t differing = 0;    // Of those checked: two kernels gave different codes.
   std::int64_t unspecified = 0;  // Not checked.
   std::int64_t unjudged = 0;     // Of x, in calls that set qf2_details::outputs_unjudged.
 

@@ -21,6 +21,7 @@ Json summary_json(const Summary& summary) {
                       {"open", tally.open},
                       {"unspecified", tally.unspecified}};
   if (tally.unjudged > 0) json["elements"]["unjudged"] = tally.unjudged;
+  if (tally.differing > 0) json["elements"]["differing"] = tally.differing;
   json["seconds"] = summary.seconds;
   if (summary.directed_share) json["directed_share"] = *summary.directed_share;
   if (const Declines& declines = summary.declines; declines.cases > 0) {
@@ -50,6 +51,10 @@ Json finding_json(const Finding& finding) {
                {"lines", finding.lines},
                {"fits", Json::array()}};
   for (const Cause& cause : finding.causes) json["fits"].push_back(cause.text);
+  for (const Cause& cause : finding.causes) {
+    if (cause.confirmed) json["causes"].push_back(fmt::format("{}/{}", finding.input.op->name, cause.id));
+  }
+  if (!finding.failure.against.empty()) json["against"] = finding.failure.against;
   if (!finding.shrink_cut_short.empty()) json["shrink_cut_short"] = finding.shrink_cut_short;
   if (const ErrorMap& map = finding.original_map; map.total > 0) {
     json["map"] = {{"shape", map.shape},

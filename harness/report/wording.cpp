@@ -81,6 +81,11 @@ std::vector<std::string> caveats(const Summary& summary) {
     sentences.push_back(fmt::format("{} elements had more than one allowed code in recipe {}",
                                     summary.elements.open, summary.recipe));
   }
+  if (summary.elements.differing > 0) {
+    sentences.push_back(fmt::format("the kernels differ in {} of {} elements ({:.2g}%)",
+                                    summary.elements.differing, summary.elements.checked,
+                                    100 * ratio(summary.elements.differing, summary.elements.checked)));
+  }
   if (summary.elements.unjudged > 0) {
     sentences.push_back(fmt::format("the kernel took {} elements as test data only: no output was compared",
                                     summary.elements.unjudged));

@@ -18,8 +18,9 @@ std::vector<std::int64_t> deciding_elements(const Call& call, const Recipe& reci
   tiles.for_each_part(tiles.tile_of(element), [&](std::int64_t first, std::int64_t length) {
     for (std::int64_t i = first; i < first + length; ++i) {
       double value = 0;
+      double end = 0;
       bool unspecified = false;
-      data->load(i, 1, Tier::fast, &value, &unspecified);
+      data->load(i, 1, Tier::fast, {&value, &unspecified, &end, &end});
       const std::array scores = {-value, value, std::fabs(value), std::fabs(value),
                                  std::isnan(value) ? 0 : kNan};
       for (std::size_t kind = 0; kind < best.size(); ++kind) {
@@ -39,6 +40,8 @@ std::vector<std::int64_t> deciding_elements(const Call& call, const Recipe& reci
 
 std::optional<CaseFile> cut_down(const Case& input, const Outputs& outputs, const Recipe& recipe,
                                  const Mismatch& mismatch) {
+  // Every element of a row goes into its mean.
+  if (reduces(input, Reduce::kMeanSquare)) return std::nullopt;
   const std::int64_t element =
       TileIndexer(input, tiling_of(input, *mismatch.output)).first_element(mismatch.index);
   std::vector<std::int64_t> kept;

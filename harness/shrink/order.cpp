@@ -16,6 +16,7 @@ std::vector<std::int64_t> structure_of(const Case& input) {
   key.insert(key.end(), input.x().shape().begin(), input.x().shape().end());
   key.insert(key.end(), {input.cores, input.tile_columns, input.placement.at_start});
   key.insert(key.end(), input.placement.gaps.begin(), input.placement.gaps.end());
+  for (const View view : input.placement.views) key.insert(key.end(), {view.transposed, view.row_gap});
   for (const TensorSpec& spec : input.op->inputs)
     key.push_back(input.inputs[spec] ? place(spec, input.inputs[spec]->dtype()) : -1);
   key.push_back(place(input.op->y(), input.attrs.y_dtype));

@@ -20,8 +20,8 @@ class Search {
   static constexpr int kLastCall = -1;
   static constexpr int kAllCalls = -2;
 
-  Search(Reproducer start, StillFails still_fails)
-      : best_(std::move(start)), still_fails_(std::move(still_fails)) {}
+  Search(Reproducer start, StillFails still_fails, std::vector<Shape> shapes = {})
+      : best_(std::move(start)), still_fails_(std::move(still_fails)), shapes_(std::move(shapes)) {}
 
   // Keeps the edit if the case is then simpler and still fails. Never turns a valid case invalid, or the
   // reverse.
@@ -36,10 +36,13 @@ class Search {
   // none.
   [[nodiscard]] std::int64_t wrong_place() const;
   [[nodiscard]] const Reproducer& best() const { return best_; }
+  // The only shapes of x that the kernel may get. Empty if it may get any.
+  [[nodiscard]] const std::vector<Shape>& shapes() const { return shapes_; }
 
  private:
   Reproducer best_;
   StillFails still_fails_;
+  std::vector<Shape> shapes_;
   std::set<std::vector<std::int64_t>> tried_;  // By identity_of().
   int focus_ = kLastCall;
 };

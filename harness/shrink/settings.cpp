@@ -29,6 +29,9 @@ void shrink_execution(Search& search) {
     try_simpler(
         search, [=](Case& input) -> auto& { return input.placement.gaps[slot]; },
         std::array<std::uint8_t, 2>{0, 1});
+    try_simpler(
+        search, [=](Case& input) -> auto& { return input.placement.views[slot]; },
+        std::array{View{}, View{1}, View{8}});
   }
 }
 

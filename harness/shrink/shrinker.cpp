@@ -64,12 +64,15 @@ Reproducer shrink(Judge& judge, const Reproducer& start, const Recipe& recipe, c
     const auto last_call = runner.calls() + budget.calls;
     // For speed, the first search reuses one worker process. If its result fails only because of state left
     // by earlier candidates, the later searches confirm each step in a new process.
-    Search search(start, [&](const Case& candidate) {
-      if (runner.calls() >= last_call) throw OutOf{"calls"};
-      if (std::chrono::steady_clock::now() > deadline) throw OutOf{"time"};
-      const std::optional<Failure> failure = fails_as(judge, candidate, recipe, kind);
-      return failure && searches > 0 ? fails_fresh(judge, candidate, recipe, kind) : failure;
-    });
+    Search search(
+        start,
+        [&](const Case& candidate) {
+          if (runner.calls() >= last_call) throw OutOf{"calls"};
+          if (std::chrono::steady_clock::now() > deadline) throw OutOf{"time"};
+          const std::optional<Failure> failure = fails_as(judge, candidate, recipe, kind);
+          return failure && searches > 0 ? fails_fresh(judge, candidate, recipe, kind) : failure;
+        },
+        listed_shapes(*judge.subject().op, judge.subject().supports));
     std::string_view cut_short;
     try {
       try {

@@ -1,5 +1,7 @@
 #include "harness/subject/invoke.h"
 
+#include <bit>
+
 #include "harness/subject/asan.h"
 #include "harness/subject/executor.h"
 
@@ -111,16 +113,22 @@ Reply invoke(const Subject& subject, const Request& request, const Regions& regi
     const std::int64_t value = attribute->get(request.attrs);
     const bool is_list = attribute->kind == Attribute::Kind::list;
     if (is_list && !request.attrs.block) continue;
-    attrs.at(count) = {sizeof(qf2_attr), attribute->name.data(), value,
+    attrs.at(count) = {sizeof(qf2_attr),
+                       attribute->name.data(),
+                       value,
                        attribute->words.empty() ? nullptr : attribute->words[value].data(),
-                       is_list ? request.attrs.block.extents().data() : nullptr};
+                       is_list ? request.attrs.block.extents().data() : nullptr,
+                       attribute->kind == Attribute::Kind::number
+                           ? std::bit_cast<float>(static_cast<std::uint32_t>(value))
+                           : 0};
     listed_attrs[count] = &attrs[count];
     ++count;
   }
 
   Reply reply;
-  const qf2_call call = {sizeof call,         subject.op->name.data(), inputs.data(), outputs.data(),
-                         listed_attrs.data(), &reply.details,          request.cores, request.tile_columns};
+  const PlacedCall call = {{sizeof(qf2_call), subject.op->name.data(), inputs.data(), outputs.data(),
+                            listed_attrs.data(), &reply.details, request.cores, request.tile_columns},
+                           request};
   const AsanPadding padding(subject, request, regions);
   reply.float_control_before = float_control();
   try {

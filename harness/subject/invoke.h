@@ -28,6 +28,7 @@ struct PlacedTensor {
   std::int64_t bytes = 0;
   std::array<std::int64_t, kMaxRank> shape{};
   Layout layout;
+  View view;
   std::int64_t row_stride = 0;  // In elements.
   std::int64_t column_stride = 0;
 
@@ -44,6 +45,13 @@ struct Request {
   std::int32_t cores = 1;
   std::int64_t tile_columns = 0;
   std::array<PlacedTensor, kSlotCount> tensors;
+  std::uint8_t poison = 0;  // The bytes around the inputs.
+  std::uint8_t fill = 0;    // The bytes in and around the outputs.
+};
+
+// Every qf2_call is one of these, so that an adaptor that copies tensors can place them in the same way.
+struct PlacedCall : qf2_call {
+  const Request& request;
 };
 
 // A byte at or near a tensor, counted from the tensor's first.

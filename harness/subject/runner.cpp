@@ -5,6 +5,8 @@
 #include <csignal>
 #include <cstring>
 
+#include "harness/case/halves.h"
+
 namespace quantfuzz::harness {
 namespace {
 
@@ -37,6 +39,16 @@ PlacedTensor Runner::place(const TensorSpec& spec, const Packing& packing, const
   tensor.layout = packing.layout();
   tensor.bytes = lies_among_codes(tensor.layout, spec) ? 0 : packing.bytes();
   std::tie(tensor.row_stride, tensor.column_stride) = packing.strides();
+  if (View view = input.placement.views[slot]; view != View{}) {
+    // Each row keeps the alignment that the kernel asks of its tensors, if the first row's length does.
+    const std::int64_t unit = std::clamp<std::int64_t>(subject_.alignment / byte_size(dtype, 1), 1, 128);
+    view.row_gap = static_cast<std::uint8_t>(unit == 1 || view.transposed ? view.row_gap : unit);
+    if (const Strided strided(dtype, shape, view); !strided.is_dense()) {
+      tensor.view = view;
+      tensor.bytes = strided.bytes();
+      std::tie(tensor.row_stride, tensor.column_stride) = strided.strides();
+    }
+  }
 
   // A ggml block of an even size begins with a float16.
   const bool has_halves = tensor.layout.kind == Layout::ggml && is_integer(dtype);
@@ -86,6 +98,14 @@ void Runner::read_output(const TensorSpec& spec, const Packing& packing, const R
                          std::byte fill, Observation& observation) const {
   const std::size_t slot = (lies_among_codes(packing.layout(), spec) ? codes_of(*subject_.op) : spec).slot();
   const std::byte* data = regions_[slot]->harness_view() + request.tensors[slot].start;
+  if (const View view = request.tensors[slot].view; view != View{}) {
+    const Strided strided(packing.type().dtype, packing.type().shape, view);
+    observation.outputs[spec] = strided.gather(data);
+    if (const auto byte = strided.written_gap(data, fill))
+      observation.dirty_padding =
+          fmt::format("byte {} of {} was written, and lies between two rows", *byte, slot_name(slot));
+    return;
+  }
   if (packing.is_plain()) {
     observation.outputs[spec] = Tensor::borrow(packing.type().dtype, packing.type().shape, data);
     return;
@@ -104,27 +124,38 @@ Observation Runner::run(std::size_t variant, const Case& input, const MemorySetu
   return observation;
 }
 
-Observation Runner::observe(std::size_t variant, const Case& input, const MemorySetup& setup, bool repeats) {
+void Runner::write_inputs(const Case& input, const MemorySetup& setup, bool repeats, Request& request) {
   // Padding of 0x7B bytes reads as a huge value in every float dtype, and 0xFF as NaN, or -1 as an integer.
-  const int poison = setup.other_poison ? 0xFF : 0x7B;
-  const auto fill = std::byte(setup.other_fill ? 0x5A : 0xA5);
+  const int poison = request.poison = setup.other_poison ? 0xFF : 0x7B;
   const Storage& storage = subject_.supports.storage();
-
-  Request request{variant, input.attrs, input.cores, input.tile_columns};
-  for (const TensorSpec& spec : input.op->inputs) {
-    const std::optional<Packing> packing = storage.packing(input, spec);
+  std::optional<Call> joined;
+  if (input.op->second_half() != nullptr) joined = {input.op, input.attrs, joined_inputs(input)};
+  const Call& call = joined ? *joined : static_cast<const Call&>(input);
+  for (const TensorSpec& spec : call.op->inputs) {
+    const std::optional<Packing> packing = storage.packing(call, spec);
     if (!packing) continue;
     const PlacedTensor& tensor = request.tensors[spec.slot()] = place(spec, *packing, input, setup.mirrored);
     if (repeats) continue;
     std::byte* data = regions_[spec.slot()]->harness_view() + tensor.start;
     std::memset(data - tensor.padding_before(), poison, tensor.padding_before());
-    if (packing->is_plain() || input.op->version == 1) {
-      input.inputs[spec]->copy_to(data);
+    if (tensor.view != View{}) {
+      std::memset(data, poison, tensor.bytes);
+      Strided(tensor.dtype, packing->type().shape, tensor.view).scatter(*call.inputs[spec], data);
+    } else if (packing->is_plain() || call.op->version == 1) {
+      call.inputs[spec]->copy_to(data);
     } else if (tensor.bytes > 0) {
-      storage.stored_input(input, spec, std::byte(poison)).copy_to(data);
+      storage.stored_input(call, spec, std::byte(poison)).copy_to(data);
     }
     std::memset(data + tensor.bytes, poison, tensor.padding_after(subject_.overread_bytes));
   }
+}
+
+Observation Runner::observe(std::size_t variant, const Case& input, const MemorySetup& setup, bool repeats) {
+  const auto fill = std::byte(setup.other_fill ? 0x5A : 0xA5);
+  const Storage& storage = subject_.supports.storage();
+  Request request{variant, input.attrs, input.cores, input.tile_columns};
+  request.fill = std::to_integer<std::uint8_t>(fill);
+  write_inputs(input, setup, repeats, request);
   std::array<std::optional<Packing>, kMaxOutputs> packings;
   for (const TensorSpec& spec : subject_.op->outputs) {
     const auto& packing = packings[spec.number] = storage.packing(input, spec);

@@ -66,6 +66,7 @@ class Runner {
 
   Observation observe(std::size_t variant, const Case& input, const MemorySetup& setup, bool repeats);
   PlacedTensor place(const TensorSpec& spec, const Packing& packing, const Case& input, bool mirrored);
+  void write_inputs(const Case& input, const MemorySetup& setup, bool repeats, Request& request);
   void read_output(const TensorSpec& spec, const Packing& packing, const Request& request, std::byte fill,
                    Observation& observation) const;
 

@@ -123,7 +123,8 @@ Subject subject_from_kernel(const Declaration& kernel) {
                          kernel.recipe != nullptr ? std::optional(load_recipe(kernel.recipe)) : std::nullopt);
     // ABI 1 has room only for version 1, whose cases any recipe can judge.
     const Operator& op = kernel.run1 != nullptr ? operators()[asked.op->number] : *asked.op;
-    if (kernel.run1 != nullptr && std::max(op.version, asked.supports.version()) > 1)
+    if (kernel.run1 != nullptr &&
+        (std::max(op.version, asked.supports.version()) > 1 || asked.supports.strides() != Strides::none))
       throw InputError(
           "names something that ABI 1 lacks; declare it with QF2_PLUGIN from <quantfuzz/plugin2.h>");
 

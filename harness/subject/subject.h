@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/case/filter.h"
+#include "harness/case/views.h"
 #include "quantfuzz/plugin2.h"
 
 namespace quantfuzz::harness {
@@ -13,9 +13,10 @@ namespace quantfuzz::harness {
 enum class Validation : std::uint8_t { none, refuses, reasons };
 
 // Statuses beyond the ABI's, for an adaptor: it gave its kernel copies of the inputs and found one changed,
-// or it stopped a call that ran past the limit.
+// it stopped a call that ran past the limit, or its kernel wrote beside a copy of an output.
 inline constexpr int kStatusInputModified = -1000;
 inline constexpr int kStatusHung = -1001;
+inline constexpr int kStatusStrayWrite = -1002;
 
 using KernelFunction = std::function<int(const qf2_call&)>;
 
@@ -48,7 +49,7 @@ struct Subject {
   // Whether to run the case: the filter must admit it, and only a kernel that validates gets invalid ones.
   [[nodiscard]] bool takes(const Case& input) const {
     return (validation == Validation::none ? !validate(input) : !can_express || can_express(input)) &&
-           supports.admits(input);
+           supports.admits(input) && takes_views(supports, input);
   }
 };
 

@@ -17,12 +17,12 @@ void CaseLoop::count(const Case& input, const Verdict& verdict) {
   if (verdict.split.tiling_key) tiling_keys_.add(*verdict.split.tiling_key);
 }
 
-Verdict CaseLoop::submit(const Case& input) {
+Verdict CaseLoop::submit(const Case& input, bool once) {
   if (judge_.runner().executor().fresh()) {
     history_.clear();
     firsts_ = 0;
   }
-  Verdict verdict = judge_.judge(input);
+  Verdict verdict = once ? judge_.judge_once(input) : judge_.judge(input);
   count(input, verdict);
   for (const Failure& failure : verdict.failures)
     triage_.add({input, failure, judge_.subject().recipe, &judge_, history_});

@@ -12,7 +12,8 @@ class CaseLoop {
  public:
   CaseLoop(Subject subject, const RunOptions& options, Report& report);
 
-  Verdict submit(const Case& input);
+  // With `once`, see Judge::judge_once().
+  Verdict submit(const Case& input, bool once = false);
   // Counts a verdict that was reached some other way. The caller hands its failures to triage().
   void count(const Case& input, const Verdict& verdict);
   // Folds the findings, and adds this subject's summary to the report.

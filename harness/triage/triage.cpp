@@ -54,12 +54,6 @@ std::uint32_t stable_hash(std::string_view text) {
   return hash;
 }
 
-std::string command_text(std::string_view command, const std::string& flags,
-                         const std::filesystem::path& file) {
-  return fmt::format("quantfuzz {} {}{}{}", command, flags, flags.empty() ? "" : " ",
-                     shell_path(file.string()));
-}
-
 bool share_a_cause(const Finding& a, const Finding& b) {
   return a.input.op == b.input.op && a.recipe == b.recipe && !a.causes.empty() && !b.causes.empty() &&
          a.causes.front().id == b.causes.front().id && a.causes.front().confirmed &&
@@ -72,6 +66,13 @@ void add_other_file(Finding& finding, const std::filesystem::path& file) {
 }
 
 }  // namespace
+
+std::string Triage::command_text(std::string_view command, const std::filesystem::path& file) const {
+  if (options_.replay_command) return options_.replay_command(file);
+  const std::string& flags = options_.replay_flags;
+  return fmt::format("quantfuzz {} {}{}{}", command, flags, flags.empty() ? "" : " ",
+                     shell_path(file.string()));
+}
 
 std::chrono::duration<double> Triage::time_left(Judge& judge) const {
   constexpr int kRestartsToFinish = 3;
@@ -110,7 +111,8 @@ Reproducer Triage::reproduce(const FailingCase& failing) const {
   // that hides the fault, these placements put the second call of each earlier case where the fuzzer's call
   // was.
   std::vector<Case> mirrored(failing.history.begin(), failing.history.end());
-  for (Case& earlier : mirrored) earlier.placement = {.at_start = !earlier.placement.at_start};
+  for (Case& earlier : mirrored)
+    earlier.placement = {.at_start = !earlier.placement.at_start, .views = earlier.placement.views};
   input.placement.gaps = {};
   if (time_left(*failing.judge).count() > 0) {
     if (auto found = after_history(failing, input, mirrored)) return *found;
@@ -178,12 +180,15 @@ Finding& Triage::create(const FailingCase& failing, const Reproducer& original) 
     CaseFile file =
         with_expectation(finding.input, finding.recipe, FindingOrigin{finding.key, subject}.text());
     file.impose_recipe = options_.impose_recipe;
+    file.supports = options_.supports;
+    // A difference between two kernels has no right answer.
+    if (!finding.failure.against.empty())
+      file = {.input = file.input, .note = file.note, .supports = file.supports};
     file.sanitize = finding.failure.from_sanitizer;
     save(finding, std::move(file), "replay");
     if (options_.on_finding) options_.on_finding(finding);
   } else if (failing.dumped == nullptr) {
-    if (!finding.file.empty())
-      finding.replay_command = command_text("replay", options_.replay_flags, finding.file);
+    if (!finding.file.empty()) finding.replay_command = command_text("replay", finding.file);
   } else if (finding.failure.mismatch) {
     std::optional<CaseFile> cut =
         cut_down(finding.input, *failing.dumped, finding.recipe, *finding.failure.mismatch);
@@ -206,7 +211,7 @@ void Triage::save(Finding& finding, CaseFile file, std::string_view command) {
   try {
     write_file_atomically(path, text);
     finding.file = path;
-    finding.replay_command = command_text(command, options_.replay_flags, path);
+    finding.replay_command = command_text(command, path);
   } catch (const InputError& error) {
     report_.errors.emplace_back(error.what());
   }

@@ -21,6 +21,9 @@ struct RunOptions {
   // What `replay` needs to judge a finding as this run did.
   std::string replay_flags;    // Such as "--kernel lib.so".
   bool impose_recipe = false;  // The run overrode the kernel's own recipe.
+  std::string supports;        // As CaseFile::supports.
+  // If set, gives the command that replays a saved case, in place of the command line's.
+  std::function<std::string(const std::filesystem::path&)> replay_command;
   bool shrink = true;
   std::optional<double>
       seconds;  // How long the run is to take, if it has a limit. Triage then ends soon after.
@@ -66,6 +69,7 @@ class Triage {
   [[nodiscard]] std::optional<Reproducer> after_history(const FailingCase& failing, Case input,
                                                         std::span<const Case> history) const;
   Finding& create(const FailingCase& failing, const Reproducer& original);
+  [[nodiscard]] std::string command_text(std::string_view command, const std::filesystem::path& file) const;
   void save(Finding& finding, CaseFile file, std::string_view command);
 
   // A kind of failure that reproduced as another kind.

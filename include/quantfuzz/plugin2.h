@@ -33,7 +33,8 @@ enum qf2_dtype {
 };
 
 /* The memory of an input is read-only. A kernel gets only dense, row-major tensors, unless its `supports`
- * asks for another layout. The dtype, shape and count are always the logical ones: one code an element. */
+ * asks for strides or another layout. The dtype, shape and count are always the logical ones: one code an
+ * element. */
 typedef struct qf2_tensor {
   size_t size;
   const char* name;
@@ -53,8 +54,9 @@ typedef struct qf2_attr {
   size_t size;
   const char* name;
   int64_t value;       /* A flag is 0 or 1. A word has the number of its enum, such as qf_round_mode. */
-  const char* word;    /* The value as `--only` spells it. NULL for an integer or a list. */
+  const char* word;    /* The value as `--only` spells it. NULL unless it is a word or a flag. */
   const int64_t* list; /* The items of a list, such as `block`; `value` is then their number. */
+  float number;        /* Of an attribute such as `epsilon`; `value` then holds its bits. */
 } qf2_attr;
 
 /* What a kernel may add to its status. All of it is optional. */
@@ -145,6 +147,13 @@ static inline int64_t qf2_attribute(const qf2_call* call, const char* name, int6
   const qf2_attr* const* each = call->attributes;
   while (*each && !qf2_private_equal((*each)->name, name)) ++each;
   return *each ? (*each)->value : otherwise;
+}
+
+/* The same for an attribute that is a float. */
+static inline float qf2_number(const qf2_call* call, const char* name, float otherwise) {
+  const qf2_attr* const* each = call->attributes;
+  while (*each && !qf2_private_equal((*each)->name, name)) ++each;
+  return *each ? (*each)->number : otherwise;
 }
 
 /* The items of a list attribute; qf2_attribute gives their number. NULL if the call lacks the list. */

@@ -12,6 +12,7 @@ enum class CodesFrom { scale, unrounded, amax };
 enum class ZeroTile { unguarded, scale_one, scale_epsilon, times_zero };
 enum class Ties { even, away, toward_zero, truncate, add_half };
 enum class NegativeZero { keep, add_zero, never };
+enum class SumOrder { forwards, backwards, pairwise, lanes };
 
 // The defaults are those of `ieee`. Where a preset leaves a choice unspecified, any value is correct.
 struct Choices {
@@ -37,9 +38,21 @@ struct Choices {
   NegativeZero negative_zero = NegativeZero::keep;
   bool integer_nan_lowest = false;
   bool float_nan_zero = false;
+  SumOrder sum_order = SumOrder::forwards;
+  bool sigmoid_first = false;  // SiLU as x * (1 / d), not x / d.
+  bool rounds_steps = false;   // Of a fused producer, to x's dtype.
 };
 
 inline constexpr Choices kIeee{.preset = "ieee"};
+inline constexpr Choices kIeeeBackwards{.preset = "ieee", .sum_order = SumOrder::backwards};
+inline constexpr Choices kIeeePairwise{.preset = "ieee", .sum_order = SumOrder::pairwise};
+inline constexpr Choices kIeeeLanes{.preset = "ieee", .sum_order = SumOrder::lanes};
+inline constexpr Choices kIeeeSigmoid{.preset = "ieee", .sigmoid_first = true};
+inline constexpr Choices kVllmRmsFp8{.preset = "vllm-rms-fp8",
+                                     .amax_ignores_nan = true,
+                                     .scale_floor = 1.0F / (448 * 512),
+                                     .sum_order = SumOrder::lanes,
+                                     .rounds_steps = true};
 inline constexpr Choices kOnnx{.preset = "onnx"};
 inline constexpr Choices kOnnxDynamic{.preset = "onnx-dynamic", .zero_tile = ZeroTile::scale_one};
 // For the quantizers only: block_antiquant lacks this preset's added offset and saturating cast.

@@ -1,4 +1,5 @@
-// The three block operators on plug-in ABI 2. Each is correct under its Choices until a fault is switched on.
+// The block operators and the fused ones on plug-in ABI 2. Each is correct under its Choices until a fault is
+// switched on.
 #pragma once
 
 #include "mutants/kernels/block_choices.h"
@@ -11,6 +12,9 @@ namespace quantfuzz::mutants {
 int dynamic_quant(const qf2_call& call, const Choices& choices);
 int block_quantize(const qf2_call& call, const Choices& choices);
 int block_antiquant(const qf2_call& call, const Choices& choices);
+
+int rms_norm_quant(const qf2_call& call, const Choices& choices);
+int silu_mul_quant(const qf2_call& call, const Choices& choices);
 
 // dynamic_quant, behind the contract's validation and traps.
 int validating_dynamic_quant(const qf2_call& call, const Choices& choices);

@@ -16,6 +16,7 @@ struct Flags {
   bool verbose = false;
   bool huge = false;
   bool full = false;
+  std::int64_t max_calls = 0;
   MatrixOptions matrix{.jobs = static_cast<int>(std::clamp(std::thread::hardware_concurrency(), 1U, 8U))};
   RaceOptions comparison;
   std::vector<std::string> methods;
@@ -57,6 +58,13 @@ void list(const Selection& selection) {
 }
 
 int measure(Flags flags, const Selection& selection) {
+  if (flags.max_calls > 0) {
+    const auto results = calls_to_kill(
+        selection, {flags.max_calls, flags.matrix.seed, flags.comparison.seeds, flags.matrix.jobs});
+    fmt::print("{}", flags.json ? json_of(results, flags.max_calls)
+                                : text_of(results, flags.max_calls, flags.verbose));
+    return 0;
+  }
   const Matrix matrix = flags.methods.empty() ? run_matrix(selection, flags.matrix) : Matrix{};
   if (!flags.json) fmt::print("{}", text_of(matrix, flags.verbose));
   std::optional<MethodComparison> comparison;
@@ -101,10 +109,14 @@ int run(int argc, char** argv) {
       ->check(CLI::Range(0.01, 3600.0))
       ->capture_default_str()
       ->needs(full);
-  app.add_option("--seeds", flags.comparison.seeds, "How many seeds, from --seed on")
+  app.add_option("--seeds", flags.comparison.seeds,
+                 "For --full and --max-calls: how many seeds, from --seed on")
       ->check(CLI::Range(1, 1000))
-      ->capture_default_str()
-      ->needs(full);
+      ->capture_default_str();
+  app.add_option("--max-calls", flags.max_calls,
+                 "In place of the kill matrix, count the calls that each kill takes")
+      ->check(CLI::PositiveNumber)
+      ->excludes(full);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

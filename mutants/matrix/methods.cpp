@@ -17,7 +17,7 @@ namespace {
 using namespace harness;
 
 // Call the kernel in this process, because the CPU time limit would not count a worker process's time.
-constexpr JudgeOptions kInProcess{.runner = {.isolated = false}};
+const JudgeOptions kInProcess{.runner = {.isolated = false}};
 
 template <Tolerance kTolerance>
 int run_usual_test(const qf_kernel& kernel, std::uint64_t seed) {

@@ -152,6 +152,33 @@ std::string text_of(const MethodComparison& comparison, bool verbose) {
   return out;
 }
 
+std::string text_of(std::span<const BudgetResult> results, std::int64_t max_calls, bool verbose) {
+  std::string out;
+  for (const BudgetResult& result : results) {
+    if (verbose)
+      out += fmt::format("{:<34}{:<17}{}\n", result.mutant->name(), result.mutant->kernel.op,
+                         result.calls > 0 ? std::to_string(result.calls) : "survived");
+  }
+  std::vector<std::int64_t> limits = {10, 20, 50, 100, 200, 500};
+  std::erase_if(limits, [&](std::int64_t limit) { return limit >= max_calls; });
+  limits.push_back(max_calls);
+  for (const std::int64_t limit : limits) {
+    const auto kills = std::ranges::count_if(
+        results, [&](const BudgetResult& each) { return each.calls > 0 && each.calls <= limit; });
+    out += fmt::format("{:>6} calls: {} kills in {} tries ({:.1f}%)\n", limit, kills, results.size(),
+                       100 * oracle::ratio(kills, std::max<std::size_t>(results.size(), 1)));
+  }
+  return out;
+}
+
+std::string json_of(std::span<const BudgetResult> results, std::int64_t max_calls) {
+  Json out = {{"max_calls", max_calls}, {"calls_to_kill", Json::object()}};
+  for (const BudgetResult& result : results)
+    out["calls_to_kill"][std::string(result.mutant->name())].push_back(result.calls > 0 ? Json(result.calls)
+                                                                                        : Json());
+  return out.dump() + "\n";
+}
+
 std::string json_of(const Matrix& matrix, const MethodComparison* comparison) {
   Json out = {{"mutants", Json::array()}, {"controls", Json::array()}};
   for (const MutantResult& result : matrix.mutants) {

@@ -16,6 +16,8 @@ Operator define_antiquant();
 Operator define_dynamic_quant();
 Operator define_block_quantize();
 Operator define_block_antiquant();
+Operator define_rms_norm_quant();
+Operator define_silu_mul_quant();
 
 inline std::vector<DType> float_dtypes() { return {DType::float32, DType::float16, DType::bfloat16}; }
 inline std::vector<DType> block_scale_dtypes() {
@@ -93,6 +95,12 @@ inline std::vector<Reason> group_index_traps() {
   return {Reason::no_groups, Reason::group_index_negative, Reason::group_index_exceeds_rows,
           Reason::group_index_decreasing, Reason::group_index_last_mismatch};
 }
+
+// Completes an operator whose last stage so far gives `v`: appends the stages that compute each tile's scale
+// and offset and quantize v, and the attributes that they read.
+Operator with_dynamic_quant(Operator op);
+// The rules on those attributes.
+std::string check_dynamic_attributes(const Call& call);
 
 // Widens quantize or antiquant with what both gain in version 2: `block`, 8-bit scales, more offsets and a
 // global scale.

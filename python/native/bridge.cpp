@@ -8,12 +8,15 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 
 #include "harness/base/interrupt.h"
 #include "harness/base/subprocess.h"
 #include "harness/case/edit.h"
+#include "harness/case/halves.h"
 #include "harness/case/spelling.h"
+#include "harness/subject/invoke.h"
 
 namespace quantfuzz::python {
 namespace {
@@ -51,37 +54,49 @@ void deliver(const Call& call, const Storage& wanted, const Storage& storage, co
   }
 }
 
-int call_adaptor(const Operator& op, const Storage& storage, nb::handle adaptor, double time_limit,
-                 const qf2_call& given) {
-  Call call{&op};
-  for (const qf2_attr* const* each = given.attributes; *each != nullptr; ++each) {
-    const Attribute& attribute = *find_attribute((*each)->name);
-    attribute.set(call.attrs, (*each)->value);
-    if (attribute.kind == Attribute::Kind::list)
-      call.attrs.block = Block({(*each)->list, static_cast<std::size_t>((*each)->value)});
-  }
-  // Of an input in another layout, `call` gives only the dtype and the shape.
+// The attributes, and each input in the form that a kernel gets. Of one in another layout, the result gives
+// only the dtype and the shape.
+Call call_of(const Operator& op, const PlacedCall& given) {
+  Call call{&op, given.request.attrs};
   for (const qf2_tensor* const* each = given.inputs; *each != nullptr; ++each) {
     const qf2_tensor& tensor = **each;
-    call.inputs[*op.find_input(tensor.name)] =
-        Tensor::borrow(static_cast<DType>(tensor.dtype), shape_of(tensor), tensor.data);
+    const TensorSpec& spec = *op.find_input(tensor.name);
+    const auto dtype = static_cast<DType>(tensor.dtype);
+    const View view = given.request.tensors[spec.slot()].view;
+    call.inputs[spec] =
+        view == View{}
+            ? Tensor::borrow(dtype, shape_of(tensor), tensor.data)
+            : Strided(dtype, shape_of(tensor), view).gather(static_cast<const std::byte*>(tensor.data));
   }
+  return call;
+}
+
+int call_adaptor(const Operator& op, const Storage& storage, nb::handle adaptor, double time_limit,
+                 const PlacedCall& given) {
+  Call call = call_of(op, given);
   nb::dict inputs;
-  nb::dict addresses;
+  nb::dict places;
   for (const TensorSpec& spec : op.inputs) {
     const std::optional<Packing> packing = storage.packing(call, spec);
     if (!is_separate(packing, spec)) continue;
-    const std::byte* data = bytes_of(*call.inputs[spec]);
-    inputs[to_python(spec.name)] =
-        to_python(Tensor::borrow(packing->stored_type().dtype, packing->stored_type().shape, data));
-    addresses[to_python(spec.name)] = reinterpret_cast<std::uintptr_t>(data);
+    const nb::str key = to_python(spec.name);
+    inputs[key] = to_python(Tensor::borrow(packing->stored_type().dtype, packing->stored_type().shape,
+                                           bytes_of(*call.inputs[spec])));
+    const PlacedTensor& placed = given.request.tensors[spec.slot()];
+    places[key] = nb::make_tuple(placed.start, placed.view.row_gap, placed.view.transposed);
   }
+  const nb::tuple x_type =
+      nb::make_tuple(to_python(name(call.x().dtype())), nb::tuple(nb::cast(call.x().shape())));
+  // From here on only dtypes and shapes matter.
+  if (const TensorSpec* half = op.second_half())
+    call.inputs[*half] = call.inputs.x() =
+        Tensor::from_bits(call.x().dtype(), half_shape(op, call.x().shape()), Bits{0});
+  const bool valid = !validate(call);
   nb::list forms;
-  if (!validate(call)) forms.append(output_types(call, storage));
-  if (!forms.empty() && storage.is_named()) forms.append(output_types(call));
-  const nb::object reply = adaptor(
-      inputs, addresses, to_python(op, call.attrs), forms,
-      nb::make_tuple(to_python(name(call.x().dtype())), nb::tuple(nb::cast(call.x().shape()))), time_limit);
+  forms.append(output_types(call, storage));
+  if (storage.is_named()) forms.append(output_types(call));
+  const nb::object reply = adaptor(inputs, places, to_python(op, call.attrs), forms, valid, x_type,
+                                   given.request.poison, given.request.fill, time_limit);
   std::snprintf(given.details->message, QF_MESSAGE_SIZE, "%s", nb::cast<std::string>(reply[1]).c_str());
   if (!reply[2].is_none())
     deliver(call, storage, nb::cast<int>(reply[2][0]) == 0 ? storage : Storage{},
@@ -112,7 +127,8 @@ nb::tuple to_python(const Tensor& tensor) {
                         nb::bytes(bytes.data(), bytes.size()));
 }
 
-nb::dict inputs_to_python(const Call& call, const Storage& storage) {
+nb::dict inputs_to_python(const Call& apart, const Storage& storage) {
+  const Call call{apart.op, apart.attrs, joined_inputs(apart)};
   nb::dict all;
   for (std::size_t slot = 0; slot < kMaxInputs; ++slot) {
     const TensorSpec* spec = call.op->in_slot(slot);
@@ -143,6 +159,7 @@ nb::dict to_python(const Operator& op, const Attrs& attrs) {
       case Attribute::Kind::word: all[key] = to_python(attribute.text(attrs)); break;
       case Attribute::Kind::flag: all[key] = attribute.get(attrs) != 0; break;
       case Attribute::Kind::integer: all[key] = attribute.get(attrs); break;
+      case Attribute::Kind::number: all[key] = std::strtod(attribute.text(attrs).c_str(), nullptr); break;
       case Attribute::Kind::list:
         all[key] = attrs.block ? nb::cast(Shape(attrs.block.extents().begin(), attrs.block.extents().end()))
                                : nb::none();
@@ -195,10 +212,11 @@ StoredCall call_from(const std::string& op_name, int version, const nb::dict& in
     const nb::str key = to_python(spec.name);
     if (inputs.contains(key)) {
       input.inputs[spec] = tensor_from(inputs[key]);
-    } else if (!spec.optional) {
+    } else if (!spec.optional && !spec.lies_in_x) {
       throw InputError("{} needs the input {}", op.name, spec.name);
     }
   }
+  split_halves(input);
   for (const auto& [key, value] : attrs) {
     const auto attribute_name = nb::cast<std::string>(key);
     if (contains(Storage::kKeys, attribute_name)) {
@@ -208,7 +226,9 @@ StoredCall call_from(const std::string& op_name, int version, const nb::dict& in
     if (attribute_name != "y_dtype" && !op.has_attribute(attribute_name)) {
       std::vector<std::string_view> names;
       names.reserve(op.inputs.size());
-      for (const TensorSpec& spec : op.inputs) names.push_back(spec.name);
+      for (const TensorSpec& spec : op.inputs) {
+        if (!spec.lies_in_x) names.push_back(spec.name);
+      }
       names.emplace_back("y_dtype");
       names.insert(names.end(), op.attributes.begin(), op.attributes.end());
       throw InputError("{} has no '{}'; it takes {}", op.name, attribute_name, fmt::join(names, ", "));
@@ -240,7 +260,7 @@ KernelFunction Host::kernel(const Operator& op, const Storage& storage, nb::hand
   return [this, &op, storage, adaptor](const qf2_call& call) {
     const nb::gil_scoped_acquire gil;
     try {
-      return call_adaptor(op, storage, adaptor, time_limit_, call);
+      return call_adaptor(op, storage, adaptor, time_limit_, static_cast<const PlacedCall&>(call));
     } catch (const nb::python_error& error) {
       // The adaptor turns the kernel's own errors into a status. Any other exception, such as
       // KeyboardInterrupt, is a request to stop the run.

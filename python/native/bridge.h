@@ -17,7 +17,7 @@ nb::str to_python(std::string_view text);
 // (dtype, shape, stored elements, their packed bytes)
 nb::tuple to_python(const Tensor& tensor);
 // The inputs as a kernel with that storage gets them. Those inside ggml blocks have no entry.
-nb::dict inputs_to_python(const Call& call, const Storage& storage = {});
+nb::dict inputs_to_python(const Call& apart, const Storage& storage = {});
 // {name: (dtype, shape)}, in the order in which a kernel with that storage returns them.
 nb::dict output_types(const Call& call, const Storage& storage = {});
 nb::dict to_python(const Operator& op, const Attrs& attrs);

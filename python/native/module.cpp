@@ -8,117 +8,17 @@
 
 #include "harness/case/named_formats.h"
 #include "harness/case/spelling.h"
-#include "harness/check/check.h"
 #include "harness/dump/verify.h"
 #include "harness/files/recipe_file.h"
 #include "harness/finding/conclusion.h"
-#include "harness/identify/identify.h"
-#include "harness/identify/words.h"
 #include "harness/report/formats.h"
-#include "harness/report/text.h"
 #include "oracle/evaluator.h"
-#include "python/native/bridge.h"
+#include "python/native/runs.h"
 
 namespace quantfuzz::python {
 namespace {
 
 constexpr std::int64_t kMaxExactElements = 1 << 16;
-
-// Python sees int4 unpacked, so the recipe's nibble order does not apply and is reset.
-Recipe recipe_from(const std::string& text) {
-  Recipe recipe = load_recipe(text);
-  recipe.nibbles = Recipe::Nibbles::low_first;
-  return recipe;
-}
-
-Subject subject_from(Host& host, nb::handle adaptor) {
-  const Operator& op = parse_operator(nb::cast<std::string>(adaptor.attr("op")))
-                           .in_version(nb::cast<int>(adaptor.attr("version")));
-  const Filter filter(nb::cast<std::string>(adaptor.attr("filter")));
-  Subject subject{
-      .op = &op,
-      .variants = {{nb::cast<std::string>(adaptor.attr("name")), host.kernel(op, filter.storage(), adaptor)}},
-      .supports = filter,
-      .validation = nb::cast<bool>(adaptor.attr("refuses")) ? Validation::refuses : Validation::none};
-  const auto bytes = nb::cast<std::optional<std::string>>(adaptor.attr("meaning_of_bytes"));
-  subject.can_express = [dtype = bytes ? std::optional(parse_dtype(*bytes))
-                                       : std::nullopt](const Call& call) { return can_express(call, dtype); };
-  if (nb::cast<bool>(adaptor.attr("stops_slow_calls")))
-    subject.limit_next_call = [&host](double seconds) { host.limit_next_call(seconds); };
-  return subject;
-}
-
-RunOptions run_options(nb::handle adaptor, double timeout) {
-  RunOptions options;
-  options.judge.runner = {nb::cast<bool>(adaptor.attr("isolated")), std::chrono::duration<double>(timeout)};
-  return options;
-}
-
-nb::dict finding_details(const Finding& finding, const Report& report, const Storage& storage,
-                         bool with_calls) {
-  nb::dict details;
-  details["text"] = to_python(finding_text(finding, report.seed));
-  const int version = version_for(*finding.input.op, finding.recipe);
-  const Recipe recipe = in_version(finding.recipe, version);
-  details["recipe"] = recipe_argument(recipe, nearest_preset(recipe, version));
-  nb::list calls;
-  const auto add = [&](const Case& input) {
-    if (with_calls)
-      calls.append(nb::make_tuple(inputs_to_python(input, storage), to_python(*input.op, input.attrs),
-                                  inputs_to_python(input)));
-  };
-  std::for_each(finding.input.earlier.begin(), finding.input.earlier.end(), add);
-  add(finding.input);
-  details["calls"] = calls;
-  details["valid"] = !validate(finding.input);
-  return details;
-}
-
-nb::dict result_of(const Report& report, const std::string& json, const std::string& heading,
-                   const Host& host, const Storage& storage = {}) {
-  nb::dict result;
-  result["json"] = to_python(json);
-  result["heading"] = to_python(heading);
-  result["text"] = to_python(report_text(report));
-  nb::list findings;
-  // Findings from verify omit their calls: the caller already has the tensors, and they may be huge.
-  for (const Finding& finding : report.findings)
-    findings.append(finding_details(finding, report, storage, report.command != "verify"));
-  result["findings"] = findings;
-  result["stopped_by"] = host.stopped_by();
-  return result;
-}
-
-nb::dict run_check(nb::handle adaptor, nb::handle should_stop, const std::string& recipe, std::uint64_t seed,
-                   std::optional<double> seconds, int sizes, double timeout,
-                   const std::vector<std::string>& known, bool strict) {
-  Host host(should_stop);
-  Subject subject = subject_from(host, adaptor);
-  subject.recipe = recipe_from(recipe);
-  const CheckOptions options{.run = run_options(adaptor, timeout),
-                             .seed = seed,
-                             .seconds = seconds,
-                             .sizes = static_cast<Sizes>(sizes)};
-  Report report{.command = "check", .seed = seed};
-  host.run([&] { check(subject, options, report); });
-  conclude(report, {{known.begin(), known.end()}, strict});
-  return result_of(report, report_json(report), "", host, subject.supports.storage());
-}
-
-nb::dict run_identify(nb::handle adaptor, nb::handle should_stop, std::uint64_t seed, double timeout,
-                      const std::string& save) {
-  Host host(should_stop);
-  const Subject subject = subject_from(host, adaptor);
-  const IdentifyOptions options{.run = run_options(adaptor, timeout), .seed = seed, .recipe_file = save};
-  Report report{.command = "identify", .seed = seed};
-  std::vector<Identification> found;
-  host.run([&] {
-    if (auto one = identify(subject, options, report)) found.push_back(std::move(*one));
-  });
-  conclude(report, {});
-  return result_of(report, identifications_json(found, report),
-                   found.empty() ? "" : identification_text(found[0]), host, subject.supports.storage());
-}
 
 nb::dict run_verify(const std::string& op, int version, const nb::dict& inputs, const nb::dict& attrs,
                     int form, const nb::dict& outputs, const std::string& recipe, bool strict,
@@ -182,7 +82,9 @@ nb::tuple describe_operator(const std::string& op_name, const std::string& filte
       describe_subject(op_name, filter, recipe ? std::optional(load_recipe(*recipe)) : std::nullopt);
   const Operator& op = subject.op->in_version(at_least);
   nb::dict optional;
-  for (const TensorSpec& spec : op.inputs) optional[to_python(spec.name)] = spec.optional;
+  for (const TensorSpec& spec : op.inputs) {
+    if (!spec.lies_in_x) optional[to_python(spec.name)] = spec.optional;
+  }
   const NamedFormat* format = find_named_format(op_name);
   return nb::make_tuple(to_python(op.name), optional, to_python(op, {}), op.version,
                         format != nullptr ? filter_with(*format, filter) : filter,
@@ -210,13 +112,15 @@ NB_MODULE(_engine, module) {  // NOLINT(performance-unnecessary-value-param): na
   module.attr("REFUSED") = static_cast<int>(QF_INVALID_ARGUMENT);
   module.attr("FAILED") = static_cast<int>(QF_FAILED);
   module.attr("HUNG") = kStatusHung;
+  module.attr("STRAY_WRITE") = kStatusStrayWrite;
   module.attr("INPUT_MODIFIED") = kStatusInputModified;
   module.def("describe_operator", describe_operator, nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
   module.def("output_forms", output_forms);
   module.def("unpack", unpack_input);
   module.def("dtype_name", [](const std::string& text) { return to_python(name(parse_dtype(text))); });
-  module.def("check", run_check, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
-             nb::arg(), nb::arg(), nb::arg());
+  module.def("check", run_check);
+  module.def("describe_cases", describe_cases);
+  module.def("replay", run_replay);
   module.def("identify", run_identify);
   module.def("verify", run_verify);
   module.def("reference", run_reference);

@@ -2,8 +2,19 @@
 
 from quantfuzz import _engine
 from quantfuzz._adaptor import Unsupported
-from quantfuzz._api import check, identify, reference, verify
+from quantfuzz._api import check, compare, identify, reference, replay, verify
 from quantfuzz._results import Finding, Identification, Report
 
-__all__ = ["Finding", "Identification", "Report", "Unsupported", "check", "identify", "reference", "verify"]
+__all__ = [
+    "Finding",
+    "Identification",
+    "Report",
+    "Unsupported",
+    "check",
+    "compare",
+    "identify",
+    "reference",
+    "replay",
+    "verify",
+]
 __version__: str = _engine.VERSION

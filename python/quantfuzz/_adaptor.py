@@ -1,50 +1,27 @@
 """A Python function as a subject of the engine."""
 
-import inspect
 import sys
 import traceback
-from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from quantfuzz import _engine
-from quantfuzz._arguments import DEFAULT_RECIPE, LAYOUT_KEYS, Attrs, Only, Operator, Recipe, filter_text, word
-from quantfuzz._arrays import (
-    CODE_DTYPES,
-    Array,
-    OutputTypes,
-    Packed,
-    Shape,
-    Stored,
-    WrongOutput,
-    pack_outputs,
-    stored_elements,
-    unpack,
-)
+from quantfuzz._arguments import LAYOUT_KEYS, Attrs, Recipe
+from quantfuzz._arrays import CODE_DTYPES, OutputTypes, Packed, Shape, Stored, WrongOutput, pack_outputs
+from quantfuzz._memory import Input, Output, Place
+from quantfuzz._settings import RunSettings
+from quantfuzz._signature import Kernel, Signature
+from quantfuzz._spawn import Spawned
 from quantfuzz._time_limit import TimedOut, call_within
 
-Kernel: TypeAlias = Callable[..., Any]
 _Reply: TypeAlias = tuple[int, str, tuple[int, dict[str, Packed]] | None]
 _MAX_MESSAGE_CHARACTERS = 400
-# The logical x's dtype and shape, which its array may not show. Only a kernel that names them gets them.
-_ON_REQUEST = ("x_dtype", "x_shape")
 
 
 class Unsupported(Exception):
     """Raise it from a kernel to decline a case. The report shows its message."""
-
-
-def _parameters(kernel: Kernel) -> tuple[set[str], set[str], bool]:
-    """The keywords that the kernel names, those that it cannot do without, and whether it takes any other."""
-    try:
-        parameters = inspect.signature(kernel).parameters.values()
-    except ValueError:  # Some compiled functions have no signature.
-        return set(), set(), True
-    named = [p for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
-    takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters)
-    return {p.name for p in named}, {p.name for p in named if p.default is p.empty}, takes_any
 
 
 def _one_line(text: str) -> str:
@@ -60,8 +37,8 @@ def _describe(error: BaseException) -> str:
     return f"raised {text}{place}".encode(errors="replace").decode()
 
 
-def _is_unchanged(array: Array, stored: Stored) -> bool:
-    return array.shape == stored[1] and array.tobytes() == stored_elements(stored).tobytes()
+def one_or_tuple(outputs: list[Any]) -> Any:
+    return outputs[0] if len(outputs) == 1 else tuple(outputs)
 
 
 class KernelAdaptor:
@@ -71,131 +48,93 @@ class KernelAdaptor:
         self,
         op: str,
         kernel: Kernel,
-        only: Only,
-        validation: str,
-        isolated: bool,
-        has_timeout: bool,
-        recipe: Recipe = DEFAULT_RECIPE,
+        only: str,
+        recipe: Recipe,
+        settings: RunSettings,
+        validation: str = "none",
+        at_least: int = 1,
     ) -> None:
-        if not callable(kernel):
-            raise TypeError(f"the kernel must be callable, not {type(kernel).__name__}")
         if validation not in ("none", "refuses"):
             raise ValueError(f"validation is {validation!r}, and must be 'none' or 'refuses'")
         self._kernel = kernel
-        self._named, self._needs, self._takes_any = _parameters(kernel)
-        self._operator = Operator.named(op, filter_text(only), recipe)
-        # A parameter without a default asks for the version that has it. One with a default may be the kernel's own.
-        if self._needs.difference(self._offered()):
-            latest = Operator.named(op, filter_text(only), recipe, _engine.LATEST_CONTRACT)
-            if self._needs.intersection([*latest.inputs, *latest.defaults, "x_dtype"]).difference(
-                self._offered()
-            ):
-                self._operator = latest
-        self._check_signature()
+        self.signature = Signature(op, kernel, only, recipe, at_least)
+        operator = self.signature.operator
         name = str(getattr(kernel, "__name__", ""))
         self.name = name if name.isidentifier() else "kernel"
-        self.op = self._operator.name
-        self.version = self._operator.version
-        self.recipe = self._operator.recipe
-        self.filter = " ".join([self._operator.filter, *self._implied_clauses()])
-        self.layouts = {key: value for key, value in self._operator.clauses.items() if key in LAYOUT_KEYS}
+        self.op, self.version, self.recipe = operator.name, operator.version, operator.recipe
+        self.filter = " ".join([operator.filter, *self.signature.implied_clauses()])
+        self.hidden_terms = self.signature.hidden_terms()
+        self.layouts = {key: value for key, value in operator.clauses.items() if key in LAYOUT_KEYS}
         self.refuses = validation == "refuses"
-        self.isolated = isolated
-        self.stops_slow_calls = has_timeout and not isolated
-        self.meaning_of_bytes = self._byte_codes()
+        self.library = settings.library
+        self.isolated = settings.isolation != "none"
+        self.spawns = settings.isolation == "spawn"
+        self.stops_slow_calls = settings.has_timeout and not self.isolated
+        self.meaning_of_bytes = self.signature.byte_codes()
+        self.spoiled_device = False
+        self._spawned: Spawned | None = None
+        if self.spawns:
+            self._spawned = Spawned(self)
 
-    def _accepts(self, keyword: str) -> bool:
-        return self._takes_any or keyword in self._named
+    def spawn(self) -> str:
+        assert self._spawned is not None
+        return self._spawned.start()
 
-    def _hidden_inputs(self) -> set[str]:
-        """The inputs that a kernel need not take: those inside ggml blocks, and an offset that is fixed."""
-        clauses = self._operator.clauses
-        hidden = {"scale", "offset"} if clauses.get("layout") == "ggml" else set()
-        return hidden | ({"offset"} if "zero_point" in clauses else set())
+    def replay_command(self, path: str) -> str:
+        keywords = {"tensors": self.library.name, "device": self.library.device}
+        rest = "".join(
+            f", {key}={value!r}" for key, value in keywords.items() if value not in ("numpy", "cpu")
+        )
+        return f"quantfuzz.replay({path!r}, {self.name}{rest})"
 
-    def _offered(self) -> list[str]:
-        op = self._operator
-        inputs = [
-            name
-            for name in op.inputs
-            if op.clauses.get("layout") != "ggml" or name not in self._hidden_inputs()
-        ]
-        return [*inputs, *op.defaults, *(_ON_REQUEST if op.version > 1 else ())]
+    def __call__(self, *arguments: Any) -> _Reply:
+        reply: _Reply = self._call(*arguments) if self._spawned is None else self._spawned.call(*arguments)
+        return reply
 
-    def _check_signature(self) -> None:
-        op = self._operator
-        offered = self._offered()
-        problems = [f"needs {name!r}" for name in sorted(self._needs.difference(offered))]
-        required = [name for name, optional in op.inputs.items() if not optional and name in offered]
-        if op.name == "dynamic_quant" and not {"block", "granularity", "layout"}.intersection(op.clauses):
-            required.append("block")
-        problems += [f"does not take {name!r}" for name in required if not self._accepts(name)]
-        if problems:
-            raise TypeError(
-                f"the kernel {' and '.join(problems)}; {op.name} passes {', '.join(offered)} by keyword"
-            )
-
-    def _implied_clauses(self) -> list[str]:
-        """What the kernel has no parameter for stays at its default, unless `only` says otherwise."""
-        op = self._operator
-        defaults = {**{name: None for name, optional in op.inputs.items() if optional}, **op.defaults}
-        for name, values in op.clauses.items():
-            absent = values in ("none", "false") or name in self._hidden_inputs()
-            if name in op.inputs and not self._accepts(name) and not absent:
-                raise ValueError(f"only asks for {name}={values}, and the kernel does not take {name!r}")
-        settled = {"y_dtype", *op.clauses}
-        if op.name == "dynamic_quant" or op.clauses.get("layout") == "ggml":
-            settled.add("block")
-        # A `zero_point` parameter would never get a value, so the run would pass without testing offsets.
-        if "offset" not in settled and not self._accepts("offset") and self._accepts("zero_point"):
-            raise TypeError("the kernel takes 'zero_point': call it 'offset', or say only={'offset': None}")
-        clauses = [f"{k}={word(v)}" for k, v in defaults.items() if k not in settled and not self._accepts(k)]
-        if "block" in self._needs and not settled.intersection(("block", "granularity")):
-            clauses.append("granularity=tile")
-        return clauses
-
-    def _byte_codes(self) -> str | None:
-        """The one dtype of x that the kernel can take an array of uint8 for; None if it is told the dtype."""
-        if self.version == 1:
-            return "hifloat8" if self.op == "antiquant" else "uint8"
-        if "x_dtype" in self._named:
-            return None
-        allowed = [_engine.dtype_name(each) for each in self._operator.clauses.get("x", "uint8").split(",")]
-        return next((each for each in ("uint8", "nf4", "hifloat8") if each in allowed), "uint8")
-
-    def keywords(self, call: Mapping[str, Any], x_type: tuple[Any, Any]) -> dict[str, Any]:
-        """What the kernel is given for this call. `x_type` is the dtype and the shape of the logical x."""
-        absent = {name: None for name in self._needs if name not in call}
-        given = {name: value for name, value in call.items() if self._accepts(name)} | absent
-        if self.version > 1:
-            given |= {
-                key: value for key, value in zip(_ON_REQUEST, x_type, strict=True) if key in self._named
-            }
-        return given
-
-    def __call__(
+    def _call(
         self,
-        inputs: dict[str, Stored],
-        addresses: dict[str, int],
+        stored: dict[str, Stored],
+        places: dict[str, Place],
         attrs: Attrs,
         forms: list[OutputTypes],
+        valid: bool,
         x_type: tuple[str, Shape],
+        poison: int,
+        fill: int,
         time_limit: float,
     ) -> _Reply:
-        """There are no `forms` for a call that the kernel must refuse. A `time_limit` of 0 is none."""
+        """A `time_limit` of 0 is none."""
         # uint8, hifloat8 and nf4 all arrive as uint8, so skip a case that needs the kernel to tell them apart.
         if x_type[0] in ("uint8", *CODE_DTYPES) and self.meaning_of_bytes not in (None, x_type[0]):
             return _engine.UNSUPPORTED, f"it needs a parameter x_dtype to know that x is {x_type[0]}", None
-        arrays = {name: unpack(stored, addresses[name]) for name, stored in inputs.items()}
-        reply = self._run(self.keywords(arrays | attrs, x_type), forms, time_limit)
+        inputs = {name: Input(self.library, each, places[name], poison) for name, each in stored.items()}
+        keywords = self.signature.keywords(
+            {name: each.tensor for name, each in inputs.items()} | attrs, x_type
+        )
+        outputs = {}
+        if self.signature.takes_out:
+            outputs = {name: Output(self.library, *form, fill) for name, form in forms[0].items()}
+            keywords["out"] = one_or_tuple([each.tensor for each in outputs.values()])
+        try:
+            reply = self._run(keywords, outputs, forms if valid else [], time_limit)
+            changed = [name for name, each in inputs.items() if not each.is_unchanged()]
+        except Exception as error:  # A device reports an error of the kernel's at the next copy.
+            reply, changed = (_engine.FAILED, f"reading its result {_describe(error)}", None), []
+        if reply[0] in (_engine.FAILED, _engine.REFUSED) and not self.library.is_usable():
+            self.spoiled_device = True
+            reply = _engine.FAILED, reply[1], None
         if self.isolated:  # The worker is killed at the end, which would lose buffered output.
             sys.stdout.flush()
-        for name, stored in inputs.items():
-            if not _is_unchanged(arrays[name], stored):
-                return _engine.INPUT_MODIFIED, f"changed its input {name}", None
-        return reply
+        return (_engine.INPUT_MODIFIED, f"changed its input {changed[0]}", None) if changed else reply
 
-    def _run(self, keywords: dict[str, Any], forms: list[OutputTypes], time_limit: float) -> _Reply:
+    def _run(
+        self,
+        keywords: dict[str, Any],
+        outputs: dict[str, Output],
+        forms: list[OutputTypes],
+        time_limit: float,
+    ) -> _Reply:
+        """There are no `forms` for a call that the kernel must refuse."""
         try:
             # Overflow and NaN are the point of many cases, and pytest may turn NumPy's warnings into errors.
             with np.errstate(all="ignore"):
@@ -213,11 +152,21 @@ class KernelAdaptor:
                 raise  # Ctrl-C, or a test runner's control flow, such as pytest.skip().
             refused = self.refuses and isinstance(error, ValueError | RuntimeError)
             return _engine.REFUSED if refused else _engine.FAILED, _describe(error), None
-        if not forms:
-            return _engine.OK, "", None
+        written = []
+        for name, output in outputs.items():
+            array, stray = output.result()
+            if stray is not None:
+                return (
+                    _engine.STRAY_WRITE,
+                    f"wrote byte {stray} of {name}, which has {array.nbytes} bytes",
+                    None,
+                )
+            written.append(array)
         try:
-            return _engine.OK, "", pack_outputs(result, forms)
+            return (
+                _engine.OK,
+                "",
+                pack_outputs(one_or_tuple(written) if outputs else result, forms) if forms else None,
+            )
         except WrongOutput as error:
             return _engine.FAILED, str(error), None
-        except Exception as error:
-            return _engine.FAILED, f"reading its result {_describe(error)}", None

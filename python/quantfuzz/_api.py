@@ -1,7 +1,5 @@
-"""The four things that the package does."""
+"""The things that the package does."""
 
-import math
-import operator
 import os
 import sys
 import threading
@@ -10,25 +8,24 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, Literal
 
 from quantfuzz import _engine
-from quantfuzz._adaptor import Kernel, KernelAdaptor
-from quantfuzz._arguments import DEFAULT_RECIPE, Only, Recipe
+from quantfuzz._adaptor import KernelAdaptor
+from quantfuzz._arguments import DEFAULT_RECIPE, Only, Recipe, filter_text
 from quantfuzz._arrays import pack_outputs, unpack
 from quantfuzz._call import split_call
 from quantfuzz._results import Identification, Report, make_identification, make_report
+from quantfuzz._settings import AnyPath, Isolate, RunSettings, tensor_terms
+from quantfuzz._signature import Kernel
 
 if TYPE_CHECKING:
-    from quantfuzz._engine import Result
-
-_SIZES = ("small", "large")
-_MAX_SECONDS = 1e9
+    from quantfuzz._engine import CaseKind, Result
 
 
 def _never() -> bool:
     return False
 
 
-def _run(engine: Callable[[Callable[[], bool]], "Result"], isolate: bool) -> "Result":
-    if not isolate:
+def _run(engine: Callable[[Callable[[], bool]], "Result"], settings: RunSettings) -> "Result":
+    if settings.isolation == "none":
         return engine(_never)
     # A child that is forked from a thread which has used GNU OpenMP, as PyTorch does, waits for ever for that
     # thread's pool. A new thread has no pool, so workers are forked from one.
@@ -44,22 +41,6 @@ def _run(engine: Callable[[Callable[[], bool]], "Result"], isolate: bool) -> "Re
         return future.result()
 
 
-def _checked_seconds(name: str, seconds: float) -> float:
-    if not (math.isfinite(seconds) and 0 < seconds <= _MAX_SECONDS):
-        raise ValueError(f"{name} is {seconds}, and must be a positive number of seconds")
-    return float(seconds)
-
-
-def _checked_timeout(timeout: float | None) -> float:
-    return _checked_seconds("timeout", 30 if timeout is None else timeout)
-
-
-def _checked_seed(seed: int) -> int:
-    if not 0 <= operator.index(seed) < 2**63:
-        raise ValueError(f"seed is {seed}, and must be from 0 to 2**63 - 1")
-    return int(seed)
-
-
 def check(
     op: str,
     kernel: Kernel,
@@ -71,39 +52,124 @@ def check(
     validation: Literal["none", "refuses"] = "none",
     known: Iterable[str] = (),
     sizes: Literal["small", "large"] = "large",
-    isolate: bool = False,
+    isolate: Isolate = None,
     timeout: float | None = None,
     strict: bool = False,
+    tensors: Literal["numpy", "torch"] = "numpy",
+    device: object = None,
+    strided: bool = False,
+    shapes: Iterable[Iterable[int]] | None = None,
+    max_calls: int | None = None,
+    findings: AnyPath | None = None,
 ) -> Report:
     """Runs directed, then generated cases through `kernel`, and shrinks those that fail.
 
-    The kernel gets NumPy inputs and the attributes by keyword, and returns `y`, or a tuple of `y`, the
-    scale and any offset that it computes. It raises Unsupported to decline a case.
+    The kernel gets the inputs and the attributes by keyword, and returns `y`, or a tuple of `y`, the
+    scale and any offset that it computes. If it has a parameter `out` without a default, it fills that
+    instead. It raises Unsupported to decline a case.
 
     op: an operator, or a named format such as "mxfp4", which brings its own filter and recipe.
     recipe: a preset's name, a dict of choices, or the path of a recipe file.
     only: narrows the cases, e.g. {"x": "float32", "offset": None, "granularity": "channel", "rank": [1, 2]}.
     seconds: how long to run cases for. Without it, a fixed set of them runs.
     validation: with "refuses" the kernel also gets invalid cases, and must raise ValueError or RuntimeError.
-    known: keys of findings, such as "quantize/nan", that are reported and leave the report ok.
+    known: keys of findings or causes, such as "quantize/nan", that are reported and leave the report ok.
     sizes: "small" stays under about 100,000 elements.
-    isolate: calls the kernel in a forked process, so that a crash is a finding.
+    isolate: calls the kernel in a forked process, so that a crash is a finding. "spawn" starts a new
+        interpreter for it, which is the default on a device other than the CPU.
     timeout: a call that takes more seconds is a hang. The default is 30 with `isolate`, and otherwise none.
     strict: fails a run that left directed cases out, or in which the kernel declined a class of values.
+    tensors, device: the kind of tensor that the kernel gets, and for torch where it lies.
+    strided: also gives it padded rows, offset slices and transposed views.
+    shapes: the only shapes of x that it gets.
+    max_calls: how often to call it, the strongest cases first. Shrinking a failure takes more calls.
+    findings: a folder in which to save each finding, for replay.
     """
-    if sizes not in _SIZES:
-        raise ValueError(f"sizes is {sizes!r}, and must be 'small' or 'large'")
-    adaptor = KernelAdaptor(op, kernel, only, validation, bool(isolate), timeout is not None, recipe)
-    settings = (
-        adaptor.recipe,
-        _checked_seed(seed),
-        None if seconds is None else _checked_seconds("seconds", seconds),
-        _SIZES.index(sizes),
-        _checked_timeout(timeout),
-        [known] if isinstance(known, str) else list(known),
-        bool(strict),
+    settings = RunSettings(
+        tensors,
+        device,
+        isolate,
+        timeout,
+        seed=seed,
+        seconds=seconds,
+        max_calls=max_calls,
+        sizes=sizes,
+        known=known,
+        strict=strict,
+        findings=findings,
     )
-    return make_report(_run(lambda stop: _engine.check(adaptor, stop, *settings), isolate), adaptor)
+    terms = filter_text(only) + tensor_terms(strided, shapes)
+    adaptor = KernelAdaptor(op, kernel, terms, recipe, settings, validation)
+    return make_report(_run(lambda stop: _engine.check([adaptor], settings, stop), settings))
+
+
+def compare(op: str, first: Kernel, second: Kernel, **keywords: Any) -> Report:
+    """Sends the same cases to two kernels, and shrinks those on which any bit differs.
+
+    It needs no recipe, and takes the keywords of check. A finding says which kernel a recipe explains.
+    """
+    recipe = keywords.pop("recipe", DEFAULT_RECIPE)
+    validation = keywords.pop("validation", "none")
+    terms = filter_text(keywords.pop("only", None)) + tensor_terms(
+        keywords.pop("strided", False), keywords.pop("shapes", None)
+    )
+    settings = RunSettings(**keywords)
+
+    def adaptors(version: int) -> list[KernelAdaptor]:
+        return [
+            KernelAdaptor(op, each, terms, recipe, settings, validation, version) for each in (first, second)
+        ]
+
+    pair = adaptors(max(each.version for each in adaptors(1)))
+    if pair[0].name == pair[1].name:
+        pair[0].name, pair[1].name = "first", "second"
+    return make_report(_run(lambda stop: _engine.check(pair, settings, stop), settings), pair)
+
+
+def replay(
+    path: AnyPath | Iterable[AnyPath],
+    kernel: Kernel,
+    *,
+    recipe: Recipe = DEFAULT_RECIPE,
+    known: Iterable[str] = (),
+    isolate: Isolate = None,
+    timeout: float | None = None,
+    strict: bool = False,
+    tensors: Literal["numpy", "torch"] = "numpy",
+    device: object = None,
+) -> Report:
+    """Runs case files, or folders of them, through `kernel`. Each keeps its operator, recipe and strides.
+
+    recipe: holds the kernel to this one, not to each file's. The other arguments are as in check.
+    """
+    settings = RunSettings(tensors, device, isolate, timeout, known=known, strict=strict)
+    paths = [os.fspath(each) for each in ([path] if isinstance(path, str | os.PathLike) else path)]
+    files: dict[CaseKind, list[str]] = {}
+    errors = []
+    for file, kind in _engine.describe_cases(paths):
+        if isinstance(kind, str):
+            errors.append(kind)
+        else:
+            files.setdefault(kind, []).append(file)
+    groups = []
+    left_out = []
+    for (op, version, terms, own_recipe, is_invalid), group in files.items():
+        held_to = own_recipe if recipe is DEFAULT_RECIPE and own_recipe is not None else recipe
+        validation = "refuses" if is_invalid else "none"
+        try:
+            groups.append(
+                (
+                    KernelAdaptor(
+                        op, kernel, f"{terms} strides=inputs", held_to, settings, validation, version
+                    ),
+                    group,
+                )
+            )
+        except TypeError as error:  # A folder may hold the cases of several kernels.
+            if len(files) == 1:
+                raise
+            left_out.append(f"{group[0]} and {len(group) - 1} more were left out: {error}")
+    return make_report(_run(lambda stop: _engine.replay(groups, settings, errors, left_out, stop), settings))
 
 
 def identify(
@@ -112,18 +178,23 @@ def identify(
     *,
     only: Only = None,
     seed: int = 1,
-    save: str | os.PathLike[str] | None = None,
-    isolate: bool = False,
+    save: AnyPath | None = None,
+    isolate: Isolate = None,
     timeout: float | None = None,
+    tensors: Literal["numpy", "torch"] = "numpy",
+    device: object = None,
+    shapes: Iterable[Iterable[int]] | None = None,
 ) -> Identification:
     """Names the recipe that `kernel` follows, and confirms it on fresh cases.
 
     save: a file for the recipe, if one fits. The other arguments are as in check.
     """
-    adaptor = KernelAdaptor(op, kernel, only, "none", bool(isolate), timeout is not None)
-    settings = (_checked_seed(seed), _checked_timeout(timeout), os.fspath(save or ""))
+    settings = RunSettings(tensors, device, isolate, timeout, seed=seed)
+    adaptor = KernelAdaptor(
+        op, kernel, filter_text(only) + tensor_terms(False, shapes), DEFAULT_RECIPE, settings
+    )
     return make_identification(
-        _run(lambda stop: _engine.identify(adaptor, stop, *settings), isolate), adaptor
+        _run(lambda stop: _engine.identify(adaptor, settings, os.fspath(save or ""), stop), settings)
     )
 
 

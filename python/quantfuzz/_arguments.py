@@ -13,7 +13,7 @@ from quantfuzz import _engine
 
 Recipe: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 Only: TypeAlias = Mapping[str, Any] | str | None
-Attrs: TypeAlias = dict[str, str | int | bool | list[int] | None]
+Attrs: TypeAlias = dict[str, str | int | float | bool | list[int] | None]
 
 LAYOUT_KEYS = ("layout", "scale_layout", "offset_layout")
 
@@ -54,7 +54,12 @@ def word(value: Any) -> str:
     return "x".join(map(str, value)) if isinstance(value, list | tuple) or np.ndim(value) == 1 else str(value)
 
 
-def _recipe_text(recipe: Recipe) -> str:
+def _recipe_text(recipe: Recipe | None) -> str:
+    if recipe is None:
+        raise ValueError(
+            "recipe is None, which identify gives when no recipe fits the kernel. Print its result to see where "
+            "the kernel departs from the nearest one, or pass its `nearest` as the recipe"
+        )
     return json.dumps(dict(recipe), default=float) if isinstance(recipe, Mapping) else os.fspath(recipe)
 
 

@@ -1,6 +1,6 @@
 """Between the engine's packed bytes and NumPy or torch arrays."""
 
-import math
+import functools
 import sys
 from typing import Any, TypeAlias
 
@@ -17,11 +17,10 @@ Packed: TypeAlias = tuple[str, Shape, npt.NDArray[np.uint8]]
 OutputTypes: TypeAlias = dict[str, tuple[str, Shape]]  # The dtype and shape of each, by name.
 
 _NARROW_INTEGERS = {"int2": 2, "uint2": 2, "int4": 4, "uint4": 4}
-_NARROW_BITS = {**_NARROW_INTEGERS, "nf4": 4, "float4_e2m1fn": 4, "float6_e2m3fn": 6, "float6_e3m2fn": 6}
+NARROW_BITS = {**_NARROW_INTEGERS, "nf4": 4, "float4_e2m1fn": 4, "float6_e2m3fn": 6, "float6_e3m2fn": 6}
 _HELD_AS_BYTES = ("nf4", "float4_e2m1fn", "float6_e2m3fn", "float6_e3m2fn", "float8_e8m0fnu")
 # These travel as their codes, in a uint8 with their name as its metadata, because ml_dtypes lacks them.
 CODE_DTYPES = ("hifloat8", "nf4")
-_VECTOR_BYTES = 64
 
 
 class WrongOutput(ValueError):
@@ -32,6 +31,7 @@ def is_from_ml_dtypes(name: str) -> bool:
     return hasattr(ml_dtypes, name)
 
 
+@functools.cache
 def numpy_dtype(name: str) -> np.dtype[Any]:
     if name in CODE_DTYPES:
         return np.dtype(np.uint8, metadata={"quantfuzz": name})
@@ -40,7 +40,7 @@ def numpy_dtype(name: str) -> np.dtype[Any]:
 
 def marked_dtype(array: Array) -> str | None:
     """The dtype whose codes an array of uint8 holds, if the array comes from this package."""
-    return (array.dtype.metadata or {}).get("quantfuzz")
+    return array.dtype.metadata.get("quantfuzz") if array.dtype.metadata else None
 
 
 def stored_elements(stored: Stored) -> Array:
@@ -51,17 +51,9 @@ def stored_elements(stored: Stored) -> Array:
     return raw.view(numpy_dtype(name))
 
 
-def unpack(stored: Stored, address: int = 0) -> Array:
-    """A new, writable array that is as far from a vector's alignment as `address` is."""
-    shape = stored[1]
-    elements = stored_elements(stored)
-    if elements.size != math.prod(shape):
-        elements = np.resize(elements, shape)
-    memory = np.zeros(elements.nbytes + _VECTOR_BYTES, np.uint8)
-    start = (address - memory.ctypes.data) % _VECTOR_BYTES
-    array = memory[start : start + elements.nbytes].view(elements.dtype).reshape(shape)
-    array[...] = elements.reshape(shape)
-    return array
+def unpack(stored: Stored) -> Array:
+    """A new, writable array."""
+    return np.resize(stored_elements(stored), stored[1])
 
 
 def pack(array: Array, name: str) -> Packed:
@@ -69,8 +61,8 @@ def pack(array: Array, name: str) -> Packed:
     if name == "int4":
         nibbles = np.append(raw, np.uint8(0)) if raw.size % 2 else raw
         raw = nibbles[0::2] & 0xF | nibbles[1::2] << 4
-    elif name in _NARROW_BITS:
-        raw = raw & (2 ** _NARROW_BITS[name] - 1)
+    elif name in NARROW_BITS:
+        raw = raw & (2 ** NARROW_BITS[name] - 1)
     return name, array.shape, raw
 
 
@@ -119,8 +111,8 @@ def _pack_output(label: str, value: object, name: str, shape: Shape) -> Packed:
 
 
 def _require_codes(label: str, array: Array, name: str) -> None:
-    lowest = -(2 ** (_NARROW_BITS[name] - 1)) if name.startswith("int") else 0
-    highest = lowest + 2 ** _NARROW_BITS.get(name, 8) - 1
+    lowest = -(2 ** (NARROW_BITS[name] - 1)) if name.startswith("int") else 0
+    highest = lowest + 2 ** NARROW_BITS.get(name, 8) - 1
     if array.size and (array.min() < lowest or array.max() > highest):
         raise WrongOutput(
             f"{label} holds {array[(array < lowest) | (array > highest)][0]}, which is no {name}"

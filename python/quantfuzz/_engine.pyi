@@ -1,15 +1,22 @@
 from collections.abc import Callable
-from typing import TypedDict
+from typing import TypeAlias, TypedDict
 
 from quantfuzz._adaptor import KernelAdaptor
 from quantfuzz._arguments import Attrs
 from quantfuzz._arrays import OutputTypes, Packed, Stored
+from quantfuzz._memory import Place
+from quantfuzz._settings import RunSettings
+
+# The inputs as the kernel gets them, the attributes, the logical inputs, the inputs' views, and the outputs.
+CallDetails: TypeAlias = tuple[dict[str, Stored], Attrs, dict[str, Stored], dict[str, Place], OutputTypes]
+# The operator, its version, the file's `supports`, the text of its recipe, and whether the call is invalid.
+CaseKind: TypeAlias = tuple[str, int, str, str | None, bool]
 
 class FindingDetails(TypedDict):
     text: str
     recipe: str
-    # The inputs as the kernel gets them, the attributes, and the logical inputs.
-    calls: list[tuple[dict[str, Stored], Attrs, dict[str, Stored]]]
+    calls: list[CallDetails]
+    adaptor: KernelAdaptor  # Absent from verify.
     valid: bool
 
 class Result(TypedDict):
@@ -27,6 +34,7 @@ REFUSED: int
 FAILED: int
 HUNG: int
 INPUT_MODIFIED: int
+STRAY_WRITE: int
 
 def describe_operator(
     op: str, only: str, recipe: str | None, at_least: int, /
@@ -38,21 +46,10 @@ def unpack(
     name: str, layout: str, dtype: str, shape: tuple[int, ...], buffer: Packed, has_minimum: bool, /
 ) -> Stored: ...
 def dtype_name(spelling: str, /) -> str: ...
-def check(
-    adaptor: KernelAdaptor,
-    should_stop: Callable[[], bool],
-    recipe: str,
-    seed: int,
-    seconds: float | None,
-    sizes: int,
-    timeout: float,
-    known: list[str],
-    strict: bool,
-    /,
-) -> Result: ...
-def identify(
-    adaptor: KernelAdaptor, should_stop: Callable[[], bool], seed: int, timeout: float, save: str, /
-) -> Result: ...
+def check(adaptors: list[KernelAdaptor], settings: RunSettings, should_stop: Callable[[], bool], /) -> Result: ...
+def identify(adaptor: KernelAdaptor, settings: RunSettings, save: str, should_stop: Callable[[], bool], /) -> Result: ...
+def describe_cases(paths: list[str], /) -> list[tuple[str, CaseKind | str]]: ...
+def replay(groups: list[tuple[KernelAdaptor, list[str]]], settings: RunSettings, errors: list[str], warnings: list[str], should_stop: Callable[[], bool], /) -> Result: ...
 def verify(
     op: str,
     version: int,

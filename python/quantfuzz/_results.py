@@ -1,12 +1,14 @@
-"""What check, verify and identify return."""
+"""What the runs return."""
 
 import json
 import textwrap
+import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
-from quantfuzz._adaptor import KernelAdaptor
-from quantfuzz._arrays import unpack
+from quantfuzz._adaptor import KernelAdaptor, one_or_tuple
+from quantfuzz._memory import DENSE, Input, Output
 from quantfuzz._reproducer import reproducer
 
 if TYPE_CHECKING:
@@ -29,6 +31,8 @@ class Finding:
     reproducer: str = field(
         repr=False
     )  # Python code that fails until the fault is mended. Empty from verify.
+    causes: list[str] = field(default_factory=list, repr=False)  # Keys for `known`: "quantize/ties_away".
+    file: str | None = field(default=None, repr=False)  # Where its case is saved.
 
     def __str__(self) -> str:
         code = self.reproducer
@@ -79,24 +83,30 @@ class Identification(_Outcome):
         return f"<Identification: {self.name}, fit {self.fit}>"
 
 
-def _finding(data: dict[str, Any], details: "FindingDetails", adaptor: KernelAdaptor | None) -> Finding:
+def _call(adaptor: KernelAdaptor, details: "FindingDetails") -> dict[str, Any]:
+    inputs, attrs, logical, places, outputs = details["calls"][-1]
+    library = adaptor.library
+    tensors = {name: Input(library, each, places.get(name, DENSE)).tensor for name, each in inputs.items()}
+    call = adaptor.signature.keywords(tensors | attrs, logical["x"][:2])
+    if adaptor.signature.takes_out:
+        call["out"] = one_or_tuple([Output(library, *form).tensor for form in outputs.values()])
+    return call
+
+
+def _finding(data: dict[str, Any], details: "FindingDetails", compared: Sequence[KernelAdaptor]) -> Finding:
     call: dict[str, Any] = {}
     code = ""
-    if adaptor is not None:
-        inputs, attrs, logical = details["calls"][-1]
-        call = adaptor.keywords(
-            {name: unpack(stored) for name, stored in inputs.items()} | attrs, logical["x"][:2]
-        )
-        code = reproducer(adaptor, data["kind"], details)
-    return Finding(
-        data["key"], data["kind"], data["count"], data["known"], data["fits"], details["text"], call, code
-    )
+    if adaptor := next((each for each in compared if each.name == data["target"]), details.get("adaptor")):
+        call = _call(adaptor, details)
+        code = reproducer(adaptor, data["kind"], details, compared[0] if "against" in data else None)
+    summary = (data["key"], data["kind"], data["count"], data["known"], data["fits"])
+    return Finding(*summary, details["text"], call, code, data.get("causes", []), data.get("file"))
 
 
-def make_report(result: "Result", adaptor: KernelAdaptor | None = None) -> Report:
+def make_report(result: "Result", compared: Sequence[KernelAdaptor] = ()) -> Report:
     """Raises the exception that stopped the run, if one did."""
     data = json.loads(result["json"])
-    findings = [_finding(*pair, adaptor) for pair in zip(data["findings"], result["findings"], strict=True)]
+    findings = [_finding(*pair, compared) for pair in zip(data["findings"], result["findings"], strict=True)]
     text = result["text"]
     for finding in findings:
         text = text.replace(finding.text, str(finding), 1)
@@ -111,11 +121,14 @@ def make_report(result: "Result", adaptor: KernelAdaptor | None = None) -> Repor
         if findings and hasattr(stopped_by, "add_note"):
             stopped_by.add_note(f"quantfuzz had found so far:\n{report}")
         raise stopped_by
+    for warning in report.warnings:
+        if warning.startswith("known:"):
+            warnings.warn(warning, stacklevel=3)
     return report
 
 
-def make_identification(result: "Result", adaptor: KernelAdaptor) -> Identification:
-    report = make_report(result, adaptor)
+def make_identification(result: "Result") -> Identification:
+    report = make_report(result)
     data = report.data["recipes"][0] if report.data["recipes"] else {}
     found = Identification(f"{result['heading']}\n{report}".strip())
     found.ok, found.report = report.ok, report

@@ -16,7 +16,7 @@ namespace {
 
 // The first generated case of a hundred elements or more that fails.
 Reproducer large_failure(Judge& judge) {
-  CaseStream stream(judge.subject(), 1, Sizes::small);
+  CaseStream stream(judge.subject(), {.sizes = Sizes::small});
   while (true) {
     const Case input = stream.next_generated().value();
     if (input.x().count() < 100) continue;
@@ -27,7 +27,7 @@ Reproducer large_failure(Judge& judge) {
 
 TEST(Shrinker, OrderIsTotalAndTransitive) {
   for (const Subject& port : port_subjects()) {
-    CaseStream stream(port, 1, Sizes::small);
+    CaseStream stream(port, {.sizes = Sizes::small});
     std::vector<Case> cases;
     while (cases.size() < 40) {
       const Case input = stream.next_generated().value();

@@ -6,7 +6,6 @@
 
 #include "harness/files/case_file.h"
 #include "harness/judge/judge.h"
-#include "harness/subject/ports.h"
 #include "mutants/matrix/matrix.h"
 #include "mutants/matrix/usual_test.h"
 
@@ -31,9 +30,7 @@ TEST(Catalog, NamesAreUniqueAndEveryClassHasThree) {
   }
   for (const Control& control : all_controls())
     EXPECT_TRUE(names.insert(control.kernel.name).second) << control.kernel.name;
-  std::set<std::string_view> ported;
-  for (const Subject& port : port_subjects()) ported.insert(port.op->name);
-  EXPECT_EQ(ops, ported);
+  EXPECT_EQ(ops.size(), operators().size());
   for (const auto& [fault_class, count] : classes) EXPECT_GE(count, 3) << fault_class;
 }
 
