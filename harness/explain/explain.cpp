@@ -94,6 +94,8 @@ std::string mismatch_line(const Finding& finding, Judge* judge) {
   std::string remark;
   if (finding.failure.kind == FailureKind::unwritten) {
     remark = "never written: that is what the buffer held";
+  } else if (finding.failure.kind == FailureKind::strides) {
+    remark = "right when every tensor is contiguous";
   } else if (finding.failure.kind == FailureKind::out_of_bounds_read) {
     remark = "it changes with the bytes around the inputs";
   } else if (judge != nullptr && finding.failure.is_wrong_value() &&

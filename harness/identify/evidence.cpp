@@ -130,8 +130,9 @@ std::string fingerprint(const Call& call, const Recipe& recipe) {
 }
 
 Evidence::Evidence(const Operator& op, int version) : version_(version) {
-  std::ranges::copy_if(oracle::presets(version), std::back_inserter(presets_),
-                       [&](const Preset& each) { return each.op.empty() || each.op == op.name; });
+  std::ranges::copy_if(oracle::presets(version), std::back_inserter(presets_), [&](const Preset& each) {
+    return (each.op.empty() || each.op == op.name) && (each.usual_cases.empty() || op.has_attribute("block"));
+  });
 }
 
 void Evidence::add(Observed observed, ValueClass value_class, std::vector<OutputStrip> failing_strips) {

@@ -36,13 +36,16 @@ std::optional<Observed> as_dynamic(const Observed& observed, DType scale_dtype) 
 // The recipe that fits every ordinary sample once `widen` has changed it, as `--recipe` takes it; or "".
 template <class Widen>
 std::string fitting_recipe(const Evidence& evidence, const Widen& widen) {
-  Evidence wider(*evidence.samples().front().observed.input.op, latest_version());
+  std::optional<Evidence> widened;
   for (const Evidence::Sample& sample : evidence.samples()) {
     if (sample.value_class != ValueClass::ordinary) continue;
     std::optional<Observed> observed = widen(sample.observed);
     if (!observed) return "";
-    wider.add(std::move(*observed), ValueClass::ordinary);
+    if (!widened) widened.emplace(*observed->input.op, latest_version());
+    widened->add(std::move(*observed), ValueClass::ordinary);
   }
+  if (!widened) return "";
+  Evidence& wider = *widened;
   const Choice choice = choose_recipe(wider);
   if (!wider.score(choice.recipe).clean()) return "";
   // A preset's name alone would not say what the older operators lack, so add the newer choices that matter.

@@ -52,6 +52,7 @@ class Diagnosis {
 
   // Tests the kernel on the simplest inputs first, since the first test that fails is nearest to the cause.
   Kind kind() {
+    if (is_right_when_dense()) return Kind::strides;
     if (const auto blamed = blame_memory_setup()) return *blamed;
     if (!mismatch_.output->is_y()) return mismatch_.kind;
     if (input_.op->computes_scale()) return kind_in_tile();
@@ -131,6 +132,14 @@ class Diagnosis {
     const bool short_range = info(input_.x().dtype()).format.max_exponent < kFloat32.max_exponent;
     const double scale = short_range ? scale_for(value) : 1;
     return ask(uniform(value / std::pow(scale, inverse_.scale_power), scale, -0.0));
+  }
+
+  bool is_right_when_dense() {
+    if (!has_views(input_)) return false;
+    Case dense = input_;
+    dense.placement.views = {};
+    const Answer answer = ask(dense);
+    return answer.code && !answer.wrong();
   }
 
   std::optional<Kind> blame_memory_setup() {

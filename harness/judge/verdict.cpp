@@ -21,6 +21,7 @@ std::deque<std::string>& kind_names() {
                                           "scale",
                                           "offset",
                                           "unwritten",
+                                          "strides",
                                           "padding",
                                           "out_of_bounds_read",
                                           "out_of_bounds_write",

@@ -22,6 +22,7 @@ enum class FailureKind : std::uint8_t {
   offset,      // Likewise.
   unwritten,
   // Memory.
+  strides,  // Right when every tensor is dense.
   padding,  // Bits of an output that belong to no element.
   out_of_bounds_read,
   out_of_bounds_write,

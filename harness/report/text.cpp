@@ -73,8 +73,10 @@ std::string table_text(const std::vector<std::vector<std::string>>& rows) {
 }
 
 std::string finding_context(const Finding& finding, std::optional<std::uint64_t> seed) {
-  return fmt::format("{} to {}, {}, recipe {}{}", name(finding.input.x().dtype()),
-                     name(finding.input.attrs.y_dtype), finding.failure.subject, finding.recipe.name,
+  const Failure& failure = finding.failure;
+  return fmt::format("{} to {}, {}, {}{}", name(finding.input.x().dtype()), name(finding.input.attrs.y_dtype),
+                     failure.subject,
+                     failure.against.empty() ? "recipe " + finding.recipe.name : "against " + failure.against,
                      seed ? fmt::format(", seed {}", *seed) : "");
 }
 

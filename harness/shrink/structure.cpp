@@ -172,22 +172,25 @@ void shrink_blocks(Search& search) {
   }
 }
 
-// Tries a smaller shape with the part of x that ends with the wrong element, then with the same values.
+// Tries a smaller shape with the part of x that ends with the wrong element or with its row, then with the
+// same values.
 void try_shape(Search& search, const Shape& shape) {
   const Shape old = search.focus().x().shape();
   if (element_count(shape) >= element_count(old) || shape.size() != old.size()) return;
   const std::int64_t wrong = search.wrong_place();
-  const bool kept = search.attempt([&](Case& input) {
-    std::int64_t stride = element_count(old);
-    for (int axis = 0; axis < std::ssize(old); ++axis) {
-      stride /= old[axis];
-      const std::int64_t end = std::max(wrong / stride % old[axis] + 1, shape[axis]);
-      if (end > old[axis] || !cut(input, axis, end, old[axis]) || !cut(input, axis, 0, end - shape[axis]))
-        return false;
-    }
-    return true;
-  });
-  if (kept) return;
+  for (const std::int64_t last : {wrong, wrong / old.back() * old.back() + old.back() - 1}) {
+    const bool kept = search.attempt([&](Case& input) {
+      std::int64_t stride = element_count(old);
+      for (int axis = 0; axis < std::ssize(old); ++axis) {
+        stride /= old[axis];
+        const std::int64_t end = std::max(last / stride % old[axis] + 1, shape[axis]);
+        if (end > old[axis] || !cut(input, axis, end, old[axis]) || !cut(input, axis, 0, end - shape[axis]))
+          return false;
+      }
+      return true;
+    });
+    if (kept) return;
+  }
   search.attempt([&](Case& input) {
     const Granularity granularity = granularity_of(input);
     input.inputs.x() = reshaped(input.x(), shape);

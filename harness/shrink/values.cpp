@@ -62,6 +62,12 @@ void shorten_period(Search& search, const TensorSpec& spec) {
     Bits& first_few = patterns.emplace_back();
     for (int i = 0; i < period; ++i) first_few.push_back(tensor.bits(i));
   }
+  // With listed shapes no row can be removed, so repeat the wrong one.
+  if (const Shape& shape = search.focus().x().shape(); !search.shapes().empty() && tensor.shape() == shape) {
+    Bits& row = patterns.emplace_back(shape.back());
+    const std::int64_t first = search.wrong_place() / shape.back() * shape.back();
+    for (std::int64_t i = 0; i < shape.back(); ++i) row[i] = tensor.bits(first + i);
+  }
   for (const Bits& pattern : patterns) {
     if (try_pattern(search, spec, pattern)) return;
   }

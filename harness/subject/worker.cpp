@@ -147,7 +147,7 @@ class ForkedWorker : public Executor {
       const Reply reply = exchange(request, timeout);
       if (reply.ending == Reply::Ending::out_of_memory)
         throw InputError("a worker ran out of memory{}", limits_remark());
-      if (reply.ending != Reply::Ending::returned) restart();
+      if (reply.ending != Reply::Ending::returned || reply.details.needs_restart != 0) restart();
       return reply;
     } catch (...) {
       restart();

@@ -79,6 +79,9 @@ typedef struct qf2_details {
   /* With QF_OK: the kernel computes something other than this operator, and took the case only as test data.
    * The outputs are not judged, and the report says so. Write it only if `size` covers it. */
   int64_t outputs_unjudged;
+  /* The process can make no more calls, as after an error that spoils a CUDA context. The next call gets a
+   * new one. Write it only if `size` covers it. */
+  int64_t needs_restart;
 } qf2_details;
 
 /* One call. Each list ends with NULL, and leaves out what the call or its operator lacks. */

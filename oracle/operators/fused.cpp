@@ -69,6 +69,10 @@ Formula gated(FormulaWriter& writer, const Call& call, const Recipe& recipe) {
                       writer.append({.op = Step::Op::either, .a = quotient, .b = product}), "up", "times up");
 }
 
+std::string check_rows(const Call& call) {
+  return call.x().shape().back() == 0 ? "x's last dimension must not be 0" : check_dynamic_attributes(call);
+}
+
 std::string check_rms_norm(const Call& call) {
   const DType dtype = call.x().dtype();
   const DType weight = call.inputs.slots[kWeight]->dtype();
@@ -77,12 +81,11 @@ std::string check_rms_norm(const Call& call) {
     return "residual must have x's dtype";
   if (!std::isfinite(call.attrs.epsilon) || call.attrs.epsilon < 0)
     return "epsilon must be finite, and not negative";
-  return check_dynamic_attributes(call);
+  return check_rows(call);
 }
 
 std::string check_silu_mul(const Call& call) {
-  return call.inputs.slots[kUp]->dtype() != call.x().dtype() ? "up must have x's dtype"
-                                                             : check_dynamic_attributes(call);
+  return call.inputs.slots[kUp]->dtype() != call.x().dtype() ? "up must have x's dtype" : check_rows(call);
 }
 
 }  // namespace

@@ -100,6 +100,7 @@ def tensor_literal(stored: Stored, library: Library | None = None, place: Place 
     if count != total and library.name == "numpy":
         text = f"np.resize({text}, {shape})"
     else:
-        text += f".repeat({-(-total // count)})[:{total}]" if count != total else ""
+        text += f".repeat({-(-total // count)})" if count != total else ""
+        text += f"[:{total}]" if count and total % count else ""
         text += "" if len(shape) == 1 else f".reshape({shape})"
     return _as_view(library, text, stored, place)

@@ -55,10 +55,10 @@ def _call_lines(adaptor: KernelAdaptor, call: "CallDetails") -> list[str]:
     return [*lines, ")"]
 
 
-def _run_lines(adaptor: KernelAdaptor, outputs: OutputTypes, result: str) -> tuple[list[str], str]:
-    """The lines that prepare a call, and an expression that makes it and gives its outputs."""
+def _out_lines(adaptor: KernelAdaptor, outputs: OutputTypes, result: str) -> list[str]:
+    """The lines that make the kernel's `out`, if it takes one."""
     if not adaptor.signature.takes_out:
-        return [], f"{adaptor.name}(**call)"
+        return []
     library = adaptor.library
     lines, views = [], []
     for name, (dtype, shape) in outputs.items():
@@ -71,7 +71,11 @@ def _run_lines(adaptor: KernelAdaptor, outputs: OutputTypes, result: str) -> tup
         views.append(
             f"{name}_memory[{OUTPUT_MARGIN}:-{OUTPUT_MARGIN}].view({dtype_literal(library, dtype)}).reshape({shape})"
         )
-    return [*lines, f"{result} = {', '.join(views)}"], f"({adaptor.name}(**call, out={result}), {result})[1]"
+    return [*lines, f"{result} = {', '.join(views)}"]
+
+
+def _invocation(adaptor: KernelAdaptor, out: str) -> str:
+    return f"{adaptor.name}(**call{f', out={out}' if adaptor.signature.takes_out else ''})"
 
 
 def _verify_arguments(adaptor: KernelAdaptor, details: "FindingDetails") -> str:
@@ -110,8 +114,8 @@ def _difference_lines(adaptor: KernelAdaptor, against: KernelAdaptor, call: "Cal
     for result, each in (("expected", against), ("got", adaptor)):
         if not lines or _given(each, call) != _given(against, call):
             lines += _call_lines(each, call)
-        before, run = _run_lines(each, call[4], result)
-        lines += [*before, f"{result} = {run}"]
+        assignment = "" if each.signature.takes_out else f"{result} = "
+        lines += [*_out_lines(each, call[4], result), assignment + _invocation(each, result)]
     if len(call[4]) == 1:
         return [*lines, f"assert {_bytes(adaptor, 'got')} == {_bytes(adaptor, 'expected')}"]
     return [
@@ -122,12 +126,11 @@ def _difference_lines(adaptor: KernelAdaptor, against: KernelAdaptor, call: "Cal
 
 def _failure_lines(adaptor: KernelAdaptor, kind: str, details: "FindingDetails") -> list[str]:
     lines: list[str] = []
-    invocation = ""
+    invocation = _invocation(adaptor, "out")
     for call in details["calls"]:
         if lines:
             lines.append(f"{invocation}  # The fault needs this earlier call.")
-        before, invocation = _run_lines(adaptor, call[4], "out")
-        lines += _call_lines(adaptor, call) + before
+        lines += _call_lines(adaptor, call) + _out_lines(adaptor, call[4], "out")
     if kind == "input_modified":
         contents = (
             f'{{name: {_bytes(adaptor, "each")} for name, each in call.items() if hasattr(each, "shape")}}'
@@ -141,6 +144,8 @@ def _failure_lines(adaptor: KernelAdaptor, kind: str, details: "FindingDetails")
         return [*lines, f"before = {margins}", invocation, f"assert before == {margins}"]
     if not details["valid"]:
         return [*lines, "with pytest.raises((ValueError, RuntimeError)):", f"    {invocation}"]
+    if adaptor.signature.takes_out:
+        lines, invocation = [*lines, invocation], "out"
     verify = f'quantfuzz.verify("{adaptor.op}", {invocation}, {_verify_arguments(adaptor, details)})'
     return [*lines, f"report = {verify}", "assert report.ok, report"]
 

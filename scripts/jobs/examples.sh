@@ -10,9 +10,11 @@ run_example() {
 for example in examples/check_*.py; do
   run_example "$example" "$@"
 done
-# These two take no arguments, and a run that has some is about the checks above.
+# These take no arguments, and a run that has some is about the checks above.
 if [ $# = 0 ]; then
   run_example examples/onnx_node_tests.py
   run_example examples/verify_model.py
+  # The tests of torch tensors are here too, since the project's own environment has no torch.
+  run_example -m pytest -q -p no:cacheprovider examples/kernels tests/tensors
 fi
 exit $status

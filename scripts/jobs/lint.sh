@@ -11,7 +11,7 @@ named=("$@")
 status=0
 
 say "clang-format"
-files '*.h' '*.c' '*.cpp' | xargs -r clang-format --dry-run --Werror || status=1
+files '*.h' '*.c' '*.cpp' '*.cu' | xargs -r clang-format --dry-run --Werror || status=1
 say "shellcheck"
 files run .ci/run '*.sh' | xargs -r shellcheck -x || status=1
 say "ruff"
