@@ -135,7 +135,8 @@ std::string arithmetic_line(const Finding& finding, const TensorSpec& result, co
 
   const Formula formula = Reference::make(input, finding.recipe, result).formula;
   const Trace trace = evaluate_exactly(formula, operands);
-  for (std::size_t i = 0; i < formula.steps.size(); ++i) {
+  // Two kernels that are compared need follow no recipe, so its steps would mislead.
+  for (std::size_t i = 0; i < formula.steps.size() && finding.failure.against.empty(); ++i) {
     if (formula.steps[i].label.empty()) continue;
     parts.push_back(fmt::format("{} = {}", formula.steps[i].label,
                                 intermediate_text(trace.registers[kOperandCount + i])));
@@ -208,7 +209,8 @@ void describe(Finding& finding, Judge* judge) {
   if (failure.mismatch)
     lines.push_back(arithmetic_line(finding, *failure.mismatch->output, failure.mismatch->operands));
   // The operands of a wrong element do not show which group it is in.
-  if (!failure.mismatch || failure.kind == FailureKind::indexing || finding.input.given(TensorKind::index))
+  if (!failure.mismatch || failure.mismatch->range || failure.kind == FailureKind::indexing ||
+      finding.input.given(TensorKind::index))
     lines.push_back(inputs_line(finding.input));
   if (std::string conditions = conditions_line(finding, judge); !conditions.empty())
     lines.push_back(std::move(conditions));

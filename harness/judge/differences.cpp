@@ -22,12 +22,15 @@ FailureKind kind_of_difference(const Mismatch& mismatch, DType dtype, double val
 Comparison differences(const Call& call, const Recipe& recipe, const Outputs& reference,
                        const Outputs& outputs) {
   constexpr std::int64_t kMaxClassified = 512;
+  // A flushed scale would make an ordinary difference look like one in NaN or in saturation.
+  Recipe unflushed = recipe;
+  unflushed.flush = Recipe::Flush::none;
   Comparison result;
   for (const Stage& stage : call.op->stages) {
     const TensorSpec& output = stage.result;
     if (output.role != TensorSpec::kOutput || !outputs[output]) continue;
     const Tensor& got = *outputs[output];
-    Evaluator evaluator(call, recipe, output, reference, Tier::fast);
+    Evaluator evaluator(call, unflushed, output, reference, Tier::fast);
     ErrorMap& map = result.maps[output.number] = {got.shape()};
     std::int64_t examined = 0;
     for (std::int64_t i = 0; i < got.count(); ++i) {

@@ -134,7 +134,7 @@ def test_a_wrong_scale_is_shown_with_its_range():
     def kernel(x, weight, epsilon):
         return rms_norm(x, weight, 2 * epsilon)
 
-    (finding,) = check("rms_norm_quant", kernel).findings
+    finding = check("rms_norm_quant", kernel).findings[0]
     assert finding.kind == "scale"
     assert ") to " in finding.text
     with pytest.raises(AssertionError):

@@ -51,10 +51,7 @@ def test_a_kernel_can_ask_for_a_new_process():
     assert list(found) == ["rms_norm_quant/kernel.illegal_address"]
 
 
-@pytest.mark.skipif(
-    not any(BIN.glob("*fuzz*plugin*")) and not any(BIN.glob("quantfuzz-fuzz*")),
-    reason="the fuzzers are not built",
-)
+@pytest.mark.skipif(not (BIN / "quantfuzz-fuzz").exists(), reason="the fuzzers are not built")
 def test_the_fuzzer_sends_strides_and_fused_cases():
     passes("fuzz", "--kernel", plugin(), "--seconds", 3, "--jobs", 1)
     assert "silu_mul_quant/strides" in findings(

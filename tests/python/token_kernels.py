@@ -7,6 +7,7 @@ import quantfuzz
 INT8 = {"y_dtype": "int8", "saturate": True}
 
 
+@np.errstate(all="ignore")
 def per_token(x, columns=None, rounding=np.rint):
     x = x.astype(np.float32)
     scale = np.abs(x[..., :columns]).max(-1) / np.float32(127)
