@@ -118,6 +118,10 @@ inline char* message_of(const qf2_call* call) { return call->details->message; }
 // finding, and a trap refuses the call.
 template <class Call, class Function>
 int launch(const Call* call, const Options& options, const Function& body) {
+#ifdef QF_BUILT_TILING_KEY
+  // This variant holds the code of one key, so the call is left to the others.
+  if (options.tiling_key != QF_BUILT_TILING_KEY) return QF_UNSUPPORTED;
+#endif
   const auto run = [&] { body(); };
   return detail::launch(call, __NPU_ARCH__, options,
                         {[](const void* f) { (*static_cast<decltype(&run)>(f))(); }, &run});

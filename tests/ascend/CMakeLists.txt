@@ -7,11 +7,13 @@ add_test(NAME ascend.model COMMAND ascend_test)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/ascend)
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples/ascend examples)
 
-# A plain library, because a fuzzer and tests for it would only repeat those of ascend_flags.
-add_library(ascend_faulty MODULE faulty.cpp)
-target_compile_definitions(ascend_faulty PRIVATE __NPU_ARCH__=2201)
-target_include_directories(ascend_faulty PRIVATE ${PROJECT_SOURCE_DIR}/ascendc/api)
-target_link_libraries(ascend_faulty PRIVATE quantfuzz_ascendc quantfuzz_headers)
+# Plain libraries, because fuzzers and tests for them would only repeat those of the examples.
+foreach(name choices faulty)
+  add_library(ascend_${name} MODULE ${name}.cpp)
+  target_compile_definitions(ascend_${name} PRIVATE __NPU_ARCH__=2201)
+  target_include_directories(ascend_${name} PRIVATE ${PROJECT_SOURCE_DIR}/ascendc/api)
+  target_link_libraries(ascend_${name} PRIVATE quantfuzz_ascendc quantfuzz_headers)
+endforeach()
 
 set(QUANTFUZZ_ASCEND_SOURCES "" CACHE PATH "A folder that holds the source kernels")
 if(DEFINED ENV{QUANTFUZZ_ASCEND_SOURCES})

@@ -69,6 +69,24 @@ def test_check_tries_the_edges_of_a_tile_and_reports_tiling_keys():
     assert run(*replay, QUANTFUZZ_TEST_TILE_FAULT="1", QUANTFUZZ_ASCEND_WAIVE="bounds").returncode == 0
 
 
+@pytest.mark.parametrize(
+    ("op", "choice"), [("quantize", {"sqrt_order": "x_first"}), ("antiquant", {"float16_steps": "saturate"})]
+)
+def test_a_recipe_choice_describes_what_the_model_computes(op, choice):
+    assert check("ascend_choices", "--op", op).returncode == 1
+    done = check("ascend_choices", "--op", op, "--recipe", json.dumps(choice))
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_a_kernel_under_the_rules_alone_is_not_judged():
+    flags = ["--op", "per_token_quant", "--json"]
+    done = check("ascend_choices", *flags)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert re.search(r'"unjudged": [1-9]', done.stdout)
+    done = check("ascend_choices", *flags, QUANTFUZZ_TEST_SHORT_BIAS="1")
+    assert "per_token_quant/kernel.global_read_" in done.stdout
+
+
 @pytest.mark.skipif(shutil.which("g++") is None, reason="needs g++")
 def test_the_queue_example_builds_from_an_install_with_gcc(tmp_path):
     assert run(CMAKE, "--install", BIN.parent, "--prefix", "an install").returncode == 0
