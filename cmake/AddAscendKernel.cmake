@@ -23,6 +23,7 @@ function(_quantfuzz_ascend_headers folder model)
     exe_graph/runtime/shape graph/types graph/utils/type_utils log/log util/math_util util/platform_util
     util/shape_util op_common/log/log op_common/op_host/util/math_util op_common/op_host/util/platform_util
     op_common/op_host/util/shape_util atvoss/broadcast/broadcast_tiling graph/operator graph/operator_reg securec
+    exe_graph/runtime/infer_shape_context exe_graph/runtime/infer_datatype_context base/alog_pub base/err_msg
     kernel_tiling/kernel_tiling ascendc/host_api/tiling/template_argument)
 endfunction()
 

@@ -191,15 +191,16 @@ using MultiCopyParams = NdDmaParams<T, kRank>;
 
 template <class T, uint8_t kRank, const NdDmaConfig& kConfig = kDefaultNdDmaConfig>
 void DataCopy(const LocalTensor<T>& to, const GlobalTensor<T>& from, const NdDmaParams<T, kRank>& p, QF_AT) {
-  const auto pads = [](uint16_t all, uint8_t own) { return (all == NdDmaConfig::unsetPad ? own : all) != 0; };
+  const auto pads = [](uint16_t all, uint8_t own) { return all == NdDmaConfig::unsetPad ? own : all; };
+  const NdDmaLoopInfo<kRank>& loops = p.loopInfo;
   qf::Dimension dimensions[kRank];
   for (int i = 0; i < kRank; ++i) {
-    const NdDmaLoopInfo<kRank>& loops = p.loopInfo;
-    if (pads(kConfig.loopLpSize, loops.loopLpSize[i]) || pads(kConfig.loopRpSize, loops.loopRpSize[i]))
-      qf::unmodelled("padding in a multi-dimensional DataCopy", at);
-    dimensions[i] = {loops.loopSize[i], static_cast<int64_t>(loops.loopSrcStride[i]), loops.loopDstStride[i]};
+    dimensions[i] = {loops.loopSize[i], static_cast<int64_t>(loops.loopSrcStride[i]), loops.loopDstStride[i],
+                     pads(kConfig.loopLpSize, loops.loopLpSize[i]),
+                     pads(kConfig.loopRpSize, loops.loopRpSize[i])};
   }
-  qf::copy(to.place, from.place, dimensions, kRank, sizeof(T), at);
+  qf::copy(to.place, from.place, dimensions, kRank,
+           {!kConfig.isNearestValueMode, 0, 0, sizeof(T), qf::stored_bits(p.constantValue)}, at);
 }
 inline void NdDmaDci() {}
 #endif

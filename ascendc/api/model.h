@@ -121,11 +121,13 @@ struct Padding {
 // One dimension of a multi-dimensional copy, the innermost first. Strides are in elements.
 struct Dimension {
   std::int64_t size, source_stride, destination_stride;
+  std::int64_t left = 0, right = 0;  // Elements of padding.
 };
 void copy(Local to, Global from, Rows rows, Padding padding, Site at);
 void copy(Global to, Local from, Rows rows, Site at);
 void copy(Local to, Local from, Rows rows, Site at);
-void copy(Local to, Global from, const Dimension* dimensions, int rank, int element_bytes, Site at);
+// Padding without a value repeats the nearest element.
+void copy(Local to, Global from, const Dimension* dimensions, int rank, Padding padding, Site at);
 void fill(Global to, std::int64_t count, std::uint64_t value, int element_bytes, Site at);
 
 struct CopyLoops {
@@ -162,6 +164,9 @@ struct Extent {
 };
 void set_mask(std::uint64_t mask, Type widest, Site at);  // The first `mask` elements, or the counter.
 void compute(Op op, const Operand& to, const Operand& a, const Operand& b, Extent extent, Site at);
+// Copy's form: in counter mode each repeat moves that many elements, where other operations ignore the
+// repeats.
+void move_repeats(const Operand& to, const Operand& from, Extent extent, Site at);
 void cast(const Operand& to, const Operand& from, Round round, Extent extent, Site at);
 void round_to_whole(const Operand& to, const Operand& from, Round round, Extent extent, Site at);
 void compare(Relation relation, Local bits, const Operand& a, const Operand& b, Extent extent, Site at);

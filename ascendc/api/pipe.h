@@ -73,7 +73,7 @@ class TQueBind {
     qf::enqueue(number, tensor.place, route, at);
     return true;
   }
-  template <class T>
+  template <class T = uint8_t>
   LocalTensor<T> DeQue(QF_AT) {
     return LocalTensor<T>(qf::dequeue(number, at));
   }
@@ -174,8 +174,9 @@ class TPipe : public BufferSource {
  public:
   TPipe() : BufferSource(true) { qf::open_pipe(this); }
   ~TPipe() { qf::close_pipe(this); }
-  TPipe(const TPipe&) = delete;
-  TPipe& operator=(const TPipe&) = delete;
+  // A copy stands for the same pipe, whose state is the core's.
+  TPipe(const TPipe&) = default;
+  TPipe& operator=(const TPipe&) = default;
 
   TEventID FetchEventID(HardEvent event, QF_AT) {
     return qf::event_id(qf::setter(event), qf::waiter(event), false, at);

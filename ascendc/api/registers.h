@@ -157,3 +157,20 @@ QF_TRAIT(MrgZRndR, UNKNOWN, UNKNOWN, CAST_RINT);
 }  // namespace AscendC
 
 using AscendC::asc_vf_call;  // NOLINT(misc-unused-using-decls)
+
+// The compiler's own names for UpdateMask, and for CreateMask with every lane on.
+using vector_bool = AscendC::Reg::MaskReg;
+enum PostUpdate : uint8_t { POST_UPDATE };
+enum AllLanes : uint8_t { PAT_ALL };
+inline vector_bool plt_b8(uint32_t& remaining, PostUpdate) {
+  return AscendC::Reg::UpdateMask<uint8_t>(remaining);
+}
+inline vector_bool plt_b16(uint32_t& remaining, PostUpdate) {
+  return AscendC::Reg::UpdateMask<uint16_t>(remaining);
+}
+inline vector_bool plt_b32(uint32_t& remaining, PostUpdate) {
+  return AscendC::Reg::UpdateMask<uint32_t>(remaining);
+}
+inline vector_bool pset_b8(AllLanes) { return AscendC::Reg::CreateMask<uint8_t>(); }
+inline vector_bool pset_b16(AllLanes) { return AscendC::Reg::CreateMask<uint16_t>(); }
+inline vector_bool pset_b32(AllLanes) { return AscendC::Reg::CreateMask<uint32_t>(); }

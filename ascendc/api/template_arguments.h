@@ -53,6 +53,9 @@ bool call_if_selected(const Wanted& wanted, const Entry& entry) {
 
 template <const auto& kSelections, class Wanted, class Entry>
 void call_selected(const Wanted& wanted, const Entry& entry, Site at = Site::here()) {
+  if (wanted.empty())
+    out_of_range("the tiling did not call GET_TPL_TILING_KEY, so the launcher must set template_arguments",
+                 at);
   const bool called = [&]<std::size_t... kIndex>(std::index_sequence<kIndex...>) {
     return (call_if_selected<kSelections, kIndex>(wanted, entry) || ...);
   }(std::make_index_sequence<sizeof kSelections / sizeof(Selection)>());

@@ -45,6 +45,11 @@ namespace AscendC {
                 qf::operand(a, p.srcBlkStride, p.srcRepStride), qf::scalar<T>(b),                     \
                 qf::repeats<T, kSetMask>(mask, repeats, at), at);                                     \
   }
+#define QF_SCALAR_FIRST(Name, op)                                                                     \
+  template <class T, bool = true>                                                                     \
+  void Name(const LocalTensor<T>& to, qf::Same<T> a, const LocalTensor<T>& b, int32_t count, QF_AT) { \
+    qf::compute(qf::Op::op, qf::operand(to), qf::scalar<T>(a), qf::operand(b), {count}, at);          \
+  }
 // NOLINTEND(bugprone-macro-parentheses)
 
 QF_UNARY(Abs, abs)
@@ -84,10 +89,17 @@ QF_WITH_SCALAR(Ands, bit_and)
 QF_WITH_SCALAR(Ors, bit_or)
 QF_WITH_SCALAR(Subs, sub)
 QF_WITH_SCALAR(Divs, div)
+QF_SCALAR_FIRST(Adds, add)
+QF_SCALAR_FIRST(Subs, sub)
+QF_SCALAR_FIRST(Muls, mul)
+QF_SCALAR_FIRST(Divs, div)
+QF_SCALAR_FIRST(Maxs, max)
+QF_SCALAR_FIRST(Mins, min)
 #endif
 #undef QF_UNARY
 #undef QF_BINARY
 #undef QF_WITH_SCALAR
+#undef QF_SCALAR_FIRST
 
 #if __NPU_ARCH__ >= 3000
 template <class T, const DivConfig& kConfig>
@@ -129,9 +141,9 @@ struct CopyRepeatParams {
 template <class T, bool kSetMask = true>
 void Copy(const LocalTensor<T>& to, const LocalTensor<T>& a, qf::GivenMask mask, uint8_t repeats,
           const CopyRepeatParams& p, QF_AT) {
-  const qf::Operand from = qf::operand(a, p.srcStride, p.srcRepeatSize);
-  qf::compute(qf::Op::move, qf::operand(to, p.dstStride, p.dstRepeatSize), from, from,
-              qf::repeats<T, kSetMask>(mask, repeats, at), at);
+  qf::move_repeats(qf::operand(to, p.dstStride, p.dstRepeatSize),
+                   qf::operand(a, p.srcStride, p.srcRepeatSize), qf::repeats<T, kSetMask>(mask, repeats, at),
+                   at);
 }
 template <class T, bool = true>
 void Copy(const LocalTensor<T>& to, const LocalTensor<T>& a, uint32_t count, QF_AT) {

@@ -130,6 +130,9 @@ struct Registration {
 
 Registration& register_tiling(const char* op);
 void note_error(const char* file, int line);
+// After SetDataPtr, each field of a tiling struct that is set goes straight into the buffer.
+void mirror(const void* fields, size_t bytes, void* buffer);
+void note_set(const void* field, size_t bytes);
 // Keeps the arguments for Tiling::template_arguments. The key has them as decimal pairs after a leading 1.
 uint64_t template_key(std::vector<uint64_t> arguments);
 

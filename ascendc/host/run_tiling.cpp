@@ -17,6 +17,13 @@ std::list<host::Registration>& registrations() {
 thread_local std::vector<uint64_t> last_template_arguments;
 thread_local std::string first_error;
 
+struct Mirror {
+  const uint8_t* fields;
+  size_t bytes;
+  uint8_t* buffer;
+};
+thread_local std::vector<Mirror> mirrors;
+
 std::vector<gert::Tensor> host_tensors(std::initializer_list<Tensor> tensors) {
   std::vector<gert::Tensor> converted;
   for (const Tensor& tensor : tensors) {
@@ -61,6 +68,17 @@ void host::note_error(const char* file, int line) {
   if (first_error.empty()) first_error = std::string(" (") + file + ":" + std::to_string(line) + ")";
 }
 
+void host::mirror(const void* fields, size_t bytes, void* buffer) {
+  mirrors.push_back({static_cast<const uint8_t*>(fields), bytes, static_cast<uint8_t*>(buffer)});
+}
+
+void host::note_set(const void* field, size_t bytes) {
+  for (const Mirror& each : mirrors) {
+    const uintptr_t offset = reinterpret_cast<uintptr_t>(field) - reinterpret_cast<uintptr_t>(each.fields);
+    if (offset < each.bytes) std::memcpy(each.buffer + offset, field, bytes);
+  }
+}
+
 uint64_t host::template_key(std::vector<uint64_t> arguments) {
   uint64_t key = 1;
   for (const uint64_t argument : arguments) key = key * 100 + argument;
@@ -82,13 +100,15 @@ Tiling detail::run_tiling(int arch, const char* op, int cores, std::initializer_
   }
   gert::TilingParseContext context;
   context.op = op;
-  context.platform = {arch, static_cast<uint32_t>(cores)};
+  // Tilings keep an array entry for each core, and have no room for more cores than a chip has.
+  context.platform = {arch, static_cast<uint32_t>(std::min(cores, arch < 3000 ? 48 : 64))};
   context.inputs = host_tensors(inputs);
   context.outputs = host_tensors(outputs);
   context.attributes.values = attributes;
   if (found->parse != nullptr) context.compile_info = found->make_compile_info();
   last_template_arguments.clear();
   first_error.clear();
+  mirrors.clear();
 
   Tiling tiling;
   tiling.accepted = (found->parse == nullptr || found->parse(&context) == ge::GRAPH_SUCCESS) &&

@@ -14,17 +14,21 @@
 
 // The class has the layout of the plain struct that the kernel gets from the same lines.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types, names and statements.
-#define BEGIN_TILING_DATA_DEF(Name)                     \
-  struct Name {                                         \
-    size_t GetDataSize() const { return sizeof *this; } \
+#define BEGIN_TILING_DATA_DEF(Name)                                                                \
+  struct Name {                                                                                    \
+    size_t GetDataSize() const { return sizeof *this; }                                            \
+    void SetDataPtr(void* to) const { ::quantfuzz::ascend::host::mirror(this, sizeof *this, to); } \
     void SaveToBuffer(void* to, size_t room) const { std::memcpy(to, this, std::min(room, sizeof *this)); }
-#define TILING_DATA_FIELD_DEF(Type, name)          \
-  Type name##_ = {};                               \
-  void set_##name(Type value) { name##_ = value; } \
+#define TILING_DATA_FIELD_DEF(Type, name)                                                                  \
+  Type name##_ = {};                                                                                       \
+  void set_##name(Type value) { ::quantfuzz::ascend::host::note_set(&(name##_ = value), sizeof name##_); } \
   Type get_##name() const { return name##_; }
-#define TILING_DATA_FIELD_DEF_ARR(Type, count, name)                           \
-  Type name##_[count] = {};                                                    \
-  void set_##name(const Type* values) { std::copy_n(values, count, name##_); } \
+#define TILING_DATA_FIELD_DEF_ARR(Type, count, name)              \
+  Type name##_[count] = {};                                       \
+  void set_##name(const Type* values) {                           \
+    std::copy_n(values, count, name##_);                          \
+    ::quantfuzz::ascend::host::note_set(name##_, sizeof name##_); \
+  }                                                               \
   Type* get_##name() { return name##_; }
 #define TILING_DATA_FIELD_DEF_STRUCT(Type, name) Type name;
 #define END_TILING_DATA_DEF }
@@ -49,6 +53,7 @@
 #define OP_LOGW(...) (void)0
 #define OP_LOGE(...) QF_LOG_ERROR
 #define REPORT_INNER_ERR_MSG(...) QF_LOG_ERROR
+#define REPORT_CALL_ERROR(...) QF_LOG_ERROR
 #define OP_LOGE_WITHOUT_REPORT(...) QF_LOG_ERROR
 #define OP_LOGE_FOR_INVALID_ARGUMENT_WITH_REASON(...) QF_LOG_ERROR
 #define OP_LOGE_FOR_INVALID_VALUE_WITH_REASON(...) QF_LOG_ERROR
@@ -99,7 +104,10 @@ inline errno_t strcat_s(char* to, size_t room, const char* from) {
 
 enum : uint8_t { DLOG_DEBUG, DLOG_INFO, DLOG_WARN, DLOG_ERROR };
 enum : uint8_t { OP };
+enum : uint8_t { DLOG_TYPE_DEBUG };
 inline int32_t CheckLogLevel(int32_t, int32_t) { return 0; }
+inline int32_t AlogCheckDebugLevel(int32_t, int32_t) { return 0; }
+#define AlogRecord(...) (void)0
 
 namespace Ops::Base {
 

@@ -94,21 +94,37 @@ void copy(Local to, Local from, Rows rows, Site at) {
   }
 }
 
-void copy(Local to, Global from, const Dimension* dimensions, int rank, int element_bytes, Site at) {
+void copy(Local to, Global from, const Dimension* dimensions, int rank, Padding padding, Site at) {
   require_aligned(to.address, kBlockBytes, at);
-  std::int64_t total = 1;
-  for (int axis = 0; axis < rank; ++axis) total *= dimensions[axis].size;
-  const bool dense = dimensions[0].source_stride == 1 && dimensions[0].destination_stride == 1;
-  const std::int64_t run = dense ? dimensions[0].size : 1;
-  for (std::int64_t flat = 0; flat < total; flat += run) {
-    std::int64_t source = 0, destination = 0, rest = flat;
-    for (int axis = 0; axis < rank; rest /= dimensions[axis++].size) {
-      source += rest % dimensions[axis].size * dimensions[axis].source_stride;
-      destination += rest % dimensions[axis].size * dimensions[axis].destination_stride;
+  const auto padded = [](const Dimension& each) { return each.left + each.size + each.right; };
+  const Dimension& inner = dimensions[0];
+  const std::int64_t size = padding.element_bytes;
+  std::int64_t rows = inner.size > 0;
+  for (int axis = 1; axis < rank; ++axis) rows *= dimensions[axis].size > 0 ? padded(dimensions[axis]) : 0;
+  const bool dense = inner.source_stride == 1 && inner.destination_stride == 1;
+  for (std::int64_t row = 0; row < rows; ++row) {
+    std::int64_t source = 0, destination = 0, rest = row;
+    bool row_is_padding = false;
+    for (int axis = 1; axis < rank; rest /= padded(dimensions[axis++])) {
+      const Dimension& each = dimensions[axis];
+      const std::int64_t index = rest % padded(each),
+                         nearest = std::clamp<std::int64_t>(index - each.left, 0, each.size - 1);
+      row_is_padding |= nearest != index - each.left;
+      source += nearest * each.source_stride;
+      destination += index * each.destination_stride;
     }
-    const std::int64_t bytes = run * element_bytes;
-    global_memory().read({from.base, from.offset + source * element_bytes},
-                         core().write(Pipe::copy_in, to, destination * element_bytes, bytes, at), bytes, at);
+    for (std::int64_t index = 0, run = 1; index < padded(inner); index += run) {
+      const std::int64_t nearest = std::clamp<std::int64_t>(index - inner.left, 0, inner.size - 1);
+      run = dense && index == inner.left ? inner.size : 1;
+      const Bytes target = core().write(
+          Pipe::copy_in, to, (destination + index * inner.destination_stride) * size, run * size, at);
+      if (padding.has_value && (row_is_padding || nearest != index - inner.left)) {
+        pad(target, run * size, padding);
+      } else {
+        global_memory().read({from.base, from.offset + (source + nearest * inner.source_stride) * size},
+                             target, run * size, at);
+      }
+    }
   }
 }
 

@@ -90,9 +90,15 @@ void Core::order(Pipe pipe, bool writes, std::int64_t begin, std::int64_t end, S
   const auto race = [&](int other, const char* did, int line) {
     char where[32] = "";
     if (line > 0) std::snprintf(where, sizeof where, " at line %d", line);
-    report(own == kScalar || other == kScalar ? Rule::scalar_wait : Rule::missing_wait, at,
-           "%s %s local memory that %s %s%s, with no %s_%s wait between them", kPipeNames[own],
-           writes ? "writes" : "reads", kPipeNames[other], did, where, kPipeNames[other], kPipeNames[own]);
+    const bool scalar = own == kScalar || other == kScalar;
+    report(scalar ? Rule::scalar_wait : Rule::missing_wait, at,
+           "%s %s local memory that %s %s%s, with no %s_%s wait between them%s", kPipeNames[own],
+           writes ? "writes" : "reads", kPipeNames[other], did, where, kPipeNames[other], kPipeNames[own],
+           scalar ? "; waive scalar_wait if you build with the compiler's auto sync" : "");
+    // The rule is waived, so the wait counts as made, as auto sync makes it. It may order later accesses too.
+    await(pipe, signal(static_cast<Pipe>(other)));
+    done = clocks_[own];
+    done[own] = UINT32_MAX;
   };
   Block* const last = blocks_.data() + (end - 1) / kBlockBytes;
   for (Block* block = blocks_.data() + begin / kBlockBytes; block <= last; ++block) {

@@ -28,6 +28,17 @@ void compute(Op op, const Operand& to, const Operand& a, const Operand& b, Exten
   });
 }
 
+void move_repeats(const Operand& to, const Operand& from, Extent extent, Site at) {
+  if (!modes().counter_mask) return compute(Op::move, to, from, from, extent, at);
+  const auto one_repeat = [](Operand operand, std::int64_t repeat) {
+    operand.tensor.address += repeat * operand.repeat_stride * kBlockBytes;
+    operand.repeat_stride = operand.block_stride * (kVectorBytes / kBlockBytes);
+    return operand;
+  };
+  for (std::int64_t repeat = 0; repeat < extent.count; ++repeat)
+    compute(Op::move, one_repeat(to, repeat), one_repeat(from, repeat), one_repeat(from, repeat), extent, at);
+}
+
 void cast(const Operand& to, const Operand& from, Round round, Extent extent, Site at) {
   require_cast(to.type, from.type, round, at);
   const bool saturate = core().saturates(to.type, Saturation::on);

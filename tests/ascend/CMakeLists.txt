@@ -1,4 +1,4 @@
-add_executable(ascend_test casts_test.cpp registers_test.cpp rules_test.cpp vectors_test.cpp)
+add_executable(ascend_test casts_test.cpp registers_test.cpp rules_test.cpp tiling_test.cpp vectors_test.cpp)
 target_compile_definitions(ascend_test PRIVATE __NPU_ARCH__=3510)
 target_compile_options(ascend_test PRIVATE -O0 -fno-strict-aliasing)
 target_link_libraries(ascend_test PRIVATE quantfuzz_ascendc quantfuzz_oracle GTest::gmock GTest::gtest_main)

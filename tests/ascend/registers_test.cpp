@@ -102,6 +102,18 @@ TEST_F(Registers, TheControlRegisterRulesSaturation) {
   });
 }
 
+TEST_F(Registers, TheCompilersMasksCountLanes) {
+  passes([] {
+    RegTensor<float> lanes;
+    uint32_t remaining = 66;
+    Reg::Duplicate(lanes, 1, pset_b32(PAT_ALL));
+    Reg::Adds(lanes, lanes, 1, plt_b32(remaining, POST_UPDATE));
+    EXPECT_THAT(lanes_at(lanes, {0, 63}), ElementsAre(2, 2));
+    Reg::Adds(lanes, lanes, 1, plt_b32(remaining, POST_UPDATE));
+    EXPECT_THAT(lanes_at(lanes, {1, 2}), ElementsAre(3, 0));
+  });
+}
+
 TEST_F(Registers, Shuffles) {
   passes([&] {
     RegTensor<int16_t> low, high, narrow;

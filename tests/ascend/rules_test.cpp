@@ -186,6 +186,16 @@ TEST_F(Rules, MissingWaits) {
   });
 }
 
+TEST_F(Rules, AWaivedScalarWaitOrdersWhatFollows) {
+  const auto kernel = [&](bool bad) {
+    const auto tile = counting<float>(), result = local<float>(8);
+    Abs(result, tile, 8);
+    if (!bad) result.GetValue(0);
+    HERE(DataCopy(tile, x, 8));
+  };
+  expect("missing_wait", kernel, {.waive = "scalar_wait"});
+}
+
 TEST_F(Rules, Deadlock) {
   expect("deadlock", [&](bool bad) {
     SetFlag<HardEvent::V_S>(1);

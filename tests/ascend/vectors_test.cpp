@@ -24,6 +24,39 @@ TEST_F(Vectors, CopiesCountBlocksOrBytes) {
   EXPECT_THAT(std::vector(&output[0], &output[5]), ElementsAre(0, 1, 0, 16, 17));
 }
 
+TEST_F(Vectors, MultiDimensionalCopiesPad) {
+  static constexpr NdDmaConfig kNearest = {true};
+  // Two rows of three, with one column before, two after, and one row below.
+  const NdDmaParams<float, 2> params = {{{1, 10}, {1, 8}, {3, 2}, {1, 0}, {2, 1}}, 7};
+  const std::vector<uint32_t> indexes = {0, 1, 3, 5, 6, 9, 17, 21};
+  passes([&] {
+    const auto tile = filled<float>({}, -1);
+    DataCopy<float, 2>(tile, x[1], params);
+    EXPECT_THAT(values_at(tile, indexes), ElementsAre(7, 1, 3, 7, -1, 11, 7, 7));
+    DataCopy<float, 2, kNearest>(tile, x[1], params);
+    EXPECT_THAT(values_at(tile, indexes), ElementsAre(1, 1, 3, 3, -1, 11, 11, 13));
+  });
+}
+
+TEST_F(Vectors, CopyCountsTheElementsOfEachRepeat) {
+  passes([&] {
+    const auto tile = filled<float>({}, -1), from = counting<float>();
+    SetMaskCount();
+    SetVectorMask<float, MaskMode::COUNTER>(70);
+    Copy<float, false>(tile, from, MASK_PLACEHOLDER, 2, {1, 1, 10, 1});
+    EXPECT_THAT(values_at(tile, {69, 70, 80, 149, 150}), ElementsAre(69, -1, 8, 77, -1));
+  });
+}
+
+TEST_F(Vectors, AScalarMayComeFirst) {
+  passes([&] {
+    const auto tile = counting<float>();
+    Subs(tile, 1.0F, tile, 8);
+    Divs(tile, 8.0F, tile, 8);
+    EXPECT_THAT(values_at(tile, {0, 5}), ElementsAre(8, -2));
+  });
+}
+
 TEST_F(Vectors, CoresMayAddAtomically) {
   const auto kernel = [&] {
     SetAtomicAdd<float>();
