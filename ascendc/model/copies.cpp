@@ -34,6 +34,16 @@ void pad(Bytes to, std::int64_t bytes, const Padding& padding) {
     to.data[i] = padding.has_value ? padding.value >> (i % padding.element_bytes * 8) : kUnsetByte;
 }
 
+// With no amounts of padding given, the manual has a row's first element fill its last block. Kernels use
+// that to broadcast a row of one element. After a longer row it is junk to them, so there it counts as
+// undefined.
+void pad_with_first(Bytes row, std::int64_t bytes, std::int64_t padded_bytes, int element_bytes) {
+  for (std::int64_t i = bytes; i < padded_bytes; ++i) {
+    row.data[i] = row.data[i % element_bytes];
+    row.undefined[i] = bytes == element_bytes ? row.undefined[i % element_bytes] : 0xFF;
+  }
+}
+
 void take_scalar(Bytes from, void* value, int bytes, Site at) {
   if (any_set(from.undefined, bytes))
     report(Rule::undefined, at, "GetValue reads memory that nothing has set");
@@ -62,7 +72,11 @@ void copy(Local to, Global from, Rows rows, Padding padding, Site at) {
       const Bytes target = state.write(Pipe::copy_in, to, destination, length, at);
       pad(target, lead, padding);
       global_memory().read({from.base, from.offset + source}, target + lead, rows.bytes, at);
-      pad(target + lead + rows.bytes, length - lead - rows.bytes, padding);
+      if (left + right == 0 && !rows.compact) {
+        pad_with_first(target, rows.bytes, length, padding.element_bytes);
+      } else {
+        pad(target + lead + rows.bytes, length - lead - rows.bytes, padding);
+      }
       source += rows.bytes + rows.source_gap;
       destination += length + (rows.compact ? 0 : rows.destination_gap);
     }

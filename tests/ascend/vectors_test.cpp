@@ -15,6 +15,8 @@ TEST_F(Vectors, CopiesCountBlocksOrBytes) {
     EXPECT_THAT(values_at(tile, {7, 8, 16}), ElementsAre(7, -1, 24));
     DataCopyPad(tile, x[1], {2, 12, 8, 0, 0}, {true, 1, 2, 9});
     EXPECT_THAT(values_at(tile, {0, 1, 3, 4, 8, 9}), ElementsAre(9, 1, 3, 9, 9, 6));
+    DataCopyPad(tile, x[5], {2, 4, 0, 0, 0}, {});
+    EXPECT_THAT(values_at(tile, {7, 15}), ElementsAre(5, 6));
     DataCopyPad<float, PaddingMode::Compact>(tile, x, {2, 12, 8, 0, 0}, {});
     EXPECT_THAT(values_at(tile, {2, 3}), ElementsAre(2, 5));
     DataCopy<float, 2>(tile, x, {{{0, 3}, {1, 4}, {4, 2}}, 0});
