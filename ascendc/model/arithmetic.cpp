@@ -1,6 +1,7 @@
 // Element-wise operations, comparisons and reductions.
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 
 #include "ascendc/model/numbers.h"
@@ -65,12 +66,14 @@ bool apply_floats(Op op, Type type, float* __restrict to, const std::uint8_t* a,
 }
 
 // Results wrap, so sums and products are taken without a sign.
-bool apply_integers(Op op, Type type, std::int64_t* to, const std::int64_t* a, const std::int64_t* b,
-                    int count) {
+template <class T>
+bool apply_integers(Op op, std::uint8_t* to, const std::uint8_t* a, const std::uint8_t* b, int count) {
   using Signed = std::int64_t;
   using Unsigned = std::uint64_t;
   const auto two = [=](const auto& f) {
-    for (int i = 0; i < count; ++i) to[i] = static_cast<Signed>(f(a[i], b[i]));
+    T result[kChunk];
+    for (int i = 0; i < count; ++i) result[i] = static_cast<T>(f(element<T>(a, i), element<T>(b, i)));
+    std::memcpy(to, result, count * sizeof(T));
     return true;
   };
   switch (op) {
@@ -83,7 +86,7 @@ bool apply_integers(Op op, Type type, std::int64_t* to, const std::int64_t* a, c
     case Op::shift_left: return two([](Unsigned x, Unsigned y) { return y < 64 ? x << y : 0; });
     default: break;
   }
-  if (type == Type::u64) return false;  // Its upper half would be taken as negative below.
+  if (std::is_same_v<T, Unsigned>) return false;  // Its upper half would be taken as negative below.
   switch (op) {
     case Op::div:
       return two([](Signed x, Signed y) -> Unsigned {
@@ -97,16 +100,26 @@ bool apply_integers(Op op, Type type, std::int64_t* to, const std::int64_t* a, c
 }
 
 template <class T>
-void relate_as(Relation relation, Type type, bool* to, const std::uint8_t* a, const std::uint8_t* b,
+void relate_as(Relation relation, bool* __restrict to, const std::uint8_t* a, const std::uint8_t* b,
                int count) {
-  T x[kChunk], y[kChunk];
-  decode(type, a, x, count);
-  decode(type, b, y, count);
-  for (int i = 0; i < count; ++i) {
-    const bool answers[] = {(x[i] < y[i]), (x[i] > y[i]), x[i] == y[i],
-                            x[i] <= y[i],  x[i] >= y[i],  x[i] != y[i]};
-    to[i] = answers[static_cast<int>(relation)];
+  const auto each = [=](const auto& holds) {
+    for (int i = 0; i < count; ++i) to[i] = holds(element<T>(a, i), element<T>(b, i));
+  };
+  switch (relation) {
+    case Relation::LT: return each(std::less());
+    case Relation::GT: return each(std::greater());
+    case Relation::EQ: return each(std::equal_to());
+    case Relation::LE: return each(std::less_equal());
+    case Relation::GE: return each(std::greater_equal());
+    case Relation::NE: return each(std::not_equal_to());
   }
+}
+
+// Calls `body` with a value of the C++ type of an integer type of 8 bits or more.
+template <class Body>
+void with_integer(Type type, const Body& body) {
+  const bool is_signed = type == Type::i8 || type == Type::i16 || type == Type::i32 || type == Type::i64;
+  with_unsigned(bytes_of(type), [&]<class U>(U) { is_signed ? body(std::make_signed_t<U>{}) : body(U{}); });
 }
 
 }  // namespace
@@ -119,21 +132,21 @@ bool apply(Op op, Type type, std::uint8_t* to, const std::uint8_t* a, const std:
   }
   const bool bitwise = op == Op::bit_not || op == Op::bit_and || op == Op::bit_or || op == Op::bit_xor;
   if (bitwise) {
-    const std::int64_t bytes = bytes_of(type, count);
-    for (std::int64_t i = 0; i < bytes; ++i)
-      to[i] = op == Op::bit_not   ? ~a[i]
-              : op == Op::bit_and ? a[i] & b[i]
-              : op == Op::bit_or  ? a[i] | b[i]
-                                  : a[i] ^ b[i];
-    return true;
+    const auto each = [=, bytes = bytes_of(type, count)](const auto& f) {
+      std::uint8_t result[kChunk * 8];
+      for (std::int64_t i = 0; i < bytes; ++i) result[i] = f(a[i], b[i]);
+      std::memcpy(to, result, bytes);
+      return true;
+    };
+    return op == Op::bit_not   ? each([](int x, int) { return ~x; })
+           : op == Op::bit_and ? each(std::bit_and())
+           : op == Op::bit_or  ? each(std::bit_or())
+                               : each(std::bit_xor());
   }
-  if (!is_float(type)) {
-    std::int64_t x[kChunk], y[kChunk];
-    decode(type, a, x, count);
-    decode(type, b, y, count);
-    if (!apply_integers(op, type, x, x, y, count)) return false;
-    encode(type, x, to, count, false);
-    return true;
+  if (type > Type::i4) {
+    bool modelled = false;
+    with_integer(type, [&]<class T>(T) { modelled = apply_integers<T>(op, to, a, b, count); });
+    return modelled;
   }
   if (bits_of(type) < 16) return false;
   float x[kChunk], y[kChunk], result[kChunk];
@@ -151,7 +164,16 @@ bool apply(Op op, Type type, std::uint8_t* to, const std::uint8_t* a, const std:
 }
 
 void relate(Relation relation, Type type, bool* to, const std::uint8_t* a, const std::uint8_t* b, int count) {
-  (is_float(type) ? relate_as<float> : relate_as<std::int64_t>)(relation, type, to, a, b, count);
+  if (type > Type::i4)
+    return with_integer(type, [&]<class T>(T) { relate_as<T>(relation, to, a, b, count); });
+  const auto widened = [&]<class T>(T) {
+    T x[kChunk], y[kChunk];
+    decode(type, a, x, count);
+    decode(type, b, y, count);
+    relate_as<T>(relation, to, reinterpret_cast<const std::uint8_t*>(x),
+                 reinterpret_cast<const std::uint8_t*>(y), count);
+  };
+  is_float(type) ? widened(float{}) : widened(std::int64_t{});
 }
 
 bool fold(Op op, Type type, std::uint8_t* values, std::int64_t count, bool saturate) {

@@ -49,14 +49,14 @@ void set_lanes(Mask& mask, int lane_bytes, std::int64_t count, int every) {
 }
 
 void combine(Op op, Mask& to, const Mask& a, const Mask& b, const Mask& mask) {
+  std::uint8_t bits[kVectorBytes];
+  apply(op, Type::u8, bits, a.bits, b.bits, kVectorBytes, false);
   for (int i = 0; i < kVectorBytes; ++i) {
-    std::uint8_t bit = 0;
-    apply(op, Type::u8, &bit, &a.bits[i], &b.bits[i], 1, false);
     // A defined 0 settles an AND, and a defined 1 an OR, whatever the other operand is.
     const int settles = op == Op::bit_and ? 0 : op == Op::bit_or ? Mask::kOn : -1;
     const bool settled = a.bits[i] == settles || b.bits[i] == settles;
     const int unknown = (settled ? mask.bits[i] : a.bits[i] | b.bits[i] | mask.bits[i]) & Mask::kUndefined;
-    to.bits[i] = mask.bits[i] == 0 ? 0 : (bit & mask.bits[i] & Mask::kOn) | unknown;
+    to.bits[i] = mask.bits[i] == 0 ? 0 : (bits[i] & mask.bits[i] & Mask::kOn) | unknown;
   }
 }
 

@@ -102,6 +102,25 @@ TEST_F(Registers, TheControlRegisterRulesSaturation) {
   });
 }
 
+TEST_F(Registers, IntegersKeepTheirSignAndWrap) {
+  passes([] {
+    const Reg::MaskReg all = Reg::CreateMask<int16_t>();
+    auto with_sign = loaded(filled<int16_t>({-4, 32767, 3}));
+    auto without = loaded(filled<uint16_t>({65532, 32767, 3}));
+    Reg::MaskReg small, also_small;
+    Reg::Compares<int16_t, CMPMODE::LT>(small, with_sign, 4, all);
+    Reg::Compares<uint16_t, CMPMODE::LT>(also_small, without, 4, all);
+    Reg::ShiftRights(without, without, 1, all);
+    EXPECT_THAT(lanes_at(without, {0, 1, 2}), ElementsAre(32766, 16383, 1));
+    Reg::Adds(with_sign, with_sign, 1, all);
+    Reg::ShiftRights(with_sign, with_sign, 1, all);
+    EXPECT_THAT(lanes_at(with_sign, {0, 1, 2}), ElementsAre(-2, -16384, 2));
+    Reg::Xor(small, small, also_small, all);
+    Reg::Duplicate(with_sign, 1, small);
+    EXPECT_THAT(lanes_at(with_sign, {0, 1, 2}), ElementsAre(1, 0, 0));
+  });
+}
+
 TEST_F(Registers, TheCompilersMasksCountLanes) {
   passes([] {
     RegTensor<float> lanes;
