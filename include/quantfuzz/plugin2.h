@@ -180,6 +180,7 @@ static inline int qf2_fault(const qf2_call* call, const char* kind, const char* 
 
 /* The details of an ABI 1 call, whose `trap_position` and `message` quantfuzz points into one qf2_details.
  * NULL if they are not laid out so. */
+/* NOLINTBEGIN(modernize-use-nullptr, bugprone-casting-through-void): C99 */
 static inline qf2_details* qf2_private_details(const qf_call* call) {
   const size_t gap = offsetof(qf2_details, message) - offsetof(qf2_details, trap_position);
   qf2_details* details;
@@ -187,6 +188,7 @@ static inline qf2_details* qf2_private_details(const qf_call* call) {
   details = (qf2_details*)(void*)(call->message - offsetof(qf2_details, message));
   return details->size >= offsetof(qf2_details, reserved) && details->size <= 4096 ? details : NULL;
 }
+/* NOLINTEND(modernize-use-nullptr, bugprone-casting-through-void) */
 
 /* return QF2_FAULT(call, "buffer_overflow", "the tile does not fit"); */
 #define QF2_FAULT(call, kind, message) qf2_fault(call, kind, message, __FILE__, __LINE__)
