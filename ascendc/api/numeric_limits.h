@@ -8,15 +8,15 @@ namespace AscendC {
 template <class T>
 struct NumericLimits {
   // NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name.
-#define QF_LIMIT(Name, standard, half_bits, bfloat_bits)                                                   \
-  static constexpr T Name() {                                                                              \
-    if constexpr (sizeof(T) == 2 && !std::is_integral_v<T>) {                                              \
-      return __builtin_bit_cast(T,                                                                         \
-                                static_cast<uint16_t>(std::is_same_v<T, half> ? half_bits : bfloat_bits)); \
-    } else {                                                                                               \
-      return standard;                                                                                     \
-    }                                                                                                      \
-  }                                                                                                        \
+#define QF_LIMIT(Name, standard, half_bits, bfloat_bits)            \
+  static constexpr T Name() {                                       \
+    if constexpr (sizeof(T) == 2 && !std::is_integral_v<T>) {       \
+      constexpr uint16_t kBits[] = {bfloat_bits, half_bits};        \
+      return __builtin_bit_cast(T, kBits[std::is_same_v<T, half>]); \
+    } else {                                                        \
+      return standard;                                              \
+    }                                                               \
+  }                                                                 \
   static void Name(const LocalTensor<T>& to, uint32_t count, QF_AT) { Duplicate(to, Name(), count, at); }
   // NOLINTEND(bugprone-macro-parentheses)
   QF_LIMIT(Max, std::numeric_limits<T>::max(), 0x7BFF, 0x7F7F)

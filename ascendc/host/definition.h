@@ -6,11 +6,13 @@
 
 namespace gert {
 
+// NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): the toolkit gives these other result types.
 struct InferShapeContext : TilingContext {
   [[nodiscard]] const Shape* GetInputShape(size_t) const { return nullptr; }
   [[nodiscard]] const Shape* GetOptionalInputShape(size_t) const { return nullptr; }
   Shape* GetOutputShape(size_t) { return nullptr; }
 };
+// NOLINTEND(bugprone-derived-method-shadowing-base-method)
 struct InferDataTypeContext : TilingContext {
   [[nodiscard]] ge::DataType GetInputDataType(size_t) const { return ge::DT_UNDEFINED; }
   [[nodiscard]] ge::DataType GetOptionalInputDataType(size_t) const { return ge::DT_UNDEFINED; }

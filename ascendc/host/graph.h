@@ -149,6 +149,7 @@ struct ContinuousVector {
 };
 template <class T>
 struct TypedContinuousVector : ContinuousVector {
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): the name is the toolkit's.
   [[nodiscard]] const T* GetData() const { return static_cast<const T*>(data); }
 };
 

@@ -130,7 +130,8 @@ inline std::string ToString(const gert::Shape& shape) {
 }
 inline const gert::Shape& EnsureNotScalar(const gert::Shape& shape) {
   static const gert::Shape kOne = {1};
-  return shape.IsScalar() ? kOne : shape;
+  return shape.IsScalar() ? kOne
+                          : shape;  // NOLINT(bugprone-return-const-ref-from-parameter): as the toolkit.
 }
 // A call's shapes are always known.
 inline bool IsUnknownRank(const gert::Shape&) { return false; }

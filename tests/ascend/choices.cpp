@@ -82,12 +82,13 @@ int add_bias(const qf_call* call) {
 
 }  // namespace
 
-QF_PLUGIN({.op = "quantize",
-           .run = multiply_twice,
-           .supports = "max_elements=256 granularity=tensor x=float32 scale=float32 offset=none y_dtype=int32 "
-                       "scale_op=multiply sqrt_mode=true"},
-          {.op = "antiquant",
-           .run = antiquant_in_float16,
-           .supports = "max_elements=256 granularity=tensor x=int8 scale=float16 offset=float16 "
-                       "device_asserts=false"},
-          {.op = "per_token_quant", .run = add_bias, .supports = "max_elements=256 x=float32 y_dtype=int8"})
+QF_PLUGIN(
+    {.op = "quantize",
+     .run = multiply_twice,
+     .supports = "max_elements=256 granularity=tensor x=float32 scale=float32 offset=none y_dtype=int32 "
+                 "scale_op=multiply sqrt_mode=true"},
+    {.op = "antiquant",
+     .run = antiquant_in_float16,
+     .supports = "max_elements=256 granularity=tensor x=int8 scale=float16 offset=float16 "
+                 "device_asserts=false"},
+    {.op = "per_token_quant", .run = add_bias, .supports = "max_elements=256 x=float32 y_dtype=int8"})
