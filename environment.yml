@@ -25,6 +25,7 @@ dependencies:
   - pip
   - numpy=2
   - ml_dtypes=0.5
+  - cloudpickle=3
   - nanobind=2.12
   - scikit-build-core=0.12
   - pytest=9

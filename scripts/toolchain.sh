@@ -58,7 +58,7 @@ use_apt() {
   apt_install "clang-$llvm" "clang-tidy-$llvm" "clang-format-$llvm" "libclang-rt-$llvm-dev" "lld-$llvm" "llvm-$llvm"
   if [ ! -e "$env_dir/.venv-stamp" ]; then
     /usr/bin/python3 -m venv "$env_dir"
-    "$env_dir/bin/pip" install --quiet 'numpy==2.*' 'ml_dtypes==0.5.*' 'nanobind==2.12.*' \
+    "$env_dir/bin/pip" install --quiet 'numpy==2.*' 'ml_dtypes==0.5.*' cloudpickle 'nanobind==2.12.*' \
       'scikit-build-core==0.12.*' 'pytest==9.*' 'ruff==0.15.*' 'mypy==1.20.*'
     touch "$env_dir/.venv-stamp"
   fi
