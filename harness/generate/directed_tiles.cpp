@@ -100,6 +100,12 @@ Family tile_grids(const Space& space, Random& random) {
       if (rank != 2 && height * width <= 128) family.push_back({tiled_case(space, extents, shape, random)});
     }
   }
+  if (space.filter().blocks() || space.filter().storage().has_ggml_blocks()) return family;
+  // A product with the float32 reciprocal of 41, 47, 55 or 107 falls short of the next tile's number.
+  for (const std::int64_t extent : {7, 24, 41, 47, 55, 96, 107, 192}) {
+    family.push_back({tiled_case(space, {1, extent}, {2, 9 * extent + 1}, random)});
+    family.push_back({tiled_case(space, {extent, 2}, {9 * extent + 1, 4}, random)});
+  }
   return family;
 }
 

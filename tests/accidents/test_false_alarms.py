@@ -84,7 +84,7 @@ def test_the_printed_command_replays_from_any_folder(folder):
 
 
 def test_gen_and_corpus_spell_out_control_characters():
-    generated = run("gen", "\x1b[2Jd", "--op", "quantize", "--count", 1)
+    generated = run("gen", "\x1b[2Jd", "--op", "quantize", "--count", 30)
     merged = run("corpus", "merge", "--dir", "\x1b[2Jc", "\x1b[2Jd")
     for done in generated, merged:
         assert done.returncode == 0
