@@ -64,4 +64,5 @@ foreach(library fmt::fmt hwy::hwy hwy::hwy_contrib)
   endif()
 endforeach()
 install(FILES ${PROJECT_SOURCE_DIR}/include/quantfuzz/plugin.h ${PROJECT_SOURCE_DIR}/include/quantfuzz/plugin2.h
+              ${PROJECT_SOURCE_DIR}/include/quantfuzz/function.h
         DESTINATION quantfuzz/include/quantfuzz COMPONENT wheel)

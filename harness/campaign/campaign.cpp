@@ -109,7 +109,7 @@ class Campaign {
     }
     for (Finding& finding : report_.findings) {
       const auto facts =
-          folder_.state().findings.try_emplace(finding.key, 1, finding.original_shape).first->second;
+          folder_.state().findings.try_emplace(finding.own_key(), 1, finding.original_shape).first->second;
       finding.count = facts.count;
       finding.original_shape = facts.original_shape;
     }
@@ -174,7 +174,7 @@ class Campaign {
 
   void save() {
     for (const Finding& finding : report_.findings)
-      folder_.state().findings[finding.key] = {finding.count, finding.original_shape};
+      folder_.state().findings[finding.own_key()] = {finding.count, finding.original_shape};
     folder_.save_state();
   }
 

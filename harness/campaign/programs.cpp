@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
 
 #include "harness/base/file_io.h"
@@ -28,19 +29,9 @@ fs::path sibling(const std::string& name) {
   return path;
 }
 
-}  // namespace
+bool has_address_sanitizer() { return ::dlsym(RTLD_DEFAULT, "__asan_init") != nullptr; }
 
-fs::path own_folder() { return fs::read_symlink("/proc/self/exe").parent_path(); }
-
-fs::path fuzz_program() { return sibling("quantfuzz-fuzz"); }
-
-bool has_sanitized_program() { return is_runnable(own_folder() / kSanitizedProgram); }
-
-void rerun_sanitized() {
-  if (::dlsym(RTLD_DEFAULT, "__asan_init") != nullptr) return;
-  const fs::path program = sibling(kSanitizedProgram);
-  if (address_space_is_limited())
-    throw InputError("AddressSanitizer reserves terabytes of addresses, and cannot start{}", limits_remark());
+[[noreturn]] void rerun_as(const fs::path& program) {
   std::string words = read_file("/proc/self/cmdline");
   std::vector<char*> arguments;
   for (std::size_t at = 0; at < words.size(); at += std::strlen(&words[at]) + 1)
@@ -50,6 +41,42 @@ void rerun_sanitized() {
   std::fflush(nullptr);
   ::execv(program.c_str(), arguments.data());
   throw InputError("cannot run {}: {}", program.string(), std::strerror(errno));
+}
+
+void prepend_to_variable(const char* variable, const std::string& item) {
+  const char* old = std::getenv(variable);
+  ::setenv(variable, (old != nullptr ? item + ':' + old : item).c_str(), 1);
+}
+
+}  // namespace
+
+fs::path own_folder() { return fs::read_symlink("/proc/self/exe").parent_path(); }
+
+fs::path fuzz_program() { return sibling("quantfuzz-fuzz"); }
+
+bool has_sanitized_program() { return is_runnable(own_folder() / kSanitizedProgram); }
+
+void rerun_preloading(const std::string& runtime) {
+  const char* preloaded = std::getenv("LD_PRELOAD");
+  const bool has_tried =
+      preloaded != nullptr && std::string_view(preloaded).find("libasan.so") != std::string_view::npos;
+  if (has_tried && has_address_sanitizer()) return;
+  if (has_tried) throw InputError("the plug-in needs {}, which the dynamic linker does not find", runtime);
+  if (has_address_sanitizer())
+    throw InputError(
+        "the plug-in was built with gcc's AddressSanitizer, which cannot join clang's in this program. Build "
+        "it with clang to fuzz it");
+  prepend_to_variable("LD_PRELOAD", runtime);
+  prepend_to_variable("ASAN_OPTIONS", "detect_leaks=0");
+  rerun_as(fs::read_symlink("/proc/self/exe"));
+}
+
+void rerun_sanitized() {
+  if (has_address_sanitizer()) return;
+  const fs::path program = sibling(kSanitizedProgram);
+  if (address_space_is_limited())
+    throw InputError("AddressSanitizer reserves terabytes of addresses, and cannot start{}", limits_remark());
+  rerun_as(program);
 }
 
 }  // namespace quantfuzz::harness

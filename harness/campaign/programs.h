@@ -16,6 +16,9 @@ std::filesystem::path fuzz_program();
 // Replaces this process with quantfuzz-sanitized, on the same command line. Returns at once if this process
 // has the sanitizers already, and throws InputError if that program is not there.
 void rerun_sanitized();
+// Replaces this process with itself, with gcc's AddressSanitizer loaded first, as that requires. Returns at
+// once if it is loaded, and throws InputError if it cannot be.
+void rerun_preloading(const std::string& runtime);
 // Whether rerun_sanitized() has a program to hand over to.
 bool has_sanitized_program();
 

@@ -28,7 +28,7 @@ class WorkerFailures {
   void add_count(FailureKind kind, std::int64_t count);
 
   [[nodiscard]] Finding* finding_of(FailureKind kind) const {
-    return report_.find(finding_key(*subject().op, kind));
+    return report_.find(finding_key(*subject().op, kind), subject().owner);
   }
   [[nodiscard]] const Subject& subject() const { return judge_.subject(); }
   Triage& triage() { return triage_; }

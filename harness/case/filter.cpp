@@ -200,13 +200,16 @@ void Filter::add_clause(std::string_view name, std::string_view values) {
     zero_point_ = parse_integer(values, INT32_MIN, INT32_MAX);
   } else if (name == "row_multiple") {
     row_multiple_ = parse_integer(values, 1, kMaxRowMultiple);
+  } else if (name == "row_length") {
+    row_length_ = parse_integer(values, 1, 1 << 24);
   } else if (name == "min_elements" || name == "max_elements") {
     (name == "min_elements" ? min_elements_ : max_elements_) = parse_integer(values, 0, INT64_MAX);
   } else {
     const FilterKey* key = find_by(filter_keys(), name, &FilterKey::name);
     if (key == nullptr) {
       throw InputError(
-          "unknown key; the keys are {}, block, {}, strides, zero_point, data, shape, row_multiple, "
+          "unknown key; the keys are {}, block, {}, strides, zero_point, data, shape, row_length, "
+          "row_multiple, "
           "min_elements, "
           "max_elements",
           joined(filter_keys(), ", ", &FilterKey::name), fmt::join(Storage::kKeys, ", "));
@@ -230,6 +233,8 @@ Filter Filter::narrowed(const Filter& other) const {
   both.clauses_.insert(both.clauses_.end(), other.clauses_.begin(), other.clauses_.end());
   both.data_ = std::max(data_, other.data_);
   both.row_multiple_ = std::lcm(row_multiple_, other.row_multiple_);
+  if (other.row_length_ != 0)
+    both.row_length_ = row_length_ == 0 || row_length_ == other.row_length_ ? other.row_length_ : -1;
   both.min_elements_ = std::max(min_elements_, other.min_elements_);
   both.max_elements_ = std::min(max_elements_, other.max_elements_);
   return both;
@@ -270,7 +275,8 @@ int Filter::version() const {
 
 bool Filter::admits_size(const Tensor& x) const {
   return x.count() >= min_elements_ && x.count() <= max_elements_ &&
-         (x.rank() == 0 || x.shape().back() % row_multiple_ == 0);
+         (x.rank() == 0 ||
+          (x.shape().back() % row_multiple_ == 0 && (row_length_ == 0 || x.shape().back() == row_length_)));
 }
 
 bool Filter::allows_tiles(const Operator& op, const Block& block, bool one_tile) const {

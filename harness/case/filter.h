@@ -71,12 +71,15 @@ class Filter {
   [[nodiscard]] bool allows_tiles(const Operator& op, const Block& block, bool one_tile) const;
   [[nodiscard]] const Storage& storage() const { return storage_; }
   [[nodiscard]] Strides strides() const { return strides_; }
+  void forbid_strides() { strides_ = Strides::none; }
   // The only shapes of x, as a kernel sees it; nothing if the filter does not list them.
   [[nodiscard]] const std::optional<std::vector<Shape>>& shapes() const { return shapes_; }
   // The value that every offset input must have, if any.
   [[nodiscard]] std::optional<std::int64_t> zero_point() const { return zero_point_; }
   [[nodiscard]] DataRange data() const { return data_; }
   [[nodiscard]] std::int64_t row_multiple() const { return row_multiple_; }
+  // The one length of the last dimension; 0 if the filter leaves it open, and -1 if it asks for two.
+  [[nodiscard]] std::int64_t row_length() const { return row_length_; }
   [[nodiscard]] std::int64_t min_elements() const { return min_elements_; }
   [[nodiscard]] std::int64_t max_elements() const { return max_elements_; }
   // Its KEY=VALUES terms, as they were written.
@@ -103,6 +106,7 @@ class Filter {
   std::optional<std::int64_t> zero_point_;
   DataRange data_ = DataRange::any;
   std::int64_t row_multiple_ = 1;
+  std::int64_t row_length_ = 0;
   std::int64_t min_elements_ = 0;
   std::int64_t max_elements_ = INT64_MAX;
 };

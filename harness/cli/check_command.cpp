@@ -17,6 +17,7 @@ class CheckCommand : public Command {
  public:
   void declare(Flags& flags) override {
     subject_.declare(flags);
+    subject_.declare_against(flags);
     flags.add("--seed", "N", seed_, 0, INT64_MAX, "Seed of the generated cases");
     flags.add_seconds("--seconds", seconds_, "Run this long in all. Without it, a fixed set of cases runs");
     flags.add("--max-calls", "N", max_calls_, 1, INT64_MAX / 2,

@@ -42,17 +42,20 @@ class IdentifyCommand : public Command {
     progress.announce(fmt::format("seed {}; {}", seed_, machine_text()));
     std::vector<Identification> found;
     for (std::size_t i = 0; i < subjects.size() && !report.interrupted; ++i) {
-      options.recipe_file = recipe_file(*subjects[i].op);
-      if (auto one = identify(std::move(subjects[i]), options, report)) found.push_back(std::move(*one));
+      const int nth = ++kernels_seen_[subjects[i].op->name];
+      std::optional<Identification> one = identify(subjects[i], options, report);
+      if (!one) continue;
+      add_to_group(*one, nth, report);
+      found.push_back(std::move(*one));
     }
 
-    for (const Identification& one : found) report.facts.emplace_back(one.op, identification_headline(one));
+    for (const Identification& one : groups_) report.facts.emplace_back(one.op, identification_headline(one));
     conclude(report, {});
     write_report_files(report);
     if (report_.json) {
       fmt::print("{}", identifications_json(found, report));
     } else {
-      for (const Identification& one : found)
+      for (const Identification& one : groups_)
         fmt::print("{}\n", visible(identification_text(one), Newlines::keep));
       fmt::print("{}", report_text(report, report_.reach));
     }
@@ -62,11 +65,35 @@ class IdentifyCommand : public Command {
   }
 
  private:
-  std::filesystem::path recipe_file(const Operator& op) {
-    if (save_.empty() || save_.ends_with(".json")) return save_;
-    const int nth = ++kernels_seen_[op.name];
-    return std::filesystem::path(save_) /
-           fmt::format("{}{}.json", op.name, nth > 1 ? fmt::format("-{}", nth) : "");
+  // Saves the recipe of the operator's `nth` kernel, unless an earlier one has the same.
+  void add_to_group(Identification& one, int nth, Report& report) {
+    // Kernels without a name have the library's, and are told apart by their numbers.
+    const bool is_named = one.kernel != std::filesystem::path(subject_.kernel).filename();
+    const auto group = std::ranges::find_if(groups_, [&](const Identification& each) {
+      return is_named && each.op == one.op && each.fit == one.fit && each.recipe == one.recipe &&
+             one.fit != Identification::Fit::none;
+    });
+    if (group != groups_.end()) {
+      if (!subject_.kernel.empty()) group->kernel += ' ' + one.kernel;
+      one.file = group->file;
+      return;
+    }
+    const bool is_first = std::ranges::none_of(
+        groups_, [&](const Identification& each) { return each.op == one.op && !each.file.empty(); });
+    std::string suffix = one.kernel;
+    std::ranges::replace_if(
+        suffix, [](char c) { return c != '-' && kKindCharacters.find(c) == std::string_view::npos; }, '_');
+    const auto in_folder = [&](const std::string& word) {
+      return std::filesystem::path(save_) / fmt::format("{}{}{}.json", one.op, word.empty() ? "" : "-", word);
+    };
+    if (!is_named || subject_.kernel.empty() ||
+        find_by(groups_, in_folder(suffix), &Identification::file) != nullptr)
+      suffix = std::to_string(nth);
+    save_recipe(one,
+                save_.empty() || save_.ends_with(".json") ? std::filesystem::path(save_)
+                                                          : in_folder(is_first ? "" : suffix),
+                report);
+    groups_.push_back(one);
   }
 
   SubjectFlags subject_;
@@ -75,6 +102,7 @@ class IdentifyCommand : public Command {
   std::string save_ = "recipes";
   std::string findings_ = "findings";
   std::map<std::string_view, int> kernels_seen_;
+  std::vector<Identification> groups_;  // One for all the kernels of an operator that have the same recipe.
 };
 
 const Registration<IdentifyCommand> kIdentify("identify", 60,

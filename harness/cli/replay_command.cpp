@@ -3,14 +3,15 @@
 #include <algorithm>
 
 #include "harness/base/file_io.h"
-#include "harness/base/mapped_bytes.h"
 #include "harness/campaign/programs.h"
 #include "harness/check/replay.h"
 #include "harness/cli/progress.h"
 #include "harness/cli/report_flags.h"
 #include "harness/cli/subject_flags.h"
+#include "harness/dump/c_test.h"
 #include "harness/files/case_file.h"
 #include "harness/report/text.h"
+#include "harness/subject/plugin.h"
 
 namespace quantfuzz::cli {
 namespace {
@@ -35,10 +36,7 @@ bool wants_sanitizers(const std::filesystem::path& file) {
 std::string lack_of_sanitizers(const std::string& kernel) {
   if (!has_sanitized_program()) return "this build has no sanitizers";
   if (std::error_code ignored; !std::filesystem::is_regular_file(kernel, ignored)) return "";
-  const SharedBytes library = map_file(kernel);
-  for (const std::string_view prefix : {"__asan_", "__ubsan_"}) {
-    if (library.view.find(prefix) != std::string_view::npos) return "";
-  }
+  if (!text_in_library(kernel, "__asan_").empty() || !text_in_library(kernel, "__ubsan_").empty()) return "";
   return fmt::format(
       "{} was built without one: give --kernel an instrumented build, such as libNAME_sanitized.so", kernel);
 }
@@ -48,13 +46,23 @@ class ReplayCommand : public Command {
   void declare(Flags& flags) override {
     flags.add("PATH", "", paths_, "Case files, or folders of them at any depth");
     subject_.declare(flags);
+    subject_.declare_against(flags);
+    flags.add_switch("--in-process", subject_.in_process,
+                     "Call the kernel in this process, as a debugger needs");
+    flags.add_switch("--emit-c", emit_c_, "Run nothing, and print the one case as a test in C");
     report_.declare_strict(flags);
     report_.declare(flags);
   }
 
   int run() override {
     const auto files = find_case_files(std::vector<std::filesystem::path>(paths_.begin(), paths_.end()));
+    if (emit_c_) {
+      if (files.size() != 1) throw InputError("--emit-c takes one case file, and there are {}", files.size());
+      fmt::print("{}", c_test_text(read_case_file(files.front())));
+      return 0;
+    }
     Report report{.command = "replay"};
+    subject_.preload_sanitizer();
     Progress progress;
     if (const auto file = std::ranges::find_if(files, wants_sanitizers); file != files.end()) {
       if (has_sanitized_program()) rerun_sanitized();
@@ -85,6 +93,7 @@ class ReplayCommand : public Command {
 
  private:
   std::vector<std::string> paths_;
+  bool emit_c_ = false;
   SubjectFlags subject_;
   ReportFlags report_;
 };

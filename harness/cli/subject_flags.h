@@ -13,12 +13,18 @@ struct SubjectFlags {
   std::vector<std::string> targets;
   std::vector<std::string> only;
   std::string recipe;
+  std::string against;  // The variant whose bits the others are held to, if any.
   std::optional<double> timeout;
+  bool in_process = false;
   bool takes_every_port = false;  // Otherwise a port of version 2 must be asked for.
 
   void declare(Flags& flags);
   void declare_without_recipe(Flags& flags);
-  // The chosen subjects, without those that this CPU cannot run, which it names on stderr and in the report.
+  void declare_against(Flags& flags);
+  // Starts this program again with gcc's AddressSanitizer loaded first, if the plug-in needs that.
+  void preload_sanitizer() const;
+  // The chosen subjects, and with `against` each of them paired with that one. Those that this CPU cannot run
+  // are named on stderr and in the report.
   [[nodiscard]] std::vector<harness::Subject> subjects(harness::Report& report) const;
   // Like subjects(), for a command that generates cases: also drops any that --only leaves with no case.
   [[nodiscard]] std::vector<harness::Subject> subjects_with_cases(harness::Report& report) const;

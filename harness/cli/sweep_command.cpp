@@ -1,7 +1,10 @@
+#include <cmath>
 
-
+#include "harness/case/spelling.h"
+#include "harness/cli/known_flag.h"
 #include "harness/cli/progress.h"
 #include "harness/cli/report_flags.h"
+#include "harness/cli/subject_flags.h"
 #include "harness/report/text.h"
 #include "harness/subject/ports.h"
 #include "harness/sweep/sweep.h"
@@ -36,6 +39,14 @@ class SweepCommand : public Command {
     flags.add("--op", "OP", ops_,
               "Only this operator's 8- and 16-bit inputs, or all; blocks adds the block ports");
     flags.add("--target", "NAME", targets_, "Only this SIMD target. Each of these three may be repeated");
+    flags.add_nonempty("--kernel", "LIB", plugin_.kernel,
+                       "Sweep this plug-in's kernels over every x, not the ports");
+    flags.add("--only", "FILTER", plugin_.only, "With --kernel: only such cases");
+    flags.add_nonempty("--recipe", "R", plugin_.recipe,
+                       "With --kernel: hold it to this recipe, not to its own");
+    flags.add("--scale", "NUMBER", scales_, "With --kernel: also sweep under this scale; may be repeated");
+    flags.add_seconds("--timeout", plugin_.timeout, "A call that takes longer is a hang (default 5)");
+    declare_known(flags, known_);
     flags.add("--shard", "I/N", shard_, "Do the Ith of N equal parts of the work");
     flags.add("--jobs", "N", jobs_, 1, 1024, "Threads");
     flags.add("--findings", "DIR", findings_, "Where shrunk cases are saved");
@@ -43,16 +54,18 @@ class SweepCommand : public Command {
   }
 
   int run() override {
+    Report report{.command = "sweep", .facts = {{"shard", shard_}}};
     SweepOptions options{.shard = Shard::parse(shard_), .threads = static_cast<int>(jobs_)};
-    const SweepPlan plan = make_plan();
+    const SweepPlan plan = plugin_.kernel.empty() ? make_plan() : plan_for_plugin(report);
+    options.run = plugin_.run_options();
+    report_.rules.known = known_keys(known_);
     Progress progress;
     progress.announce(machine_text());
     options.run.findings_folder = findings_;
     options.run.on_finding = [&](const Finding& finding) { progress.announce("found " + finding.key); };
-    Report report{.command = "sweep", .facts = {{"shard", shard_}}};
     options.on_progress = [&](std::string_view part, double share) {
       progress.show("part {} of {}, {}: {:.0f}%", report.summaries.size() + 1,
-                    plan.subjects.size() + plan.casts.size(), part, 100 * share);
+                    plan.subjects.size() + plan.casts.size() + plan.kernels.size(), part, 100 * share);
     };
     sweep(plan, options, report);
     progress.clear();
@@ -60,7 +73,22 @@ class SweepCommand : public Command {
   }
 
  private:
+  SweepPlan plan_for_plugin(Report& report) {
+    if (!casts_.empty()) throw InputError("--cast names a cast of the ports, and does not go with --kernel");
+    plugin_.ops = ops_;
+    plugin_.targets = targets_;
+    SweepPlan plan{.kernels = plugin_.subjects_with_cases(report)};
+    for (const std::string& text : scales_) {
+      const auto bits = parse_attribute({"--scale", Attribute::Kind::number}, text);
+      if (!std::isfinite(plan.scales.emplace_back(decode(DType::float32, bits))))
+        throw InputError("--scale must be a finite float32");
+    }
+    return plan;
+  }
+
   SweepPlan make_plan() {
+    if (!plugin_.only.empty() || !plugin_.recipe.empty() || !scales_.empty())
+      throw InputError("--only, --recipe and --scale need --kernel");
     if (casts_.empty() && ops_.empty()) casts_ = ops_ = {"all"};
     SweepPlan plan{.users = port_subjects(targets_)};
     std::vector<std::string> targets;
@@ -75,6 +103,9 @@ class SweepCommand : public Command {
     return plan;
   }
 
+  SubjectFlags plugin_;
+  std::vector<std::string> scales_;
+  std::vector<std::string> known_;
   std::vector<std::string> casts_;
   std::vector<std::string> ops_;
   std::vector<std::string> targets_;
@@ -84,9 +115,9 @@ class SweepCommand : public Command {
   ReportFlags report_;
 };
 
-const Registration<SweepCommand> kSweep(
-    "sweep", 45,
-    "Run every float32 through the ports' casts, and every 8- and 16-bit x through each operator");
+const Registration<SweepCommand> kSweep("sweep", 45,
+                                        "Run every float32 through the ports' casts, and every 8- and 16-bit "
+                                        "x through each operator; or every x through a plug-in");
 
 }  // namespace
 }  // namespace quantfuzz::cli

@@ -206,6 +206,7 @@ std::string conditions_line(const Finding& finding, Judge* judge) {
 void describe(Finding& finding, Judge* judge) {
   const Failure& failure = finding.failure;
   std::vector<std::string> lines = {failure.mismatch ? mismatch_line(finding, judge) : failure.detail};
+  if (failure.fault_at) lines.push_back("in " + failure.fault_at->source_place());
   if (failure.mismatch)
     lines.push_back(arithmetic_line(finding, *failure.mismatch->output, failure.mismatch->operands));
   // The operands of a wrong element do not show which group it is in.

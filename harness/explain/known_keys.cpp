@@ -7,6 +7,8 @@
 namespace quantfuzz::harness {
 
 bool is_finding_key(std::string_view word) {
+  if (word.ends_with('@')) return false;
+  word = word.substr(0, word.find('@'));
   const Operator* op = find_operator(word.substr(0, word.find('/')));
   if (op == nullptr || word == op->name) return false;
   const std::string_view kind = word.substr(op->name.size() + 1);

@@ -1,4 +1,5 @@
-// What a user may name as known: a finding's key, OP/KIND, or one cause of wrong elements, OP/CAUSE.
+// What a user may name as known: a finding's key, OP/KIND or OP/KIND@KERNEL, or one cause of wrong elements,
+// OP/CAUSE.
 #pragma once
 
 #include <set>

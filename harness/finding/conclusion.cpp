@@ -25,6 +25,34 @@ bool is_hidden_by_known_findings(const Summary& summary) {
                               cases.compared * kMaxCasesPerCompared < cases.failed);
 }
 
+// Findings of two kernels have one cause if that is confirmed for both, or if they shrank to the same
+// failure.
+bool have_one_cause(const Finding& a, const Finding& b) {
+  if (a.owners.empty() || b.owners.empty() || a.key != b.key || a.known != b.known || a.recipe != b.recipe)
+    return false;
+  const Cause* first = find_by(a.causes, true, &Cause::confirmed);
+  const Cause* second = find_by(b.causes, true, &Cause::confirmed);
+  if (first != nullptr || second != nullptr)
+    return first != nullptr && second != nullptr && first->id == second->id;
+  if (a.input != b.input || a.failure.mismatch.has_value() != b.failure.mismatch.has_value()) return false;
+  return a.failure.mismatch ? a.failure.mismatch->got == b.failure.mismatch->got : a.lines == b.lines;
+}
+
+void join_kernels_with_one_cause(std::vector<Finding>& findings) {
+  std::vector<Finding> kept;
+  for (Finding& finding : findings) {
+    const auto same =
+        std::ranges::find_if(kept, [&](const Finding& each) { return have_one_cause(each, finding); });
+    if (same == kept.end()) {
+      kept.push_back(std::move(finding));
+      continue;
+    }
+    same->absorb(finding);
+    same->owners.push_back(finding.owners.front());
+  }
+  findings = std::move(kept);
+}
+
 std::vector<std::string> gaps_in(const Summary& summary) {
   std::vector<std::string> gaps;
   if (summary.directed_share.value_or(1) < 1)
@@ -41,9 +69,14 @@ std::vector<std::string> gaps_in(const Summary& summary) {
 }  // namespace
 
 void conclude(Report& report, const PassRules& rules) {
-  const auto is_known = [&](const std::string& key) { return rules.known.contains(key); };
-  for (Finding& finding : report.findings)
+  for (Finding& finding : report.findings) {
+    const auto is_known = [&](const std::string& key) {
+      return rules.known.contains(key) ||
+             (!finding.owners.empty() && rules.known.contains(key + '@' + finding.owners.front()));
+    };
     finding.known = is_known(finding.key) && std::ranges::all_of(finding.other_keys, is_known);
+  }
+  join_kernels_with_one_cause(report.findings);
   // An error here would replace the exit status of a run that fails anyway.
   if (report.interrupted || !std::ranges::all_of(report.findings, &Finding::known)) return;
 

@@ -15,7 +15,8 @@ struct PassRules {
   bool strict = false;          // Warnings, directed cases that did not run and declined values all fail it.
 };
 
-// Marks the known findings, and adds an error for each reason why the run must not pass. Call it last.
+// Marks the known findings, lists kernels that share a cause on one finding, and adds an error for each
+// reason why the run must not pass. Call it last.
 void conclude(Report& report, const PassRules& rules);
 
 // Adds an error to the report if a run over files would otherwise succeed without having checked anything.

@@ -46,7 +46,7 @@ bool is_claimed(ShapeFeature feature, const Space& space) {
   const std::int64_t most = filter.max_elements();
   const bool has_rows = !space.ranks().empty() && space.ranks().back() > 1;
   // The user has chosen the shapes.
-  if (filter.shapes() && feature <= ShapeFeature::square) return false;
+  if ((filter.shapes() || filter.row_length() > 0) && feature <= ShapeFeature::square) return false;
   switch (feature) {
     case ShapeFeature::empty: return filter.min_elements() == 0;
     case ShapeFeature::short_rows: return multiple < 16;

@@ -13,6 +13,16 @@ std::string finding_key(const Operator& op, FailureKind kind) {
   return fmt::format("{}/{}", op.name, name(kind));
 }
 
+void Finding::add_other_file(const std::filesystem::path& other) {
+  if (!other.empty() && other != given_file && !contains(other_files, other)) other_files.push_back(other);
+}
+
+void Finding::absorb(const Finding& other) {
+  count += other.count;
+  add_other_file(other.given_file.empty() ? other.file : other.given_file);
+  for (const auto& each : other.other_files) add_other_file(each);
+}
+
 std::optional<FindingOrigin> FindingOrigin::of_note(std::string_view note) {
   constexpr std::string_view kIn = " in ";
   const std::string_view key = note.substr(0, note.find(' '));
@@ -36,7 +46,11 @@ CaseCounts& CaseCounts::operator+=(const CaseCounts& other) {
 }
 
 Summary empty_summary(const Subject& subject) {
-  Summary summary{.op = std::string(subject.op->name), .title = subject.title, .recipe = subject.recipe.name};
+  Summary summary{.op = std::string(subject.op->name),
+                  .title = subject.title,
+                  .owner = subject.owner,
+                  .compares = subject.against != Against::oracle,
+                  .recipe = subject.recipe.name};
   for (const Subject::Variant& variant : subject.variants) summary.targets.push_back(variant.name);
   return summary;
 }
@@ -51,7 +65,19 @@ std::int64_t Report::findings_of(std::string_view op) const {
   return std::ranges::count(findings, op, [](const Finding& each) { return each.input.op->name; });
 }
 
-Finding* Report::find(std::string_view key) { return find_by(findings, key, &Finding::key); }
+std::int64_t Report::findings_of(const Summary& summary) const {
+  if (summary.cases.failed == 0) return 0;
+  return std::ranges::count_if(findings, [&](const Finding& each) {
+    return each.input.op->name == summary.op &&
+           (summary.owner.empty() || contains(each.owners, summary.owner)) &&
+           (command == "compare" || summary.compares != each.failure.against.empty());
+  });
+}
+
+Finding* Report::find(std::string_view key, std::string_view owner) {
+  return find_by(findings, owner.empty() ? std::string(key) : fmt::format("{}@{}", key, owner),
+                 &Finding::own_key);
+}
 
 int Report::exit_status() const {
   if (!errors.empty()) return 2;

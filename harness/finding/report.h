@@ -17,7 +17,7 @@ struct Cause {
       false;  // Predicted several elements. Findings that share a confirmed cause are folded into one.
 };
 
-// One reported problem: all failures that share an operator and a kind.
+// One reported problem: all failures of one kernel that share an operator and a kind.
 struct Finding {
   std::string key;  // "quantize/saturation"
   Case input;       // Shrunk, if the kernel could be called again.
@@ -34,7 +34,14 @@ struct Finding {
   std::vector<std::filesystem::path> other_files;  // Given files that fail in the same way.
   std::string replay_command;
   std::vector<std::string> other_keys;  // Of findings with the same cause that were folded into this one.
+  std::vector<std::string> owners;      // Subject::owner of each kernel that has this finding.
   bool known = false;                   // Reported, but it does not fail the run.
+
+  void add_other_file(const std::filesystem::path& other);
+  // Takes over the count and the files of a finding with the same cause.
+  void absorb(const Finding& other);
+  // The key that tells it from another kernel's finding: "quantize/saturation@avx2".
+  [[nodiscard]] std::string own_key() const { return owners.empty() ? key : key + '@' + owners.front(); }
 };
 
 std::string finding_key(const Operator& op, FailureKind kind);
@@ -65,7 +72,10 @@ struct CaseCounts {
 // One subject's part of a run.
 struct Summary {
   std::string op;
-  std::string title;  // The subject's.
+  std::string title;      // The subject's.
+  std::string owner;      // Likewise.
+  bool compares = false;  // It held variants to each other, and not to the oracle.
+  std::string not_run;    // Why the kernel was left out, if it was.
   std::vector<std::string> targets;
   std::string recipe;
   CaseCounts cases;
@@ -104,8 +114,9 @@ struct Report {
   std::vector<std::pair<std::string, std::string>> facts;
 
   [[nodiscard]] CaseCounts totals() const;
-  [[nodiscard]] Finding* find(std::string_view key);
+  [[nodiscard]] Finding* find(std::string_view key, std::string_view owner);
   [[nodiscard]] std::int64_t findings_of(std::string_view op) const;
+  [[nodiscard]] std::int64_t findings_of(const Summary& summary) const;
   // 0 all passed; 1 a finding; 2 an error, or nothing checked; 130 interrupted before any finding.
   [[nodiscard]] int exit_status() const;
 };

@@ -177,10 +177,11 @@ void Space::fit_shape(CaseSpec& spec, Random& random) const {
   shape.insert(shape.begin() + axis + 1, behind, 1);
   spec.axis = spec.axis < 0 ? axis - rank : axis;
 
-  const std::int64_t multiple =
+  std::int64_t multiple =
       std::lcm(filter_.row_multiple(), spec.signature.has_packed_dtype() && !has_block ? 2 : 1);
   if (op_->computes_scale() && !has_block) shape.back() = std::max<std::int64_t>(shape.back(), 1);
   const std::int64_t most = std::max(max_grown_, 2 * element_count(shape));
+  if (filter_.row_length() > 0) shape.back() = multiple = filter_.row_length();
   shape.back() = (shape.back() + multiple - 1) / multiple * multiple;
   Shape multiples(rank, 1);
   multiples.back() = multiple;

@@ -268,15 +268,19 @@ std::optional<Identification> identify(Subject subject, const IdentifyOptions& o
   } catch (const Interrupted&) {
     report.interrupted = true;
   }
-  if (!result || result->fit == Fit::none || options.recipe_file.empty()) return result;
+  if (result) save_recipe(*result, options.recipe_file, report);
+  return result;
+}
+
+void save_recipe(Identification& found, const std::filesystem::path& file, Report& report) {
+  if (found.fit == Fit::none || file.empty()) return;
   try {
-    require_replaceable(options.recipe_file);
-    write_file_atomically(options.recipe_file, recipe_file_text(result->recipe, result->version));
-    result->file = options.recipe_file;
+    require_replaceable(file);
+    write_file_atomically(file, recipe_file_text(found.recipe, found.version));
+    found.file = file;
   } catch (const InputError& error) {
     report.errors.emplace_back(error.what());
   }
-  return result;
 }
 
 }  // namespace quantfuzz::harness

@@ -45,6 +45,9 @@ struct IdentifyOptions {
 // nothing, and says why in the report, if the kernel answered no case or the run was interrupted.
 std::optional<Identification> identify(Subject subject, const IdentifyOptions& options, Report& report);
 
+// Writes the recipe, if one fits, and notes the file in `found`. A failure is an error in the report.
+void save_recipe(Identification& found, const std::filesystem::path& file, Report& report);
+
 // "recipe onnx", or "no recipe fits; the nearest is torch".
 std::string identification_headline(const Identification& identification);
 std::string identification_text(const Identification& identification);

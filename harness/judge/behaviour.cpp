@@ -60,6 +60,7 @@ std::optional<Failure> breakdown(const Reply& reply) {
   if (details.fault_file[0] != '\0')
     message += fmt::format(" ({}:{})", details.fault_file, details.fault_line);
   if (details.fault_kind[0] != '\0') return Failure{own_kind(details.fault_kind), "", message};
+  if (reply.code == kStatusClobbered) return Failure{FailureKind::registers, "", message};
   if (reply.code == kStatusStrayWrite) return Failure{FailureKind::out_of_bounds_write, "", message};
   return Failure{reply.code == kStatusInputModified ? FailureKind::input_modified : FailureKind::error, "",
                  message};
@@ -74,13 +75,17 @@ std::vector<Failure> check_behaviour(const Refusal& expected, Validation validat
     Failure failure = access_failure(*access, observation.bytes[access->slot]);
     failure.from_sanitizer = reply.fault && reply.ending == Ending::sanitizer;
     if (failure.from_sanitizer) failure.detail += fmt::format(" ({})", kSanitizerReport);
+    failure.fault_at = reply.fault_at;
     if (reply.declined()) failure.detail += ", and then declined the call";
     return {std::move(failure)};
   }
   std::vector<Failure> failures;
   // A kernel that traps by raising a signal returns no reason, so there is none to compare.
   if (!reply.declined() && (!expected || !is_deliberate_trap(reply))) {
-    if (auto failure = breakdown(reply)) return {std::move(*failure)};
+    if (auto failure = breakdown(reply)) {
+      failure->fault_at = reply.fault_at;
+      return {std::move(*failure)};
+    }
     const std::int64_t said = reply.details.trap_position;
     const auto position = said == Reply::kNoPosition ? std::nullopt : std::optional(said);
     if (auto failure = compare_refusal(expected, static_cast<Reason>(reply.code), position,

@@ -51,13 +51,15 @@ class Judge::CaseRun {
     }
     if (verdict_.taken) verdict_.declined.reset();
     const bool all_unspecified = verdict_.tally.checked == 0 && verdict_.tally.unspecified > 0;
-    const bool lacks_a_side = options_.against_first && !refusal_ && !compared_;
+    const bool lacks_a_side = compares_variants() && !refusal_ && !compared_;
     verdict_.skipped = verdict_.failures.empty() && (!verdict_.taken || all_unspecified || lacks_a_side);
     return std::move(verdict_);
   }
 
  private:
   enum class Result : std::uint8_t { passed, declined, other };
+
+  [[nodiscard]] bool compares_variants() const { return runner_.subject().against != Against::oracle; }
 
   // A kernel may decline the second pass for its tensors' alignment, but then it must do so every time.
   bool declines_by_address(std::size_t variant) {
@@ -87,12 +89,15 @@ class Judge::CaseRun {
     const bool judged = !refusal_ && details.outputs_unjudged == 0;
     if (!refusal_ && !judged) verdict_.tally.unjudged = input_.x().count();
     if (failures.empty() && judged)
-      failures = options_.against_first ? hold_to_first(variant, observation.outputs)
-                                        : judge_values(variant, setup, observation.outputs);
+      failures = compares_variants() ? hold_to_first(variant, observation.outputs)
+                                     : judge_values(variant, setup, observation.outputs);
     // An unwritten element may leave spare bits dirty too, and is the better finding.
     if (failures.empty() && judged && !observation.dirty_padding.empty())
       failures.push_back({FailureKind::padding, "", observation.dirty_padding});
     const bool passed = failures.empty();
+    // Each of the two is checked against the oracle too, which reports its other failures under its own name.
+    if (runner_.subject().against == Against::first)
+      std::erase_if(failures, [](const Failure& each) { return each.kind != FailureKind::differs; });
     for (Failure& failure : failures) {
       failure.subject = runner_.subject().variants[variant].name;
       verdict_.add(std::move(failure));
@@ -150,6 +155,7 @@ class Judge::CaseRun {
     for (const Mismatch& mismatch : comparison.mismatches) {
       Failure& failure = failures.emplace_back(failure_of(mismatch, comparison, outputs, ""));
       failure.against = runner_.subject().variants.front().name;
+      if (runner_.subject().against == Against::first) failure.kind = FailureKind::differs;
       if (variant == 0) failure.kind = FailureKind::nondeterministic;
     }
     return failures;

@@ -14,8 +14,6 @@ struct JudgeOptions {
   // Cases up to this size are judged wholly by the exact tier of the oracle.
   std::int64_t exact_elements = 0;
   KnownCause known_cause;
-  // Holds every other variant to the bits of the first, in place of the oracle's.
-  bool against_first = false;
 };
 
 class Judge {

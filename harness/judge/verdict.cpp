@@ -31,11 +31,13 @@ std::deque<std::string>& kind_names() {
                                           "false_trap",
                                           "write_before_trap",
                                           "float_state",
+                                          "registers",
                                           "nondeterministic",
                                           "history",
                                           "crash",
                                           "hang",
                                           "error",
+                                          "differs",
                                           "expect"};
   return names;
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/base/code_address.h"
 #include "harness/judge/features.h"
 
 namespace quantfuzz::harness {
@@ -34,12 +35,15 @@ enum class FailureKind : std::uint8_t {
   write_before_trap,
   // State.
   float_state,
+  registers,
   nondeterministic,
   history,  // Only after an earlier call.
   // No result.
   crash,
   hang,
   error,
+  // Another variant gives other bits.
+  differs,
   // The oracle disagrees with a file's `expect`.
   expect,
   // Later numbers are given out by kind_named().
@@ -89,7 +93,8 @@ struct Failure {
   ErrorMap map;
   Outputs outputs;  // What the kernel returned, unless that is large.
   bool from_sanitizer = false;
-  std::string against;  // The variant that gave `mismatch->expected`, if the oracle did not.
+  std::optional<CodeAddress> fault_at;  // Where the kernel was when it crashed or touched a guard page.
+  std::string against;                  // The variant that gave `mismatch->expected`, if the oracle did not.
 
   // Whether arithmetic or indexing made an element wrong, and not memory, an earlier call or chance.
   [[nodiscard]] bool is_wrong_value() const {

@@ -32,6 +32,7 @@ Json summary_json(const Summary& summary) {
                         {"values", declines.values.view()},
                         {"value_message", declines.value_message.view()}};
   }
+  if (!summary.not_run.empty()) json["not_run"] = summary.not_run;
   json["not_reached"] = not_reached(summary);
   json["reach"] = Json::object();
   for (const Reach::Row& row : summary.reach) json["reach"][row.group][row.name] = row.cases;
@@ -54,6 +55,7 @@ Json finding_json(const Finding& finding) {
   for (const Cause& cause : finding.causes) {
     if (cause.confirmed) json["causes"].push_back(fmt::format("{}/{}", finding.input.op->name, cause.id));
   }
+  if (!finding.owners.empty()) json["targets"] = finding.owners;
   if (!finding.failure.against.empty()) json["against"] = finding.failure.against;
   if (!finding.shrink_cut_short.empty()) json["shrink_cut_short"] = finding.shrink_cut_short;
   if (const ErrorMap& map = finding.original_map; map.total > 0) {

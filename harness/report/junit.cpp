@@ -42,8 +42,12 @@ std::vector<Test> tests_of(const Report& report) {
   }
   for (const Finding& finding : report.findings) {
     const std::string first_line = finding.lines.empty() ? finding.key : finding.lines.front();
-    tests.push_back({std::string(finding.input.op->name), finding.key, finding.known ? "skipped" : "failure",
-                     (finding.known ? "known: " : "") + first_line, finding_text(finding, report.seed)});
+    for (const std::string& owner : finding.owners.empty() ? std::vector<std::string>(1) : finding.owners) {
+      tests.push_back({std::string(finding.input.op->name),
+                       owner.empty() ? finding.key : finding.key + '@' + owner,
+                       finding.known ? "skipped" : "failure", (finding.known ? "known: " : "") + first_line,
+                       finding_text(finding, report.seed)});
+    }
   }
   int number = 0;
   for (const std::string& error : report.errors)

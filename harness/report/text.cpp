@@ -23,18 +23,19 @@ std::string indented(std::string_view lines) {
 }
 
 std::string caveats_text(const Summary& summary, bool chose_its_cases) {
+  const std::string label = visible(
+      summary.owner.empty() ? summary.label() : fmt::format("{} ({})", summary.label(), summary.owner));
   std::string text;
-  for (const std::string& caveat : caveats(summary))
-    text += fmt::format("{}: {}\n", summary.label(), visible(caveat));
+  for (const std::string& caveat : caveats(summary)) text += fmt::format("{}: {}\n", label, visible(caveat));
   std::vector<std::string> keys;
   for (const Reach::Row& row : summary.reach) {
     if (row.group == TilingKeys::kGroup) keys.push_back(fmt::format("{} ({})", row.name, row.cases));
   }
   if (!keys.empty())
-    text += fmt::format("{}: tiling keys reached (cases): {}\n", summary.label(), fmt::join(keys, ", "));
+    text += fmt::format("{}: tiling keys reached (cases): {}\n", label, fmt::join(keys, ", "));
   // A few files miss nearly every feature, and were not meant to reach them.
   if (const std::string extent = extent_text(summary); chose_its_cases && !extent.empty())
-    text += fmt::format("{}: {}\n", summary.label(), extent);
+    text += fmt::format("{}: {}\n", label, extent);
   return text;
 }
 
@@ -75,7 +76,7 @@ std::string table_text(const std::vector<std::vector<std::string>>& rows) {
 std::string finding_context(const Finding& finding, std::optional<std::uint64_t> seed) {
   const Failure& failure = finding.failure;
   return fmt::format("{} to {}, {}, {}{}", name(finding.input.x().dtype()), name(finding.input.attrs.y_dtype),
-                     failure.subject,
+                     finding.owners.empty() ? failure.subject : joined(finding.owners, " "),
                      failure.against.empty() ? "recipe " + finding.recipe.name : "against " + failure.against,
                      seed ? fmt::format(", seed {}", *seed) : "");
 }

@@ -56,11 +56,9 @@ std::vector<std::pair<std::string, std::string>> all_facts(const Report& report)
 Table summary_table(const Report& report) {
   Table rows = {{"operator", "targets", "cases", "skipped", "elements", "traps reached", "findings"}};
   for (const Summary& summary : report.summaries) {
-    // Findings are keyed by operator, so a kernel with no failures must not show another kernel's.
-    const auto findings = summary.cases.failed == 0 ? 0 : report.findings_of(summary.op);
     rows.push_back({summary.label(), joined(summary.targets, " "), std::to_string(summary.cases.judged()),
                     std::to_string(summary.cases.skipped), std::to_string(summary.elements.checked),
-                    traps_reached(summary), std::to_string(findings)});
+                    traps_reached(summary), std::to_string(report.findings_of(summary))});
   }
   return rows;
 }
@@ -73,6 +71,7 @@ bool is_numeric(const Table& table, std::size_t column) {
 
 std::vector<std::string> caveats(const Summary& summary) {
   std::vector<std::string> sentences;
+  if (!summary.not_run.empty()) sentences.push_back(fmt::format("not run: {}", summary.not_run));
   if (summary.elements.unspecified > 0) {
     sentences.push_back(fmt::format("{} elements are unspecified in recipe {}, and were not checked",
                                     summary.elements.unspecified, summary.recipe));

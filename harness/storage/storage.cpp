@@ -85,6 +85,14 @@ void Storage::set(std::string_view key, std::string_view text) {
   layouts[place] = layout;
 }
 
+std::string Storage::terms() const {
+  std::string text;
+  for (std::size_t i = 0; i < kKeys.size(); ++i) {
+    if (layouts[i]) text += fmt::format("{}{}={}", text.empty() ? "" : " ", kKeys[i], layouts[i]->text());
+  }
+  return text;
+}
+
 Layout Storage::layout_for(const Operator& op, const TensorSpec& spec) const {
   if (spec.slot() == codes_of(op).slot()) return layouts[0].value_or(Layout{});
   if (spec.kind != TensorKind::scale && spec.kind != TensorKind::offset) return {};

@@ -19,6 +19,8 @@ struct Storage {
 
   // `key` is one of kKeys. Throws InputError for a layout that does not suit it.
   void set(std::string_view key, std::string_view layout);
+  // As a filter names it.
+  [[nodiscard]] std::string terms() const;
   [[nodiscard]] bool is_named() const { return *this != Storage{}; }
   [[nodiscard]] bool has_ggml_blocks() const { return layouts[0] == Layout{Layout::ggml}; }
 

@@ -4,6 +4,7 @@
 
 #include "harness/subject/asan.h"
 #include "harness/subject/executor.h"
+#include "harness/subject/registers.h"
 
 #if defined(__x86_64__)
 #include <xmmintrin.h>
@@ -126,9 +127,10 @@ Reply invoke(const Subject& subject, const Request& request, const Regions& regi
   }
 
   Reply reply;
-  const PlacedCall call = {{sizeof(qf2_call), subject.op->name.data(), inputs.data(), outputs.data(),
-                            listed_attrs.data(), &reply.details, request.cores, request.tile_columns},
-                           request};
+  const PlacedCall call = {
+      {sizeof(qf2_call), subject.op->name.data(), inputs.data(), outputs.data(), listed_attrs.data(),
+       &reply.details, request.cores, request.tile_columns, watch_call},
+      request};
   const AsanPadding padding(subject, request, regions);
   reply.float_control_before = float_control();
   try {

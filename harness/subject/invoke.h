@@ -4,6 +4,7 @@
 #include <array>
 #include <optional>
 
+#include "harness/base/code_address.h"
 #include "harness/subject/region.h"
 #include "harness/subject/subject.h"
 
@@ -69,6 +70,7 @@ struct Reply {
   int code = 0;  // The status, the signal or the exit status.
 
   std::optional<Access> fault;  // The faulting address, if it is near a tensor.
+  std::optional<CodeAddress> fault_at;
   std::uint64_t float_control_before = 0;
   std::uint64_t float_control_after = 0;
   qf2_details details{sizeof(qf2_details), kNoPosition};

@@ -4,8 +4,10 @@
 
 #include <cfenv>
 #include <cstring>
+#include <map>
 #include <memory>
 
+#include "harness/base/mapped_bytes.h"
 #include "harness/subject/child.h"
 
 namespace quantfuzz::harness {
@@ -105,6 +107,14 @@ std::vector<Subject> named_subjects(std::vector<Declaration> kernels, const std:
     if (kernel.name == nullptr) kernel.name = default_name.c_str();
     subjects.push_back(subject_from_kernel(kernel));
   }
+  std::map<std::pair<std::size_t, std::string>, int> uses;
+  for (Subject& subject : subjects) {
+    const auto number_of = [](const Subject& each) { return each.op->number; };
+    if (std::ranges::count(subjects, subject.op->number, number_of) == 1) continue;
+    subject.owner = subject.variants.front().name;
+    if (const int nth = ++uses[{subject.op->number, subject.owner}]; nth > 1)
+      subject.owner += fmt::format("-{}", nth);
+  }
   return subjects;
 }
 
@@ -176,6 +186,13 @@ femode_t float_mode() {
 
 }  // namespace
 
+std::string text_in_library(const fs::path& library, std::string_view start) {
+  if (std::error_code ignored; !fs::is_regular_file(library, ignored)) return "";
+  const SharedBytes bytes = map_file(library);
+  const std::string_view rest = bytes.view.substr(std::min(bytes.view.find(start), bytes.view.size()));
+  return std::string(rest.substr(0, rest.find('\0')));
+}
+
 std::vector<Subject> subjects_from_plugin(const EntryPoints& plugin, const std::string& name) {
   return named_subjects(kernels_of(plugin), name);
 }
@@ -187,7 +204,10 @@ std::vector<Subject> load_plugin(const fs::path& library, std::chrono::duration<
         run_in_child("while loading", timeout, [&] { return pack(kernels_of(open_library(path))); });
     const std::vector<Declaration> kernels = unpack(packed);
     std::vector<Subject> subjects = named_subjects(kernels, library.filename().string());
+    const bool has_coverage =
+        !text_in_library(path, ".gcda").empty() || !text_in_library(path, "__llvm_prf").empty();
     for (std::size_t i = 0; i < subjects.size(); ++i) {
+      subjects[i].writes_at_exit = has_coverage;
       const auto late = std::make_shared<LazyKernel>(path, i, kernels[i].op);
       subjects[i].prepare = [late] { late->load(); };
       subjects[i].variants.front().run = [late](const qf2_call& call) { return late->run(call); };

@@ -15,8 +15,11 @@ inline constexpr std::chrono::duration<double> kPluginLoadTimeout{30};
 std::vector<Subject> load_plugin(const std::filesystem::path& library,
                                  std::chrono::duration<double> timeout = kPluginLoadTimeout);
 
-// For a fuzzer, which needs the library's coverage. The library stays loaded.
+// For a fuzzer, which needs the library's coverage, and for a debugger. The library stays loaded.
 std::vector<Subject> load_plugin_in_process(const std::filesystem::path& library);
+
+// The first string in the library's file from `start` on, such as the name of a symbol; "" if there is none.
+std::string text_in_library(const std::filesystem::path& library, std::string_view start);
 
 // A plug-in's entry point for each ABI, or null if it does not export that one.
 struct EntryPoints {

@@ -2,7 +2,7 @@
 #include "harness/subject/ports.h"
 
 #include <fmt/ranges.h>
-#include <strings.h>
+#include <fnmatch.h>
 
 #include <algorithm>
 #include <cstring>
@@ -135,12 +135,13 @@ std::vector<std::string_view> chosen_targets(const std::vector<std::string>& wan
   }
   std::vector<std::string_view> chosen;
   for (const std::string& word : wanted) {
-    const auto found = std::ranges::find_if(runnable, [&](std::string_view target) {
-      return ::strcasecmp(std::string(target).c_str(), word.c_str()) == 0;
-    });
-    if (found == runnable.end())
+    const auto matches = [&](std::string_view target) {
+      return ::fnmatch(word.c_str(), std::string(target).c_str(), FNM_CASEFOLD) == 0;
+    };
+    if (std::ranges::none_of(runnable, matches))
       throw InputError("this CPU runs no target '{}'; it runs {}", word, fmt::join(runnable, ", "));
-    chosen.push_back(*found);
+    std::ranges::copy_if(runnable, std::back_inserter(chosen),
+                         [&](std::string_view each) { return matches(each) && !contains(chosen, each); });
   }
   return wanted.empty() ? runnable : chosen;
 }

@@ -10,6 +10,7 @@
 #include "harness/case/named_formats.h"
 #include "harness/case/spelling.h"
 #include "harness/files/recipe_file.h"
+#include "harness/subject/registers.h"
 
 namespace quantfuzz::harness {
 
@@ -84,8 +85,36 @@ KernelFunction through_abi1(std::function<int(const qf_call*)> run) {
 
 KernelFunction Declaration::function() const {
   if (op == nullptr || (run == nullptr && run1 == nullptr)) throw InputError("op and run are required");
-  if (run1 != nullptr) return through_abi1(run1);
-  return [run2 = run](const qf2_call& call) { return run2(&call); };
+  const KernelFunction watched =
+      run1 != nullptr ? through_abi1([inner = run1](const qf_call* call) { return watch(inner)(call); })
+                      : [inner = run](const qf2_call& call) { return watch(inner)(&call); };
+  return [watched](const qf2_call& call) {
+    const int status = watched(call);
+    const std::string clobbered = take_clobbered_registers();
+    if (clobbered.empty()) return status;
+    std::snprintf(call.details->message, QF_MESSAGE_SIZE, "did not restore the callee-saved register %s",
+                  clobbered.c_str());
+    return kStatusClobbered;
+  };
+}
+
+Subject paired(const Subject& reference, const Subject& subject, Against against) {
+  Subject both = subject;
+  both.against = against;
+  both.variants.insert(both.variants.begin(), reference.variants.front());
+  both.op = reference.op->version < subject.op->version ? reference.op : subject.op;
+  both.supports = subject.supports.narrowed(reference.supports);
+  if (reference.supports.strides() != subject.supports.strides()) both.supports.forbid_strides();
+  both.validation = std::min(reference.validation, subject.validation);
+  both.overread_bytes = std::max(reference.overread_bytes, subject.overread_bytes);
+  both.alignment = std::max(reference.alignment, subject.alignment);
+  if (reference.prepare) {
+    both.prepare = [first = reference.prepare, second = subject.prepare] {
+      first();
+      second();
+    };
+  }
+  return both;
 }
 
 Subject silenced(Subject subject) {

@@ -17,6 +17,13 @@ enum class Validation : std::uint8_t { none, refuses, reasons };
 inline constexpr int kStatusInputModified = -1000;
 inline constexpr int kStatusHung = -1001;
 inline constexpr int kStatusStrayWrite = -1002;
+// Likewise for a plug-in that did not restore a callee-saved register.
+inline constexpr int kStatusClobbered = -1003;
+
+// What a subject's outputs are held to. Other than the oracle, that is the bits of its first variant: with a
+// kind of finding for each symptom, or with the one kind `differs`, which stays apart from the oracle's
+// kinds.
+enum class Against : std::uint8_t { oracle, first_by_symptom, first };
 
 using KernelFunction = std::function<int(const qf2_call&)>;
 
@@ -29,7 +36,10 @@ struct Subject {
 
   const Operator* op = nullptr;  // In the version of the contract that the kernel asked for.
   std::string title;             // Optional. Tells the subjects of one operator apart in a report.
+  // If a plug-in has several kernels for the operator, which of them this is. Each has findings of its own.
+  std::string owner;
   std::vector<Variant> variants;
+  Against against = Against::oracle;
   Filter supports;
   Recipe recipe;
   Validation validation = Validation::none;
@@ -37,6 +47,7 @@ struct Subject {
   std::uint32_t alignment = 0;
   // Optional. Each worker runs this before its first call. A failure here is an InputError, not a finding.
   std::function<void()> prepare;
+  bool writes_at_exit = false;  // As a build for coverage does. Its workers then end by exit().
   // Optional, for an adaptor that can stop its kernel in this process. It is told each call's limit first.
   std::function<void(double seconds)> limit_next_call;
   // Optional, for an adaptor whose language cannot express every invalid call. Those are then not sent.
@@ -73,6 +84,10 @@ Subject subject_from_kernel(const Declaration& kernel);
 
 // Wraps an ABI 1 kernel as an ABI 2 function, by copying each call into qf_call's fixed fields.
 KernelFunction through_abi1(std::function<int(const qf_call*)> run);
+
+// A subject whose first variant is `reference`, and whose others are those of `subject`. It gets the cases
+// that both take. Requires one operator and one storage.
+Subject paired(const Subject& reference, const Subject& subject, Against against);
 
 // Sends the output of the subject's workers to /dev/null, for a kernel that may crash a thousand times a
 // second with a sanitizer's report each time.

@@ -1,4 +1,5 @@
 // The executor that calls a kernel in a forked worker.
+#include <execinfo.h>
 #include <fmt/format.h>
 #include <poll.h>
 #include <sys/socket.h>
@@ -7,7 +8,9 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <system_error>
+#include <thread>
 #include <utility>
 
 #include "harness/base/interrupt.h"
@@ -33,7 +36,13 @@ struct {
   int socket = -1;
   const Request* request = nullptr;
   const Regions* regions = nullptr;
+  const Subject* subject = nullptr;
 } serving;
+
+[[noreturn]] void end_worker() {
+  if (serving.subject->writes_at_exit) std::exit(0);
+  ::_exit(0);
+}
 
 template <class Message>
 bool send_message(int socket, const Message& message) {
@@ -58,11 +67,21 @@ std::optional<Access> locate(const void* address) {
   return std::nullopt;
 }
 
-void report_signal(int signal, siginfo_t* details, void* /*context*/) {
+// Unwinding a damaged stack may fault again, and the first fault is then reported without its place.
+[[noreturn]] void report_place_and_end(const Reply& reply, const void* context) {
+  static std::optional<Reply> first;
+  if (!first) {
+    first = reply;
+    first->fault_at = CodeAddress::of_kernel_frame(context);
+  }
+  send_message(serving.socket, *first);
+  end_worker();
+}
+
+void report_signal(int signal, siginfo_t* details, void* context) {
   Reply reply{.ending = Reply::Ending::signalled, .code = signal};
   if (signal == SIGSEGV || signal == SIGBUS) reply.fault = locate(details->si_addr);
-  send_message(serving.socket, reply);
-  ::_exit(0);
+  report_place_and_end(reply, context);
 }
 
 void report_sanitizer() {
@@ -71,8 +90,7 @@ void report_sanitizer() {
   std::snprintf(reply.details.message, QF_MESSAGE_SIZE, "%s: %s", kSanitizerReport,
                 asan ? asan::report_description() : "undefined behaviour");
   if (asan && serving.request != nullptr) reply.fault = locate(asan::report_address());
-  send_message(serving.socket, reply);
-  ::_exit(0);
+  report_place_and_end(reply, nullptr);
 }
 
 void catch_signals() {
@@ -85,7 +103,7 @@ void catch_signals() {
   ::sigaltstack(&stack, nullptr);
   struct sigaction action{};
   action.sa_sigaction = report_signal;
-  action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;
   for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT})
     ::sigaction(signal, &action, nullptr);
   if (__sanitizer_set_death_callback != nullptr) __sanitizer_set_death_callback(report_sanitizer);
@@ -121,23 +139,25 @@ Reply prepare_subject(const Subject& subject) {
   return reply;
 }
 
-int serve(int socket, const Subject& subject, Regions& regions) {
+[[noreturn]] int serve(int socket, const Subject& subject, Regions& regions) {
   catch_signals();
   Request request;
-  serving = {socket, &request, &regions};
+  serving = {socket, &request, &regions, &subject};
   if (subject.prepare) send_message(socket, prepare_subject(subject));
   while (receive_message(socket, request)) {
     const Reply reply = invoke_catching(subject, request, regions);
     std::fflush(stdout);
     if (!send_message(socket, reply)) break;
   }
-  return 0;
+  end_worker();
 }
+
+constexpr int kMaxExitMilliseconds = 1000;
 
 class ForkedWorker : public Executor {
  public:
   ForkedWorker(const Subject& subject, Regions& regions) : subject_(subject), regions_(regions) {}
-  ~ForkedWorker() override { ::close(socket_); }
+  ~ForkedWorker() override { ForkedWorker::restart(); }
   ForkedWorker(const ForkedWorker&) = delete;
   ForkedWorker& operator=(const ForkedWorker&) = delete;
 
@@ -156,7 +176,12 @@ class ForkedWorker : public Executor {
   }
 
   void restart() override {
+    // Later workers hold copies of this end, so closing it would not end the worker's wait.
+    ::shutdown(socket_, SHUT_RDWR);
     ::close(std::exchange(socket_, -1));
+    for (int slices = 0;
+         subject_.writes_at_exit && process_ && !process_->poll() && slices < kMaxExitMilliseconds; ++slices)
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
     process_.reset();
   }
 
@@ -164,6 +189,9 @@ class ForkedWorker : public Executor {
 
  private:
   void start() {
+    // The first backtrace loads a library, which a worker must not do while it handles a crash.
+    void* frame = nullptr;
+    ::backtrace(&frame, 1);
     std::array<int, 2> ends{};
     if (::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0)
       throw std::system_error(errno, std::generic_category(), "cannot connect to a worker");

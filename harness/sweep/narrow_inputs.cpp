@@ -85,9 +85,14 @@ Case NarrowInputsCase::build() const {
 
   Case input = blank_case(signature, x.shape(), granularity);
   input.inputs.x() = x;
+  set_parameters(input);
+  return input;
+}
+
+void NarrowInputsCase::set_parameters(Case& input) const {
   for (const auto& [kind, value] : {std::pair{TensorKind::scale, scale},
                                     {TensorKind::offset, offset},
-                                    {TensorKind::index, static_cast<double>(x.shape().front())}}) {
+                                    {TensorKind::index, static_cast<double>(row_count(input.x().shape()))}}) {
     if (auto& tensor = input.given(kind)) tensor = filled(*tensor, value);
   }
   // Any other factor changes no value.
@@ -95,8 +100,9 @@ Case NarrowInputsCase::build() const {
     if (auto& tensor = input.inputs[spec];
         tensor && spec.kind == TensorKind::scale && &spec != input.op->given(spec.kind))
       tensor = filled(*tensor, 1);
+    if (auto& tensor = input.inputs[spec]; tensor && spec.kind == TensorKind::data && spec.number != 0)
+      tensor = filled(*tensor, spec.lies_in_x ? 1 : 0);
   }
-  return input;
 }
 
 std::vector<NarrowInputsCase> narrow_inputs_cases(const Subject& subject) {

@@ -12,6 +12,8 @@ struct NarrowInputsCase {
   double offset;
 
   [[nodiscard]] Case build() const;
+  // Gives every input but x its value.
+  void set_parameters(Case& input) const;
 };
 
 // Cases for every signature with such an x, each with every scale and offset. For a 16-bit x, signatures that

@@ -2,11 +2,12 @@
 
 #include <atomic>
 #include <future>
+#include <map>
 #include <mutex>
 
 #include "harness/base/interrupt.h"
 #include "harness/sweep/cast_finding.h"
-#include "harness/sweep/narrow_inputs.h"
+#include "harness/sweep/slices.h"
 
 namespace quantfuzz::harness {
 namespace {
@@ -58,6 +59,22 @@ class Sweeper {
     loop.finish().reach.clear();  // A sweep varies only values, so do not report unreached shapes.
   }
 
+  void sweep_kernel(const Subject& subject) {
+    const std::vector<SlicedCall> calls = sliced_calls(subject, plan_.scales);
+    if (calls.empty())
+      report_.errors.push_back(
+          fmt::format("{}: nothing was checked: '{}' takes no case that a sweep can make", subject.op->name,
+                      subject.variants.front().name));
+    std::optional<CaseLoop> loop;
+    for (const SlicedCall& call : calls) {
+      Queue queue(own_pieces(call.slices()));
+      if (queue.size() == 0) continue;
+      if (!loop) loop.emplace(subject, options_.run, report_);
+      sweep_slices(call, queue, *loop);
+    }
+    if (loop) loop->finish().reach.clear();
+  }
+
   void sweep(const SweptCast& swept) {
     Queue queue(own_pieces(kSlices));
     if (queue.size() == 0) return;
@@ -81,6 +98,44 @@ class Sweeper {
   }
 
  private:
+  void sweep_slices(const SlicedCall& call, Queue& queue, CaseLoop& loop) {
+    const Subject& subject = loop.judge().subject();
+    const std::int64_t earlier = loop.cases().all();
+    // The whole judge is slow on a slice that fails, so it sees one from each binade, and the rest share its
+    // verdict.
+    std::map<std::uint64_t, std::vector<Failure>> failures;
+    in_threads(queue, [&] {
+      JudgeOptions once = options_.run.judge;
+      once.second_pass = false;
+      Judge judge(subject, once);
+      while (const auto number = queue.take()) {
+        const Case input = call.slice(*number);
+        const std::optional<Tally> tally = tally_of_steps(judge.runner(), input);
+        std::unique_lock lock(mutex_);
+        Verdict verdict{.skipped = tally && tally->checked + tally->wrong == 0,
+                        .tally = tally.value_or(Tally{})};
+        if (verdict.tally.wrong > 0) verdict.failures = failures[call.binade_of(*number)];
+        if (!tally || (tally->wrong > 0 && verdict.failures.empty())) {
+          lock.unlock();
+          verdict = judge.judge(input);
+          lock.lock();
+          failures[call.binade_of(*number)] = verdict.failures;
+          if (tally && verdict.failures.empty())
+            verdict.add({FailureKind::nondeterministic, subject.variants.front().name,
+                         "failed once, and passed when it was tried again"});
+        }
+        loop.count(input, verdict);
+        for (const Failure& failure : verdict.failures)
+          loop.triage().add({input, failure, subject.recipe, &loop.judge()});
+        // A worker dies with the thread that started it.
+        if (!verdict.failures.empty()) loop.judge().runner().executor().restart();
+        if (options_.on_progress)
+          options_.on_progress(subject.variants.front().name,
+                               ratio(loop.cases().all() - earlier, queue.size()));
+      }
+    });
+  }
+
   // Of the next `count` pieces of the whole sweep, those in the shard, numbered from 0.
   std::vector<std::int64_t> own_pieces(std::int64_t count) {
     std::vector<std::int64_t> pieces;
@@ -128,8 +183,10 @@ class Sweeper {
 void sweep(const SweepPlan& plan, const SweepOptions& options, Report& report) {
   Sweeper sweeper(plan, options, report);
   for (const Subject& subject : plan.subjects) sweeper.sweep(subject);
+  for (const Subject& kernel : plan.kernels) sweeper.sweep_kernel(kernel);
   for (const SweptCast& swept : plan.casts) sweeper.sweep(swept);
-  if (report.summaries.empty()) report.errors.emplace_back("nothing was checked: the shard holds no work");
+  if (report.totals().all() == 0 && report.errors.empty())
+    report.errors.emplace_back("nothing was checked: the shard holds no work");
 }
 
 }  // namespace quantfuzz::harness

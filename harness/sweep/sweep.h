@@ -13,7 +13,9 @@ inline constexpr std::uint32_t kSliceSize = 1 << 22;
 struct SweepPlan {
   std::vector<SweptCast> casts;
   std::vector<Subject> subjects;
-  std::vector<Subject> users;  // Operators that use those casts, to reproduce a wrong cast as a case.
+  std::vector<Subject> users;    // Operators that use those casts, to reproduce a wrong cast as a case.
+  std::vector<Subject> kernels;  // Of a plug-in. Each gets every x, float32 too.
+  std::vector<double> scales;    // For those, besides the usual ones.
 };
 
 struct SweepOptions {

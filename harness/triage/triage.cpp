@@ -54,15 +54,14 @@ std::uint32_t stable_hash(std::string_view text) {
   return hash;
 }
 
-bool share_a_cause(const Finding& a, const Finding& b) {
-  return a.input.op == b.input.op && a.recipe == b.recipe && !a.causes.empty() && !b.causes.empty() &&
-         a.causes.front().id == b.causes.front().id && a.causes.front().confirmed &&
-         b.causes.front().confirmed;
+std::string owner_of(const FailingCase& failing) {
+  return failing.judge != nullptr ? failing.judge->subject().owner : "";
 }
 
-void add_other_file(Finding& finding, const std::filesystem::path& file) {
-  if (!file.empty() && file != finding.given_file && !contains(finding.other_files, file))
-    finding.other_files.push_back(file);
+bool share_a_cause(const Finding& a, const Finding& b) {
+  return a.input.op == b.input.op && a.recipe == b.recipe && a.owners == b.owners && !a.causes.empty() &&
+         !b.causes.empty() && a.causes.front().id == b.causes.front().id && a.causes.front().confirmed &&
+         b.causes.front().confirmed;
 }
 
 }  // namespace
@@ -124,13 +123,14 @@ Reproducer Triage::reproduce(const FailingCase& failing) const {
 
 Finding* Triage::seen_before(const FailingCase& failing) {
   const std::string key = finding_key(*failing.input.op, failing.failure.kind);
-  if (Finding* finding = report_.find(key)) return finding;
+  if (Finding* finding = report_.find(key, owner_of(failing))) return finding;
   // This kind of failure may have reproduced as another kind. Reproducing is slow, so redo it only on the
   // 2nd, 4th, 8th... hit: often enough to notice a second bug with the same symptom.
-  Alias& alias = aliases_[key];
+  Alias& alias = aliases_[{key, owner_of(failing)}];
   const bool has_time = failing.judge == nullptr || time_left(*failing.judge).count() > 0;
-  return (std::has_single_bit(++alias.hits) && has_time) || !failing.file.empty() ? nullptr
-                                                                                  : report_.find(alias.key);
+  return (std::has_single_bit(++alias.hits) && has_time) || !failing.file.empty()
+             ? nullptr
+             : report_.find(alias.key, owner_of(failing));
 }
 
 Finding& Triage::add(const FailingCase& failing) {
@@ -139,15 +139,15 @@ Finding& Triage::add(const FailingCase& failing) {
   if (finding == nullptr) {
     const bool live = failing.judge != nullptr && failing.file.empty();
     const Reproducer original = live ? reproduce(failing) : Reproducer{failing.input, failing.failure};
-    finding = report_.find(finding_key(op, FailureKind::history));
+    finding = report_.find(finding_key(op, FailureKind::history), owner_of(failing));
     if (finding == nullptr || !needs_lost_history(failing, original, finding->failure))
-      finding = report_.find(finding_key(op, original.failure.kind));
+      finding = report_.find(finding_key(op, original.failure.kind), owner_of(failing));
     if (finding == nullptr) finding = &create(failing, original);
-    aliases_[finding_key(op, failing.failure.kind)].key = finding->key;
+    aliases_[{finding_key(op, failing.failure.kind), owner_of(failing)}].key = finding->key;
     // Restart the worker, since the calls made here are missing from the history that the caller records.
     if (failing.judge != nullptr) failing.judge->runner().executor().restart();
   }
-  add_other_file(*finding, failing.file);
+  finding->add_other_file(failing.file);
   if (!failing.from_fuzzer) ++finding->count;
   return *finding;
 }
@@ -169,18 +169,23 @@ Finding& Triage::create(const FailingCase& failing, const Reproducer& original) 
                                             .shrink_cut_short = small.cut_short,
                                             .file = failing.file,
                                             .given_file = failing.file});
+  if (const std::string owner = owner_of(failing); !owner.empty()) finding.owners = {owner};
   // Explaining makes dozens of calls, which would take minutes on a large case that is not shrunk.
   constexpr std::int64_t kMaxAskedElements = 1 << 16;
   const bool asks = options_.shrink && failing.judge != nullptr && has_time_for(40, *failing.judge) &&
                     (live || small.input.x().count() <= kMaxAskedElements);
-  explain(finding, original, asks ? failing.judge : nullptr);
+  // A failure keeps no large outputs, but a dump's are at hand, and they tell likely causes from others.
+  Reproducer evidence = original;
+  if (failing.dumped != nullptr) evidence.failure.outputs = *failing.dumped;
+  explain(finding, evidence, asks ? failing.judge : nullptr);
 
   const std::string& subject = finding.failure.subject;
   if (live) {
     CaseFile file =
         with_expectation(finding.input, finding.recipe, FindingOrigin{finding.key, subject}.text());
     file.impose_recipe = options_.impose_recipe;
-    file.supports = options_.supports;
+    file.supports =
+        options_.supports.empty() ? failing.judge->subject().supports.storage().terms() : options_.supports;
     // A difference between two kernels has no right answer.
     if (!finding.failure.against.empty())
       file = {.input = file.input, .note = file.note, .supports = file.supports};
@@ -228,11 +233,9 @@ void Triage::fold() {
     }
     for (const Finding& other : later) {
       if (!has_its_cause(other)) continue;
-      kept.count += other.count;
+      kept.absorb(other);
       kept.other_keys.push_back(other.key);
       kept.lines.push_back(fmt::format("the same cause shows as {}: {}", other.key, other.lines.front()));
-      add_other_file(kept, other.given_file.empty() ? other.file : other.given_file);
-      for (const auto& file : other.other_files) add_other_file(kept, file);
     }
     findings.erase(std::remove_if(findings.end() - std::ssize(later), findings.end(), has_its_cause),
                    findings.end());

@@ -82,7 +82,7 @@ class Triage {
   Report& report_;
   std::size_t first_;
   Stopwatch stopwatch_;
-  std::map<std::string, Alias> aliases_;
+  std::map<std::pair<std::string, std::string>, Alias> aliases_;  // By key and owner.
 };
 
 }  // namespace quantfuzz::harness

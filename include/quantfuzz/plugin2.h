@@ -95,6 +95,9 @@ typedef struct qf2_call {
   /* Hints that a kernel may ignore. Neither may change a value. */
   int64_t cores;        /* How many ways to split the work; at least 1. */
   int64_t tile_columns; /* Width of a column tile; 0 for the kernel's own. */
+  /* Gives a stand-in for one call of a function, which checks that it restores the callee-saved registers.
+   * QF2_FUNCTION in function.h uses it. */
+  void (*(*watch)(void (*function)(void)))(void);
 } qf2_call;
 
 /* Only `op` and `run` are required: zero is the default of every other field. */

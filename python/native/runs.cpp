@@ -49,19 +49,6 @@ Subject subject_from(Host& host, nb::handle adaptor) {
   return subject;
 }
 
-// The two kernels as variants of one subject, which gets only the cases that both take.
-Subject both(Subject first, const Subject& second) {
-  first.variants.push_back(second.variants.front());
-  first.supports = first.supports.narrowed(second.supports);
-  if (first.prepare) {
-    first.prepare = [one = first.prepare, other = second.prepare] {
-      one();
-      other();
-    };
-  }
-  return first;
-}
-
 // Warns of each key that no finding could have.
 PassRules pass_rules(nb::handle settings, Report& report) {
   PassRules rules{.strict = field<bool>(settings, "strict")};
@@ -156,15 +143,14 @@ nb::dict run_check(const nb::list& adaptors, nb::handle settings, nb::handle sho
   const nb::object adaptor = adaptors[0];
   const bool compares = adaptors.size() > 1;
   Subject subject = subject_from(host, adaptor);
-  if (compares) subject = both(std::move(subject), subject_from(host, adaptors[1]));
+  if (compares) subject = paired(subject, subject_from(host, adaptors[1]), Against::first_by_symptom);
   Report report{.command = compares ? "compare" : "check", .seed = field<std::uint64_t>(settings, "seed")};
   const PassRules rules = pass_rules(settings, report);
-  CheckOptions options{.run = run_options(adaptor, settings, rules),
-                       .seed = *report.seed,
-                       .seconds = field<std::optional<double>>(settings, "seconds"),
-                       .max_calls = field<std::optional<std::int64_t>>(settings, "max_calls"),
-                       .sizes = static_cast<Sizes>(field<int>(settings, "sizes"))};
-  options.run.judge.against_first = compares;
+  const CheckOptions options{.run = run_options(adaptor, settings, rules),
+                             .seed = *report.seed,
+                             .seconds = field<std::optional<double>>(settings, "seconds"),
+                             .max_calls = field<std::optional<std::int64_t>>(settings, "max_calls"),
+                             .sizes = static_cast<Sizes>(field<int>(settings, "sizes"))};
   host.run([&] { check(subject, options, report); });
   conclude(report, rules);
   nb::dict result = result_of(report, report_json(report), "", host);

@@ -38,7 +38,7 @@ class Findings : public testing::Test {
       Report again;
       replay({&finding.file, 1}, {planted_subject(replayed)}, {}, again);
       EXPECT_EQ(again.exit_status(), replayed == fault ? 1 : 0) << report_text(again);
-      EXPECT_EQ(again.find(finding.key) != nullptr, replayed == fault);
+      EXPECT_EQ(again.find(finding.key, "") != nullptr, replayed == fault);
     }
     return finding;
   }

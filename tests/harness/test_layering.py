@@ -22,7 +22,7 @@ LAYERS = [
     ["harness/explain", "harness/report"],
     ["harness/triage"],
     ["harness/identify"],
-    ["harness/check", "harness/campaign", "harness/sweep", "harness/dump"],
+    ["harness/check", "harness/campaign", "harness/sweep", "harness/dump", "harness/timing"],
     ["harness/cli", "python", "fuzz", "props", "bench", "examples"],
     ["mutants"],
     ["tests"],
