@@ -60,5 +60,7 @@ static int run(const qf2_call* call) {
    .recipe = "torch",        \
    .supports = QF2_ONE_SCALE " x=float32 offset=none y_dtype=" dtype more}
 
+/* oneDNN does not say what a subnormal scale gives in an 8-bit float, so those get ordinary data. */
 QF2_PLUGIN(REORDER("int8", ""), REORDER("uint8", ""), REORDER("int4", " row_multiple=2"),
-           REORDER("int32", ""), REORDER("float8_e4m3fn", ""), REORDER("float8_e5m2", ""))
+           REORDER("int32", ""), REORDER("float8_e4m3fn", " data=ordinary"),
+           REORDER("float8_e5m2", " data=ordinary"))

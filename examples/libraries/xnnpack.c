@@ -34,7 +34,9 @@ static int dequantize(const qf2_call* call) {
   return finish(convert, xnn_setup_convert_nc_qs8_f32(convert, QF2_ROWS, QF2_X, QF2_Y, NULL));
 }
 
-#define KERNEL .name = "xnnpack", .recipe = "torch", .overread_bytes = XNN_EXTRA_BYTES
+/* An operator runs with subnormals flushed to zero. */
+#define RECIPE "{\"base\": \"torch\", \"flush\": \"all\"}"
+#define KERNEL .name = "xnnpack", .recipe = RECIPE, .overread_bytes = XNN_EXTRA_BYTES
 #define SHARED " offset=none,int8 rank=2 strides=rows"
 
 QF2_PLUGIN({KERNEL, .op = "quantize", .run = quantize,

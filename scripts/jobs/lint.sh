@@ -37,5 +37,6 @@ cmake --preset default -B build/lint --log-level=WARNING -DCMAKE_DISABLE_PRECOMP
 mkdir -p build/lint/once
 python -c 'import json, sys; json.dump(list({c["file"]: c for c in json.load(sys.stdin)[::-1]}.values()), sys.stdout)' \
   <build/lint/compile_commands.json >build/lint/once/compile_commands.json
-files '*.c' '*.cpp' | xargs -r -n 1 -P "$(nproc)" clang-tidy --quiet -p build/lint/once || status=1
+# The plug-ins in examples/libraries include headers that this environment lacks.
+files '*.c' '*.cpp' ':!examples/libraries' | xargs -r -n 1 -P "$(nproc)" clang-tidy --quiet -p build/lint/once || status=1
 exit $status

@@ -1,10 +1,14 @@
 """A plug-in with several kernels of one operator."""
 
 import json
+import os
+import re
+import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
-from block_tools import ROOT, command, passes, refusal, report
+import pytest
+from block_tools import BIN, ROOT, command, passes, refusal, report
 from simd_tools import HERE, compiled, on, quick, variants
 
 ROUNDERS = ["right", "truncates*", "ties_away"]
@@ -100,3 +104,14 @@ def test_the_guides_kernel_passes_as_c_and_as_cpp():
     source = ROOT / "examples/simd/quantize.c"
     passes("check", "--kernel", compiled(source), "--strict")
     passes(*quick(compiled("-xc++", "-std=c++20", "-w", source)))
+
+
+@pytest.mark.skipif(not Path("/usr/include/xnnpack.h").exists(), reason="libxnnpack-dev is not installed")
+def test_the_example_checks_xnnpack():
+    done = subprocess.run(
+        [ROOT / "examples/libraries/check.sh", "/usr", "--target", "xnnpack"],
+        env=os.environ | {"PATH": f"{BIN}:{os.environ['PATH']}", "CC": "gcc"},
+        capture_output=True,
+        text=True,
+    )
+    assert re.search(r"\d{3} passed, 0 failed", done.stdout), done.stdout + done.stderr
