@@ -81,7 +81,7 @@ def test_a_cpu_feature_may_have_the_compilers_punctuation():
 def test_a_variant_that_this_cpu_cannot_run_is_left_out_and_named():
     needy = '{.op = "quantize", .run = (int (*)(const qf2_call*))1, .name = "new", .cpu_features = "avx9000"}'
     report = passes("check", "--kernel", build(f"{KERNEL}QF2_PLUGIN({needy}, {{{FIELDS}}})"), *QUICK)
-    assert len(report["operators"]) == 1
+    assert [each.get("not_run") for each in report["operators"]] == ["new needs avx9000", None]
     assert "'new' needs avx9000" in report["facts"]["left out"]
     assert "nothing was checked" in refusal(
         "check", "--kernel", build(f"{KERNEL}QF2_PLUGIN({needy})"), *QUICK

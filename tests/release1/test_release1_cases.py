@@ -45,7 +45,7 @@ GENS = {
 # How release 1 began its list of cases. A new folder gets another order.
 LIST_START = (
     "case\tx_dtype\tx_shape\tscale_dtype\tscale_shape\toffset_dtype\toffset_shape\t"
-    "y_dtype\taxis\tscale_op\tsqrt_mode\tround_mode\nquantize-0000\t"
+    "y_dtype\taxis\tscale_op\tsqrt_mode\tround_mode\nquantize-0000\tbfloat16\t[2,2]\t"
 )
 
 
@@ -99,7 +99,7 @@ def test_the_digest_follows_the_seed_which_defaults_to_1(tmp_path: Path) -> None
 @pytest.mark.parametrize("name", GENS)
 def test_gen_continues_a_folder_with_the_same_files(tmp_path: Path, name: str) -> None:
     (tmp_path / "dumps").mkdir()
-    (tmp_path / "dumps/quantize.tsv").write_text(LIST_START + ("float32" if name == "every_field" else "bfloat16"))
+    (tmp_path / "dumps/quantize.tsv").write_text(LIST_START)
     report(tmp_path, "gen", "dumps", *GENS[name])
     files = defaultdict(list)
     for path in sorted((tmp_path / "dumps").iterdir()):
