@@ -3,9 +3,14 @@ include(${PROJECT_SOURCE_DIR}/cmake/Fuzzer.cmake)
 quantfuzz_add_kernels_variant(quantfuzz_kernels_fuzzed OPTIONS ${QUANTFUZZ_FUZZ_COMPILE_OPTIONS})
 
 # The target, the mutator and libFuzzer's entry points. Like the harness, it is not instrumented.
-add_library(quantfuzz_fuzzer STATIC campaign_worker.cpp feedback.cpp kernel_alarm.cpp mutate_structure.cpp
-            mutate_values.cpp mutator.cpp program.cpp target.cpp)
+add_library(quantfuzz_fuzzer STATIC campaign_worker.cpp feedback.cpp kernel_alarm.cpp kernel_constants.cpp
+            mutate_structure.cpp mutate_values.cpp mutator.cpp program.cpp target.cpp)
 target_link_libraries(quantfuzz_fuzzer PUBLIC quantfuzz_harness)
+# libFuzzer defines these hooks too, for mutations of bytes that the custom mutator never makes.
+foreach(hook cmp4 cmp8 const_cmp4 const_cmp8 div4 div8)
+  string(REPLACE const_ "" own ${hook})
+  target_link_options(quantfuzz_fuzzer INTERFACE -Wl,--defsym=__sanitizer_cov_trace_${hook}=quantfuzz_trace_${own})
+endforeach()
 add_library(quantfuzz::fuzzer ALIAS quantfuzz_fuzzer)
 
 # The `quantfuzz` command built with the sanitizers. `quantfuzz` execs this program when a command needs them.

@@ -4,6 +4,7 @@
 
 #include "fuzz/mutations.h"
 #include "harness/files/fuzzer_input.h"
+#include "harness/generate/directed.h"
 #include "harness/generate/generated.h"
 
 namespace quantfuzz::fuzz {
@@ -11,6 +12,7 @@ namespace {
 
 constexpr int kTries = 24;
 constexpr std::int64_t kUsualBudget = 512;
+constexpr std::int64_t kMaxBudget = 1 << 18;
 
 using Step = bool (*)(const Mutation&);
 // A step that is listed twice is taken twice as often.
@@ -27,7 +29,7 @@ std::int64_t draw_budget(const Filter& filter, Random& random) {
   std::int64_t budget = kUsualBudget;
   if (random.one_in(16)) {
     do budget *= 2;
-    while (budget < kMaxInputElements && random.one_in(2));
+    while (budget < kMaxBudget && random.one_in(2));
   }
   return std::clamp<std::int64_t>(filter.max_elements(), 1, std::max(budget, 2 * filter.row_multiple()));
 }
@@ -62,6 +64,30 @@ bool shorten_a_pattern(Case& input) {
 
 }  // namespace
 
+Mutator::Mutator(const Subject& subject) : space_(subject) {
+  for (const std::int64_t size : space_.filter().work_tiles()) work_tiles_.note_size(size, INT32_MAX);
+}
+
+// Now and then, a case at one of the kernel's sizes, or a layer. Both take far longer than the usual case.
+std::optional<Case> Mutator::at_known_size(Random& random) const {
+  if (random.one_in(1 << 15)) {
+    const std::int64_t width =
+        random.pick({2880, 4096, 5120, 7168, 11008, 14336, 18432}) + random.pick({0, 0, 2, 6});
+    return space_.build(layer_case(space_, {random_length(kMaxInputElements / width, random), width}, random),
+                        random);
+  }
+  if (work_tiles_.empty() || !random.one_in(48)) return std::nullopt;
+  if (const auto size = static_cast<double>(work_tiles_.draw_size(random)); size > 0 && random.one_in(4)) {
+    // The number may be a value and no size.
+    Case child = space_.build(traceable_case(space_, {2, 19}, random), random);
+    const AimPoint points[] = {{size}, {-size}, {size + 1}, {-size - 1}, {size - 1}};
+    if (!validate(child) && child.x().count() <= kMaxBudget) aim_x(child, points, space_.domain(), random);
+    return child;
+  }
+  const auto spec = work_tiles_.draw(space_, kMaxInputElements, random);
+  return spec ? std::optional(space_.build(*spec, random)) : std::nullopt;
+}
+
 std::optional<std::string> Mutator::finish(Case child, std::int64_t budget, std::size_t max_bytes,
                                            Random& random) const {
   // Rows are rounded up to whole bytes, so a case that was built to the budget may be over it.
@@ -82,17 +108,14 @@ std::optional<std::string> Mutator::mutate(const std::optional<Case>& parent, st
                                            Random& random) const {
   if (space_.empty()) return std::nullopt;
   std::int64_t budget = draw_budget(space_.filter(), random);
-  if (!work_tiles_.empty() && random.one_in(64)) {
-    if (const auto spec = work_tiles_.draw(space_, kMaxInputElements, random)) {
-      if (auto bytes = finish(space_.build(*spec, random), kMaxInputElements, max_bytes, random))
-        return bytes;
-    }
+  if (std::optional<Case> child = at_known_size(random)) {
+    if (auto bytes = finish(std::move(*child), kMaxInputElements, max_bytes, random)) return bytes;
   }
   const bool usable = parent && parent->op == &space_.op() && !is_invalid(*parent) && space_.admits(*parent);
   for (int attempt = 0; attempt < kTries; ++attempt) {
     // After several failed attempts, raise the budget: the subject's filter may admit only larger cases.
     if (attempt >= kTries / 3)
-      budget = std::max(budget, std::min({2 * budget, kMaxInputElements, space_.filter().max_elements()}));
+      budget = std::max(budget, std::min({2 * budget, kMaxBudget, space_.filter().max_elements()}));
     Case child = usable && !random.one_in(16)
                      ? *parent
                      : generated_case(space_, std::min(budget, kUsualBudget), random);

@@ -13,7 +13,7 @@ using namespace harness;
 
 class Mutator {
  public:
-  explicit Mutator(const Subject& subject) : space_(subject) {}
+  explicit Mutator(const Subject& subject);
 
   // Both return a fuzzer input of at most `max_bytes` that the subject admits, or nothing if a few tries
   // found none. Without a parent, mutate() generates a new case.
@@ -26,6 +26,7 @@ class Mutator {
   WorkTiles& work_tiles() { return work_tiles_; }
 
  private:
+  std::optional<Case> at_known_size(Random& random) const;
   std::optional<std::string> finish(Case child, std::int64_t budget, std::size_t max_bytes,
                                     Random& random) const;
 

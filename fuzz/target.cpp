@@ -1,6 +1,7 @@
 #include "fuzz/target.h"
 
 #include "fuzz/harness_heap.h"
+#include "fuzz/kernel_constants.h"
 #include "harness/case/edit.h"
 #include "harness/files/fuzzer_input.h"
 
@@ -50,7 +51,12 @@ bool Target::run(std::string_view bytes) {
   bool failed = false;
   for (Part& part : parts_) {
     if (!input || !convert_to_version(*input, *part.judge.subject().op)) continue;
+    watch_constants(input->x().count());
     const Verdict verdict = part.verdict_on(*input);
+    for (const std::int64_t constant : take_constants()) {
+      part.mutator.work_tiles().note_size(constant);
+      if (part.narrow_mutator) part.narrow_mutator->work_tiles().note_size(constant);
+    }
     if (options_.on_verdict) options_.on_verdict(part.judge.subject(), *input, verdict);
     part.note_declines(*input, verdict);
     // libFuzzer goes on to mutate this input, and most mutations of a declined case are declined too.

@@ -202,6 +202,10 @@ void Filter::add_clause(std::string_view name, std::string_view values) {
     row_multiple_ = parse_integer(values, 1, kMaxRowMultiple);
   } else if (name == "row_length") {
     row_length_ = parse_integer(values, 1, 1 << 24);
+  } else if (name == "work_tile") {
+    for (const std::string_view word : split(values, ","))
+      work_tiles_.push_back(parse_integer(word, 1, 1 << 20));
+    if (work_tiles_.empty()) throw InputError("no value");
   } else if (name == "min_elements" || name == "max_elements") {
     (name == "min_elements" ? min_elements_ : max_elements_) = parse_integer(values, 0, INT64_MAX);
   } else {
@@ -209,9 +213,7 @@ void Filter::add_clause(std::string_view name, std::string_view values) {
     if (key == nullptr) {
       throw InputError(
           "unknown key; the keys are {}, block, {}, strides, zero_point, data, shape, row_length, "
-          "row_multiple, "
-          "min_elements, "
-          "max_elements",
+          "row_multiple, min_elements, max_elements, work_tile",
           joined(filter_keys(), ", ", &FilterKey::name), fmt::join(Storage::kKeys, ", "));
     }
     Clause clause{key};
@@ -231,6 +233,7 @@ Filter Filter::narrowed(const Filter& other) const {
   if (other.shapes_) keep_only(both.shapes_, *other.shapes_);
   if (!zero_point_) both.zero_point_ = other.zero_point_;
   both.clauses_.insert(both.clauses_.end(), other.clauses_.begin(), other.clauses_.end());
+  std::ranges::copy(other.work_tiles_, std::back_inserter(both.work_tiles_));
   both.data_ = std::max(data_, other.data_);
   both.row_multiple_ = std::lcm(row_multiple_, other.row_multiple_);
   if (other.row_length_ != 0)

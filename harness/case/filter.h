@@ -80,6 +80,8 @@ class Filter {
   [[nodiscard]] std::int64_t row_multiple() const { return row_multiple_; }
   // The one length of the last dimension; 0 if the filter leaves it open, and -1 if it asks for two.
   [[nodiscard]] std::int64_t row_length() const { return row_length_; }
+  // Sizes at which the user says that the kernel splits its work. They rule out no case.
+  [[nodiscard]] const std::vector<std::int64_t>& work_tiles() const { return work_tiles_; }
   [[nodiscard]] std::int64_t min_elements() const { return min_elements_; }
   [[nodiscard]] std::int64_t max_elements() const { return max_elements_; }
   // Its KEY=VALUES terms, as they were written.
@@ -107,6 +109,7 @@ class Filter {
   DataRange data_ = DataRange::any;
   std::int64_t row_multiple_ = 1;
   std::int64_t row_length_ = 0;
+  std::vector<std::int64_t> work_tiles_;
   std::int64_t min_elements_ = 0;
   std::int64_t max_elements_ = INT64_MAX;
 };

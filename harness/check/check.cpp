@@ -51,7 +51,7 @@ class Checker {
   Checker(Subject subject, const CheckOptions& options, Report& report)
       : options_(options),
         report_(report),
-        loop_(std::move(subject), with_time_limit(options), report),
+        loop_(std::move(subject), run_options(options), report),
         schedule_(loop_, options, [this](const Case& input) { return submit(input); }) {
     if (options.seconds) limit_.emplace(*options.seconds);
   }
@@ -83,9 +83,10 @@ class Checker {
  private:
   struct Stop {};
 
-  static RunOptions with_time_limit(const CheckOptions& options) {
+  static RunOptions run_options(const CheckOptions& options) {
     RunOptions run = options.run;
     run.seconds = options.seconds;
+    run.judge.finds_hazards = true;
     return run;
   }
 

@@ -38,6 +38,7 @@ class Replayer {
       : options_(options), report_(report), triage_(options.run, report) {
     RunOptions run = options.run;
     run.judge.exact_elements = kExactElements;
+    run.judge.finds_hazards = true;
     for (Subject& subject : subjects) loops_.emplace_back(std::move(subject), run, report);
   }
 
@@ -61,7 +62,7 @@ class Replayer {
     bool taken = false;
     for (auto& [loop, verdict] : verdicts) {
       if (disagreement) verdict.add(*disagreement);
-      verdict.skipped &= verdict.failures.empty();
+      verdict.skipped &= verdict.failures.empty() && verdict.hazards.empty();
       if (!verdict.skipped) loop->count(file.input, verdict);
       taken |= !verdict.skipped;
     }

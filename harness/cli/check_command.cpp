@@ -41,6 +41,7 @@ class CheckCommand : public Command {
     options.run.judge.known_cause = known_causes(report_.rules.known);
     if (max_calls_ > 0) options.max_calls = max_calls_;
     options.run.findings_folder = findings_;
+    options.run.saves_hazards = report_.rules.strict;
     if (seconds_) options.seconds = *seconds_ / static_cast<double>(subjects.size());
     Progress progress;
     options.run.on_finding = [&](const Finding& finding) { progress.announce("found " + finding.key); };

@@ -49,7 +49,7 @@ void ReportFlags::declare(Flags& flags) {
 
 void ReportFlags::declare_strict(Flags& flags) {
   flags.add_switch("--strict", rules.strict,
-                   "Also fail on a warning, on directed cases that did not run, and on declined values");
+                   "Also fail on a hazard, a warning, directed cases that did not run, or declined values");
 }
 
 int ReportFlags::deliver(Report& report) const {

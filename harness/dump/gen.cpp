@@ -78,7 +78,7 @@ std::vector<Generated> write_cases(std::span<const Subject> subjects, const GenO
   for (std::size_t i = 0; i < subjects.size(); ++i) {
     const Subject& subject = subjects[i];
     StreamOptions order{options.seed, options.sizes.value_or(Sizes::small)};
-    order.unbounded = as_release1;
+    order.as_release1 = as_release1;
     if (!as_release1) order.opening = {.sizes = order.sizes, .tall = options.sizes != Sizes::small};
     CaseStream stream(subject, order);
     Generated total{std::string(subject.op->name)};

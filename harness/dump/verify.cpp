@@ -10,6 +10,8 @@
 #include "harness/dump/recorded_calls.h"
 #include "harness/finding/conclusion.h"
 #include "harness/judge/compare.h"
+#include "harness/judge/hazards.h"
+#include "harness/triage/hazard_log.h"
 #include "harness/triage/triage.h"
 
 namespace quantfuzz::harness {
@@ -19,6 +21,8 @@ namespace fs = std::filesystem;
 
 // Cases up to this size are judged entirely by the oracle's slower, exact tier.
 constexpr std::int64_t kExactElements = 1 << 12;
+// The search for hazards takes as long again as the comparison.
+constexpr std::int64_t kMaxElementsWithHazards = 1 << 24;
 
 class Verifier {
  public:
@@ -51,6 +55,13 @@ class Verifier {
     part.saw_invalid |= verdict.features.refusal != Reason::ok;
     if (verdict.features.refusal == Reason::ok && dump.file.outputs->trap == Reason::ok)
       part.recorded.add(dump.file, path, !verdict.failures.empty());
+    if (verdict.failures.empty() && verdict.features.refusal == Reason::ok &&
+        input.x().count() <= kMaxElementsWithHazards) {
+      for (Failure& hazard : find_hazards(input, recipe, dump.file.outputs->outputs)) {
+        hazard.subject = subject;
+        log_hazard(report_, input, hazard, dump.file.outputs->outputs, recipe, nullptr);
+      }
+    }
     // Trying other layouts copies the tensors, so only the dump that opens a finding is tried.
     std::optional<std::optional<Cause>> other_layout;
     for (const Failure& failure : verdict.failures) {
@@ -64,12 +75,12 @@ class Verifier {
   }
 
   void finish() {
+    for (const Part& part : parts_) name_other_recipe(part);
     triage_.fold();
     // Folding adds up counts, but a dump that fails in two of the folded ways is still one dump.
     for (Finding& each : report_.findings)
       each.count = std::min(each.count, 1 + std::ssize(each.other_files));
     for (Part& part : parts_) {
-      name_other_recipe(part);
       part.summary.reach = part.reach.rows(
           {.op = part.op, .validation = part.saw_invalid ? Validation::refuses : Validation::none});
       if (const std::int64_t declined = part.summary.declines.cases; declined > 0) {

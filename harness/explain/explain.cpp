@@ -8,6 +8,7 @@
 #include "harness/base/interrupt.h"
 #include "harness/case/halves.h"
 #include "harness/case/spelling.h"
+#include "harness/explain/condition.h"
 #include "harness/explain/fitting.h"
 #include "harness/judge/behaviour.h"
 #include "harness/judge/compare.h"
@@ -215,6 +216,7 @@ void describe(Finding& finding, Judge* judge) {
     lines.push_back(inputs_line(finding.input));
   if (std::string conditions = conditions_line(finding, judge); !conditions.empty())
     lines.push_back(std::move(conditions));
+  if (!finding.condition.empty()) lines.push_back(finding.condition);
   if (failure.kind == FailureKind::history) {
     lines.push_back(fmt::format("it passes in a fresh process, and fails after a call with {}",
                                 inputs_line(finding.input.earlier.back())));
@@ -250,6 +252,8 @@ std::vector<Cause> likely_causes(const Finding& finding, const Reproducer& origi
 
 void explain(Finding& finding, const Reproducer& original, Judge* judge) {
   try {
+    // A case from a file is not shrunk, so its lengths say nothing.
+    if (judge != nullptr && finding.file.empty()) finding.condition = shape_condition(finding, *judge);
     describe(finding, judge);
   } catch (const Interrupted&) {
     describe(finding, nullptr);

@@ -13,7 +13,8 @@ constexpr std::int64_t kMaxScoredElements = 512;
 constexpr std::size_t kMaxFits = 2;
 constexpr std::int64_t kMinHitsInDump = 4;
 // The share of results that a bug must predict. Below 1, since a kernel may handle special values separately.
-constexpr double kMinAgreement = 0.6;
+constexpr double kMinAgreement = 0.75;
+constexpr std::int64_t kMaxKeptElements = 1 << 16;
 
 struct Score {
   std::int64_t hits = 0;
@@ -36,8 +37,12 @@ class Evidence {
         got_(outputs[output]),
         evaluator_(call, recipe, output, outputs) {}
 
+  Element element(std::int64_t index, const Operands& operands) {
+    return {call_, recipe_, output_, evaluator_, index, operands};
+  }
+
   bool predicts(const KnownBug& bug, std::int64_t index, const Operands& operands, std::uint32_t code) {
-    const Prediction predicted = bug.predict({call_, recipe_, output_, evaluator_, index, operands});
+    const Prediction predicted = bug.predict(element(index, operands));
     return predicted && same_value(evaluator_.reference().formula.cast.dtype, *predicted, code);
   }
 
@@ -52,7 +57,9 @@ class Evidence {
   bool departs_from_oracle(const KnownBug& bug, std::int64_t index) {
     const Operands operands = evaluator_.operands(index);
     const Trace trace = evaluator_.reference().evaluate_exactly(operands);
-    return !trace.unspecified && !trace.open && !predicts(bug, index, operands, trace.code);
+    const Prediction predicted = bug.predict(element(index, operands));
+    return !trace.unspecified && !trace.open && predicted &&
+           !same_value(evaluator_.reference().formula.cast.dtype, *predicted, trace.code);
   }
 
   // How well the bug predicts the elements around `index`: all of them, and the wrong ones alone.
@@ -138,26 +145,60 @@ std::vector<Cause> matching_bugs(const Reproducer& shrunk, const Reproducer& ori
   const Mismatch& first = *original.failure.mismatch;
   Evidence small(shrunk.input, domain.recipe, *last.output, shrunk.failure.outputs);
   Evidence large(original.input, domain.recipe, *first.output, original.failure.outputs);
-  std::vector<Cause> best;
-  std::pair<double, std::int64_t> best_rank{0, 0};
-  for (const KnownBug& bug : known_bugs()) {
+  std::vector<KnownBug> bugs = known_bugs();
+  std::ranges::move(bugs_with_constant(small.element(last.index, last.operands), last.got),
+                    std::back_inserter(bugs));
+
+  std::vector<std::pair<Case, Outputs>> answers;
+  const AskKernel ask_and_keep = [&](const Case& input) {
+    std::optional<Outputs> outputs = ask(input);
+    if (outputs && input.x().count() <= kMaxKeptElements) answers.emplace_back(input, outputs->owned());
+    return outputs;
+  };
+  struct Candidate {
+    const KnownBug* bug;
+    bool confirmed;
+    // How often it predicts the answers to every candidate's cases, those to its own, and the first case.
+    std::tuple<std::int64_t, double, std::int64_t> rank;
+  };
+  std::vector<Candidate> candidates;
+  for (const KnownBug& bug : bugs) {
     if (shrunk.failure.kind == FailureKind::indexing && !bug.takes_other_data) continue;
     if (!small.predicts(bug, last.index, last.operands, last.got) ||
         !large.predicts(bug, first.index, first.operands, first.got))
       continue;
     // Correct elements count in the rank too: a bug that would have made them wrong is a less likely cause.
     const auto [all, wrong] = large.scores_around(bug, first.index);
-    const Trial trial = ask ? try_on_kernel(bug, shrunk, domain, ask) : Trial{wrong, wrong};
-    if (trial.alike.share() < kMinAgreement) continue;
-    const std::pair rank{trial.all.share(), all.hits};
-    if (rank > best_rank) best.clear();
-    best_rank = std::max(rank, best_rank);
-    const bool said = !best.empty() && best.back().id == bug.id;
+    const Trial trial = ask ? try_on_kernel(bug, shrunk, domain, ask_and_keep) : Trial{wrong, wrong};
     const bool confirmed = ask ? trial.all.tries > 0 : wrong.hits >= kMinHitsInDump;
-    if (rank == best_rank && best.size() < kMaxFits && !said)
-      best.push_back({bug.id, std::string(bug.words), confirmed});
+    // A constant that was read from one element fits that element, whatever the fault.
+    if (trial.alike.share() >= kMinAgreement && (confirmed || (!ask && bug.has_key)))
+      candidates.push_back({&bug, confirmed, {0, trial.all.share(), all.hits}});
+  }
+  for (const auto& [input, outputs] : answers) {
+    Evidence evidence(input, domain.recipe, *last.output, outputs);
+    for (Candidate& each : candidates)
+      std::get<0>(each.rank) += evidence.predicts_output(*each.bug, last.index) ? 1 : 0;
+  }
+
+  std::ranges::stable_sort(candidates, std::greater(), &Candidate::rank);
+  std::vector<Cause> best;
+  for (const Candidate& each : candidates) {
+    // A known bug says more than a constant that gives the same results.
+    const bool is_said = !best.empty() && (best.back().id == each.bug->id || !each.bug->has_key);
+    if (each.rank == candidates.front().rank && best.size() < kMaxFits && !is_said)
+      best.push_back({each.bug->id, each.bug->words, each.confirmed, each.bug->has_key});
   }
   return best;
+}
+
+bool predicts(const Cause& cause, const Finding& finding) {
+  if (!finding.failure.is_wrong_value()) return false;
+  const Mismatch& wrong = *finding.failure.mismatch;
+  Evidence evidence(finding.input, finding.recipe, *wrong.output, finding.failure.outputs);
+  return std::ranges::any_of(known_bugs(), [&](const KnownBug& bug) {
+    return bug.id == cause.id && evidence.predicts(bug, wrong.index, wrong.operands, wrong.got);
+  });
 }
 
 }  // namespace quantfuzz::harness

@@ -18,4 +18,7 @@ using AskKernel = std::function<std::optional<Outputs>(const Case&)>;
 std::vector<Cause> matching_bugs(const Reproducer& shrunk, const Reproducer& original,
                                  const ValueDomain& domain, const AskKernel& ask);
 
+// Whether a known bug with the cause's id predicts the finding's wrong element.
+bool predicts(const Cause& cause, const Finding& finding);
+
 }  // namespace quantfuzz::harness

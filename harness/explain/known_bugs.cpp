@@ -1,8 +1,12 @@
 #include "harness/explain/known_bugs.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <utility>
+
+#include "harness/case/spelling.h"
 
 namespace quantfuzz::harness {
 namespace {
@@ -124,11 +128,81 @@ Prediction truncated_float(const Element& element) {
   return from_ordinal(element.dtype(), ordinal(element.dtype(), trace.code) + (trace.value < 0 ? 1 : -1));
 }
 
-}  // namespace
+// Predicts a kernel that limits the rounded quotient before it adds the offset.
+Predict before_offset(double (*limit)(const Element&, double code), bool saturates) {
+  return [=](const Element& element) -> Prediction {
+    if (!is_integer(element.dtype()) || !element.output.is_y() || inverse_of(element.call).offset_first)
+      return std::nullopt;
+    Operands operands = element.operands;
+    const double offset = std::exchange(operands[kOffset], 0);
+    const double alone = evaluate_exactly(element.formula(), operands).value;
+    if (offset == 0 || std::isnan(alone) || !std::isfinite(offset)) return std::nullopt;
+    const double sum =
+        limit(element, exact::round_to_integer(alone, element.formula().cast.rounding)) + offset;
+    if (saturates) return element.cast(sum);
+    return static_cast<std::int64_t>(wrapped(element, sum, 32)) & bit_mask(element.dtype());
+  };
+}
 
-const std::vector<KnownBug>& known_bugs() {
+double clamped(const Element& element, double code) {
+  return std::clamp(code, lowest_value(element.dtype()), highest_value(element.dtype()));
+}
+
+// Predicts a kernel that first rounds an operand to that dtype.
+Predict with_rounded(Register operand, DType dtype) {
+  return [=](const Element& element) -> Prediction {
+    if (!element.output.is_y()) return std::nullopt;
+    Operands operands = element.operands;
+    operands[operand] = decode(dtype, encode_nearest(operands[operand], dtype));
+    return evaluate_exactly(element.formula(), operands).code;
+  };
+}
+
+// Predicts a kernel that reads the subnormals of an input's own dtype as zeros.
+Predict with_flushed(TensorKind kind) {
+  return [=](const Element& element) -> Prediction {
+    const auto& input = element.call.given(kind);
+    if (!input || !element.output.is_y()) return std::nullopt;
+    Operands operands = element.operands;
+    double& value = operands[register_for(kind)];
+    if (std::fabs(value) < smallest_normal(input->dtype())) value = std::copysign(0, value);
+    return evaluate_exactly(element.formula(), operands).code;
+  };
+}
+
+Prediction flushed_result(const Element& element) {
+  const std::uint32_t code = element.trace().code;
+  const double value = decode(element.dtype(), code);
+  return std::fabs(value) < smallest_normal(element.dtype()) ? element.cast(std::copysign(0, value)) : code;
+}
+
+Prediction distributed(const Element& element) {
+  if (!inverse_of(element.call).offset_first) return std::nullopt;
+  const Operands& each = element.operands;
+  const double offset =
+      element.recipe.antiquant_offset == Recipe::AntiquantOffset::add ? each[kOffset] : -each[kOffset];
+  return element.cast(exact::add(exact::multiply(each[kX], each[kScale], kFloat32),
+                                 exact::multiply(offset, each[kScale], kFloat32), kFloat32));
+}
+
+Predict through(DType dtype) {
+  return [=](const Element& element) {
+    return element.cast(decode(dtype, encode_nearest(element.trace().value, dtype)));
+  };
+}
+
+Predict with_scale_floor(float floor) {
+  return [=](const Element& element) -> Prediction {
+    if (!element.output.is_y() || !(element.operands[kScale] > 0)) return std::nullopt;
+    Operands operands = element.operands;
+    operands[kScale] = std::max<double>(operands[kScale], floor);
+    return evaluate_exactly(element.formula(), operands).code;
+  };
+}
+
+std::vector<KnownBug> all_bugs() {
   constexpr bool kOtherData = true;
-  static const std::vector<KnownBug> kBugs = {
+  std::vector<KnownBug> bugs = {
       {"trunc", "truncation in place of rounding", rounding(Rounding::trunc)},
       {"trunc", "truncation in place of rounding", truncated_float},
       {"ties_away", "ties rounded away from zero", rounding(Rounding::ties_away)},
@@ -172,8 +246,34 @@ const std::vector<KnownBug>& known_bugs() {
       {"flushed", "subnormals flushed to zero", with_recipe(&Recipe::flush, Recipe::Flush::all)},
       {"not_flushed", "subnormals kept where they should be flushed",
        with_recipe(&Recipe::flush, Recipe::Flush::none)},
-      {"twice", "rounding twice, through float16",
-       [](const Element& e) { return e.cast(exact::round(e.trace().value, kFloat16)); }},
+      {"twice", "rounding twice, through float16", through(DType::float16)},
+      {"twice_bf16", "rounding twice, through bfloat16", through(DType::bfloat16)},
+      {"twice_e5m2", "rounding twice, through float8_e5m2", through(DType::float8_e5m2)},
+      {"ties_away", "ties rounded away from zero", with_cast(&Cast::rounding, Rounding::ties_away, false)},
+      {"ties_even", "ties rounded to even", with_cast(&Cast::rounding, Rounding::ties_even, false)},
+      {"x_flushed", "subnormals in x read as zero", with_flushed(TensorKind::data)},
+      {"scale_flushed", "a subnormal scale read as zero", with_flushed(TensorKind::scale)},
+      {"result_flushed", "subnormal results turned into zero", flushed_result},
+      {"distributed", "the code and the offset each multiplied by the scale", distributed},
+      {"offset_int16", "the offset narrowed to int16",
+       with_operand(kOffset,
+                    [](double offset) -> double {
+                      return std::fabs(offset) <= 0x1p31
+                                 ? static_cast<std::int16_t>(static_cast<std::int64_t>(offset))
+                                 : offset;
+                    })},
+      {"early_int16", "a clamp to int16 before the zero point is added",
+       before_offset([](const Element&, double code) { return std::clamp(code, -32768.0, 32767.0); }, true)},
+      {"x_f16", "x rounded to float16", with_rounded(kX, DType::float16)},
+      {"x_bf16", "x rounded to bfloat16", with_rounded(kX, DType::bfloat16)},
+      {"scale_f16", "the scale rounded to float16", with_rounded(kScale, DType::float16)},
+      {"scale_bf16", "the scale rounded to bfloat16", with_rounded(kScale, DType::bfloat16)},
+      {"early_clamp", "a clamp before the zero point is added", before_offset(clamped, true)},
+      {"early_clamp", "a clamp before the zero point is added", before_offset(clamped, false)},
+      {"early_int8", "narrowing to int8 before the zero point is added",
+       before_offset([](const Element&, double code) { return std::clamp(code, -128.0, 127.0); }, true)},
+      {"early_int8", "narrowing to int8 before the zero point is added",
+       before_offset([](const Element& e, double code) { return wrapped(e, code, 8); }, true)},
       {"f16", "arithmetic in float16", with_recipe(&Recipe::intermediate, Recipe::Intermediate::float16)},
       {"bf16", "arithmetic in bfloat16", with_recipe(&Recipe::intermediate, Recipe::Intermediate::bfloat16)},
       {"f64", "arithmetic in float64", with_recipe(&Recipe::intermediate, Recipe::Intermediate::float64)},
@@ -229,7 +329,48 @@ const std::vector<KnownBug>& known_bugs() {
       {"next_scale", "the scale after its own",
        with_scale_index([](std::int64_t index) { return index + 1; }), kOtherData},
   };
+  for (const float floor : {0x1p-126F, 1e-30F, 1e-20F, 1e-12F, 1e-10F, 1e-9F, 1e-8F, 1e-7F, 0x1p-23F, 1e-6F,
+                            1e-5F, 0x1p-14F, 1e-4F})
+    bugs.push_back(
+        {"scale_floor", fmt::format("a floor of {} on the scale", floor), with_scale_floor(floor)});
+  std::ranges::move(maximum_bugs(), std::back_inserter(bugs));
+  return bugs;
+}
+
+}  // namespace
+
+const std::vector<KnownBug>& known_bugs() {
+  static const std::vector<KnownBug> kBugs = all_bugs();
   return kBugs;
+}
+
+std::vector<KnownBug> bugs_with_constant(const Element& element, std::uint32_t got) {
+  const double constant = decode(element.dtype(), got);
+  const double right = decode(element.dtype(), element.trace().code);
+  const std::string text = value_text(element.dtype(), got);
+  std::vector<KnownBug> bugs;
+  const auto add = [&](std::string words, double (*change)(double value, double constant)) {
+    bugs.push_back(
+        {.id = "constant",
+         .words = std::move(words),
+         .predict = [=](const Element& each) { return each.cast(change(each.trace().value, constant)); },
+         .has_key = false});
+  };
+  const auto at_least = [](double value, double least) { return std::max(value, least); };
+  if (!std::isfinite(constant) || constant == 0) return bugs;
+  if (element.output.kind == TensorKind::scale && constant > right) {
+    add(fmt::format("a floor of {} on the scale", text), at_least);
+    if (right == 0) add(text + " added to the scale", [](double value, double more) { return value + more; });
+  } else if (element.output.is_y() && constant > 0 && constant < right) {
+    add("a clamp at " + text, [](double value, double most) { return std::min(value, most); });
+    add(fmt::format("a clamp at -{0} and {0}", text),
+        [](double value, double most) { return std::clamp(value, -most, most); });
+  } else if (element.output.is_y() && constant < 0 && constant > right) {
+    add("a clamp at " + text, at_least);
+    add(fmt::format("a clamp at {} and {}", text, text.substr(1)),
+        [](double value, double least) { return std::clamp(value, least, -least); });
+  }
+  return bugs;
 }
 
 }  // namespace quantfuzz::harness

@@ -28,12 +28,17 @@ using Predict = std::function<Prediction(const Element&)>;
 
 struct KnownBug {
   std::string_view id;  // Shared by rows that are forms of one mistake.
-  std::string_view words;
+  std::string words;
   Predict predict;
   bool takes_other_data = false;
+  bool has_key = true;  // As Cause::has_key.
 };
 
 // Among bugs that fit equally well, the earlier ones in this list are shown.
 const std::vector<KnownBug>& known_bugs();
+// Those of known_bugs() that take a tile's maximum over the wrong elements.
+std::vector<KnownBug> maximum_bugs();
+// Bugs with a constant, such as the end of a clamp, that is read from the wrong result.
+std::vector<KnownBug> bugs_with_constant(const Element& element, std::uint32_t got);
 
 }  // namespace quantfuzz::harness

@@ -12,7 +12,7 @@ namespace quantfuzz::harness {
 
 inline constexpr std::size_t kMaxInputBytes = 4096;
 // The limit for each tensor, counting a dimension of 0 as 1.
-inline constexpr std::int64_t kMaxInputElements = 1 << 18;
+inline constexpr std::int64_t kMaxInputElements = 1 << 22;
 // A run of elements that equal those this many places earlier is stored as just a length. The distance is a
 // prime so that a kernel with a wrong stride does not read equal values and pass.
 inline constexpr std::int64_t kRepeatDistance = 61;

@@ -33,7 +33,7 @@ bool have_one_cause(const Finding& a, const Finding& b) {
   const Cause* first = find_by(a.causes, true, &Cause::confirmed);
   const Cause* second = find_by(b.causes, true, &Cause::confirmed);
   if (first != nullptr || second != nullptr)
-    return first != nullptr && second != nullptr && first->id == second->id;
+    return first != nullptr && second != nullptr && first->is(*second);
   if (a.input != b.input || a.failure.mismatch.has_value() != b.failure.mismatch.has_value()) return false;
   return a.failure.mismatch ? a.failure.mismatch->got == b.failure.mismatch->got : a.lines == b.lines;
 }
@@ -69,13 +69,16 @@ std::vector<std::string> gaps_in(const Summary& summary) {
 }  // namespace
 
 void conclude(Report& report, const PassRules& rules) {
-  for (Finding& finding : report.findings) {
+  const auto is_listed = [&](const Finding& finding) {
     const auto is_known = [&](const std::string& key) {
       return rules.known.contains(key) ||
              (!finding.owners.empty() && rules.known.contains(key + '@' + finding.owners.front()));
     };
-    finding.known = is_known(finding.key) && std::ranges::all_of(finding.other_keys, is_known);
-  }
+    return is_known(finding.key) && std::ranges::all_of(finding.other_keys, is_known);
+  };
+  for (Finding& finding : report.findings) finding.known = is_listed(finding);
+  for (Finding& hazard : report.hazards) hazard.known = !rules.strict || is_listed(hazard);
+  join_kernels_with_one_cause(report.hazards);
   join_kernels_with_one_cause(report.findings);
   // An error here would replace the exit status of a run that fails anyway.
   if (report.interrupted || !std::ranges::all_of(report.findings, &Finding::known)) return;

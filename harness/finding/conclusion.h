@@ -12,7 +12,7 @@ inline constexpr std::int64_t kMinCasesInPass = 10;
 
 struct PassRules {
   std::set<std::string> known;  // Keys of findings that do not fail the run.
-  bool strict = false;          // Warnings, directed cases that did not run and declined values all fail it.
+  bool strict = false;  // Hazards, warnings, directed cases that did not run and declined values fail it.
 };
 
 // Marks the known findings, lists kernels that share a cause on one finding, and adds an error for each

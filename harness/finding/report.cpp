@@ -82,6 +82,7 @@ Finding* Report::find(std::string_view key, std::string_view owner) {
 int Report::exit_status() const {
   if (!errors.empty()) return 2;
   if (std::ranges::any_of(findings, [](const Finding& each) { return !each.known; })) return 1;
+  if (!std::ranges::all_of(hazards, &Finding::known)) return 1;
   if (interrupted) return 130;
   return totals().passed > 0 || !findings.empty() ? 0 : 2;
 }

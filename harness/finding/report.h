@@ -13,8 +13,13 @@ namespace quantfuzz::harness {
 struct Cause {
   std::string_view id;
   std::string text;
-  bool confirmed =
-      false;  // Predicted several elements. Findings that share a confirmed cause are folded into one.
+  // Predicted several elements. Findings that share a confirmed cause are folded into one.
+  bool confirmed = false;
+  bool has_key = true;  // Whether `id` says it all, and so can be listed as known.
+
+  [[nodiscard]] bool is(const Cause& other) const {
+    return id == other.id && (has_key || text == other.text);
+  }
 };
 
 // One reported problem: all failures of one kernel that share an operator and a kind.
@@ -28,6 +33,7 @@ struct Finding {
   std::int64_t count = 1;                          // Cases that failed in this way.
   std::vector<std::string> lines;                  // What went wrong, in words.
   std::vector<Cause> causes;                       // The likeliest first.
+  std::string condition;                           // The shapes at which it fails, if probing found a rule.
   std::string_view shrink_cut_short;               // As Reproducer::cut_short.
   std::filesystem::path file;                      // Where it was saved, or else `given_file`.
   std::filesystem::path given_file;                // The file that it came from, if any.
@@ -104,6 +110,7 @@ struct Report {
   std::optional<std::uint64_t> seed;
   std::vector<Summary> summaries;
   std::vector<Finding> findings;
+  std::vector<Finding> hazards;     // `known`, unless the run is strict.
   std::vector<std::string> errors;  // Files that could not be read, and reasons why a run proved nothing.
   std::vector<std::string>
       warnings;  // Reasons why a run may have proved nothing. A strict run fails on them.

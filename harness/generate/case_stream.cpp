@@ -13,7 +13,7 @@ constexpr std::int64_t kMaxListedElements = 1 << 27;
 constexpr std::size_t kMinListedCases = 24;
 
 CaseStream::CaseStream(const Subject& subject, const StreamOptions& options)
-    : space_(subject, options.unbounded
+    : space_(subject, options.as_release1
                           ? INT64_MAX
                           : (options.sizes == Sizes::small ? kMaxGrownIfSmall : Space::kMaxGrown)),
       random_(options.seed) {
@@ -21,7 +21,8 @@ CaseStream::CaseStream(const Subject& subject, const StreamOptions& options)
   if (options.opening || !space_.shapes().empty()) directed_ = opening_cases(space_, opening);
   opening_size_ = directed_.size();
   opening_seed_ = opening.seed;
-  std::ranges::move(directed_cases(space_, options.sizes), std::back_inserter(directed_));
+  std::ranges::move(directed_cases(space_, options.sizes, options.as_release1),
+                    std::back_inserter(directed_));
   std::int64_t elements = 0;
   for (std::size_t i = 0; i < directed_.size() && !space_.shapes().empty(); ++i) {
     elements += element_count(space_.shape_of(directed_[i].spec));

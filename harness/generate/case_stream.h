@@ -9,8 +9,8 @@ struct StreamOptions {
   std::uint64_t seed = 1;
   Sizes sizes = Sizes::large;
   std::optional<OpeningOptions> opening;  // If set, the directed pass begins with those cases.
-  bool unbounded =
-      false;  // A filter's `row_multiple` may make cases far larger than `sizes`, as in release 1.
+  // Only the families of release 1, whose cases grew without a bound to fit a filter.
+  bool as_release1 = false;
 };
 
 // The cases of a check: the directed pass, whose families are the same for every seed, then generated cases

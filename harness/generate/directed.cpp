@@ -66,6 +66,15 @@ void add_each_tiling(Family& family, const Space& space, const Shape& shape, Ran
   for (CaseSpec& spec : each_tiling(space, shape, random, among)) family.push_back({std::move(spec)});
 }
 
+CaseSpec layer_case(const Space& space, Shape shape, Random& random, std::span<const Signature> among) {
+  CaseSpec spec = traceable_case(space, std::move(shape), random, among);
+  spec.group_size = random.pick({32, 64, 128});
+  spec.block = random.pick<Shape>({{1, 32}, {1, 128}, {1, 0}});
+  spec.cores = random.pick({1, 2, 7});
+  if (!space.op().computes_scale()) spec.max_stored = 61;
+  return spec;
+}
+
 void use_finest_tiling(CaseSpec& spec, const Space& space) {
   spec.axis = -1;
   if (space.has(Granularity::channel)) spec.granularity = Granularity::channel;
@@ -75,7 +84,7 @@ void use_finest_tiling(CaseSpec& spec, const Space& space) {
   std::iota(spec.group_ends.begin(), spec.group_ends.end(), 1);
 }
 
-std::vector<DirectedCase> directed_cases(const Space& space, Sizes sizes) {
+std::vector<DirectedCase> directed_cases(const Space& space, Sizes sizes, bool as_release1) {
   if (space.empty()) return {};
   std::vector makers = {every_signature, every_boundary, critical_values_everywhere,
                         near_ties,       edge_operands,  token_rows,
@@ -87,6 +96,8 @@ std::vector<DirectedCase> directed_cases(const Space& space, Sizes sizes) {
   if (space.has(Granularity::tile))
     makers.insert(makers.end(), {tile_grids, tile_peaks, tile_scales, invalid_pairs, degenerate_factors});
   if (sizes >= Sizes::large) makers.insert(makers.end(), {large_shapes, large_groups});
+  if (!as_release1) makers.insert(makers.end(), {conjunctions, named_tiles});
+  if (!as_release1 && sizes >= Sizes::large) makers.push_back(layers);
 
   std::vector<Family> families;
   std::vector<std::pair<std::int64_t, DirectedCase*>> turns;

@@ -28,13 +28,14 @@ using Family = std::vector<DirectedCase>;
 
 enum class Sizes : std::uint8_t {
   small,  // Up to about 100,000 elements.
-  large,  // Also more than 65,536 rows or groups, and rows longer than 2^20.
+  large,  // Also layers of up to 16 MiB, more than 65,536 rows or groups, and rows longer than 2^20.
   huge,   // Also more than 2^31 elements.
 };
 
 // All families, interleaved by cost so that a run that stops early has spent equal time on each. The cases
 // refer to `space`, which must outlive them.
-std::vector<DirectedCase> directed_cases(const Space& space, Sizes sizes);
+// With `as_release1`, only that release's families.
+std::vector<DirectedCase> directed_cases(const Space& space, Sizes sizes, bool as_release1 = false);
 
 // directed_values.cpp
 Family every_signature(const Space& space, Random& random);
@@ -62,7 +63,12 @@ Family lengths(const Space& space, Random& random);
 Family unknown_tiles(const Space& space, Random& random);
 Family odd_shapes(const Space& space, Random& random);
 Family large_shapes(const Space& space, Random& random);
+Family named_tiles(const Space& space, Random& random);
+Family layers(const Space& space, Random& random);
 Family huge_shapes(const Space& space, Random& random);
+
+// directed_conjunctions.cpp
+Family conjunctions(const Space& space, Random& random);
 
 // directed_groups.cpp
 Family groups(const Space& space, Random& random);
@@ -95,6 +101,9 @@ std::vector<CaseSpec> each_tiling(const Space& space, const Shape& shape, Random
                                   std::span<const Signature> among = {});
 void add_each_tiling(Family& family, const Space& space, const Shape& shape, Random& random,
                      std::span<const Signature> among = {});
+// A traceable_case() with a layer's tiles, and values that repeat after a few rows, which makes it cheap to
+// judge.
+CaseSpec layer_case(const Space& space, Shape shape, Random& random, std::span<const Signature> among = {});
 // Gives each element of a matrix a scale of its own, as far as the operator can.
 void use_finest_tiling(CaseSpec& spec, const Space& space);
 

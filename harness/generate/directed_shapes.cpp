@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "harness/generate/directed.h"
+#include "harness/generate/work_tiles.h"
 
 namespace quantfuzz::harness {
 
@@ -95,6 +96,45 @@ Family large_shapes(const Space& space, Random& random) {
   for (const auto& [bits, signatures] :
        grouped_by(space, [](const Signature& each) { return info(each.attrs.y_dtype).bits; })) {
     family.push_back({traceable_case(space, {515, 1030}, random, signatures)});
+  }
+  return family;
+}
+
+Family named_tiles(const Space& space, Random& random) {
+  Family family;
+  const auto paths =
+      grouped_by(space, [](const Signature& each) { return std::pair(each.x_dtype(), each.attrs.y_dtype); });
+  for (const std::int64_t size : space.filter().work_tiles()) {
+    for (const std::int64_t length : edge_lengths(size)) {
+      for (const auto& [path, signatures] : paths)
+        family.push_back({case_with(space, Counted::columns, length, random, signatures)});
+      for (const Counted counted : {Counted::rows, Counted::elements, Counted::groups})
+        family.push_back({case_with(space, counted, length, random)});
+    }
+  }
+  return family;
+}
+
+Family layers(const Space& space, Random& random) {
+  Family family;
+  // Listed shapes are the user's own layers.
+  if (!space.shapes().empty()) return family;
+  const std::vector<Shape> shapes = {{1, 18432},  {8, 14336},  {17, 11008}, {33, 7168},
+                                     {65, 5120},  {129, 2880}, {5, 18434},  {19, 14342},
+                                     {64, 11010}, {128, 7170}, {257, 2886}};
+  for (const Shape& shape : shapes) {
+    for (const Granularity granularity : space.granularities()) {
+      family.push_back({layer_case(space, shape, random)});
+      family.back().spec.granularity = granularity;
+    }
+  }
+  family.push_back({layer_case(space, {513, 7168}, random)});
+  // Around 16 MiB of output, kernels turn to streaming stores and to other splits. The rows end in a tail.
+  for (const auto& [bits, signatures] :
+       grouped_by(space, [](const Signature& each) { return info(each.attrs.y_dtype).stored_bits; })) {
+    family.push_back(
+        {layer_case(space, bits > 8 ? Shape{4096 * 8 / bits + 1, 4102} : Shape{4097, 4096 * 8 / bits + 6},
+                    random, signatures)});
   }
   return family;
 }

@@ -6,6 +6,7 @@
 
 #include "harness/case/edit.h"
 #include "harness/case/spelling.h"
+#include "harness/generate/coverage.h"
 #include "harness/generate/generated.h"
 
 namespace quantfuzz::harness {
@@ -105,48 +106,14 @@ DirectedCase with_values(CaseSpec spec, Values values, const Space& space, Rando
   return {spec};
 }
 
-// Counts how often each setting has been tried: alone, in pairs and in threes.
-class Coverage {
- public:
-  using Settings = std::vector<std::uint64_t>;
-
-  [[nodiscard]] double gain(const Settings& settings) const {
-    double total = 0;
-    for_each_tuple(settings, [&](std::size_t place, double weight) {
-      total += weight / ((1 + counts_[place]) * (1 + counts_[place]));
-    });
-    return total;
-  }
-  void add(const Settings& settings) {
-    for_each_tuple(settings, [&](std::size_t place, double) { ++counts_[place]; });
-  }
-
- private:
-  static constexpr int kBits = 18;
-
-  template <class Visit>
-  static void for_each_tuple(const Settings& settings, const Visit& visit) {
-    const auto place = [](std::uint64_t sum) { return sum >> (64 - kBits); };
-    for (std::size_t i = 0; i < settings.size(); ++i) {
-      visit(place(settings[i]), 20);
-      for (std::size_t j = 0; j < i; ++j) {
-        visit(place(settings[i] + settings[j]), 4);
-        for (std::size_t k = 0; k < j; ++k) visit(place(settings[i] + settings[j] + settings[k]), 1);
-      }
-    }
-  }
-
-  std::vector<std::uint16_t> counts_ = std::vector<std::uint16_t>(std::size_t{1} << kBits);
-};
-
 class Opening {
  public:
   Opening(const Space& space, const OpeningOptions& options)
-      : space_(space), palette_(palette(space, options)), uses_(palette_.size()), random_(options.seed) {
-    for (const FilterKey& key : filter_keys()) {
-      if (key.applies_to(space.op()) && space.signatures().front().value_of(key)) keys_.push_back(&key);
-    }
-  }
+      : space_(space),
+        palette_(palette(space, options)),
+        uses_(palette_.size()),
+        coverage_(space),
+        random_(options.seed) {}
 
   DirectedCase next() {
     const std::size_t shape = next_shape();
@@ -235,11 +202,10 @@ class Opening {
                                    ? 1 + std::min<std::int64_t>(spec.block.front(), 2) * 3 +
                                          std::min<std::int64_t>(spec.block.back(), 2)
                                    : 0;
-    std::vector<std::int64_t> all = {static_cast<std::int64_t>(values), static_cast<std::int64_t>(shape),
-                                     static_cast<std::int64_t>(spec.granularity) + 8 * along + 32 * tiles};
-    for (const FilterKey* key : keys_) all.push_back(*spec.signature.value_of(*key));
-    Coverage::Settings settings;
-    for (const std::int64_t value : all) settings.push_back(Random(settings.size() << 32 ^ value).next());
+    Coverage::Settings settings =
+        coverage_.settings_of({static_cast<std::int64_t>(values), static_cast<std::int64_t>(shape),
+                               static_cast<std::int64_t>(spec.granularity) + 8 * along + 32 * tiles},
+                              spec.signature);
     // One scale for a whole call leaves most kinds of scale and of index untried.
     const bool has_one_scale = spec.granularity == Granularity::tensor || tiles == 1;
     const double gain = coverage_.gain(settings) * (has_one_scale ? 0.7 : 1);
@@ -249,7 +215,6 @@ class Opening {
   const Space& space_;
   std::vector<Choice> palette_;
   std::vector<int> uses_;
-  std::vector<const FilterKey*> keys_;
   Coverage coverage_;
   Random random_;
   std::size_t made_ = 0;

@@ -204,7 +204,9 @@ class RecipeSearch {
     const auto is_wanted = [&](ValueClass value_class) {
       return only_ordinary ? value_class == ValueClass::ordinary : covers(result.recipe, value_class);
     };
-    CaseLoop loop(std::move(subject), options_.run, report);
+    RunOptions run = options_.run;
+    run.judge.finds_hazards = true;
+    CaseLoop loop(std::move(subject), run, report);
     bool ordinary_values_fit = true;
     const auto submit = [&](const Case& input, ValueClass value_class) {
       const Verdict verdict = loop.submit(input);

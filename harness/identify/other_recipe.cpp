@@ -76,14 +76,16 @@ std::optional<OtherRecipe> settle(Evidence& evidence, const Recipe& held,
     const bool says_less = std::ranges::any_of(changed, [&](const RecipeField* field) {
       return field->is_permissive(field->of(*recipe)) && field->name != "quotient";
     });
+    const std::vector<const RecipeField*> needed = needed_differences(evidence, *recipe, held);
     return OtherRecipe{
         *recipe,
         {"other_recipe",
-         fmt::format("recipe {} explains every element{}: the kernel {}",
-                     recipe_argument(*recipe, nearest_preset(*recipe, evidence.version())),
-                     says_less ? " that it specifies" : "",
-                     joined(needed_differences(evidence, *recipe, held), "; ",
-                            [&](const RecipeField* field) { return choice_text(*field, *recipe); }))}};
+         fmt::format(
+             "recipe {} explains every element{}: the kernel {}",
+             recipe_argument(*recipe, nearest_preset(*recipe, evidence.version())),
+             says_less ? " that it specifies" : "",
+             joined(needed, "; ", [&](const RecipeField* field) { return choice_text(*field, *recipe); })),
+         /*confirmed=*/needed.size() == 1 && !says_less, /*has_key=*/false}};
   }
   return std::nullopt;
 }

@@ -4,8 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <utility>
 
 #include "harness/base/interrupt.h"
+#include "harness/judge/repeats.h"
 #include "harness/judge/symptom.h"
 
 namespace quantfuzz::harness {
@@ -35,14 +38,35 @@ class OutputComparer {
         result_(result),
         map_(result.maps[output.number] = {got_.shape()}) {}
 
-  void run(const CompareOptions& options) {
+  void run(const CompareOptions& options, const Repeats& repeats) {
+    // Past this many wrong elements, those of a repeated band are counted without their places.
+    constexpr std::int64_t kMaxMapped = 1 << 20;
+    const std::int64_t total = evaluator_.count();
+    const std::int64_t size = repeats.band_size(output_);
+    if (size == 0) return run(options, 0, total);
+    std::map<std::int64_t, Tally> tallies;
+    for (std::int64_t band = 0; band * size < total; ++band) {
+      Tally& tally = tallies[repeats.original(band)];
+      if (repeats.original(band) == band || (tally.wrong > 0 && map_.total < kMaxMapped)) {
+        const Tally before = std::exchange(result_.tally, {});
+        run(options, band * size, std::min((band + 1) * size, total));
+        tally = std::exchange(result_.tally, before);
+      } else {
+        map_.total += tally.wrong;
+      }
+      result_.tally += tally;
+    }
+  }
+
+ private:
+  void run(const CompareOptions& options, std::int64_t first, std::int64_t end) {
     const double lowest = lowest_value(got_.dtype());
     const double highest = highest_value(got_.dtype());
     const std::int64_t total = evaluator_.count();
     Evaluator::Answers answers;
     std::array<std::uint32_t, kStrip> codes;
-    for (std::int64_t begin = 0; begin < total; begin += kStrip) {
-      const int count = evaluator_.strip_length(begin);
+    for (std::int64_t begin = first; begin < end; begin += kStrip) {
+      const auto count = static_cast<int>(std::min<std::int64_t>(kStrip, end - begin));
       evaluator_.evaluate(begin, count, answers);
       read_codes(recipe_, got_, begin, {codes.data(), static_cast<std::size_t>(count)});
       if (options.features != nullptr && output_.is_y() && is_noted(begin, total)) {
@@ -68,14 +92,13 @@ class OutputComparer {
                   options.known_cause);
         }
       }
-      if (begin > 0 && begin % (1 << 20) == 0) {
+      if (begin >= kStrip && begin % (1 << 20) < kStrip) {
         throw_if_interrupted();
         if (options.progress && output_.is_y()) options.progress(begin);
       }
     }
   }
 
- private:
   // With a block, codes need not come from the returned scale, so in a tile whose scale or offset is wrong
   // they are no further sign. Notes the tiles of those two as it meets them.
   bool follows_from_earlier(const Mismatch& mismatch) {
@@ -151,9 +174,10 @@ std::string refusal_text(Reason reason, std::optional<std::int64_t> position) {
 Comparison compare(const Call& call, const Recipe& recipe, const Outputs& outputs,
                    const CompareOptions& options) {
   Comparison result;
+  const Repeats repeats(call, outputs);
   for (const Stage& stage : call.op->stages) {
     if (stage.result.role == TensorSpec::kOutput && outputs[stage.result])
-      OutputComparer(call, recipe, stage.result, outputs, options.tier, result).run(options);
+      OutputComparer(call, recipe, stage.result, outputs, options.tier, result).run(options, repeats);
   }
   return result;
 }

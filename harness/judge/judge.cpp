@@ -8,6 +8,7 @@
 #include "harness/judge/compare.h"
 #include "harness/judge/diagnosis.h"
 #include "harness/judge/differences.h"
+#include "harness/judge/hazards.h"
 
 namespace quantfuzz::harness {
 namespace {
@@ -16,6 +17,11 @@ namespace {
 constexpr std::int64_t kMaxKeptBytes = std::int64_t{16} << 20;
 // Each symptom takes several more calls to diagnose. Past this size, only the first is followed up.
 constexpr std::int64_t kMaxElementsDiagnosedInFull = std::int64_t{1} << 24;
+
+// The second pass looks at the ends of the buffers, which the many smaller cases do too.
+constexpr std::int64_t kMaxElementsCalledTwice = std::int64_t{1} << 22;
+// Larger cases are there for their shapes, and repeat the values of smaller ones.
+constexpr std::int64_t kMaxElementsWithHazards = std::int64_t{1} << 14;
 
 constexpr MemorySetup kSecondPass{.mirrored = true, .other_fill = true, .other_poison = true};
 
@@ -43,7 +49,7 @@ class Judge::CaseRun {
     const Subject& subject = runner_.subject();
     if (!subject.takes(input_)) return {.skipped = true};
     verdict_.features.note_case(input_, refusal_);
-    twice_ = options_.second_pass && !only;
+    twice_ = options_.second_pass && !only && input_.x().count() <= kMaxElementsCalledTwice;
     for (std::size_t variant = 0; variant < subject.variants.size(); ++variant) {
       if (call(variant, only.value_or(MemorySetup{})) == Result::passed && twice_ &&
           call(variant, kSecondPass) == Result::declined)
@@ -127,6 +133,7 @@ class Judge::CaseRun {
                 {tier, compared_ ? nullptr : &verdict_.features, nullptr, options_.known_cause});
     if (!std::exchange(compared_, true)) verdict_.tally = comparison.tally;
     if (comparison.mismatches.empty() && outputs.y().byte_size() <= kMaxKeptBytes) passing_ = outputs.owned();
+    if (comparison.mismatches.empty() && verdict_.hazards.empty()) note_hazards(variant, outputs);
     std::vector<Failure> failures;
     failures.reserve(comparison.mismatches.size());
     for (const Mismatch& mismatch : comparison.mismatches)
@@ -135,10 +142,21 @@ class Judge::CaseRun {
       failures.erase(failures.begin() + 1, failures.end());
     // Diagnose last: its kernel calls overwrite `outputs`.
     for (Failure& failure : failures) {
-      if (!failure.mismatch->has_known_cause)
+      if (!failure.mismatch->has_known_cause && input_.x().count() <= kMaxElementsCalledAgain)
         failure.kind = diagnose(runner_, variant, input_, recipe_, setup, *failure.mismatch);
     }
     return failures;
+  }
+
+  void note_hazards(std::size_t variant, const Outputs& outputs) {
+    const bool has_listed_shape = runner_.subject().supports.shapes().has_value();
+    if (!options_.finds_hazards || input_.x().count() > kMaxElementsWithHazards << (has_listed_shape ? 6 : 0))
+      return;
+    verdict_.hazards = find_hazards(input_, recipe_, outputs);
+    for (Failure& hazard : verdict_.hazards) {
+      hazard.subject = runner_.subject().variants[variant].name;
+      hazard.outputs = outputs.owned();
+    }
   }
 
   std::vector<Failure> hold_to_first(std::size_t variant, const Outputs& outputs) {

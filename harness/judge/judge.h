@@ -14,6 +14,7 @@ struct JudgeOptions {
   // Cases up to this size are judged wholly by the exact tier of the oracle.
   std::int64_t exact_elements = 0;
   KnownCause known_cause;
+  bool finds_hazards = false;
 };
 
 class Judge {

@@ -37,6 +37,8 @@ std::deque<std::string>& kind_names() {
                                           "crash",
                                           "hang",
                                           "error",
+                                          "non_finite",
+                                          "round_trip",
                                           "differs",
                                           "expect"};
   return names;

@@ -42,6 +42,9 @@ enum class FailureKind : std::uint8_t {
   crash,
   hang,
   error,
+  // Hazards, which are no failures: see hazards.h.
+  non_finite,
+  round_trip,
   // Another variant gives other bits.
   differs,
   // The oracle disagrees with a file's `expect`.
@@ -52,6 +55,9 @@ enum class FailureKind : std::uint8_t {
 inline constexpr std::size_t kFailureKindCount = static_cast<std::size_t>(FailureKind::expect) + 1;
 // Every new kind is shrunk, which is slow, so cap them in case a kernel builds kind names from its data.
 inline constexpr std::size_t kMaxKinds = 64;
+
+// A case with more elements takes seconds for each call, so its failure is reported as it is.
+inline constexpr std::int64_t kMaxElementsCalledAgain = std::int64_t{1} << 28;
 
 std::string_view name(FailureKind kind);
 
@@ -130,6 +136,7 @@ struct Verdict {
   std::optional<std::string> declined;  // The kernel's message, if it was called and declined.
   bool declined_a_repeat = false;       // It took the call, and then declined the same call.
   std::vector<Failure> failures;        // At most one of each kind.
+  std::vector<Failure> hazards;         // Likewise, if the judge looks for them.
   Tally tally;
   Features features;
   WorkSplit split;

@@ -153,6 +153,9 @@ std::string report_html(const Report& report) {
     for (const Finding& finding : report.findings)
       findings += finding.known == known ? finding_html(finding, report.seed) : "";
   }
+  std::string hazards;
+  for (const Finding& hazard : report.hazards)
+    hazards += card(preformatted(finding_text(hazard, report.seed)));
   std::string reach;
   for (const Summary& summary : report.summaries) reach += reach_html(summary);
   return fmt::format(R"(<!DOCTYPE html>
@@ -165,7 +168,8 @@ std::string report_html(const Report& report) {
 {}{}{}{}{}{}</body></html>
 )",
                      markup_text(report.command), verdict_words(report), kHtmlStyle, header(report),
-                     section("Errors", errors) + section("Warnings", warnings), section("Findings", findings),
+                     section("Errors", errors) + section("Warnings", warnings),
+                     section("Findings", findings) + section("Hazards", hazards),
                      section("Operators", table_html(report)),
                      section("Coverage over time", card(timeline_chart(report))),
                      section("What was reached, and by how many cases", reach));

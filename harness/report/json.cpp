@@ -1,10 +1,13 @@
 #include "harness/report/formats.h"
 
+#include "harness/files/case_file.h"
 #include "harness/files/json_field.h"
 #include "harness/report/wording.h"
 
 namespace quantfuzz::harness {
 namespace {
+
+constexpr std::int64_t kMaxValuesInReport = 1024;
 
 Json counts_json(const CaseCounts& counts) {
   return {{"passed", counts.passed}, {"failed", counts.failed}, {"skipped", counts.skipped}};
@@ -53,8 +56,10 @@ Json finding_json(const Finding& finding) {
                {"fits", Json::array()}};
   for (const Cause& cause : finding.causes) json["fits"].push_back(cause.text);
   for (const Cause& cause : finding.causes) {
-    if (cause.confirmed) json["causes"].push_back(fmt::format("{}/{}", finding.input.op->name, cause.id));
+    if (cause.confirmed && cause.has_key)
+      json["causes"].push_back(fmt::format("{}/{}", finding.input.op->name, cause.id));
   }
+  if (!finding.condition.empty()) json["condition"] = finding.condition;
   if (!finding.owners.empty()) json["targets"] = finding.owners;
   if (!finding.failure.against.empty()) json["against"] = finding.failure.against;
   if (!finding.shrink_cut_short.empty()) json["shrink_cut_short"] = finding.shrink_cut_short;
@@ -83,6 +88,13 @@ std::string report_json(const Report& report) {
   json["warnings"] = report.warnings;
   json["findings"] = Json::array();
   for (const Finding& finding : report.findings) json["findings"].push_back(finding_json(finding));
+  json["hazards"] = Json::array();
+  for (const Finding& hazard : report.hazards) {
+    Json each = finding_json(hazard);
+    if (hazard.input.x().period() <= kMaxValuesInReport)
+      each["case"] = Json::parse(case_file_text({.input = hazard.input, .recipe = hazard.recipe}));
+    json["hazards"].push_back(std::move(each));
+  }
   json["operators"] = Json::array();
   for (const Summary& summary : report.summaries) json["operators"].push_back(summary_json(summary));
   for (const auto& [label, value] : report.facts) json["facts"][label] = value;

@@ -49,6 +49,11 @@ std::vector<Test> tests_of(const Report& report) {
                        finding_text(finding, report.seed)});
     }
   }
+  for (const Finding& hazard : report.hazards) {
+    if (!hazard.known)
+      tests.push_back({std::string(hazard.input.op->name), hazard.own_key(), "failure", hazard.lines.front(),
+                       finding_text(hazard, report.seed)});
+  }
   int number = 0;
   for (const std::string& error : report.errors)
     tests.push_back({report.command, fmt::format("error {}", ++number), "error", error});

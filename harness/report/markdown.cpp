@@ -73,9 +73,8 @@ std::string report_markdown(const Report& report) {
   text += '\n' + table_markdown(summary_table(report));
   const auto block = [](const std::string& message) { return markdown_block(clipped(message)) + '\n'; };
   text += section("Errors", report.errors, block) + section("Warnings", report.warnings, block);
-  text += section("Findings", report.findings, [&](const Finding& finding) {
-    return markdown_block(clipped(finding_text(finding, report.seed))) + '\n';
-  });
+  const auto as_block = [&](const Finding& finding) { return block(finding_text(finding, report.seed)); };
+  text += section("Findings", report.findings, as_block) + section("Hazards", report.hazards, as_block);
   return text + section("Not checked", gaps(report), [](const std::string& item) { return item; });
 }
 

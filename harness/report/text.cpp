@@ -39,6 +39,12 @@ std::string caveats_text(const Summary& summary, bool chose_its_cases) {
   return text;
 }
 
+std::string_view finding_label(const Finding& finding) {
+  const FailureKind kind = finding.failure.kind;
+  if (kind == FailureKind::non_finite || kind == FailureKind::round_trip) return "HAZARD";
+  return finding.known ? "KNOWN" : "FAIL";
+}
+
 std::string reach_table(const Summary& summary) {
   std::vector<std::vector<std::string>> rows = {{summary.label(), "", "cases"}};
   for (const Reach::Row& row : summary.reach)
@@ -83,7 +89,7 @@ std::string finding_context(const Finding& finding, std::optional<std::uint64_t>
 
 std::string finding_text(const Finding& finding, std::optional<std::uint64_t> seed) {
   constexpr std::size_t kMaxFiles = 10;
-  std::string text = fmt::format("{} {}   {}\n", finding.known ? "KNOWN" : "FAIL", finding.key,
+  std::string text = fmt::format("{} {}   {}\n", finding_label(finding), finding.key,
                                  visible(finding_context(finding, seed)));
   for (const std::string& line : finding.lines) text += indented(line);
   for (const Cause& cause : finding.causes) text += indented("fits: " + cause.text);
@@ -103,6 +109,7 @@ std::string finding_text(const Finding& finding, std::optional<std::uint64_t> se
 std::string report_text(const Report& report, bool full_reach) {
   std::string text;
   for (const Finding& finding : report.findings) text += finding_text(finding, report.seed) + '\n';
+  for (const Finding& hazard : report.hazards) text += finding_text(hazard, report.seed) + '\n';
   for (const Summary& summary : report.summaries) text += full_reach ? reach_table(summary) : "";
   if (!report.summaries.empty()) text += table_text(summary_table(report));
   for (const Summary& summary : report.summaries)

@@ -35,6 +35,7 @@ std::string verdict_words(const Report& report) {
   if (report.exit_status() == 2)
     words.push_back(report.errors.empty() ? "nothing checked" : counted(std::ssize(report.errors), "error"));
   if (open > 0) words.push_back(counted(open, "finding"));
+  if (!report.hazards.empty()) words.push_back(counted(std::ssize(report.hazards), "hazard"));
   if (!report.warnings.empty()) words.push_back(counted(std::ssize(report.warnings), "warning"));
   if (known > 0) words.push_back(counted(known, "known finding"));
   if (report.interrupted) words.emplace_back("interrupted");

@@ -38,8 +38,8 @@ std::vector<std::int64_t> deciding_elements(const Call& call, const Recipe& reci
 
 }  // namespace
 
-std::optional<CaseFile> cut_down(const Case& input, const Outputs& outputs, const Recipe& recipe,
-                                 const Mismatch& mismatch) {
+std::optional<CaseFile> cut_out(const Case& input, const Outputs& outputs, const Recipe& recipe,
+                                const Mismatch& mismatch) {
   // Every element of a row goes into its mean.
   if (reduces(input, Reduce::kMeanSquare)) return std::nullopt;
   const std::int64_t element =
@@ -88,12 +88,19 @@ std::optional<CaseFile> cut_down(const Case& input, const Outputs& outputs, cons
   for (const TensorSpec& spec : input.op->outputs) {
     if (outputs[spec]) outcome.outputs[spec] = cut_tensor(spec, *outputs[spec]);
   }
-  const Verdict verdict = judge_outcome(cut, recipe, outcome, "", {Tier::exact});
+  return CaseFile{.input = std::move(cut), .outputs = std::move(outcome)};
+}
+
+std::optional<CaseFile> cut_down(const Case& input, const Outputs& outputs, const Recipe& recipe,
+                                 const Mismatch& mismatch) {
+  std::optional<CaseFile> cut = cut_out(input, outputs, recipe, mismatch);
+  if (!cut) return std::nullopt;
+  const Verdict verdict = judge_outcome(cut->input, recipe, *cut->outputs, "", {Tier::exact});
   const Failure* again = verdict.find(mismatch.kind);
   if (again == nullptr || again->mismatch->got != mismatch.got) return std::nullopt;
 
-  CaseFile file = with_expectation(cut, recipe, "");
-  file.outputs = std::move(outcome);
+  CaseFile file = with_expectation(cut->input, recipe, "");
+  file.outputs = std::move(cut->outputs);
   return file;
 }
 

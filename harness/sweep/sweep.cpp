@@ -185,7 +185,7 @@ void sweep(const SweepPlan& plan, const SweepOptions& options, Report& report) {
   for (const Subject& subject : plan.subjects) sweeper.sweep(subject);
   for (const Subject& kernel : plan.kernels) sweeper.sweep_kernel(kernel);
   for (const SweptCast& swept : plan.casts) sweeper.sweep(swept);
-  if (report.totals().all() == 0 && report.errors.empty())
+  if (report.totals().all() == 0 && report.errors.empty() && !report.interrupted)
     report.errors.emplace_back("nothing was checked: the shard holds no work");
 }
 

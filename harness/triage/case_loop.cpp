@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "harness/triage/hazard_log.h"
+
 namespace quantfuzz::harness {
 
 CaseLoop::CaseLoop(Subject subject, const RunOptions& options, Report& report)
@@ -14,6 +16,8 @@ void CaseLoop::count(const Case& input, const Verdict& verdict) {
   summary_.cases.add(verdict);
   summary_.elements += verdict.tally;
   if (!verdict.skipped) reach_.add(input, verdict.features);
+  for (const Failure& hazard : verdict.hazards)
+    log_hazard(report_, input, hazard, hazard.outputs, judge_.subject().recipe, &judge_.subject());
   if (verdict.split.tiling_key) tiling_keys_.add(*verdict.split.tiling_key);
 }
 
@@ -54,6 +58,7 @@ TimelinePoint CaseLoop::now() const {
 
 Summary& CaseLoop::finish() {
   triage_.fold();
+  triage_.save_hazards(judge_.subject());
   const std::pair<std::string, std::string> fact("not checked", judge_.runner().executor().not_checked());
   if (!fact.second.empty() && std::ranges::count(report_.facts, fact) == 0) report_.facts.push_back(fact);
   summary_.declines = declines_.summary();

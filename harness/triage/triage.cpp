@@ -9,6 +9,7 @@
 #include "harness/base/input_error.h"
 #include "harness/case/spelling.h"
 #include "harness/explain/explain.h"
+#include "harness/explain/fitting.h"
 #include "harness/files/case_file.h"
 #include "harness/report/escape.h"
 #include "harness/shrink/cut.h"
@@ -59,9 +60,17 @@ std::string owner_of(const FailingCase& failing) {
 }
 
 bool share_a_cause(const Finding& a, const Finding& b) {
-  return a.input.op == b.input.op && a.recipe == b.recipe && a.owners == b.owners && !a.causes.empty() &&
-         !b.causes.empty() && a.causes.front().id == b.causes.front().id && a.causes.front().confirmed &&
-         b.causes.front().confirmed;
+  if (a.input.op != b.input.op || a.recipe != b.recipe || a.owners != b.owners) return false;
+  if (a.failure.mismatch && b.failure.mismatch && !a.condition.empty() && a.condition == b.condition)
+    return true;
+  const auto also_explains = [](const Finding& one, const Finding& other) {
+    return std::ranges::any_of(one.causes, [&](const Cause& cause) {
+      const auto is_it = [&](const Cause& each) { return each.confirmed && each.is(cause); };
+      return cause.confirmed &&
+             (other.causes.empty() ? predicts(cause, other) : std::ranges::any_of(other.causes, is_it));
+    });
+  };
+  return also_explains(a, b) || also_explains(b, a);
 }
 
 }  // namespace
@@ -138,7 +147,9 @@ Finding& Triage::add(const FailingCase& failing) {
   Finding* finding = seen_before(failing);
   if (finding == nullptr) {
     const bool live = failing.judge != nullptr && failing.file.empty();
-    const Reproducer original = live ? reproduce(failing) : Reproducer{failing.input, failing.failure};
+    const Reproducer original = live && failing.input.x().count() <= kMaxElementsCalledAgain
+                                    ? reproduce(failing)
+                                    : Reproducer{failing.input, failing.failure};
     finding = report_.find(finding_key(op, FailureKind::history), owner_of(failing));
     if (finding == nullptr || !needs_lost_history(failing, original, finding->failure))
       finding = report_.find(finding_key(op, original.failure.kind), owner_of(failing));
@@ -156,8 +167,9 @@ Finding& Triage::create(const FailingCase& failing, const Reproducer& original) 
   const bool live = failing.judge != nullptr && failing.file.empty();
   ShrinkBudget budget;
   if (live) budget.time = std::min(budget.time, time_left(*failing.judge));
+  const bool shrinks = options_.shrink && original.input.x().count() <= kMaxElementsCalledAgain;
   const Reproducer small =
-      live && options_.shrink ? shrink(*failing.judge, original, failing.recipe, budget) : original;
+      live && shrinks ? shrink(*failing.judge, original, failing.recipe, budget) : original;
   Finding& finding =
       report_.findings.emplace_back(Finding{.key = finding_key(*small.input.op, small.failure.kind),
                                             .input = small.input,
@@ -172,7 +184,7 @@ Finding& Triage::create(const FailingCase& failing, const Reproducer& original) 
   if (const std::string owner = owner_of(failing); !owner.empty()) finding.owners = {owner};
   // Explaining makes dozens of calls, which would take minutes on a large case that is not shrunk.
   constexpr std::int64_t kMaxAskedElements = 1 << 16;
-  const bool asks = options_.shrink && failing.judge != nullptr && has_time_for(40, *failing.judge) &&
+  const bool asks = shrinks && failing.judge != nullptr && has_time_for(40, *failing.judge) &&
                     (live || small.input.x().count() <= kMaxAskedElements);
   // A failure keeps no large outputs, but a dump's are at hand, and they tell likely causes from others.
   Reproducer evidence = original;
@@ -181,16 +193,7 @@ Finding& Triage::create(const FailingCase& failing, const Reproducer& original) 
 
   const std::string& subject = finding.failure.subject;
   if (live) {
-    CaseFile file =
-        with_expectation(finding.input, finding.recipe, FindingOrigin{finding.key, subject}.text());
-    file.impose_recipe = options_.impose_recipe;
-    file.supports =
-        options_.supports.empty() ? failing.judge->subject().supports.storage().terms() : options_.supports;
-    // A difference between two kernels has no right answer.
-    if (!finding.failure.against.empty())
-      file = {.input = file.input, .note = file.note, .supports = file.supports};
-    file.sanitize = finding.failure.from_sanitizer;
-    save(finding, std::move(file), "replay");
+    save(finding, case_file_of(finding, failing.judge->subject()), "replay");
     if (options_.on_finding) options_.on_finding(finding);
   } else if (failing.dumped == nullptr) {
     if (!finding.file.empty()) finding.replay_command = command_text("replay", finding.file);
@@ -204,6 +207,25 @@ Finding& Triage::create(const FailingCase& failing, const Reproducer& original) 
     save(finding, std::move(*cut), "verify");
   }
   return finding;
+}
+
+CaseFile Triage::case_file_of(const Finding& finding, const Subject& subject) const {
+  CaseFile file = with_expectation(finding.input, finding.recipe,
+                                   FindingOrigin{finding.key, finding.failure.subject}.text());
+  file.impose_recipe = options_.impose_recipe;
+  file.supports = options_.supports.empty() ? subject.supports.storage().terms() : options_.supports;
+  // A difference between two kernels has no right answer.
+  if (!finding.failure.against.empty())
+    file = {.input = file.input, .note = file.note, .supports = file.supports};
+  file.sanitize = finding.failure.from_sanitizer;
+  return file;
+}
+
+void Triage::save_hazards(const Subject& subject) {
+  for (Finding& hazard : report_.hazards) {
+    if (options_.saves_hazards && hazard.file.empty())
+      save(hazard, case_file_of(hazard, subject), "replay --strict");
+  }
 }
 
 void Triage::save(Finding& finding, CaseFile file, std::string_view command) {
@@ -234,7 +256,9 @@ void Triage::fold() {
     for (const Finding& other : later) {
       if (!has_its_cause(other)) continue;
       kept.absorb(other);
+      if (kept.causes.empty()) kept.causes = other.causes;
       kept.other_keys.push_back(other.key);
+      std::ranges::copy(other.other_keys, std::back_inserter(kept.other_keys));
       kept.lines.push_back(fmt::format("the same cause shows as {}: {}", other.key, other.lines.front()));
     }
     findings.erase(std::remove_if(findings.end() - std::ssize(later), findings.end(), has_its_cause),

@@ -25,6 +25,7 @@ struct RunOptions {
   // If set, gives the command that replays a saved case, in place of the command line's.
   std::function<std::string(const std::filesystem::path&)> replay_command;
   bool shrink = true;
+  bool saves_hazards = false;  // A run that passes leaves no files, so only a strict one does this.
   std::optional<double>
       seconds;  // How long the run is to take, if it has a limit. Triage then ends soon after.
   std::function<void(const Finding&)> on_finding;  // Once for each key, as soon as it is shrunk.
@@ -58,6 +59,7 @@ class Triage {
   Finding& add(const FailingCase& failing);
   // Merges this Triage's findings that share a confirmed cause into the most frequent one. Call it last.
   void fold();
+  void save_hazards(const Subject& subject);
   // The time left for calls that only improve a finding, allowing for the restarts that they need.
   [[nodiscard]] std::chrono::duration<double> time_left(Judge& judge) const;
   // Whether so many such calls would end before that time does, or within a moment.
@@ -70,6 +72,7 @@ class Triage {
                                                         std::span<const Case> history) const;
   Finding& create(const FailingCase& failing, const Reproducer& original);
   [[nodiscard]] std::string command_text(std::string_view command, const std::filesystem::path& file) const;
+  [[nodiscard]] CaseFile case_file_of(const Finding& finding, const Subject& subject) const;
   void save(Finding& finding, CaseFile file, std::string_view command);
 
   // A kind of failure that reproduced as another kind.

@@ -69,6 +69,7 @@ RunOptions run_options(nb::handle adaptor, nb::handle settings, const PassRules&
                      .supports = field<std::string>(adaptor, "hidden_terms")};
   options.judge.runner = {field<bool>(adaptor, "isolated"),
                           std::chrono::duration<double>(field<double>(settings, "timeout"))};
+  options.saves_hazards = rules.strict;
   options.judge.known_cause = known_causes(rules.known);
   options.replay_command = [adaptor](const std::filesystem::path& file) {
     const nb::gil_scoped_acquire gil;
@@ -117,6 +118,15 @@ void add_calls(nb::dict& result, const Report& report, std::size_t first, std::s
   }
 }
 
+void add_calls_of_hazards(nb::dict& result, const Report& report, nb::handle adaptor) {
+  const Filter filter(field<std::string>(adaptor, "filter"));
+  for (std::size_t i = 0; i < report.hazards.size(); ++i) {
+    nb::dict details = finding_details(report.hazards[i], report, &filter.storage());
+    details["adaptor"] = adaptor;
+    result["hazards"][i] = details;
+  }
+}
+
 }  // namespace
 
 Recipe recipe_from(const std::string& text) {
@@ -134,6 +144,9 @@ nb::dict result_of(const Report& report, const std::string& json, const std::str
   nb::list findings;
   for (const Finding& finding : report.findings) findings.append(finding_details(finding, report, nullptr));
   result["findings"] = findings;
+  nb::list hazards;
+  for (const Finding& hazard : report.hazards) hazards.append(finding_details(hazard, report, nullptr));
+  result["hazards"] = hazards;
   result["stopped_by"] = host.stopped_by();
   return result;
 }
@@ -155,6 +168,7 @@ nb::dict run_check(const nb::list& adaptors, nb::handle settings, nb::handle sho
   conclude(report, rules);
   nb::dict result = result_of(report, report_json(report), "", host);
   add_calls(result, report, 0, report.findings.size(), adaptor);
+  add_calls_of_hazards(result, report, adaptor);
   return result;
 }
 
@@ -173,6 +187,7 @@ nb::dict run_identify(nb::handle adaptor, nb::handle settings, const std::string
   nb::dict result = result_of(report, identifications_json(found, report),
                               found.empty() ? "" : identification_text(found[0]), host);
   add_calls(result, report, 0, report.findings.size(), adaptor);
+  add_calls_of_hazards(result, report, adaptor);
   return result;
 }
 

@@ -24,6 +24,7 @@ class Result(TypedDict):
     heading: str
     text: str
     findings: list[FindingDetails]
+    hazards: list[FindingDetails]
     stopped_by: BaseException | None
 
 VERSION: str

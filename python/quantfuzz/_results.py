@@ -57,6 +57,7 @@ class Report(_Outcome):
     failed: int
     skipped: int
     findings: list[Finding]
+    hazards: list[Finding]  # They have a `call` but no `reproducer`, and fail only a strict run.
     errors: list[str]
     warnings: list[str]
     directed_share: float | None  # How much of a check's directed cases ran, from 0 to 1.
@@ -103,6 +104,12 @@ def _finding(data: dict[str, Any], details: "FindingDetails", compared: Sequence
     return Finding(*summary, details["text"], call, code, data.get("causes", []), data.get("file"))
 
 
+def _hazard(data: dict[str, Any], details: "FindingDetails") -> Finding:
+    call = _call(details["adaptor"], details) if "adaptor" in details else {}
+    summary = (data["key"], data["kind"], data["count"], data["known"], data["fits"])
+    return Finding(*summary, details["text"], call, "", file=data.get("file"))
+
+
 def make_report(result: "Result", compared: Sequence[KernelAdaptor] = ()) -> Report:
     """Raises the exception that stopped the run, if one did."""
     data = json.loads(result["json"])
@@ -117,6 +124,7 @@ def make_report(result: "Result", compared: Sequence[KernelAdaptor] = ()) -> Rep
     summary = data["operators"][0] if data["operators"] else {}
     report.directed_share, report.not_reached = summary.get("directed_share"), summary.get("not_reached", [])
     report.warnings = data["warnings"]
+    report.hazards = [_hazard(*pair) for pair in zip(data["hazards"], result["hazards"], strict=True)]
     if (stopped_by := result["stopped_by"]) is not None:
         if findings and hasattr(stopped_by, "add_note"):
             stopped_by.add_note(f"quantfuzz had found so far:\n{report}")

@@ -102,4 +102,6 @@ def test_only_the_subprocess_helper_forks():
         path for folder in ("harness", "fuzz", "mutants/matrix", "python") for path in sources(ROOT, folder)
     ]
     forking = [path for path in paths if re.search(r"\bv?fork\(", path.read_text())]
+    # That header is the text of the C test that `replay --emit-c` prints.
+    forking.remove(ROOT / "harness/dump/c_test_runner.h")
     assert forking == [ROOT / "harness/base/subprocess.cpp"]
