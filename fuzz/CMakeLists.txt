@@ -8,8 +8,7 @@ add_library(quantfuzz_fuzzer STATIC campaign_worker.cpp feedback.cpp kernel_alar
 target_link_libraries(quantfuzz_fuzzer PUBLIC quantfuzz_harness)
 # libFuzzer defines these hooks too, for mutations of bytes that the custom mutator never makes.
 foreach(hook cmp4 cmp8 const_cmp4 const_cmp8 div4 div8)
-  string(REPLACE const_ "" own ${hook})
-  target_link_options(quantfuzz_fuzzer INTERFACE -Wl,--defsym=__sanitizer_cov_trace_${hook}=quantfuzz_trace_${own})
+  target_link_options(quantfuzz_fuzzer INTERFACE -Wl,--defsym=__sanitizer_cov_trace_${hook}=quantfuzz_trace_${hook})
 endforeach()
 add_library(quantfuzz::fuzzer ALIAS quantfuzz_fuzzer)
 

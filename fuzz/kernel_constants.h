@@ -6,11 +6,13 @@
 #include <cstdint>
 #include <vector>
 
+#include "oracle/tensor.h"
+
 namespace quantfuzz::fuzz {
 
-// Call it before the kernel runs on an input of that many elements. A number no greater than that may be a
-// length or a loop's counter, and is ignored.
-void watch_constants(std::int64_t elements);
+// Call it before the kernel runs. A number no greater than the size of x may be a length or a loop's counter,
+// and is ignored.
+void watch_constants(const oracle::Tensor& x);
 // Call it afterwards. Gives each number that one place in the kernel has now used for several inputs in a
 // row.
 std::vector<std::int64_t> take_constants();

@@ -51,7 +51,7 @@ bool Target::run(std::string_view bytes) {
   bool failed = false;
   for (Part& part : parts_) {
     if (!input || !convert_to_version(*input, *part.judge.subject().op)) continue;
-    watch_constants(input->x().count());
+    watch_constants(input->x());
     const Verdict verdict = part.verdict_on(*input);
     for (const std::int64_t constant : take_constants()) {
       part.mutator.work_tiles().note_size(constant);

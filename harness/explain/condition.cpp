@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <numeric>
 #include <set>
 
 #include "harness/case/edit.h"
@@ -50,10 +51,11 @@ class Prober {
   }
 
   std::string condition() {
-    const Shape shape = base_.x().shape();
     // With new values, a fault of one element shows by chance, and more often in a long row.
     if (!keeps_values_ && finding_.failure.is_wrong_value() && base_.x().count() <= 2) return "";
-    if (!fails_at(shape).value_or(false)) return "";
+    if (!fails_at(base_.x().shape()).value_or(false)) return "";
+    use_one_row();
+    const Shape shape = base_.x().shape();
     if (const auto rule = rule_along(shape.size() - 1)) return words_for_columns(*rule);
     if (shape.size() < 2 || shape[0] < 2 || shape[0] != row_count(shape)) return "";
     const auto rule = rule_along(0);
@@ -69,6 +71,21 @@ class Prober {
   }
 
  private:
+  // The shrinker removes whole rows or columns, so a fault that counts elements may have stopped it at a
+  // matrix.
+  void use_one_row() {
+    Shape row(base_.x().rank(), 1);
+    std::int64_t passing = base_.x().shape().back();
+    std::int64_t failing = row.back() = base_.x().count();
+    if (passing == failing || passing == 1 || !fails_at(row).value_or(false)) return;
+    while (failing - passing > 1) {
+      row.back() = std::midpoint(passing, failing);
+      (fails_at(row).value_or(false) ? failing : passing) = row.back();
+    }
+    row.back() = failing;
+    base_ = *case_of(row);
+  }
+
   [[nodiscard]] std::optional<Case> case_of(const Shape& shape) const {
     Case input = base_;
     const Granularity granularity = granularity_of(input);
@@ -149,6 +166,14 @@ class Prober {
     for (const std::int64_t length : {least / 2, least + 1, least + 2, least + limit, least + 2 * limit,
                                       2 * limit, 3 * limit, 2 * least, 3 * least, 2 * least + 6})
       probe(length);
+    // The shrinker cannot step from one tile's edge to another's, so it may have stopped at a later one.
+    for (std::int64_t tiles = 2; tiles <= 16 && least > 256; ++tiles) {
+      for (const std::int64_t edge : {limit, least}) {
+        if (edge % tiles != 0 || edge == 0) continue;
+        moduli.insert(edge / tiles);
+        probe(edge / tiles + least - edge);
+      }
+    }
     if (count_of(true) < 3 || count_of(false) < 3) return std::nullopt;
 
     std::vector<Rule> rules;
