@@ -14,6 +14,8 @@ constexpr int kPlaceBits = 10;
 constexpr std::size_t kPlaces = std::size_t{1} << kPlaceBits;
 constexpr std::uint32_t kMinStreak = 4;
 constexpr std::uint32_t kReportEvery = 64;
+// Marks a number that counts at once, since long inputs are too rare for a streak.
+constexpr std::uint32_t kFromRemainder = 1U << 31;
 
 // The kernel's threads write these, so they are atomic.
 std::array<std::atomic<std::uint32_t>, kPlaces> noted_operands;
@@ -45,7 +47,7 @@ void note_constant(std::uint64_t constant, std::uint64_t value, const void* call
   note(value, caller, 1);
   if (const std::uint64_t length = long_length.load(std::memory_order_relaxed);
       value >= kLeast && value < length && length - value >= kLeast)
-    store(length - value, caller, 2);
+    store((length - value) | kFromRemainder, caller, 2);
 }
 
 }  // namespace
@@ -66,7 +68,8 @@ std::vector<std::int64_t> take_constants() {
     noted_operands[place].store(0, std::memory_order_relaxed);
     Streak& streak = streaks[place];
     streak = {value, value == streak.value ? streak.length + 1 : 1};
-    if (streak.length % kReportEvery == kMinStreak) constants.push_back(value);
+    if (value >= kFromRemainder || streak.length % kReportEvery == kMinStreak)
+      constants.push_back(value & ~kFromRemainder);
   }
   return constants;
 }

@@ -330,7 +330,7 @@ std::vector<KnownBug> all_bugs() {
        with_scale_index([](std::int64_t index) { return index + 1; }), kOtherData},
   };
   for (const float floor : {0x1p-126F, 1e-30F, 1e-20F, 1e-12F, 1e-10F, 1e-9F, 1e-8F, 1e-7F, 0x1p-23F, 1e-6F,
-                            1e-5F, 0x1p-14F, 1e-4F, 1e-3F, 1e-2F})
+                            1e-5F, 0x1p-14F, 1e-4F, 1e-3F})
     bugs.push_back(
         {"scale_floor", fmt::format("a floor of {} on the scale", floor), with_scale_floor(floor)});
   std::ranges::move(maximum_bugs(), std::back_inserter(bugs));

@@ -49,6 +49,8 @@ void aim_at_every_boundary(Case& input, const Space& space, Random& random);
 Family edge_operands(const Space& space, Random& random);
 Family scale_sizes(const Space& space, Random& random);
 Family token_rows(const Space& space, Random& random);
+// Gives the case scales of about that size, or the values that lead to them.
+void fill_with_scales_of(double size, Case& input, const Space& space, Random& random);
 // Fills the inputs with the ends of their ranges: each x with each scale or offset, or as degenerate rows.
 void fill_with_edges(Case& input, const Space& space, Random& random);
 

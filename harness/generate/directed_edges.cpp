@@ -200,6 +200,19 @@ Family edge_operands(const Space& space, Random& random) {
   return family;
 }
 
+void fill_with_scales_of(double size, Case& input, const Space& space, Random& random) {
+  const ValuePicker picker(input, space.domain(), random);
+  if (auto& scale = input.given(TensorKind::scale)) {
+    set_repeated_bits(scale, 5, [&](std::int64_t) { return picker.fit_scale(size * (1 + random.unit())); });
+    const std::array<AimPoint, 5> points = {{{1.5}, {-2.5, 1}, {5}, {6.5, -1}, {-3}}};
+    return aim_x(input, points, space.domain(), random);
+  }
+  const double amax = size * highest_value(input.attrs.y_dtype);
+  set_repeated_bits(input.inputs.x(), input.x().count(), [&](std::int64_t i) {
+    return picker.fit_x(amax * random.sign() * (random.unit() + (i % 2 == 0 ? 1 : 0)));
+  });
+}
+
 // An epsilon, a floor or a narrow intermediate shows only in scales of some size, even if the data is
 // ordinary.
 Family scale_sizes(const Space& space, Random& random) {
@@ -207,23 +220,10 @@ Family scale_sizes(const Space& space, Random& random) {
   for (const auto& [dtype, signatures] :
        grouped_by(space, [](const Signature& each) { return each.x_dtype(); })) {
     for (int exponent = -24; exponent < 24; exponent += 2) {
-      family.push_back(
-          {traceable_case(space, {3, 46}, random, signatures),
-           [&space, exponent](Case& input, Random& values) {
-             const ValuePicker picker(input, space.domain(), values);
-             auto& scale = input.given(TensorKind::scale);
-             const double size = std::ldexp(1, exponent);
-             if (scale) {
-               set_repeated_bits(scale, 5,
-                                 [&](std::int64_t) { return picker.fit_scale(size * (1 + values.unit())); });
-               const std::array<AimPoint, 5> points = {{{1.5}, {-2.5, 1}, {5}, {6.5, -1}, {-3}}};
-               return aim_x(input, points, space.domain(), values);
-             }
-             const double amax = size * highest_value(input.attrs.y_dtype);
-             set_repeated_bits(input.inputs.x(), input.x().count(), [&](std::int64_t i) {
-               return picker.fit_x(amax * values.sign() * (values.unit() + (i % 2 == 0 ? 1 : 0)));
-             });
-           }});
+      family.push_back({traceable_case(space, {3, 46}, random, signatures),
+                        [&space, exponent](Case& input, Random& values) {
+                          fill_with_scales_of(std::ldexp(1, exponent), input, space, values);
+                        }});
     }
   }
   return family;

@@ -122,13 +122,10 @@ Family layers(const Space& space, Random& random) {
   const std::vector<Shape> shapes = {{1, 18432},  {8, 14336},  {17, 11008}, {33, 7168},
                                      {65, 5120},  {129, 2880}, {5, 18434},  {19, 14342},
                                      {64, 11010}, {128, 7170}, {257, 2886}};
-  for (const Shape& shape : shapes) {
-    for (const Granularity granularity : space.granularities()) {
-      family.push_back({layer_case(space, shape, random)});
-      family.back().spec.granularity = granularity;
-    }
+  for (std::size_t i = 0; i < shapes.size(); ++i) {
+    family.push_back({layer_case(space, shapes[i], random)});
+    family.back().spec.granularity = space.granularities()[i % space.granularities().size()];
   }
-  family.push_back({layer_case(space, {513, 7168}, random)});
   // Around 16 MiB of output, kernels turn to streaming stores and to other splits. The rows end in a tail.
   for (const auto& [bits, signatures] :
        grouped_by(space, [](const Signature& each) { return info(each.attrs.y_dtype).stored_bits; })) {

@@ -96,7 +96,14 @@ DirectedCase with_values(CaseSpec spec, Values values, const Space& space, Rando
                     random.pick({O::positive, O::negative, O::zero})};
       break;
     case Values::mixed: spec.style = {Aim::mixed, S::mixed, O::mixed}; break;
-    case Values::extremes: spec.style = {Aim::mixed, S::wide, random.pick({O::mixed, O::large})}; break;
+    case Values::extremes:
+      spec.style = {Aim::mixed, S::wide, random.pick({O::mixed, O::large})};
+      if (space.domain().data != DataRange::ordinary) break;
+      // For ordinary data that style gives only scales near 1.
+      return {spec, with([](Case& input, const Space& own, Random& values) {
+                fill_with_scales_of(std::ldexp(1, values.pick({-23, -23, -18, -12, 10, 22})), input, own,
+                                    values);
+              })};
     case Values::edges: return {spec, with(fill_with_edges)};
     case Values::every_boundary:
       spec.style = {Aim::ordinary, S::one, O::zero};

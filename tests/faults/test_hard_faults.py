@@ -85,7 +85,7 @@ def test_a_fault_of_shape_states_its_condition(fault, condition):
     [
         ("clamped(nearbyintf(x[i] / scale)) + zero_point", "a clamp before the zero point is added"),
         ("fminf(nearbyintf(x[i] / scale) + zero_point, 120)", "a clamp at 120"),
-        ("nearbyintf(x[i] / fmaxf(scale, 1e-2F)) + zero_point", "a floor of 0.01 on the scale"),
+        ("nearbyintf(x[i] / fmaxf(scale, 1e-5F)) + zero_point", "a floor of 1e-05 on the scale"),
         ("nearbyintf((float)(_Float16)x[i] / scale) + zero_point", "x rounded to float16"),
     ],
 )
