@@ -78,7 +78,7 @@ def check(
     isolate: calls the kernel in a forked process, so that a crash is a finding. "spawn" starts a new
         interpreter for it, which is the default on a device other than the CPU.
     timeout: a call that takes more seconds is a hang. The default is 30 with `isolate`, and otherwise none.
-    strict: fails a run that left directed cases out, or in which the kernel declined a class of values.
+    strict: fails on a hazard, on directed cases that were left out, and on a declined class of values.
     tensors, device: the kind of tensor that the kernel gets, and for torch where it lies.
     strided: also gives it padded rows, offset slices and transposed views.
     shapes: the only shapes of x that it gets.
@@ -203,7 +203,7 @@ def verify(
 ) -> Report:
     """Judges the `y`, or the tuple of outputs, that a kernel gave for the inputs and attributes in `call`.
 
-    strict: fails on a warning, such as that every element was saturated.
+    strict: fails on a hazard, and on a warning, such as that every element was saturated.
     """
     given, text = split_call(op, recipe, call)
     return make_report(

@@ -79,7 +79,7 @@ def test_bad_usage_names_its_cause(arguments, cause):
         ("wraps_in_int16", "saturation", "int16"),
         ("int8_offset_unsigned", "value", "signedness"),
         ("nibbles_swapped", "indexing", "nibbles"),
-        ("int32_offset_narrowed", "value", None),
+        ("int32_offset_narrowed", "value", "int16"),
         ("top_exponent_overflows", "value", None),
     ],
 )

@@ -1,4 +1,5 @@
-"""A caller who uses no newer feature gets exactly the cases that release 1 generated.
+"""A caller who uses no newer feature gets only the kinds of case that release 1 had, and a folder that
+release 1 began continues with exactly its cases.
 
 If a change alters the generators on purpose, first see that the strict plug-in and the Python kernel still
 pass, since they show that nothing new is sent. Then run this file with RELEASE1_REPIN=1, and say in the
