@@ -10,9 +10,14 @@ namespace quantfuzz::bench {
 // non-temporal stores are timed first, and the call uses the faster.
 Call prepare_copy(const Workload& workload, int threads);
 
-// The same workload in another library, on one thread. Both functions throw if the library refuses it.
+// The same workload in another library, on one thread. These functions throw if the library refuses it.
 Call prepare_onnxruntime(const Workload& workload);
 Call prepare_onednn(const Workload& workload);
+Call prepare_xnnpack(const Workload& workload);
+Call prepare_ggml(const Workload& workload);
+
+// Whether the user has named a ggml library.
+bool has_ggml();
 
 }  // namespace quantfuzz::bench
 

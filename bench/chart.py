@@ -7,7 +7,11 @@ COLOURS = {
     "copy": "#b9bec6",
     "onnxruntime": "#e08a00",
     "onednn": "#1f9168",
+    "xnnpack": "#c8372d",
+    "ggml": "#6b4f2a",
     "pytorch": "#b8468f",
+    "torchao": "#a58be0",
+    "torchao_compiled": "#5f3db0",
 }
 LABEL_WIDTH, PANEL_WIDTH, BAR, GAP, TOP = 190, 340, 11, 12, 78
 
@@ -27,7 +31,7 @@ def write_chart(path: Path, speeds: dict[tuple[str, str], dict[str, float]], tar
     bold = 'font-weight="bold"'
     parts = [text(10, 20, f"G elements/s on one thread, {target}; longer is faster", bold)]
     for index, who in enumerate(COLOURS):
-        parts += [bar(10 + 110 * index, 32, 14, who), text(29 + 110 * index, 41, who)]
+        parts += [bar(10 + 92 * index, 32, 14, who), text(27 + 92 * index, 41, who)]
 
     bottom = TOP
     for panel, shape in enumerate(shapes):

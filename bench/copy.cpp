@@ -42,6 +42,7 @@ void copy_steps(const std::uint8_t* HWY_RESTRICT x, std::uint8_t* HWY_RESTRICT y
 
 template <bool kStream>
 void copy_with(const std::uint8_t* x, std::size_t x_bytes, std::uint8_t* y, std::size_t y_bytes) {
+  if (x_bytes == 8 * y_bytes) return copy_steps<8, 1, kStream>(x, y, y_bytes);
   if (x_bytes == 4 * y_bytes) return copy_steps<4, 1, kStream>(x, y, y_bytes);
   if (x_bytes == 2 * y_bytes) return copy_steps<2, 1, kStream>(x, y, y_bytes);
   if (2 * x_bytes == y_bytes) return copy_steps<1, 2, kStream>(x, y, y_bytes);
@@ -67,7 +68,8 @@ HWY_EXPORT(copy_bytes);
 constexpr std::size_t kUnit = 1024;
 
 void copy(const Workload& workload, int threads, bool stream) {
-  const std::size_t count = workload.x.count();
+  const std::size_t count = workload.count();
+  // The division rounds down, which leaves out the scales in ggml's blocks.
   const std::size_t x_bits = workload.x.size_in_bytes() * 8 / count;
   const std::size_t y_bits = workload.y.size_in_bytes() * 8 / count;
   internal::for_each_part(

@@ -12,32 +12,58 @@
 namespace quantfuzz::bench {
 namespace {
 
-// An operation to time, and which other libraries (the peers) offer it.
+// The other libraries that a workload is timed in. A peer is left out where it takes over fifty times as long
+// as a copy, because a ratio to an unoptimized path says nothing.
+enum Peers : unsigned { kOnnxRuntime = 1, kOneDnn = 2, kXnnpack = 4, kGgml = 8 };
+
 struct Entry {
   Work work;
-  bool onnxruntime = false;
-  bool onednn = false;
+  unsigned peers = 0;
 };
 
 using enum DType;
 using enum Granularity;
 using Op = Operator;
 
+constexpr Work in_tiles(const char* name, Op op, DType x, DType scale, DType y,
+                        std::array<std::int64_t, 2> block, int offset = 0) {
+  return {.name = name,
+          .op = op,
+          .x = x,
+          .scale = scale,
+          .y = y,
+          .granularity = tile,
+          .offset = offset,
+          .block = block};
+}
+
 // The two `channel` entries have a scale for each row, because the peers are fastest along that axis.
 constexpr Entry kHeadline[] = {
-    {{"quantize_f32_i8_channel", Op::quantize, float32, float32, int8, row}, true, true},
-    {{"quantize_f32_i8_tensor", Op::quantize, float32, float32, int8, tensor, 3}, true, true},
-    {{"quantize_f16_e4m3", Op::quantize, float16, float16, float8_e4m3fn, tensor}, true, true},
-    {{"ascend_quant_f16_i8", Op::ascend_quant, float16, float16, int8, column, 3}, false, true},
+    {{"quantize_f32_i8_channel", Op::quantize, float32, float32, int8, row}, kOnnxRuntime | kOneDnn},
+    {{"quantize_f32_i8_tensor", Op::quantize, float32, float32, int8, tensor, 3}, kOnnxRuntime | kOneDnn},
+    {{"quantize_f32_i8_multiply", Op::quantize, float32, float32, int8, tensor, 0, RoundMode::round,
+      ScaleOp::multiply},
+     kOneDnn | kXnnpack},
+    {{"quantize_f16_e4m3", Op::quantize, float16, float16, float8_e4m3fn, tensor}},
+    {{"ascend_quant_f16_i8", Op::ascend_quant, float16, float16, int8, column, 3}},
     {{"group_quant_bf16_i4", Op::group_quant, bfloat16, bfloat16, int4, row_group, 1}},
     {{"per_token_quant_bf16_i8", Op::per_token_quant, bfloat16, float32, int8, row}},
-    {{"antiquant_i8_f32_channel", Op::antiquant, int8, float32, float32, row}, true, true},
-    {{"antiquant_i4_f16_group", Op::antiquant, int4, float16, float16, column_group, 1}, true, false},
+    {{"antiquant_i8_f32_channel", Op::antiquant, int8, float32, float32, row}, kOnnxRuntime | kOneDnn},
+    {{"antiquant_i8_f32_tensor", Op::antiquant, int8, float32, float32, tensor},
+     kOnnxRuntime | kOneDnn | kXnnpack},
+    {{"antiquant_i4_f16_group", Op::antiquant, int4, float16, float16, column_group, 1}},
+    {in_tiles("q8_0", Op::ggml_quant, float32, float16, int8, {1, 32}), kGgml},
+    {in_tiles("q4_0", Op::ggml_quant, float32, float16, uint4, {1, 32}), kGgml},
+    {in_tiles("mxfp8", Op::dynamic_quant, bfloat16, float8_e8m0fnu, float8_e4m3fn, {1, 32})},
+    {in_tiles("mxfp4", Op::dynamic_quant, bfloat16, float8_e8m0fnu, float4_e2m1fn, {1, 32})},
+    {in_tiles("nvfp4", Op::dynamic_quant, bfloat16, float8_e4m3fn, float4_e2m1fn, {1, 16})},
+    {in_tiles("e4m3_1x128", Op::dynamic_quant, bfloat16, float32, float8_e4m3fn, {1, 128})},
+    {in_tiles("e4m3_128x128", Op::dynamic_quant, bfloat16, float32, float8_e4m3fn, {128, 128})},
 };
 
 constexpr Entry kMore[] = {
-    {{"quantize_f32_i8_last_axis", Op::quantize, float32, float32, int8, column}, true, true},
-    {{"antiquant_i8_f32_last_axis", Op::antiquant, int8, float32, float32, column}, true, true},
+    {{"quantize_f32_i8_last_axis", Op::quantize, float32, float32, int8, column}, kOnnxRuntime | kOneDnn},
+    {{"antiquant_i8_f32_last_axis", Op::antiquant, int8, float32, float32, column}, kOnnxRuntime | kOneDnn},
     {{"group_quant_f32_i8", Op::group_quant, float32, float32, int8, row_group, 1}},
     {{"quantize_f16_hifloat8", Op::quantize, float16, float16, hifloat8, tensor}},
     {{"quantize_f16_hifloat8_hybrid", Op::quantize, float16, float16, hifloat8, tensor, 0,
@@ -47,6 +73,9 @@ constexpr Entry kMore[] = {
     {{"antiquant_i8_f16_last_axis", Op::antiquant, int8, float16, float16, column, 3}},
     {{"antiquant_e4m3_bf16", Op::antiquant, float8_e4m3fn, bfloat16, bfloat16, row}},
     {{"antiquant_hifloat8_f16", Op::antiquant, hifloat8, float16, float16, row}},
+    {in_tiles("asymmetric_u4_1x128", Op::dynamic_quant, bfloat16, float32, uint4, {1, 128}, 1)},
+    {in_tiles("antiquant_q8_0_f32", Op::ggml_antiquant, int8, float16, float32, {1, 32}), kGgml},
+    {in_tiles("antiquant_mxfp4_bf16", Op::block_antiquant, float4_e2m1fn, float8_e8m0fnu, bfloat16, {1, 32})},
 };
 
 constexpr Size kInCache{64, 1024};
@@ -73,20 +102,21 @@ void check_peer(const Workload& workload, const Call& call) {
   const std::vector<std::uint8_t> ours(y.bytes.get(), y.bytes.get() + y.size_in_bytes());
   std::memset(y.bytes.get(), 0x55, ours.size());
   call();
-  const std::size_t width = ours.size() / y.count();
-  const std::uint64_t mask = (std::uint64_t{1} << (8 * width)) - 1;
+  const std::size_t bits = ours.size() * 8 / workload.count();
+  const std::uint64_t mask = (std::uint64_t{1} << bits) - 1;
+  const auto code = [&](const std::uint8_t* bytes, std::size_t i) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, bytes + i * bits / 8, (bits + 7) / 8);
+    return word >> (i * bits % 8) & mask;
+  };
   std::size_t differing = 0;
-  for (std::size_t i = 0; i < ours.size(); i += width) {
-    if (ours[i] == y.bytes[i] && (width == 1 || std::memcmp(&ours[i], &y.bytes[i], width) == 0)) continue;
-    std::uint64_t a = 0;
-    std::uint64_t b = 0;
-    std::memcpy(&a, &ours[i], width);
-    std::memcpy(&b, &y.bytes[i], width);
-    if (((a - b + 1) & mask) > 2)
-      throw std::runtime_error("wrong result at element " + std::to_string(i / width));
-    ++differing;
+  for (std::size_t i = 0; i < ours.size() * 8 / bits; ++i) {
+    const std::uint64_t difference = code(ours.data(), i) - code(y.bytes.get(), i);
+    if (((difference + 1) & mask) > 2)
+      throw std::runtime_error("wrong result at element " + std::to_string(i));
+    differing += difference != 0 ? 1 : 0;
   }
-  if (differing > y.count() / 100)
+  if (differing > workload.count() / 100)
     throw std::runtime_error("more than 1% of the results differ from the port's");
 }
 
@@ -130,7 +160,7 @@ Prepare copy(int threads) {
   return [threads](const Workload& workload) { return prepare_copy(workload, threads); };
 }
 
-[[maybe_unused]] Prepare peer(Call (*prepare)(const Workload&)) {
+Prepare peer(Call (*prepare)(const Workload&)) {
   return [prepare](const Workload& workload) {
     Call call = prepare(workload);
     check_peer(workload, call);
@@ -138,15 +168,34 @@ Prepare copy(int threads) {
   };
 }
 
+void add_peers(const std::string& section, const Entry& entry, Size size) {
+  const auto add = [&](Peers which, const char* who, Call (*prepare)(const Workload&)) {
+    if ((entry.peers & which) != 0) add_row(section, entry.work, size, who, peer(prepare));
+  };
+#ifdef QUANTFUZZ_HAVE_ONNXRUNTIME
+  add(kOnnxRuntime, "onnxruntime", prepare_onnxruntime);
+#endif
+#ifdef QUANTFUZZ_HAVE_ONEDNN
+  add(kOneDnn, "onednn", prepare_onednn);
+#endif
+#ifdef QUANTFUZZ_HAVE_XNNPACK
+  add(kXnnpack, "xnnpack", prepare_xnnpack);
+#endif
+  if (has_ggml()) add(kGgml, "ggml", prepare_ggml);
+}
+
 void add_comparison(const std::string& section, const Entry& entry, Size size) {
   add_row(section, entry.work, size, "quantfuzz", port({}));
   add_row(section, entry.work, size, "copy", copy(1));
-#ifdef QUANTFUZZ_HAVE_ONNXRUNTIME
-  if (entry.onnxruntime) add_row(section, entry.work, size, "onnxruntime", peer(prepare_onnxruntime));
-#endif
-#ifdef QUANTFUZZ_HAVE_ONEDNN
-  if (entry.onednn) add_row(section, entry.work, size, "onednn", peer(prepare_onednn));
-#endif
+  add_peers(section, entry, size);
+}
+
+// Calls so small that checks and dispatch matter.
+void add_small_calls(const Entry& entry) {
+  for (const Size size : {Size{1, 64}, Size{1, 4096}}) {
+    add_row("small", entry.work, size, "quantfuzz", port({}));
+    add_peers("small", entry, size);
+  }
 }
 
 void add_threads(const Work& work, Size size) {
@@ -164,16 +213,17 @@ void add_rows() {
   for (const Size size : {kInCache, kInMemory}) {
     for (const Entry& entry : kMore) add_comparison("more", entry, size);
   }
-  for (const auto& [work, onnxruntime, onednn] : kHeadline) {
+  for (const Entry& entry : kHeadline) add_small_calls(entry);
+  for (const auto& [work, peers] : kHeadline) {
     for (const Target& target : targets()) {
       if (target.runnable) add_row("target", work, kInCache, std::string(target.name), port({target.name}));
     }
     add_threads(work, kInMemory);
     // A row of int4 must be even.
     const std::int64_t odd = work.x == int4 || work.y == int4 ? 0 : 1;
-    for (const Size size :
-         {Size{1, 4096}, Size{8192, 6 + odd}, Size{64, 1000 + odd}, Size{4096, 4098 + odd}}) {
-      add_row("shape", work, size, "quantfuzz", port({}));
+    for (const Size size : {Size{8192, 6 + odd}, Size{64, 1000 + odd}, Size{4096, 4098 + odd}}) {
+      // ggml has only whole blocks.
+      if (work.op != Op::ggml_quant) add_row("shape", work, size, "quantfuzz", port({}));
     }
     for (const Size size : {Size{8192, 4096}, Size{81920, 4096}})
       add_row("scaling", work, size, "quantfuzz", port({}));

@@ -55,7 +55,8 @@ Call prepare_onednn(const Workload& workload) {
 
   // y = source scale * (x - source zero point) / destination scale + destination zero point.
   dnnl::primitive_attr attributes;
-  const int scaled = work.op == Operator::quantize ? DNNL_ARG_DST : DNNL_ARG_SRC;
+  const int scaled =
+      work.op == Operator::quantize && work.scale_op == ScaleOp::divide ? DNNL_ARG_DST : DNNL_ARG_SRC;
   attributes.set_scales_mask(scaled, work.granularity == Granularity::tensor ? 0 : 1 << workload.axis());
   arguments[DNNL_ARG_ATTR_SCALES | scaled] = widen_scales(workload.scale, engine, stream);
   if (work.offset != 0) {

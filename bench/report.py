@@ -1,4 +1,4 @@
-"""Runs quantfuzz-bench and PyTorch in rounds, and prints each row's best speed and the ratios."""
+"""Runs quantfuzz-bench and the Python peers in rounds, and prints each row's best speed and the ratios."""
 
 import argparse
 import json
@@ -11,8 +11,9 @@ from pathlib import Path
 
 from chart import write_chart
 from peer_pytorch import measure_pytorch
+from peer_torchao import measure_torchao
 
-PEERS = ("onnxruntime", "onednn", "pytorch")
+PEERS = ("onnxruntime", "onednn", "xnnpack", "ggml", "pytorch", "torchao", "torchao_compiled")
 
 # (section, work, shape) -> who -> G elements/s
 Speeds = dict[tuple[str, str, str], dict[str, float]]
@@ -98,8 +99,9 @@ def main() -> None:
     for index in range(options.rounds):
         print(f"round {index + 1} of {options.rounds}", file=sys.stderr)
         target = run_round(options.program, options.filter, options.seconds, speeds)
-        for name, speed in measure_pytorch(pattern, options.seconds):
-            record(speeds, name, speed)
+        for measure in (measure_pytorch, measure_torchao):
+            for name, speed in measure(pattern, options.seconds):
+                record(speeds, name, speed)
 
     print(f"G elements/s on {target}, the best of {options.rounds} rounds")
     for section in dict.fromkeys(key[0] for key in speeds):

@@ -7,6 +7,7 @@
 
 #include "kernels/arguments.h"
 #include "kernels/dtypes.h"
+#include "kernels/ggml_layout.h"
 #include "kernels/narrow.h"
 
 namespace quantfuzz::bench {
@@ -35,15 +36,27 @@ void fill(const Tensor& tensor, Draw draw) {
   }
 }
 
-std::vector<std::int64_t> scale_shape(Granularity granularity, Size size) {
-  switch (granularity) {
+std::vector<std::int64_t> scale_shape(const Work& work, Size size) {
+  switch (work.granularity) {
     case Granularity::tensor: break;
     case Granularity::row: return {size.rows};
     case Granularity::column: return {size.columns};
     case Granularity::row_group: return {kRowGroups, size.columns};
     case Granularity::column_group: return {size.rows, (size.columns - 1) / kColumnGroupSize + 1};
+    case Granularity::tile:
+      return {(size.rows - 1) / work.block[0] + 1, (size.columns - 1) / work.block[1] + 1};
   }
   return {1};
+}
+
+// The tensor x or y of a workload.
+Tensor make_data(const Work& work, DType dtype, Size size) {
+  const bool ggml = work.op == Operator::ggml_quant || work.op == Operator::ggml_antiquant;
+  if (!ggml || internal::is_float(dtype)) return {dtype, {size.rows, size.columns}};
+  const std::size_t bytes =
+      internal::ggml_block_bytes(dtype == DType::int8 ? GgmlType::q8_0 : GgmlType::q4_0);
+  return {DType::uint8,
+          {size.rows, static_cast<std::int64_t>(size.columns / internal::kGgmlElements * bytes)}};
 }
 
 float largest_code(DType dtype) {
@@ -68,18 +81,28 @@ std::size_t Tensor::size_in_bytes() const { return internal::byte_size(internal:
 Workload::Workload(const Work& what, Size dimensions)
     : work(what),
       size(dimensions),
-      x(work.x, {size.rows, size.columns}),
-      scale(work.scale, scale_shape(work.granularity, size)),
+      x(make_data(work, work.x, size)),
+      scale(work.scale, scale_shape(work, size)),
       group_index(DType::int32, {kRowGroups}),
-      y(work.y, {size.rows, size.columns}) {
+      y(make_data(work, work.y, size)) {
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): every run times the same data.
   std::normal_distribution<float> normal;
   std::uniform_real_distribution<float> uniform(-1, 1);
   const bool widens = work.op == Operator::antiquant;
   const float largest = largest_code(widens ? work.x : work.y);
-  fill(x, [&] { return widens ? uniform(random) * largest : std::clamp(normal(random), -4.4F, 4.4F); });
+  const bool restores = work.op == Operator::block_antiquant || work.op == Operator::ggml_antiquant;
+  fill(restores ? y : x,
+       [&] { return widens ? uniform(random) * largest : std::clamp(normal(random), -4.4F, 4.4F); });
+  if (work.granularity == Granularity::tile) {
+    if (work.offset != 0) offset.emplace(DType::float32, scale.shape);
+    if (work.op == Operator::ggml_antiquant) require(ggml_quant(y.view(), x.mutable_view(), ggml_type()));
+    if (work.op == Operator::block_antiquant)
+      require(dynamic_quant(y.view(), x.mutable_view(), scale.mutable_view(), std::nullopt, {work.block}));
+    return;
+  }
 
-  const bool multiplies = work.op == Operator::ascend_quant || work.op == Operator::group_quant;
+  const bool multiplies = work.op == Operator::ascend_quant || work.op == Operator::group_quant ||
+                          work.scale_op == ScaleOp::multiply;
   fill(scale, [&] {
     const float step = (4.5F + uniform(random) / 2) / largest;
     return multiplies ? 1 / step : step;
@@ -101,7 +124,8 @@ void Workload::run(const Execution& execution) const {
   switch (work.op) {
     case Operator::quantize:
       return require(quantize(x.view(), scale.view(), offsets, out,
-                              {.axis = axis(), .round_mode = work.round_mode}, execution));
+                              {.axis = axis(), .scale_op = work.scale_op, .round_mode = work.round_mode},
+                              execution));
     case Operator::ascend_quant:
       return require(ascend_quant(x.view(), scale.view(), offsets, out,
                                   {.axis = axis(), .round_mode = work.round_mode}, execution));
@@ -109,6 +133,14 @@ void Workload::run(const Execution& execution) const {
       return require(group_quant(x.view(), scale.view(), group_index.view(), offsets, out, execution));
     case Operator::per_token_quant:
       return require(per_token_quant(x.view(), out, scale.mutable_view(), {}, execution));
+    case Operator::dynamic_quant:
+      return require(dynamic_quant(x.view(), out, scale.mutable_view(),
+                                   offset ? std::optional(offset->mutable_view()) : std::nullopt,
+                                   {work.block}, execution));
+    case Operator::block_antiquant:
+      return require(block_antiquant(x.view(), scale.view(), offsets, out, {work.block}, execution));
+    case Operator::ggml_quant: return require(ggml_quant(x.view(), out, ggml_type(), execution));
+    case Operator::ggml_antiquant: return require(ggml_antiquant(x.view(), out, ggml_type(), execution));
     case Operator::antiquant:
       const std::int64_t group_size = work.granularity == Granularity::column_group ? kColumnGroupSize : 0;
       return require(antiquant(x.view(), scale.view(), offsets, out,

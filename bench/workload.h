@@ -4,6 +4,7 @@
 
 #include <hwy/aligned_allocator.h>
 
+#include <array>
 #include <functional>
 #include <optional>
 #include <vector>
@@ -12,14 +13,25 @@
 
 namespace quantfuzz::bench {
 
-enum class Operator { quantize, ascend_quant, group_quant, per_token_quant, antiquant };
+enum class Operator {
+  quantize,
+  ascend_quant,
+  group_quant,
+  per_token_quant,
+  antiquant,
+  dynamic_quant,
+  block_antiquant,
+  ggml_quant,
+  ggml_antiquant
+};
 
 // Which elements of x share a scale.
-enum class Granularity { tensor, row, column, row_group, column_group };
+enum class Granularity { tensor, row, column, row_group, column_group, tile };
 
 inline constexpr std::int64_t kRowGroups = 64;
 inline constexpr std::int64_t kColumnGroupSize = 128;
 
+// For ggml's blocks, the dtype of the codes chooses the format: int8 is Q8_0, and uint4 is Q4_0.
 struct Work {
   const char* name;
   Operator op;
@@ -29,6 +41,8 @@ struct Work {
   Granularity granularity;
   int offset = 0;  // The value of every offset; 0 for a call without one.
   RoundMode round_mode = RoundMode::round;
+  ScaleOp scale_op = ScaleOp::divide;
+  std::array<std::int64_t, 2> block = {1, 32};  // For Granularity::tile.
 };
 
 struct Size {
@@ -53,13 +67,18 @@ struct Tensor {
 };
 
 // The tensors of one call, from a fixed seed. x is normally distributed, or holds uniform codes for
-// antiquant. The scales map 4 to 5 standard deviations to the largest code.
+// antiquant. Given scales map 4 to 5 standard deviations to the largest code. The inverses of the block
+// functions get the codes and scales of normally distributed values.
 struct Workload {
   Workload(const Work& what, Size dimensions);
 
   // Runs the port, which writes y. Throws if the port refuses the call.
   void run(const Execution& execution) const;
 
+  [[nodiscard]] std::size_t count() const { return size.rows * size.columns; }
+  [[nodiscard]] GgmlType ggml_type() const {
+    return work.x == DType::int8 || work.y == DType::int8 ? GgmlType::q8_0 : GgmlType::q4_0;
+  }
   [[nodiscard]] std::int64_t axis() const { return work.granularity == Granularity::row ? 0 : 1; }
 
   const Work& work;
