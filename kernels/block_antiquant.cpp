@@ -3,6 +3,7 @@
 
 #include "kernels/arguments.h"
 #include "kernels/dtypes.h"
+#include "kernels/output.h"
 #include "kernels/tiling.h"
 
 namespace quantfuzz {
@@ -46,10 +47,12 @@ Status block_antiquant(const TensorView& x, const TensorView& scale, const std::
   if (!status.ok() || element_count(x.shape) == 0) return status;
 
   const Tiling tiling(x.shape, options.block);
+  const std::size_t x_bits = bit_width(x.dtype);
   const float global_scale = global_scale_value(options.global_scale);
   const bool offset_for_each_tile = offset && !is_one_element(offset->shape);
   for_each_flat_part(element_count(x.shape), execution.cores, [&](Range part) {
     const Strips strips(execution);
+    const Output output(strips, is_streamed(element_count(x.shape), x_bits, bit_width(y.dtype)));
     float* const values = strips.scratch.values.data();
     float* const scales = strips.scratch.scale.data();
     float* const offsets = strips.scratch.offset.data();
@@ -59,11 +62,13 @@ Status block_antiquant(const TensorView& x, const TensorView& scale, const std::
                   offset ? *static_cast<const float*>(offset->data) : 0);
     }
     for_each_piece(part, Scratch::kStrip, [&](std::size_t first, std::size_t count) {
+      prefetch_after(static_cast<const std::byte*>(x.data) + byte_size(x_bits, first),
+                     byte_size(x_bits, count));
       strips.widen(x, first, count, values);
       tiling.spread(strips, scale, {first, first + count}, scales);
       if (offset_for_each_tile) tiling.spread(strips, *offset, {first, first + count}, offsets);
       strips.simd.compute_tiles(TileArithmetic::dequantize, {values, count, scales, offsets, global_scale});
-      strips.store(values, count, y, first);
+      output.store(values, count, y, first);
     });
   });
   return {};

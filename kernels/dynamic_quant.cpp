@@ -1,11 +1,16 @@
-// Quantization with a scale that is found for each tile. It makes two passes over x. The first is split over
-// cores by tiles, and writes the scales and offsets. The second is split by flat index, because tiles may
-// share a byte of 4-bit codes, and writes y from the scales as they were stored.
+// Quantization with a scale that is found for each tile.
+//
+// The general path makes two passes over x. The first is split over cores by tiles, and writes the scales and
+// offsets. The second is split by flat index, because tiles may share a byte of 4-bit codes, and writes y
+// from the scales as they were stored. The fused path finishes a band of tiles at a time, while it is in the
+// cache.
 #include <algorithm>
+#include <numeric>
 
 #include "kernels/arguments.h"
 #include "kernels/dtypes.h"
 #include "kernels/group_index.h"
+#include "kernels/output.h"
 #include "kernels/tiling.h"
 
 namespace quantfuzz {
@@ -30,9 +35,9 @@ const Scheme* find_scheme(DType scale, DType y, bool asymmetric) {
       {float32, float8_e5m2, {Kind::symmetric, -57344, 57344}, TileArithmetic::divide},
       {float32, int8, {Kind::zero_point, -128, 127}, TileArithmetic::divide_affine},
       {float32, uint4, {Kind::zero_point, 0, 15}, TileArithmetic::divide_affine},
-      {float8_e8m0fnu, float8_e4m3fn, {Kind::mx, -448, 448}, TileArithmetic::divide},
-      {float8_e8m0fnu, float8_e5m2, {Kind::mx, -57344, 57344}, TileArithmetic::divide},
-      {float8_e8m0fnu, float4_e2m1fn, {Kind::mx, -6, 6}, TileArithmetic::divide},
+      {float8_e8m0fnu, float8_e4m3fn, {Kind::mx, -448, 448}, TileArithmetic::divide_by_power},
+      {float8_e8m0fnu, float8_e5m2, {Kind::mx, -57344, 57344}, TileArithmetic::divide_by_power},
+      {float8_e8m0fnu, float4_e2m1fn, {Kind::mx, -6, 6}, TileArithmetic::divide_by_power},
       {float8_e4m3fn, float4_e2m1fn, {Kind::nvfp4, -6, 6}, TileArithmetic::nvfp4},
   };
   for (const Scheme& scheme : kSchemes) {
@@ -107,8 +112,6 @@ struct DynamicQuantCall {
     float* const above = strips.scratch.scale.data();
     float* const below = strips.scratch.offset.data();
     const std::size_t tiles_at_once = std::max<std::size_t>(Scratch::kStrip / tiling.tile_width(), 1);
-    ScaleRule rule = scheme.rule;
-    rule.global_scale = global_scale_value(options.global_scale);
     for_each_piece(tiles, Scratch::kParameters, [&](std::size_t first, std::size_t count) {
       for_each_row_piece({first, first + count}, tiling.grid_columns(),
                          [&](std::size_t grid_row, Range piece, std::size_t done) {
@@ -118,10 +121,17 @@ struct DynamicQuantCall {
                                           below + position);
                            });
                          });
-      strips.simd.find_scales(rule, count, above, below);
-      strips.store(above, count, scale, first);
-      if (offset) strips.store(below, count, *offset, first);
+      store_scales(strips, {first, first + count}, above, below);
     });
+  }
+
+  // Turns the extents of tiles into their scales and offsets, in place and in the tensors.
+  void store_scales(const Strips& strips, Range tiles, float* above, float* below) const {
+    ScaleRule rule = scheme.rule;
+    rule.global_scale = global_scale;
+    strips.simd.find_scales(rule, tiles.size(), above, below);
+    strips.store(above, tiles.size(), scale, tiles.begin);
+    if (offset) strips.store(below, tiles.size(), *offset, tiles.begin);
   }
 
   // Finds the extents of neighbouring tiles: first down each column, and then across each tile. They must fit
@@ -149,7 +159,6 @@ struct DynamicQuantCall {
     const Strips strips(execution);
     float* const scales = strips.scratch.scale.data();
     float* const offsets = strips.scratch.offset.data();
-    const float global_scale = global_scale_value(options.global_scale);
     for_each_piece(elements, Scratch::kStrip, [&](std::size_t first, std::size_t count) {
       float* const values = load(strips, first, count);
       tiling.spread(strips, read_only(scale), {first, first + count}, scales);
@@ -182,6 +191,107 @@ struct DynamicQuantCall {
   const Execution& execution;
   const Scheme& scheme = *find_scheme(scale.dtype, y.dtype, offset.has_value());
   const Tiling tiling{x.shape, options.block};
+  const float global_scale = global_scale_value(options.global_scale);
+};
+
+// The fused path, on one thread. It leaves to the general path the tiles at the end of a row that fill no
+// whole block, and the codes of any band with an unusual scale.
+class BandQuantizer {
+ public:
+  static bool suits(const DynamicQuantCall& call) {
+    const Tiling& tiling = call.tiling;
+    const SimdTable& simd = *find_table(call.execution.target);
+    const bool rows_share_bytes = bit_width(call.y.dtype) == 4 && tiling.columns() % 2 != 0;
+    return !call.options.smooth && tiling.has_rectangles() && !rows_share_bytes &&
+           simd.fuses_tiles(tiling.tile_width()) &&
+           std::lcm(tiling.tile_width(), simd.block) <= std::max(tiling.tile_width(), kBandElements);
+  }
+
+  explicit BandQuantizer(const DynamicQuantCall& call) : call_(call) {}
+
+  // Writes all outputs for a range of the flat grid.
+  void write(Range tiles) const {
+    const std::size_t unit = strips_.simd.block / std::gcd(strips_.simd.block, width_);
+    // A tall band is narrower, so that it and the next fit the L2 cache.
+    const std::size_t length =
+        std::min(kBandBytes, kMaxBandBytes / call_.tiling.rows_of(0).size()) / x_bytes_;
+    const std::size_t tiles_at_once = std::max<std::size_t>(length / width_ / unit, 1) * unit;
+    const std::size_t whole_tiles = columns_ / width_;
+    for_each_row_piece(
+        tiles, call_.tiling.grid_columns(), [&](std::size_t grid_row, Range piece, std::size_t) {
+          const std::size_t whole = std::max(std::min(piece.end, whole_tiles), piece.begin) - piece.begin;
+          const Range rest{piece.begin + whole / unit * unit, piece.end};
+          for_each_piece({piece.begin, rest.begin}, tiles_at_once, [&](std::size_t first, std::size_t count) {
+            write_band(grid_row, {first, first + count});
+          });
+          if (rest.size() == 0) return;
+          call_.write_scales(in_grid(grid_row, rest));
+          write_general_codes(grid_row, rest);
+        });
+  }
+
+ private:
+  static constexpr std::size_t kMaxBandBytes = std::size_t{256} << 10;
+
+  [[nodiscard]] Range in_grid(std::size_t grid_row, Range tiles) const {
+    const std::size_t first = grid_row * call_.tiling.grid_columns();
+    return {first + tiles.begin, first + tiles.end};
+  }
+
+  void write_general_codes(std::size_t grid_row, Range tiles) const {
+    call_.tiling.for_each_row(grid_row, [&](std::size_t row) {
+      call_.write_codes(
+          {row * columns_ + tiles.begin * width_, row * columns_ + std::min(tiles.end * width_, columns_)});
+    });
+  }
+
+  void write_band(std::size_t grid_row, Range tiles) const {
+    const SimdTable& simd = strips_.simd;
+    float* const scales = strips_.scratch.scale.data();
+    float* const offsets = strips_.scratch.offset.data();
+    float* const factors = strips_.scratch.reciprocal.data();
+    const Range rows = call_.tiling.rows_of(grid_row);
+    const std::size_t first = rows.begin * columns_ + tiles.begin * width_;
+    const std::size_t length = tiles.size() * width_;
+    // At the end of a row of the grid, the next band lies below this one.
+    const bool wraps = tiles.end * width_ == columns_;
+    const std::size_t ahead = length * x_bytes_ + (rows.size() == 1 ? kBandBytes
+                                                   : wraps          ? (rows.size() - 1) * columns_ * x_bytes_
+                                                                    : 0);
+    const TileBand band{static_cast<const std::byte*>(call_.x.data) + first * x_bytes_,
+                        call_.x.dtype,
+                        tiles.size(),
+                        width_,
+                        ahead,
+                        rows.size(),
+                        columns_ * x_bytes_};
+    simd.find_peaks(band, call_.offset ? Side::above : Side::both, scales);
+    if (call_.offset) simd.find_peaks(band, Side::below, offsets);
+    const Range stored = in_grid(grid_row, tiles);
+    call_.store_scales(strips_, stored, scales, call_.offset ? offsets : scales);
+    if (call_.scale.dtype != DType::float32)
+      strips_.widen(read_only(call_.scale), stored.begin, band.tiles, scales);
+    if (!simd.find_factors(call_.scheme.arithmetic, call_.global_scale, scales, band.tiles, factors))
+      return write_general_codes(grid_row, tiles);
+
+    for (std::size_t row = 0; row < band.rows; ++row) {
+      std::byte* const y = static_cast<std::byte*>(call_.y.data) + byte_size(y_bits_, first + row * columns_);
+      quantize_({band.x + row * band.stride, band.dtype, length, band.tiles == 1 ? 0 : tiles_per_element_,
+                 scales, factors, offsets, ahead + length * x_bytes_ / 2, y,
+                 output_.streams(y, byte_size(y_bits_, length))});
+    }
+  }
+
+  const DynamicQuantCall& call_;
+  const Strips strips_{call_.execution};
+  const std::size_t columns_ = call_.tiling.columns();
+  const std::size_t width_ = call_.tiling.tile_width();
+  const std::uint64_t tiles_per_element_ = tiles_per_element(width_);
+  const std::size_t x_bytes_ = bit_width(call_.x.dtype) / 8;
+  const std::size_t y_bits_ = bit_width(call_.y.dtype);
+  const TileQuantizer quantize_ =
+      strips_.simd.tile_quantizer(call_.x.dtype, width_, call_.scheme.arithmetic, call_.y.dtype);
+  const Output output_{strips_, is_streamed(element_count(call_.x.shape), 8 * x_bytes_, y_bits_)};
 };
 
 }  // namespace
@@ -202,8 +312,13 @@ Status dynamic_quant(const TensorView& x, const MutableTensorView& y, const Muta
 
   const DynamicQuantCall call{x, y, scale, offset, options, execution};
   const std::size_t tiles = element_count(scale.shape);
-  for_each_part(split_rows(tiles, count / tiles, execution.cores),
-                [&](const Region& part) { call.write_scales(part.rows); });
+  const Split by_tiles = split_rows(tiles, count / tiles, execution.cores);
+  // With fewer tiles than cores, only the general path can keep every core busy.
+  if (tiles >= static_cast<std::size_t>(execution.cores) && BandQuantizer::suits(call)) {
+    for_each_part(by_tiles, [&](const Region& part) { BandQuantizer(call).write(part.rows); });
+    return {};
+  }
+  for_each_part(by_tiles, [&](const Region& part) { call.write_scales(part.rows); });
   for_each_flat_part(count, execution.cores, [&](Range part) { call.write_codes(part); });
   return {};
 }

@@ -1,7 +1,5 @@
 #include "kernels/pipeline.h"
 
-#include <hwy/cache_control.h>
-
 #include <algorithm>
 
 #include "kernels/arguments.h"
@@ -10,11 +8,6 @@
 namespace quantfuzz::internal {
 namespace {
 
-constexpr std::size_t kCacheLine = 64;
-constexpr std::size_t kPrefetchBytes = 4096;
-// Use streaming (non-temporal) stores when x and y together are larger than this, because y would be evicted
-// from the caches before anyone read it.
-constexpr std::size_t kStreamingBytes = std::size_t{24} << 20;
 // If a run starts or ends inside a cache line, streaming its middle is faster only when the run writes at
 // least this many bytes.
 constexpr std::size_t kMinStreamedRunBytes = 1024;
@@ -62,11 +55,7 @@ Pipeline::Pipeline(const SimdTable& simd, const TensorView& x, const MutableTens
       fused_(formula.round_mode == RoundMode::round ? simd.fused(x.dtype, arithmetic_, offsets, y.dtype)
                                                     : FusedKernel{}),
       work_{.y_dtype = y.dtype, .has_offset = offsets != Offsets::none, .redo = redo, .context = this},
-      stream_(element_count(x.shape) / 8 * (x_bits_ + y_bits_) > kStreamingBytes) {}
-
-Pipeline::~Pipeline() {
-  if (stream_) hwy::FlushStream();
-}
+      output_({simd_, scratch_}, is_streamed(element_count(x.shape), x_bits_, y_bits_)) {}
 
 void Pipeline::run(const Runs& runs, const Staged& parameters) {
   if (fused_.per_run != nullptr && runs.length >= step()) {
@@ -98,10 +87,10 @@ void Pipeline::run_fused(const Runs& runs, const Staged& parameters) {
         ((work_.prefetch - 1) / byte_size(x_bits_, runs.length) + 1) * byte_size(x_bits_, runs.stride);
   }
   const bool on_lines = bytes_to_line(runs.first) == 0 && byte_size(y_bits_, runs.stride) % kCacheLine == 0;
-  if (whole_steps(runs.length) == runs.length && (on_lines || !stream_)) {
+  if (whole_steps(runs.length) == runs.length && (on_lines || !output_.streamed())) {
     const bool outgrows_cache = divides_per_position && runs.length > 2 * kPatchLength;
-    if (stream_ && outgrows_cache) return run_cache_blocked(runs, parameters);
-    return call_fused(runs, parameters, {0, runs.length}, stream_);
+    if (output_.streamed() && outgrows_cache) return run_cache_blocked(runs, parameters);
+    return call_fused(runs, parameters, {0, runs.length}, output_.streamed());
   }
   run_with_ends(runs, parameters);
 }
@@ -109,8 +98,8 @@ void Pipeline::run_fused(const Runs& runs, const Staged& parameters) {
 // For runs that are not a multiple of step(), or that are streamed and not aligned to cache lines. The ends
 // of a run are computed in whole steps that overlap, so some values are written twice.
 void Pipeline::run_with_ends(const Runs& runs, const Staged& parameters) {
-  const bool stream =
-      stream_ && runs.length >= 4 * step() && byte_size(y_bits_, runs.length) >= kMinStreamedRunBytes;
+  const bool stream = output_.streamed() && runs.length >= 4 * step() &&
+                      byte_size(y_bits_, runs.length) >= kMinStreamedRunBytes;
   for (std::size_t index = 0; index < runs.count; ++index) {
     const Runs run{runs.first + index * runs.stride, runs.length};
     const Staged own = parameters.per_run ? advanced(parameters, index) : parameters;
@@ -138,7 +127,7 @@ void Pipeline::run_cache_blocked(const Runs& runs, const Staged& parameters) {
     const Runs band{runs.first + run * runs.stride, runs.length, std::min(kPatchRuns, runs.count - run),
                     runs.stride};
     for (std::size_t begin = 0; begin < runs.length; begin += kPatchLength) {
-      call_fused(band, parameters, {begin, std::min(begin + kPatchLength, runs.length)}, stream_);
+      call_fused(band, parameters, {begin, std::min(begin + kPatchLength, runs.length)}, output_.streamed());
     }
   }
 }
@@ -216,10 +205,14 @@ void Pipeline::run_blocks(const std::byte* x, std::byte* y, std::size_t count,
   for (std::size_t done = 0; done < count; done += Scratch::kStrip) {
     const std::size_t length = std::min(Scratch::kStrip, count - done);
     const Staged own = advanced(parameters, parameters.per_run ? 0 : done);
+    if (output_.streamed()) prefetch_after(x + byte_size(x_bits_, done), byte_size(x_bits_, length));
     decode_(x + byte_size(x_bits_, done), length, values);
     simd_.compute(arithmetic_, {values, length, own.scale, own.offset, own.per_run});
     if (adjustment_ != Adjustment::none) simd_.adjust(adjustment_, values, length);
-    encode_(values, length, y + byte_size(y_bits_, done));
+    std::byte* const place = y + byte_size(y_bits_, done);
+    // A shorter piece is a tail in Scratch, or an end that a fused kernel may write again.
+    if (length < Scratch::kStrip) return encode_(values, length, place);
+    output_.write(place, byte_size(y_bits_, length), [&](std::byte* to) { encode_(values, length, to); });
   }
 }
 

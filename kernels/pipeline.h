@@ -4,6 +4,7 @@
 #ifndef QUANTFUZZ_KERNELS_PIPELINE_H
 #define QUANTFUZZ_KERNELS_PIPELINE_H
 
+#include "kernels/output.h"
 #include "kernels/parallel.h"
 #include "kernels/simd/table.h"
 #include "kernels/strips.h"
@@ -45,7 +46,7 @@ class Pipeline {
   Pipeline(const SimdTable& simd, const TensorView& x, const MutableTensorView& y, const Formula& formula,
            Offsets offsets);
 
-  ~Pipeline();
+  ~Pipeline() = default;
   Pipeline(const Pipeline&) = delete;
   Pipeline& operator=(const Pipeline&) = delete;
 
@@ -93,7 +94,7 @@ class Pipeline {
   FusedWork work_;
   bool per_run_ = false;   // Staged::per_run for the parameters in work_.
   bool by_pairs_ = false;  // Whether the scales are split into Scratch's even_scale and odd_scale.
-  bool stream_;
+  Output output_;
   std::size_t prefetch_beyond_ = 0;
 };
 

@@ -31,7 +31,8 @@ struct Scratch {
   alignas(64) PaddedStrip staged;  // Smoothing factors, or the parameters of tiles before they are repeated.
   alignas(64) PaddedStrip column_above;
   alignas(64) PaddedStrip column_below;
-  alignas(64) std::array<std::byte, kStrip> codes;
+  alignas(64) std::array<std::byte, kBandElements> codes;
+  alignas(64) std::array<std::byte, 2 * kBandElements> outgoing;  // See Output.
 
   // Allocated on a thread's first call.
   static Scratch& of_this_thread();

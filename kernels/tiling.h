@@ -26,6 +26,13 @@ class Tiling {
   [[nodiscard]] std::size_t tile_width() const { return axes_[0].extent; }
   [[nodiscard]] std::size_t grid_columns() const { return axes_[0].tiles; }
 
+  // Whether each tile is a rectangle of the matrix, and for such tiles, the rows of a row of the grid.
+  [[nodiscard]] bool has_rectangles() const { return rank_ <= 2; }
+  [[nodiscard]] Range rows_of(std::size_t grid_row) const {
+    if (rank_ == 1) return {0, 1};
+    return {grid_row * axes_[1].extent, std::min((grid_row + 1) * axes_[1].extent, axes_[1].length)};
+  }
+
   // Calls body(row) for each row of the matrix that lies in this row of the grid.
   template <class Body>
   void for_each_row(std::size_t grid_row, const Body& body) const {

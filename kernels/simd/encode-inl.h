@@ -85,28 +85,36 @@ struct ToFloat8 {
 template <int kMantissa, int kMinExponent, int kLimit>
 struct IeeeNumbers {
   static constexpr int kMantissaBits = kMantissa;
+  static constexpr int kLeastExponent = kMinExponent;
   static constexpr int kLimitCode = kLimit;
+  static constexpr int kLimitExponent = kMinExponent + (kLimit >> kMantissa) - 1;
+  static constexpr float kLimitValue =
+      std::bit_cast<float>(power_bits(kLimitExponent) | (kLimit << (23 - kMantissa) & kFractionBits));
   static constexpr int kSpare =
       7 - kMantissa;  // Fraction bits in the upper half of a float32 that the code lacks.
 
-  // Returns the code of |v|, shifted left by kSpare. Adding a number whose ULP equals the 8-bit format's ULP
-  // does the rounding. The sum's upper 16 bits then hold the exponent, and its lower 16 bits the significand
-  // minus the exponent's bias. One pairwise multiply-add combines the two halves.
+  // Returns the code of a magnitude v, shifted left by kSpare. Adding a number whose ULP equals the 8-bit
+  // format's ULP does the rounding. The sum's upper 16 bits then hold the exponent, and its lower 16 bits the
+  // significand minus the exponent's bias. One pairwise multiply-add combines the two halves.
   static HWY_INLINE VI shifted_code(VF v) {
     constexpr int kDropped = 23 - kMantissa;
     constexpr std::int32_t kBias = (127 + kMinExponent + kDropped) << kMantissa;
     const VI binade = hn::Max(hn::And(bits_of(v), ints(kExponentBits)), ints(power_bits(kMinExponent)));
-    const VF sum =
-        hn::MulAdd(from_bits(binade), from_bits(ints(power_bits(kDropped) + 0x10000 - kBias)), hn::Abs(v));
+    const VF sum = hn::MulAdd(from_bits(binade), from_bits(ints(power_bits(kDropped) + 0x10000 - kBias)), v);
     return hn::WidenMulPairwiseAdd(DI(), hn::BitCast(DI16(), sum),
                                    hn::BitCast(DI16(), ints(0x10000 + (1 << kSpare))));
   }
 
-  static HWY_INLINE VI8 codes(VF a, VF b, VF c, VF d) {
+  // The codes of magnitudes, with the signs in the top bits of `signs`.
+  static HWY_INLINE VI8 signed_codes(VF a, VF b, VF c, VF d, VI8 signs) {
     const VI16 first = hn::ShiftRight<kSpare>(pack(DI16(), shifted_code(a), shifted_code(b)));
     const VI16 second = hn::ShiftRight<kSpare>(pack(DI16(), shifted_code(c), shifted_code(d)));
-    const VI8 signs = pack(DI8(), bits_of(a), bits_of(b), bits_of(c), bits_of(d));
     return hn::OrAnd(hn::Min(pack(DI8(), first, second), bytes(kLimit)), signs, bytes(0x80));
+  }
+
+  static HWY_INLINE VI8 codes(VF a, VF b, VF c, VF d) {
+    return signed_codes(hn::Abs(a), hn::Abs(b), hn::Abs(c), hn::Abs(d),
+                        pack(DI8(), bits_of(a), bits_of(b), bits_of(c), bits_of(d)));
   }
 };
 template <bool kSaturate>
@@ -249,25 +257,35 @@ struct ToUInt4 {
   }
 };
 
+using E2M1Numbers = IeeeNumbers<1, 0, 7>;
+
 // Saturating, and NaN gives 0.
 struct ToE2M1 {
+  // Moves the sign from bit 7 to bit 3.
+  static HWY_INLINE VU8 narrowed(VU8 wide) {
+    const VU8 moved = hn::BitCast(DU8(), hn::ShiftRight<4>(hn::BitCast(DU16(), wide)));
+    return hn::And(hn::Or(moved, wide), hn::Set(DU8(), 15));
+  }
+
   static HWY_INLINE VU8 codes(VF a, VF b, VF c, VF d) {
-    const VU8 wide = ToFloat8<IeeeNumbers<1, 0, 7>, 0>::codes(a, b, c, d);
-    return hn::OrAnd(hn::ShiftRight<4>(wide), wide,
-                     hn::Set(DU8(), 7));  // Moves the sign from bit 7 to bit 3.
+    return narrowed(ToFloat8<E2M1Numbers, 0>::codes(a, b, c, d));
   }
 };
 
-// Packs the codes of a 4-bit format, which gives a byte for each, with the even code in the low nibble.
+// Packs one block of 4-bit codes, given as a byte for each, with the even code in the low nibble.
+HWY_INLINE void store_nibbles(VU8 codes, std::byte* to, bool stream = false) {
+  const hn::Rebind<std::uint8_t, DU16> d;
+  const VI16 pairs = hn::SatWidenMulPairwiseAdd(DI16(), codes, hn::BitCast(DI8(), hn::Set(DI16(), 0x1001)));
+  store_all(d, to, stream, hn::TruncateTo(d, hn::BitCast(DU16(), pairs)));
+}
+
 template <class Format>
 void encode_nibbles(const float* HWY_RESTRICT from, std::size_t count, std::byte* HWY_RESTRICT to) {
   const std::size_t n = lanes();
-  const hn::Rebind<std::uint8_t, DU16> d;
   for (std::size_t i = 0; i < count; i += 4 * n) {
-    const auto pairs = hn::BitCast(
-        DU16(), Format::codes(hn::LoadU(DF(), from + i), hn::LoadU(DF(), from + i + n),
-                              hn::LoadU(DF(), from + i + 2 * n), hn::LoadU(DF(), from + i + 3 * n)));
-    store(hn::TruncateTo(d, hn::Or(pairs, hn::ShiftRight<4>(pairs))), d, to + i / 2);
+    store_nibbles(Format::codes(hn::LoadU(DF(), from + i), hn::LoadU(DF(), from + i + n),
+                                hn::LoadU(DF(), from + i + 2 * n), hn::LoadU(DF(), from + i + 3 * n)),
+                  to + i / 2);
   }
 }
 

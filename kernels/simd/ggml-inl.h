@@ -6,10 +6,13 @@
 #define QUANTFUZZ_KERNELS_SIMD_GGML_INL_H
 #endif
 
+#include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "kernels/ggml_layout.h"
 #include "kernels/simd/arithmetic-inl.h"
+#include "kernels/simd/tile_peaks-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace quantfuzz::internal::HWY_NAMESPACE {
@@ -23,6 +26,12 @@ HWY_INLINE float first_of_magnitude(const float* values, std::int32_t bits) {
 }
 
 // Q8_0 maps the largest magnitude to 127. Q4_0 maps the first value of that magnitude, with its sign, to -8.
+inline void peaks_to_ggml_scales(GgmlType type, float* peaks, std::size_t blocks) {
+  const VF code = floats(type == GgmlType::q4_0 ? -8 : 127);
+  for (std::size_t i = 0; i < blocks; i += lanes())
+    hn::StoreU(divide(hn::LoadU(DF(), peaks + i), code), DF(), peaks + i);
+}
+
 inline void find_ggml_scales(GgmlType type, const float* values, std::size_t blocks, float* scales) {
   const bool signed_peak = type == GgmlType::q4_0;
   for (std::size_t block = 0; block < blocks; ++block, values += kGgmlElements) {
@@ -35,19 +44,68 @@ inline void find_ggml_scales(GgmlType type, const float* values, std::size_t blo
     scales[block] =
         signed_peak && peak != 0 ? first_of_magnitude(values, peak) : hwy::BitCastScalar<float>(peak);
   }
-  for (std::size_t i = 0; i < blocks; i += lanes()) {
-    hn::StoreU(divide(hn::LoadU(DF(), scales + i), floats(signed_peak ? -8 : 127)), DF(), scales + i);
+  peaks_to_ggml_scales(type, scales, blocks);
+}
+
+#if QUANTFUZZ_FUSED
+
+// Whether the first value of the largest magnitude in a ggml block is negative.
+template <typename Bits>
+bool first_peak_is_negative(const std::byte* x, std::size_t block) {
+  const Bits* const values = reinterpret_cast<const Bits*>(x) + block * kGgmlElements;
+  const auto smaller = [](Bits a, Bits b) {
+    return (a & hwy::LimitsMax<Bits>()) < (b & hwy::LimitsMax<Bits>());
+  };
+  return *std::max_element(values, values + kGgmlElements, smaller) < 0;
+}
+
+// Q4_0's signed peak is whichever side reaches further. Only where both reach equally far does the order
+// matter.
+inline void find_signed_peaks(const TileBand& band, float* peaks, float* below) {
+  find_peaks(band, Side::above, peaks);
+  find_peaks(band, Side::below, below);
+  for (std::size_t i = 0; i < band.tiles; i += lanes()) {
+    const VI up = bits_of(hn::LoadU(DF(), peaks + i));
+    const VI down = bits_of(hn::LoadU(DF(), below + i));
+    hn::StoreU(from_bits(hn::IfThenElse(hn::Gt(down, up), hn::Or(down, ints(~kMagnitudeBits)), up)), DF(),
+               peaks + i);
+    auto ties = hn::And(hn::And(hn::Eq(up, down), hn::Gt(up, ints(0))), hn::FirstN(DI(), band.tiles - i));
+    for (; !hn::AllFalse(DI(), ties); ties = hn::AndNot(hn::SetOnlyFirst(ties), ties)) {
+      const std::size_t block = i + hn::FindKnownFirstTrue(DI(), ties);
+      if (band.dtype == DType::float32 ? first_peak_is_negative<std::int32_t>(band.x, block)
+                                       : first_peak_is_negative<std::int16_t>(band.x, block))
+        peaks[block] = -peaks[block];
+    }
   }
 }
+
+inline void find_ggml_band_scales(GgmlType type, const TileBand& band, float* scales, float* spare) {
+  if (type == GgmlType::q4_0) {
+    find_signed_peaks(band, scales, spare);
+  } else {
+    find_peaks(band, Side::both, scales);
+  }
+  peaks_to_ggml_scales(type, scales, band.tiles);
+}
+
+#endif  // QUANTFUZZ_FUSED
 
 // Half of a block's codes. Byte j of Q4_0's codes has element j in its low nibble, and j + 16 in its high
 // one.
 using GgmlHalf = hn::FixedTag<std::uint8_t, kGgmlElements / 2>;
 
-inline void pack_ggml_codes(GgmlType type, const std::byte* codes, std::size_t blocks, std::byte* to) {
+// The float16 scales of a band's blocks, side by side. In a tensor they lie apart, and may be misaligned.
+using GgmlScales = std::array<std::uint16_t, kBandElements / kGgmlElements + kMaxBlock / 4>;
+
+template <GgmlType kType>
+HWY_INLINE void pack_ggml_blocks(const GgmlScales& scales, const std::byte* codes, std::size_t blocks,
+                                 std::byte* to) {
   const GgmlHalf d;
-  for (std::size_t block = 0; block < blocks; ++block, codes += kGgmlElements, to += ggml_block_bytes(type)) {
-    if (type == GgmlType::q8_0) {
+  HWY_UNROLL(4)
+  for (std::size_t block = 0; block < blocks;
+       ++block, codes += kGgmlElements, to += ggml_block_bytes(kType)) {
+    std::memcpy(to, &scales[block], kGgmlScaleBytes);
+    if constexpr (kType == GgmlType::q8_0) {
       std::memcpy(to + kGgmlScaleBytes, codes, kGgmlElements);
     } else {
       const auto low = hn::Min(load(d, codes), hn::Set(d, 15));
@@ -57,10 +115,22 @@ inline void pack_ggml_codes(GgmlType type, const std::byte* codes, std::size_t b
   }
 }
 
-inline void unpack_ggml_codes(GgmlType type, const std::byte* from, std::size_t blocks, std::byte* codes) {
+inline void pack_ggml(GgmlType type, const float* scales, const std::byte* codes, std::size_t blocks,
+                      std::byte* to) {
+  GgmlScales halves;
+  for (std::size_t i = 0; i < blocks; i += lanes())
+    hn::StoreU(to_half(hn::LoadU(DF(), scales + i)), Narrow<std::uint16_t>(), &halves[i]);
+  if (type == GgmlType::q8_0) return pack_ggml_blocks<GgmlType::q8_0>(halves, codes, blocks, to);
+  pack_ggml_blocks<GgmlType::q4_0>(halves, codes, blocks, to);
+}
+
+inline void unpack_ggml(GgmlType type, const std::byte* from, std::size_t blocks, float* scales,
+                        std::byte* codes) {
   const GgmlHalf d;
+  GgmlScales halves{};
   for (std::size_t block = 0; block < blocks;
        ++block, codes += kGgmlElements, from += ggml_block_bytes(type)) {
+    std::memcpy(&halves[block], from, kGgmlScaleBytes);
     if (type == GgmlType::q8_0) {
       std::memcpy(codes, from + kGgmlScaleBytes, kGgmlElements);
     } else {
@@ -69,6 +139,8 @@ inline void unpack_ggml_codes(GgmlType type, const std::byte* from, std::size_t 
       store(hn::ShiftRight<4>(pairs), d, codes + kGgmlElements / 2);
     }
   }
+  for (std::size_t i = 0; i < blocks; i += lanes())
+    hn::StoreU(from_half(hn::LoadU(Narrow<std::uint16_t>(), &halves[i])), DF(), scales + i);
 }
 
 }  // namespace quantfuzz::internal::HWY_NAMESPACE

@@ -1,4 +1,4 @@
-// Work on runs of any length: masked tails, repeated parameters and row maxima.
+// Work on runs of any length: masked tails, streaming, repeated parameters and row maxima.
 #if defined(QUANTFUZZ_KERNELS_SIMD_ROWS_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef QUANTFUZZ_KERNELS_SIMD_ROWS_INL_H
 #undef QUANTFUZZ_KERNELS_SIMD_ROWS_INL_H
@@ -26,6 +26,11 @@ inline void store_tail(const std::byte* buffer, std::size_t size, std::byte* to)
   for (std::size_t i = 0; i < size; i += hn::Lanes(DU8())) {
     hn::StoreN(load(DU8(), buffer + i), DU8(), reinterpret_cast<std::uint8_t*>(to + i), size - i);
   }
+}
+
+inline void stream(const std::byte* from, std::size_t size, std::byte* to) {
+  const hn::CappedTag<std::uint8_t, 64> d;
+  for (std::size_t i = 0; i < size; i += hn::Lanes(d)) store_all(d, to + i, true, load(d, from + i));
 }
 
 inline void repeat(const float* from, std::size_t first_run, std::size_t run, std::size_t count, float* to) {

@@ -18,13 +18,16 @@
 #endif
 
 #include "kernels/simd/arithmetic-inl.h"
+#include "kernels/simd/bfloat16_tiles-inl.h"
 #include "kernels/simd/decode-inl.h"
 #include "kernels/simd/encode-inl.h"
 #include "kernels/simd/fused_dequantize-inl.h"
 #include "kernels/simd/fused_quantize-inl.h"
+#include "kernels/simd/fused_tiles-inl.h"
 #include "kernels/simd/ggml-inl.h"
 #include "kernels/simd/rows-inl.h"
 #include "kernels/simd/tile_arithmetic-inl.h"
+#include "kernels/simd/tile_peaks-inl.h"
 #include "kernels/simd/tile_scales-inl.h"
 
 #pragma pop_macro("HWY_INLINE")
@@ -49,25 +52,67 @@ static FusedKernel fused(DType x, Arithmetic arithmetic, Offsets offsets, DType 
   return {};
 }
 
+#if QUANTFUZZ_FUSED
+template <class Numbers>
+static TileQuantizer float_tile_quantizer(DType x, std::size_t width, TileArithmetic arithmetic) {
+  using enum TileArithmetic;
+  const auto is_bfloat16_in = [&](std::size_t vectors) {
+    return x == DType::bfloat16 && width % (vectors * lanes()) == 0;
+  };
+  if (arithmetic == divide_by_power)
+    return is_bfloat16_in(2) ? ShiftedTiles<Numbers>::quantize : quantize_tiles<multiply, Numbers>;
+  if constexpr (std::is_same_v<Numbers, E2M1Numbers>) {
+    return kX86 && is_bfloat16_in(1) ? quantize_bfloat16_to_nvfp4 : quantize_tiles<multiply, Numbers>;
+  } else {
+    return is_bfloat16_in(4) ? quantize_tiles_by_table<Numbers> : quantize_tiles<divide, Numbers>;
+  }
+}
+
+static TileQuantizer tile_quantizer(DType x, std::size_t width, TileArithmetic arithmetic, DType y) {
+  using enum TileArithmetic;
+  if (arithmetic == q8_0) return quantize_tiles<q8_0, Int8Numbers>;
+  if (arithmetic == q4_0) return quantize_tiles<q4_0, Int8Numbers>;
+  switch (y) {
+    case DType::int8:
+      return arithmetic == divide ? quantize_tiles<divide, Int8Numbers>
+                                  : quantize_tiles<divide_affine, Int8Numbers>;
+    case DType::uint4: return quantize_tiles<divide_affine, UInt4Numbers>;
+    case DType::float8_e4m3fn: return float_tile_quantizer<E4M3Numbers<true>>(x, width, arithmetic);
+    case DType::float8_e5m2: return float_tile_quantizer<E5M2Numbers<true>>(x, width, arithmetic);
+    case DType::float4_e2m1fn: return float_tile_quantizer<E2M1Numbers>(x, width, arithmetic);
+    default: return nullptr;
+  }
+}
+#endif
+
 static SimdTable make_table() {
-  return {.block = 4 * lanes(),
-          .decoder = decoder,
-          .encoder = encoder,
-          .compute = compute,
-          .adjust = adjust,
-          .fused = fused,
-          .load_tail = load_tail,
-          .store_tail = store_tail,
-          .repeat = repeat,
-          .update_maxima = update_maxima,
-          .block_encoder = block_encoder,
-          .compute_tiles = compute_tiles,
-          .update_extents = update_extents,
-          .reduce_magnitudes = reduce_magnitudes,
-          .find_scales = find_scales,
-          .find_ggml_scales = find_ggml_scales,
-          .pack_ggml_codes = pack_ggml_codes,
-          .unpack_ggml_codes = unpack_ggml_codes};
+  return {
+      .block = 4 * lanes(),
+      .decoder = decoder,
+      .encoder = encoder,
+      .compute = compute,
+      .adjust = adjust,
+      .fused = fused,
+      .load_tail = load_tail,
+      .store_tail = store_tail,
+      .stream = stream,
+      .repeat = repeat,
+      .update_maxima = update_maxima,
+      .block_encoder = block_encoder,
+      .compute_tiles = compute_tiles,
+      .update_extents = update_extents,
+      .reduce_magnitudes = reduce_magnitudes,
+      .find_scales = find_scales,
+      .find_ggml_scales = find_ggml_scales,
+      .pack_ggml = pack_ggml,
+      .unpack_ggml = unpack_ggml,
+#if QUANTFUZZ_FUSED
+      .find_peaks = find_peaks,
+      .find_ggml_band_scales = find_ggml_band_scales,
+      .find_factors = find_factors,
+      .tile_quantizer = tile_quantizer,
+#endif
+  };
 }
 
 }  // namespace quantfuzz::internal::HWY_NAMESPACE

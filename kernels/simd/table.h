@@ -15,6 +15,11 @@ namespace quantfuzz::internal {
 // elements in a block with SVE's longest vectors.
 inline constexpr std::size_t kMaxBlock = 256;
 
+// The most bytes of x in a row of a TileBand, unless the band is one tile, and the most elements that makes.
+// The row is read twice, so it must stay in the L1 cache beside the rows that are being prefetched.
+inline constexpr std::size_t kBandBytes = 8192;
+inline constexpr std::size_t kBandElements = kBandBytes / 2;
+
 enum class Arithmetic {
   none,
   divide,          // div(x, scale) + offset, flushing subnormals around the division
@@ -46,6 +51,7 @@ struct Strip {
 enum class TileArithmetic {
   multiply,         // v * s
   divide,           // v / s
+  divide_by_power,  // The same where s is a power of two, whose reciprocal is exact.
   divide_affine,    // rne(v / s) + z
   nvfp4,            // v * ((1 / g) / s)
   q8_0,             // v * (1 / s), rounded with ties away; the reciprocal of 0 counts as 0
@@ -78,6 +84,41 @@ struct ScaleRule {
   float highest;
   float global_scale = 1;
 };
+
+// Whole tiles side by side, which make whole blocks in each row. Their width passes SimdTable::fuses_tiles().
+struct TileBand {
+  const std::byte* x;
+  DType dtype;
+  std::size_t tiles;
+  std::size_t width;
+  // The distance in bytes to as much of x again, which is prefetched while this band is computed: the first
+  // half of each row with the peaks and the second with the codes, so that memory is never idle.
+  std::size_t prefetch;
+  std::size_t rows = 1;
+  std::size_t stride = 0;  // In bytes.
+};
+
+// Which values count towards a peak, by their sign bit.
+enum class Side { both, above, below };
+
+// Whole blocks from one row of a TileBand, with the parameters of their tiles.
+struct TileRow {
+  const std::byte* x;
+  DType dtype;
+  std::size_t count;
+  std::uint64_t tiles_per_element;  // Element i is in tile (i * tiles_per_element) >> 32.
+  const float* scale;
+  const float* factor;
+  const float* offset;
+  std::size_t prefetch;  // The distance from x to the first byte to prefetch. See TileBand::prefetch.
+  std::byte* y;
+  bool stream = false;  // Use non-temporal stores. y must then start on a cache line.
+};
+
+// The value of TileRow::tiles_per_element, for a row of up to 65,536 elements.
+constexpr std::uint64_t tiles_per_element(std::size_t width) { return 0xFFFFFFFF / width + 1; }
+
+using TileQuantizer = void (*)(const TileRow& row);
 
 // The arguments of a fused kernel, which computes y from x in registers. A run is `length` consecutive
 // elements, a whole number of blocks.
@@ -136,6 +177,9 @@ struct SimdTable {
                     std::size_t padded) = nullptr;
   void (*store_tail)(const std::byte* buffer, std::size_t bytes, std::byte* to) = nullptr;
 
+  // Copies whole cache lines past the caches, on targets that can. Both pointers are aligned to a line.
+  void (*stream)(const std::byte* from, std::size_t bytes, std::byte* to) = nullptr;
+
   // Writes `count` values: from[0] `first_run` times, then each later one `run` times. May write a vector
   // more.
   void (*repeat)(const float* from, std::size_t first_run, std::size_t run, std::size_t count,
@@ -163,11 +207,30 @@ struct SimdTable {
 
   // Writes the float32 scale of each ggml block of `values`.
   void (*find_ggml_scales)(GgmlType type, const float* values, std::size_t blocks, float* scales) = nullptr;
-  // Move the codes between ggml blocks, whose scales they skip, and a buffer with a byte for each code.
-  // Packing Q4_0 stops the codes at 15.
-  void (*pack_ggml_codes)(GgmlType type, const std::byte* codes, std::size_t blocks, std::byte* to) = nullptr;
-  void (*unpack_ggml_codes)(GgmlType type, const std::byte* from, std::size_t blocks,
-                            std::byte* codes) = nullptr;
+  // Convert between ggml blocks and two buffers: float32 scales, and a byte for each code. Packing Q4_0 stops
+  // the codes at 15.
+  void (*pack_ggml)(GgmlType type, const float* scales, const std::byte* codes, std::size_t blocks,
+                    std::byte* to) = nullptr;
+  void (*unpack_ggml)(GgmlType type, const std::byte* from, std::size_t blocks, float* scales,
+                      std::byte* codes) = nullptr;
+
+  // The fused path of the block functions, which reads x as it is stored. All null on a target without one.
+
+  // Whether that path takes tiles of this width: each vector must lie within one tile, at 16 bits as well as
+  // at 32, or else hold exactly two.
+  [[nodiscard]] bool fuses_tiles(std::size_t width) const {
+    return find_peaks != nullptr && width % 16 == 0 && (width == block / 4 || (width & (block / 2 - 1)) == 0);
+  }
+  // Writes each tile's largest magnitude on that side. `peaks` needs room for a vector for each tile, and one
+  // more.
+  void (*find_peaks)(const TileBand& band, Side side, float* peaks) = nullptr;
+  // find_ggml_scales for a band of one row. `scales` and `spare` each need the room that `peaks` does.
+  void (*find_ggml_band_scales)(GgmlType type, const TileBand& band, float* scales, float* spare) = nullptr;
+  // Writes what each tile is multiplied by. False if some tile's scale is one that needs the general path.
+  bool (*find_factors)(TileArithmetic arithmetic, float global_scale, const float* scales, std::size_t count,
+                       float* factors) = nullptr;
+  // The kernels of ggml's formats write a byte for each code.
+  TileQuantizer (*tile_quantizer)(DType x, std::size_t width, TileArithmetic arithmetic, DType y) = nullptr;
 };
 
 struct CompiledTarget {

@@ -22,6 +22,10 @@ HWY_INLINE VF reciprocal_or_zero(VF v) {
   return hn::IfThenZeroElse(hn::Eq(v, floats(0)), divide(floats(1), v));
 }
 
+// Truncating the result rounds v with ties away from zero. It adds the float32 just below 0.5: with 0.5
+// itself, the sum for that same float32 would round up to 1.
+HWY_INLINE VF with_half_away(VF v) { return hn::Add(v, hn::CopySignToAbs(floats(0x1.fffffep-2F), v)); }
+
 template <TileArithmetic kArithmetic>
 HWY_INLINE VF evaluate_in_tile(const TileStrip& strip, std::size_t i) {
   const VF v = hn::LoadU(DF(), strip.values + i);
@@ -35,9 +39,7 @@ HWY_INLINE VF evaluate_in_tile(const TileStrip& strip, std::size_t i) {
   } else if constexpr (kArithmetic == TileArithmetic::nvfp4) {
     return hn::Mul(v, divide(floats(1 / strip.global_scale), scale));
   } else if constexpr (kArithmetic == TileArithmetic::q8_0) {
-    // Adds the float32 just below 0.5. With 0.5 itself, the sum for that same float32 would round up to 1.
-    const VF t = hn::Mul(v, reciprocal_or_zero(scale));
-    return hn::Trunc(hn::Add(t, hn::CopySignToAbs(floats(0x1.fffffep-2F), t)));
+    return hn::Trunc(with_half_away(hn::Mul(v, reciprocal_or_zero(scale))));
   } else if constexpr (kArithmetic == TileArithmetic::q4_0) {
     return hn::Floor(hn::Add(hn::Mul(v, reciprocal_or_zero(scale)), floats(8.5F)));
   } else if constexpr (kArithmetic == TileArithmetic::dequantize) {
@@ -59,6 +61,7 @@ void compute_tile_strip(const TileStrip strip) {
 inline void compute_tiles(TileArithmetic arithmetic, const TileStrip& strip) {
   switch (arithmetic) {
     case TileArithmetic::multiply: return compute_tile_strip<TileArithmetic::multiply>(strip);
+    case TileArithmetic::divide_by_power:
     case TileArithmetic::divide: return compute_tile_strip<TileArithmetic::divide>(strip);
     case TileArithmetic::divide_affine: return compute_tile_strip<TileArithmetic::divide_affine>(strip);
     case TileArithmetic::nvfp4: return compute_tile_strip<TileArithmetic::nvfp4>(strip);

@@ -1,6 +1,8 @@
 // The block functions: answers worked out from the contract, and agreement between targets and splits.
 #include <gtest/gtest.h>
 
+#include <bit>
+#include <cmath>
 #include <cstring>
 #include <limits>
 
@@ -105,16 +107,18 @@ void expect_agreement_both_ways(BlockCall call) {
   expect_same_on_every_target_and_split(inverse);
 }
 
+constexpr BlockFormat kFormats[] = {{int8},
+                                    {float8_e4m3fn},
+                                    {float8_e5m2},
+                                    {int8, float32, true},
+                                    {uint4, float32, true},
+                                    {float8_e4m3fn, float8_e8m0fnu},
+                                    {float8_e5m2, float8_e8m0fnu},
+                                    {float4_e2m1fn, float8_e8m0fnu},
+                                    {float4_e2m1fn, float8_e4m3fn}};
+
 TEST(BlockAgreement, OfEveryFormatAndTileShape) {
-  for (const BlockFormat& format : std::initializer_list<BlockFormat>{{int8},
-                                                                      {float8_e4m3fn},
-                                                                      {float8_e5m2},
-                                                                      {int8, float32, true},
-                                                                      {uint4, float32, true},
-                                                                      {float8_e4m3fn, float8_e8m0fnu},
-                                                                      {float8_e5m2, float8_e8m0fnu},
-                                                                      {float4_e2m1fn, float8_e8m0fnu},
-                                                                      {float4_e2m1fn, float8_e4m3fn}}) {
+  for (const BlockFormat& format : kFormats) {
     for (const Dimensions& block : std::initializer_list<Dimensions>{
              {0, 0, 0}, {1, 1, 0}, {0, 0, 1}, {1, 1, 3}, {1, 1, 32}, {2, 2, 128}}) {
       SCOPED_TRACE(testing::PrintToString(std::tuple(format.y, format.scale, format.asymmetric, block)));
@@ -134,6 +138,164 @@ TEST(BlockAgreement, OfCallsLargeEnoughForThreads) {
   call.group_index = make_group_index(int32, {100, 301});
   expect_agreement_both_ways(std::move(call));
   expect_agreement_both_ways(make_ggml_quant(GgmlType::q4_0, 301, 33 * 32));
+}
+
+// Compares the fused path, which takes shortcuts, with the portable target, which has none.
+void expect_fused_path_agrees(BlockCall& call) {
+  call.execution.target = "EMU128";
+  const Bytes expected = call.result();
+  for (const Target& target : targets()) {
+    if (!target.runnable || target.name == "EMU128") continue;
+    call.execution.target = target.name;
+    const Bytes got = call.result();
+    ASSERT_TRUE(got == expected) << target.name << ", dtypes "
+                                 << testing::PrintToString(
+                                        std::tuple(call.x.dtype, call.y.dtype, call.scale.dtype, call.block))
+                                 << ", first at byte "
+                                 << std::ranges::mismatch(got, expected).in1 - got.begin();
+  }
+}
+
+// Unlike Tensor::fill, keeps Inf and NaN in bfloat16, to which it truncates.
+void set_x(BlockCall& call, DType dtype, const Floats& values) {
+  call.x = {dtype, call.x.shape};
+  if (dtype != bfloat16) return call.x.fill(values);
+  for (std::size_t i = 0; i < call.x.size / 2; ++i)
+    reinterpret_cast<std::uint16_t*>(call.x.data)[i] =
+        std::bit_cast<std::uint32_t>(values[i % values.size()]) >> 16;
+}
+
+std::vector<BlockCall> calls_of_every_format(const Dimensions& shape, const Dimensions& block) {
+  std::vector<BlockCall> calls;
+  for (const BlockFormat& format : kFormats) calls.push_back(make_dynamic_quant(format, shape, block));
+  if (block != Dimensions{1, 32} || shape[1] % 32 != 0) return calls;
+  for (const GgmlType type : {GgmlType::q4_0, GgmlType::q8_0})
+    calls.push_back(make_ggml_quant(type, shape[0], shape[1]));
+  return calls;
+}
+
+TEST(FusedTiles, AgreeForEveryShapeOfBand) {
+  // Neighbouring tiles get scales far apart, so that a scale from the wrong tile shows.
+  Floats values = uniform_values(10007, -1, 1);
+  for (std::size_t i = 0; i < values.size(); ++i)
+    values[i] = std::ldexp(values[i], static_cast<int>(i / 16 * 7 % 11) - 5);
+  for (const auto& [columns, height, width] : {std::array{1040, 1, 16},
+                                               {1056, 1, 32},
+                                               {1070, 1, 32},
+                                               {1071, 1, 32},
+                                               {960, 1, 48},
+                                               {1088, 1, 64},
+                                               {1056, 1, 96},
+                                               {1152, 1, 128},
+                                               {1100, 1, 192},
+                                               {4352, 1, 0},
+                                               {1024, 0, 0},
+                                               {4200, 2, 16},
+                                               {4224, 3, 128}}) {
+    for (BlockCall& call : calls_of_every_format({5, columns}, {height, width})) {
+      for (const DType x : {float32, float16, bfloat16}) {
+        set_x(call, x, values);
+        call.execution.cores = x == float16 ? 3 : 1;
+        expect_fused_path_agrees(call);
+      }
+    }
+  }
+}
+
+// Each row has one significand for its peaks, under which come all bfloat16 values of the 36 binades below.
+TEST(FusedTiles, AgreeOnEveryBFloat16BelowEveryPeak) {
+  constexpr int kColumns = 5120;
+  for (const int width : {16, 32, 128}) {
+    Floats values;
+    for (int peak = 0; peak < 128; ++peak) {
+      const int top = (120 + peak % 13) * 128 + peak;
+      for (int column = 0, below = 0; column < kColumns; ++column) {
+        const std::uint32_t size = column % width == 0 ? top : top - below++;
+        values.push_back(std::bit_cast<float>((size | (column % 3 == 0 ? 0x8000 : 0)) << 16));
+      }
+    }
+    for (BlockCall& call : calls_of_every_format({128, kColumns}, {1, width})) {
+      set_x(call, bfloat16, values);
+      expect_fused_path_agrees(call);
+    }
+  }
+}
+
+// One unusual scale sends its whole band to the general path, so each peak has a call of its own.
+TEST(FusedTiles, AgreeAtTheLimitsOfTheirScales) {
+  constexpr float kInf = std::numeric_limits<float>::infinity();
+  Floats peaks = {0, kInf, std::numeric_limits<float>::quiet_NaN(), 0x1.fep127F};
+  for (int exponent = -149; exponent < 128; exponent += exponent < -120 || exponent > -90 ? 3 : 1)
+    peaks.push_back(std::ldexp(1.5F, exponent));
+  for (const int width : {32, 64}) {
+    for (BlockCall& call : calls_of_every_format({1, 256}, {1, width})) {
+      for (const float peak : peaks) {
+        SCOPED_TRACE(peak);
+        Floats values = uniform_values(67, -1, 1);
+        for (std::size_t i = 0; i < values.size(); ++i)
+          values[i] = i % 16 == 5 ? peak
+                                  : std::ldexp(values[i] * (std::isfinite(peak) ? peak : 1e38F),
+                                               -static_cast<int>(i % 9));
+        std::ranges::copy(Floats{0.0F, -0.0F, 0x1p-127F, -0x1p-133F}, values.begin());
+        for (const DType x : {float32, bfloat16}) {
+          set_x(call, x, values);
+          expect_fused_path_agrees(call);
+        }
+      }
+    }
+  }
+}
+
+TEST(FusedTiles, AgreeForEveryKindOfGlobalScale) {
+  BlockCall call = make_dynamic_quant({float4_e2m1fn, float8_e4m3fn}, {4, 256}, {1, 16});
+  set_x(call, bfloat16, uniform_values(1009, -9, 9));
+  for (const float global :
+       {0.003F, -0.7F, 0.0F, 1e-40F, 1e-37F, 3e38F, -std::numeric_limits<float>::infinity()}) {
+    call.global_scale = make_floats({}, {global});
+    expect_fused_path_agrees(call);
+  }
+}
+
+TEST(FusedTiles, Q4_0TakesTheFirstOfTwoOppositePeaks) {
+  BlockCall call = make_ggml_quant(GgmlType::q4_0, 1, 32 * 40);
+  Floats values = uniform_values(std::size_t{32} * 40, -1, 1);
+  for (std::size_t block = 0; block < 40; block += 1 + block % 2) {
+    values[32 * block + block * 5 % 32] = 2;
+    values[32 * block + (block * 11 + 1) % 32] = -2;
+  }
+  for (const DType x : {float32, float16, bfloat16}) {
+    set_x(call, x, values);
+    expect_fused_path_agrees(call);
+  }
+}
+
+// A large call streams whichever pieces of y are whole cache lines. Small calls never stream, and here give
+// the answer.
+TEST(FusedTiles, StreamedOutputsEqualThoseOfSmallCalls) {
+  constexpr std::int64_t kRows = 3;
+  constexpr std::int64_t kRepeats = 480;
+  const auto expect_repeats = [](const BlockCall& small, const BlockCall& large) {
+    ASSERT_TRUE(small.run().ok() && large.run().ok());
+    for (std::size_t i = 0; i < large.y.size; i += small.y.size)
+      ASSERT_EQ(std::memcmp(large.y.data + i, small.y.data, small.y.size), 0) << "at byte " << i;
+    EXPECT_TRUE(large.y.has_unwritten_margins());
+  };
+  const Floats values = uniform_values(kRows * 4128, -9, 9);
+  const auto expect_both_ways = [&](const auto& make) {
+    for (const std::size_t skew : {0, 4}) {
+      BlockCall small = make(kRows);
+      BlockCall large = make(kRows * kRepeats);
+      small.x.fill(values);
+      large.x.fill(values);
+      large.y = {large.y.dtype, large.y.shape, skew};
+      expect_repeats(small, large);
+      expect_repeats(std::move(small).inverse(float32), std::move(large).inverse(float32));
+    }
+  };
+  expect_both_ways([](std::int64_t rows) { return make_ggml_quant(GgmlType::q8_0, rows, 4128); });
+  expect_both_ways([](std::int64_t rows) {
+    return make_dynamic_quant({float4_e2m1fn, float8_e8m0fnu}, {rows, 4128}, {1, 32});
+  });
 }
 
 }  // namespace
