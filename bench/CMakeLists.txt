@@ -1,6 +1,6 @@
 set(QUANTFUZZ_PEERS_DIR "" CACHE PATH "A prefix that holds ONNX Runtime and oneDNN, for the benchmark")
 
-add_executable(quantfuzz-bench copy.cpp main.cpp peer_ggml.cpp workload.cpp)
+add_executable(quantfuzz-bench copy.cpp main.cpp peer_ggml.cpp peer_xnnpack.cpp workload.cpp)
 target_link_libraries(quantfuzz-bench PRIVATE quantfuzz::kernels hwy::hwy benchmark::benchmark ${CMAKE_DL_LIBS})
 
 # add_peer(NAME LIBRARY HEADER [INCLUDE_SUFFIX...]) adds a library to compare the ports with. Only
@@ -22,22 +22,6 @@ endfunction()
 if(QUANTFUZZ_PEERS_DIR)
   add_peer(onnxruntime onnxruntime onnxruntime_cxx_api.h onnxruntime onnxruntime/core/session)
   add_peer(onednn dnnl dnnl.hpp)
-endif()
-
-# XNNPACK changes the signatures of its operators between releases, so take only one that has those of Debian 12's.
-find_library(xnnpack_library XNNPACK NO_CACHE)
-find_file(xnnpack_header xnnpack.h NO_CACHE)
-if(xnnpack_library AND xnnpack_header)
-  file(STRINGS ${xnnpack_header} xnnpack_reshapes REGEX xnn_reshape_convert_nc_f32_qs8)
-  if(xnnpack_reshapes)
-    message(STATUS "${xnnpack_header} has a newer interface than the benchmark calls, so XNNPACK is left out")
-  else()
-    target_sources(quantfuzz-bench PRIVATE peer_xnnpack.cpp)
-    cmake_path(GET xnnpack_header PARENT_PATH xnnpack_include)
-    set_source_files_properties(peer_xnnpack.cpp PROPERTIES COMPILE_OPTIONS -idirafter${xnnpack_include})
-    set_property(SOURCE main.cpp APPEND PROPERTY COMPILE_DEFINITIONS QUANTFUZZ_HAVE_XNNPACK)
-    target_link_libraries(quantfuzz-bench PRIVATE ${xnnpack_library})
-  endif()
 endif()
 
 if(QUANTFUZZ_BUILD_TESTS)

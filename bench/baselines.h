@@ -16,7 +16,8 @@ Call prepare_onednn(const Workload& workload);
 Call prepare_xnnpack(const Workload& workload);
 Call prepare_ggml(const Workload& workload);
 
-// Whether the user has named a ggml library.
+// Whether a release of XNNPACK that we can call is installed, and whether the user has named a ggml library.
+bool has_xnnpack();
 bool has_ggml();
 
 }  // namespace quantfuzz::bench

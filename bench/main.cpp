@@ -156,6 +156,12 @@ Prepare port(const Execution& execution) {
   };
 }
 
+Call prepare_plan(const Workload& workload) {
+  return [plan = workload.plan(), x = workload.x.bytes.get(), y = workload.y.bytes.get()] {
+    if (const Status status = plan.run(x, y); !status.ok()) throw std::runtime_error(status.message);
+  };
+}
+
 Prepare copy(int threads) {
   return [threads](const Workload& workload) { return prepare_copy(workload, threads); };
 }
@@ -178,9 +184,7 @@ void add_peers(const std::string& section, const Entry& entry, Size size) {
 #ifdef QUANTFUZZ_HAVE_ONEDNN
   add(kOneDnn, "onednn", prepare_onednn);
 #endif
-#ifdef QUANTFUZZ_HAVE_XNNPACK
-  add(kXnnpack, "xnnpack", prepare_xnnpack);
-#endif
+  if (has_xnnpack()) add(kXnnpack, "xnnpack", prepare_xnnpack);
   if (has_ggml()) add(kGgml, "ggml", prepare_ggml);
 }
 
@@ -194,6 +198,8 @@ void add_comparison(const std::string& section, const Entry& entry, Size size) {
 void add_small_calls(const Entry& entry) {
   for (const Size size : {Size{1, 64}, Size{1, 4096}}) {
     add_row("small", entry.work, size, "quantfuzz", port({}));
+    if (entry.work.op == Op::quantize || entry.work.op == Op::antiquant)
+      add_row("small", entry.work, size, "plan", peer(prepare_plan));
     add_peers("small", entry, size);
   }
 }

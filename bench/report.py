@@ -46,6 +46,8 @@ def ratios(row: dict[str, float]) -> dict[str, float]:
         result["/ copy"] = row["quantfuzz"] / row["copy"]
     if "quantfuzz" in row and fastest_peer:
         result["/ best peer"] = row["quantfuzz"] / fastest_peer
+    if "plan" in row and fastest_peer:
+        result["plan / best peer"] = row["plan"] / fastest_peer
     for who in ("quantfuzz", "copy"):
         if f"{who}_1" in row and f"{who}_2" in row:
             result[f"{who} 2 / 1"] = row[f"{who}_2"] / row[f"{who}_1"]

@@ -123,9 +123,7 @@ void Workload::run(const Execution& execution) const {
   const MutableTensorView out = y.mutable_view();
   switch (work.op) {
     case Operator::quantize:
-      return require(quantize(x.view(), scale.view(), offsets, out,
-                              {.axis = axis(), .scale_op = work.scale_op, .round_mode = work.round_mode},
-                              execution));
+      return require(quantize(x.view(), scale.view(), offsets, out, quantize_options(), execution));
     case Operator::ascend_quant:
       return require(ascend_quant(x.view(), scale.view(), offsets, out,
                                   {.axis = axis(), .round_mode = work.round_mode}, execution));
@@ -142,10 +140,17 @@ void Workload::run(const Execution& execution) const {
     case Operator::ggml_quant: return require(ggml_quant(x.view(), out, ggml_type(), execution));
     case Operator::ggml_antiquant: return require(ggml_antiquant(x.view(), out, ggml_type(), execution));
     case Operator::antiquant:
-      const std::int64_t group_size = work.granularity == Granularity::column_group ? kColumnGroupSize : 0;
-      return require(antiquant(x.view(), scale.view(), offsets, out,
-                               {.axis = axis(), .group_size = group_size}, execution));
+      return require(antiquant(x.view(), scale.view(), offsets, out, antiquant_options(), execution));
   }
+}
+
+Plan Workload::plan() const {
+  const std::optional<TensorView> offsets = offset ? std::optional(offset->view()) : std::nullopt;
+  Plan plan;
+  require(work.op == Operator::quantize
+              ? plan.quantize(x.view(), scale.view(), offsets, y.mutable_view(), quantize_options())
+              : plan.antiquant(x.view(), scale.view(), offsets, y.mutable_view(), antiquant_options()));
+  return plan;
 }
 
 }  // namespace quantfuzz::bench

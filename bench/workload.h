@@ -75,11 +75,22 @@ struct Workload {
   // Runs the port, which writes y. Throws if the port refuses the call.
   void run(const Execution& execution) const;
 
+  // For quantize and antiquant: the same call as a plan.
+  [[nodiscard]] Plan plan() const;
+
   [[nodiscard]] std::size_t count() const { return size.rows * size.columns; }
   [[nodiscard]] GgmlType ggml_type() const {
     return work.x == DType::int8 || work.y == DType::int8 ? GgmlType::q8_0 : GgmlType::q4_0;
   }
   [[nodiscard]] std::int64_t axis() const { return work.granularity == Granularity::row ? 0 : 1; }
+
+  [[nodiscard]] QuantizeOptions quantize_options() const {
+    return {.axis = axis(), .scale_op = work.scale_op, .round_mode = work.round_mode};
+  }
+  [[nodiscard]] AntiquantOptions antiquant_options() const {
+    return {.axis = axis(),
+            .group_size = work.granularity == Granularity::column_group ? kColumnGroupSize : 0};
+  }
 
   const Work& work;
   Size size;

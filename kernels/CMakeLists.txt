@@ -6,8 +6,8 @@ function(quantfuzz_add_kernels_variant name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "OPTIONS;DEFINITIONS")
   # The slowest file comes first, so that a parallel build does not end waiting for it.
   set(sources simd/table.cpp antiquant.cpp arguments.cpp block_antiquant.cpp dynamic_quant.cpp ggml.cpp group_index.cpp
-              group_quant.cpp narrow.cpp parallel.cpp per_token_quant.cpp pipeline.cpp quantize.cpp strips.cpp targets.cpp
-              tile_walker.cpp tiling.cpp)
+              group_quant.cpp narrow.cpp parallel.cpp per_token_quant.cpp pipeline.cpp plan.cpp quantize.cpp strips.cpp
+              targets.cpp tile_walker.cpp tiling.cpp)
   list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/)
   add_library(${name} STATIC ${sources})
   target_compile_features(${name} PUBLIC cxx_std_20)

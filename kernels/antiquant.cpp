@@ -1,6 +1,7 @@
 // Port of CANN's ascend_antiquant_l300_impl.h.
 #include "kernels/arguments.h"
 #include "kernels/dtypes.h"
+#include "kernels/formulas.h"
 #include "kernels/tile_walker.h"
 
 namespace quantfuzz {
@@ -45,13 +46,6 @@ void walk_row_groups(TileWalker& walker, const Region& tile, std::size_t size, s
   }
 }
 
-Formula formula_for(DType x, DType scale) {
-  if (scale == DType::float16 && (is_int8_or_int4(x) || x == DType::hifloat8)) {
-    return {.arithmetic = Arithmetic::dequantize_half, .saturate = false};
-  }
-  return {.arithmetic = Arithmetic::dequantize};
-}
-
 }  // namespace
 
 Status antiquant(const TensorView& x, const TensorView& scale, const std::optional<TensorView>& offset,
@@ -85,7 +79,7 @@ Status antiquant(const TensorView& x, const TensorView& scale, const std::option
 
   const auto rows = static_cast<std::size_t>(x.shape[0]);
   const auto columns = static_cast<std::size_t>(x.shape[1]);
-  const Job job{x, scale, pointer_to(offset), y, columns, formula_for(x.dtype, scale.dtype), execution};
+  const Job job{x, scale, pointer_to(offset), y, columns, antiquant_formula(x.dtype, scale.dtype), execution};
   for_each_part(split_rows_or_columns(rows, columns, execution.cores, 64), [&](const Region& part) {
     TileWalker walker(job);
     walker.for_each_tile(part, [&](const Region& tile) {

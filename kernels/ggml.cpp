@@ -1,5 +1,7 @@
 // Quantization to and from ggml's Q8_0 and Q4_0 blocks. Unlike dynamic_quant, it takes the codes from the
 // float32 scale and not from the stored one, so it finishes each strip in one pass.
+#include <algorithm>
+
 #include "kernels/arguments.h"
 #include "kernels/dtypes.h"
 #include "kernels/ggml_layout.h"
@@ -37,69 +39,97 @@ TileArithmetic ggml_arithmetic(GgmlType type) {
   return type == GgmlType::q8_0 ? TileArithmetic::q8_0 : TileArithmetic::q4_0;
 }
 
-// The general path, for up to a strip.
-void quantize_ggml_strip(const Strips& strips, GgmlType type, const TensorView& x, Range elements,
-                         std::byte* to) {
-  Scratch& scratch = strips.scratch;
-  const std::size_t count = elements.size();
-  const std::size_t blocks = count / kGgmlElements;
-  strips.widen(x, elements.begin, count, scratch.values.data());
-  strips.simd.find_ggml_scales(type, scratch.values.data(), blocks, scratch.staged.data());
-  strips.simd.repeat(scratch.staged.data(), kGgmlElements, kGgmlElements, count, scratch.scale.data());
-  strips.simd.compute_tiles(ggml_arithmetic(type), {scratch.values.data(), count, scratch.scale.data()});
-  strips.store(scratch.values.data(), count, {scratch.codes.data(), ggml_code_dtype(type)}, 0);
-  strips.simd.pack_ggml(type, scratch.staged.data(), scratch.codes.data(), blocks, to);
+std::size_t ggml_bytes(GgmlType type, std::size_t elements) {
+  return elements / kGgmlElements * ggml_block_bytes(type);
 }
 
-// The fused path, for up to a band. Returns false, with nothing written, if the general path is needed.
-bool quantize_ggml_band(const Strips& strips, GgmlType type, const TensorView& x, Range elements,
-                        std::byte* to) {
-  const SimdTable& simd = strips.simd;
-  if (!simd.fuses_tiles(kGgmlElements) || (elements.size() & (simd.block - 1)) != 0) return false;
-  float* const scales = strips.scratch.scale.data();
-  float* const factors = strips.scratch.reciprocal.data();
-  std::byte* const codes = strips.scratch.codes.data();
-  const std::size_t x_bytes = bit_width(x.dtype) / 8;
-  const TileBand band{static_cast<const std::byte*>(x.data) + elements.begin * x_bytes, x.dtype,
-                      elements.size() / kGgmlElements, kGgmlElements, elements.size() * x_bytes + kBandBytes};
-  simd.find_ggml_band_scales(type, band, scales, factors);
-  if (!simd.find_factors(ggml_arithmetic(type), 1, scales, band.tiles, factors)) return false;
-  simd.tile_quantizer(x.dtype, kGgmlElements, ggml_arithmetic(type), ggml_code_dtype(type))(
-      {band.x, x.dtype, elements.size(), tiles_per_element(kGgmlElements), scales, factors, nullptr,
-       band.prefetch + elements.size() * x_bytes / 2, codes});
-  simd.pack_ggml(type, scales, codes, band.tiles, to);
-  return true;
+// Rounded down.
+std::size_t ggml_bits(GgmlType type) { return ggml_block_bytes(type) * 8 / kGgmlElements; }
+
+// Whether the fused path takes this many elements.
+bool fuses_ggml(const SimdTable& simd, std::size_t count) {
+  return simd.fuses_tiles(kGgmlElements) && (count & (simd.block - 1)) == 0;
 }
 
-void quantize_ggml_part(const Strips& strips, GgmlType type, const TensorView& x, Range part, std::byte* y) {
-  const auto bytes = [&](std::size_t count) { return count / kGgmlElements * ggml_block_bytes(type); };
-  const Output output(strips, is_streamed(element_count(x.shape), bit_width(x.dtype),
-                                          bytes(8 * kGgmlElements) / kGgmlElements));
-  const auto write = [&](std::size_t first, std::size_t count) {
-    output.write(y + bytes(first), bytes(count), [&](std::byte* to) {
-      if (quantize_ggml_band(strips, type, x, {first, first + count}, to)) return;
-      for_each_piece({0, count}, Scratch::kStrip, [&](std::size_t done, std::size_t length) {
-        quantize_ggml_strip(strips, type, x, {first + done, first + done + length}, to + bytes(done));
-      });
+// One thread's share of a call of ggml_quant.
+struct GgmlQuantizer {
+  void write(Range part) const {
+    for_each_piece(part, kBandBytes / x_bytes, [&](std::size_t first, std::size_t count) {
+      const std::size_t body = count & ~(std::max(strips.simd.block, kGgmlElements) - 1);
+      const std::size_t done = body != 0 && write_band(first, body) ? body : 0;
+      for_each_piece({first + done, first + count}, Scratch::kStrip,
+                     [&](std::size_t begin, std::size_t length) { write_strip(begin, length); });
     });
-  };
-  const std::size_t body_end = part.begin + (part.size() & ~(strips.simd.block - 1) & ~(kGgmlElements - 1));
-  for_each_piece({part.begin, body_end}, kBandBytes * 8 / bit_width(x.dtype), write);
-  if (body_end != part.end) write(body_end, part.end - body_end);
-}
+  }
+
+  // The fused path. Returns false, with nothing written, if the general path is needed.
+  [[nodiscard]] bool write_band(std::size_t first, std::size_t count) const {
+    const SimdTable& simd = strips.simd;
+    if (!fuses_ggml(simd, count)) return false;
+    float* const factors = strips.scratch.reciprocal.data();
+    const TileBand band{static_cast<const std::byte*>(x.data) + first * x_bytes, x.dtype,
+                        count / kGgmlElements, kGgmlElements, count * x_bytes + kBandBytes};
+    simd.find_ggml_band_scales(type, band, scales, factors);
+    if (!simd.find_factors(ggml_arithmetic(type), 1, scales, band.tiles, factors)) return false;
+    const TileQuantizer quantize =
+        simd.tile_quantizer(x.dtype, kGgmlElements, ggml_arithmetic(type), ggml_code_dtype(type));
+    // A strip's blocks are whole cache lines. Streaming more of them at once would stall the prefetches.
+    for_each_piece({0, count}, Scratch::kStrip, [&](std::size_t done, std::size_t length) {
+      const std::size_t block = done / kGgmlElements;
+      quantize({band.x + done * x_bytes, x.dtype, length, tiles_per_element(kGgmlElements), scales + block,
+                factors + block, nullptr, band.prefetch + (count - done) * x_bytes / 2, codes});
+      pack(first + done, length, scales + block);
+    });
+    return true;
+  }
+
+  void write_strip(std::size_t first, std::size_t count) const {
+    float* const values = strips.scratch.values.data();
+    float* const repeated = strips.scratch.repeated_scale.data();
+    strips.widen(x, first, count, values);
+    strips.simd.find_ggml_scales(type, values, count / kGgmlElements, scales);
+    strips.simd.repeat(scales, kGgmlElements, kGgmlElements, count, repeated);
+    strips.simd.compute_tiles(ggml_arithmetic(type), {values, count, repeated});
+    strips.store(values, count, {codes, ggml_code_dtype(type)}, 0);
+    pack(first, count, scales);
+  }
+
+  void pack(std::size_t first, std::size_t count, const float* block_scales) const {
+    output.write(y + ggml_bytes(type, first), ggml_bytes(type, count), [&](std::byte* to) {
+      strips.simd.pack_ggml(type, block_scales, codes, count / kGgmlElements, to);
+    });
+  }
+
+  const GgmlType type;
+  const TensorView& x;
+  std::byte* const y;
+  const Strips strips;
+  const std::size_t x_bytes = bit_width(x.dtype) / 8;
+  float* const scales = strips.scratch.scale.data();
+  std::byte* const codes = strips.scratch.codes.data();
+  const Output output{strips, is_streamed(element_count(x.shape), 8 * x_bytes, ggml_bits(type))};
+};
 
 void dequantize_ggml_part(const Strips& strips, GgmlType type, const std::byte* x, Range part,
                           const MutableTensorView& y) {
   Scratch& scratch = strips.scratch;
   const std::size_t y_bits = bit_width(y.dtype);
-  const Output output(
-      strips, is_streamed(element_count(y.shape), ggml_block_bytes(type) * 8 / kGgmlElements, y_bits));
+  const Output output(strips, is_streamed(element_count(y.shape), ggml_bits(type), y_bits));
+  float* const scales = scratch.staged.data();
+  float* const offsets = scratch.offset.data();
+  std::fill_n(offsets, Scratch::kStrip / kGgmlElements, type == GgmlType::q8_0 ? 0.0F : 8.0F);
   for_each_piece(part, Scratch::kStrip, [&](std::size_t first, std::size_t count) {
-    const std::size_t blocks = count / kGgmlElements;
-    const std::byte* const from = x + first / kGgmlElements * ggml_block_bytes(type);
-    prefetch_after(from, blocks * ggml_block_bytes(type));
-    strips.simd.unpack_ggml(type, from, blocks, scratch.staged.data(), scratch.codes.data());
-    strips.simd.repeat(scratch.staged.data(), kGgmlElements, kGgmlElements, count, scratch.scale.data());
+    prefetch_after(x + ggml_bytes(type, first), ggml_bytes(type, count));
+    strips.simd.unpack_ggml(type, x + ggml_bytes(type, first), count / kGgmlElements, scales,
+                            scratch.codes.data());
+    if (fuses_ggml(strips.simd, count)) {
+      std::byte* const to = static_cast<std::byte*>(y.data) + byte_size(y_bits, first);
+      return strips.simd.dequantize_tiles(
+          {scratch.codes.data(), ggml_code_dtype(type), count, tiles_per_element(kGgmlElements), scales,
+           nullptr, offsets, 0, to, output.streams(to, byte_size(y_bits, count))},
+          y.dtype);
+    }
+    strips.simd.repeat(scales, kGgmlElements, kGgmlElements, count, scratch.scale.data());
     strips.widen({scratch.codes.data(), ggml_code_dtype(type)}, 0, count, scratch.values.data());
     strips.simd.compute_tiles(
         type == GgmlType::q8_0 ? TileArithmetic::multiply : TileArithmetic::dequantize_q4_0,
@@ -120,7 +150,7 @@ Status ggml_quant(const TensorView& x, const MutableTensorView& y, GgmlType type
   if (const Status status = check_ggml_shapes(x.shape, y.shape, type); !status.ok()) return status;
   if (element_count(x.shape) == 0) return {};
   for_each_flat_part(element_count(x.shape), execution.cores, [&](Range part) {
-    quantize_ggml_part(Strips(execution), type, x, part, static_cast<std::byte*>(y.data));
+    GgmlQuantizer{type, x, static_cast<std::byte*>(y.data), Strips(execution)}.write(part);
   });
   return {};
 }

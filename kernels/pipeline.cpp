@@ -54,11 +54,15 @@ Pipeline::Pipeline(const SimdTable& simd, const TensorView& x, const MutableTens
       encode_(simd.encoder(y.dtype, formula.saturate)),
       fused_(formula.round_mode == RoundMode::round ? simd.fused(x.dtype, arithmetic_, offsets, y.dtype)
                                                     : FusedKernel{}),
-      work_{.y_dtype = y.dtype, .has_offset = offsets != Offsets::none, .redo = redo, .context = this},
+      work_{.x_dtype = x.dtype,
+            .y_dtype = y.dtype,
+            .has_offset = offsets != Offsets::none,
+            .redo = redo,
+            .context = this},
       output_({simd_, scratch_}, is_streamed(element_count(x.shape), x_bits_, y_bits_)) {}
 
 void Pipeline::run(const Runs& runs, const Staged& parameters) {
-  if (fused_.per_run != nullptr && runs.length >= step()) {
+  if (fused_.for_runs(parameters.per_run, runs.length) != nullptr && runs.length >= step()) {
     run_fused(runs, parameters);
   } else {
     run_strips(runs, parameters);

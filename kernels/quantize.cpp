@@ -2,6 +2,7 @@
 // they map scales to elements in the same way.
 #include "kernels/arguments.h"
 #include "kernels/dtypes.h"
+#include "kernels/formulas.h"
 #include "kernels/tile_walker.h"
 
 namespace quantfuzz {
@@ -74,10 +75,7 @@ Status quantize(const TensorView& x, const TensorView& scale, const std::optiona
   if (options.scale_op != ScaleOp::divide && options.scale_op != ScaleOp::multiply) {
     return invalid("scale_op must be divide or multiply");
   }
-  const Arithmetic product = multiplication(x.dtype, options.sqrt_mode ? DType::float32 : scale.dtype);
-  const Formula formula{.arithmetic = options.scale_op == ScaleOp::divide ? Arithmetic::divide : product,
-                        .round_mode = options.round_mode,
-                        .square_scale = options.sqrt_mode};
+  const Formula formula = quantize_formula(x.dtype, scale.dtype, options);
   return run_along_axis(x, scale, offset, y, options.axis, formula, {split_rows_or_columns, 64}, execution);
 }
 

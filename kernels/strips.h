@@ -12,7 +12,7 @@ namespace quantfuzz::internal {
 // block, the unit of the vector code (see simd/table.h).
 struct Scratch {
   static constexpr std::size_t kParameters = 4096;
-  static constexpr std::size_t kStrip = 512;
+  static constexpr std::size_t kStrip = kStripElements;
   using Parameters = std::array<float, kParameters + kMaxBlock>;
   using PaddedStrip = std::array<float, kStrip + kMaxBlock>;
 
@@ -31,8 +31,8 @@ struct Scratch {
   alignas(64) PaddedStrip staged;  // Smoothing factors, or the parameters of tiles before they are repeated.
   alignas(64) PaddedStrip column_above;
   alignas(64) PaddedStrip column_below;
-  alignas(64) std::array<std::byte, kBandElements> codes;
-  alignas(64) std::array<std::byte, 2 * kBandElements> outgoing;  // See Output.
+  alignas(64) std::array<std::byte, kStrip> codes;
+  alignas(64) std::array<std::byte, kStrip * sizeof(float)> outgoing;  // See Output.
 
   // Allocated on a thread's first call.
   static Scratch& of_this_thread();

@@ -26,6 +26,8 @@ class Tiling {
   [[nodiscard]] std::size_t tile_width() const { return axes_[0].extent; }
   [[nodiscard]] std::size_t grid_columns() const { return axes_[0].tiles; }
 
+  [[nodiscard]] std::size_t grid_row_of(std::size_t row) const;
+
   // Whether each tile is a rectangle of the matrix, and for such tiles, the rows of a row of the grid.
   [[nodiscard]] bool has_rectangles() const { return rank_ <= 2; }
   [[nodiscard]] Range rows_of(std::size_t grid_row) const {
@@ -49,8 +51,6 @@ class Tiling {
     std::size_t extent;  // From 1 to `length`.
     std::size_t tiles;
   };
-
-  [[nodiscard]] std::size_t grid_row_of(std::size_t row) const;
 
   // `row` sums the positions along the axes before `axis`, and a step along `axis` moves it by `stride`.
   template <class Body>

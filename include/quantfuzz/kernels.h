@@ -5,6 +5,7 @@
 #define QUANTFUZZ_KERNELS_H
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -75,6 +76,27 @@ struct AntiquantOptions {
 Status antiquant(const TensorView& x, const TensorView& scale, const std::optional<TensorView>& offset,
                  const MutableTensorView& y, const AntiquantOptions& options = {},
                  const Execution& execution = {});
+
+// A call that is checked once and then repeated on other data, for tensors so small that the checks would
+// take longer than the work. Any number of threads may call run() at once.
+class Plan {
+ public:
+  // Each makes the call. If that succeeds, the plan keeps a copy of everything but the data of x and y,
+  // scales and offsets included. Otherwise the plan holds no call.
+  Status quantize(const TensorView& x, const TensorView& scale, const std::optional<TensorView>& offset,
+                  const MutableTensorView& y, const QuantizeOptions& options = {},
+                  const Execution& execution = {});
+  Status antiquant(const TensorView& x, const TensorView& scale, const std::optional<TensorView>& offset,
+                   const MutableTensorView& y, const AntiquantOptions& options = {},
+                   const Execution& execution = {});
+
+  // Repeats the call on tensors of the same dtypes and shapes. Refuses null, misaligned and overlapping data.
+  Status run(const void* x, void* y) const;
+
+ private:
+  struct Call;
+  std::shared_ptr<const Call> call_;
+};
 
 // The block functions take uint4 and float4_e2m1fn packed: element i of the flat tensor is in byte i / 2,
 // in the low nibble if i is even. Rows are not padded, and a spare last nibble is written as 0.

@@ -81,6 +81,12 @@ struct FromUInt4 {
 struct FromE2M1 {
   static constexpr std::size_t kBits = 4;
   static HWY_INLINE VF read(const std::byte* from) {
+    if constexpr (HWY_MAX_BYTES == 64 && kX86) {
+      alignas(64) static constexpr std::array<float, 16> kValues = {0,     0.5,  1,  1.5,  2,  3,  4,  6,
+                                                                    -0.0F, -0.5, -1, -1.5, -2, -3, -4, -6};
+      const auto codes = hn::ShiftRight<28>(hn::BitCast(DU(), read_high_nibbles(from)));
+      return hn::TableLookupLanes(hn::LoadU(DF(), kValues.data()), hn::IndicesFromVec(DF(), codes));
+    }
     // With its three low bits as a float32's lowest two exponent bits and top fraction bit, a normal code
     // needs only the bias. The subnormal codes, 0 and 1, are worth 0 and 0.5.
     const VI code = read_high_nibbles(from);
@@ -132,6 +138,15 @@ struct FromHiFloat8 {
                            hn::PromoteTo(DI(), load(Narrow<std::uint8_t>(), from)));
   }
 };
+
+template <class Source>
+HWY_INLINE void read_block(const std::byte* from, VF& a, VF& b, VF& c, VF& d) {
+  const std::size_t size = lanes() * Source::kBits / 8;
+  a = Source::read(from);
+  b = Source::read(from + size);
+  c = Source::read(from + 2 * size);
+  d = Source::read(from + 3 * size);
+}
 
 template <class Source>
 void decode(const std::byte* HWY_RESTRICT from, std::size_t count, float* HWY_RESTRICT to) {

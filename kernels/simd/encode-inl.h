@@ -217,6 +217,54 @@ struct HiFloat8Cast {
     return result;
   }
 };
+#elif HWY_TARGET == HWY_AVX3
+// AVX-512 can look up 64 words at once, which is enough for an entry for each binade. A *level* is the upper
+// half of a magnitude, counted from the binade of 2^-24, all of which becomes 0.
+template <bool kSaturate>
+struct HiFloat8Cast {
+  using Table = std::array<std::uint16_t, 64>;
+  using Words = hn::Vec<DU16>;
+  static constexpr int kOrigin = -24;
+
+  // Calls entry(exponent, the number of fraction bits that hifloat8 keeps there) for each binade.
+  static constexpr Table tabulate(int (*entry)(int, int)) {
+    Table table{};
+    for (int exponent = kOrigin; exponent <= 15; ++exponent)
+      table[exponent - kOrigin] =
+          static_cast<std::uint16_t>(entry(exponent, hifloat8_fraction_bits(exponent)));
+    return table;
+  }
+
+  static HWY_INLINE Words of_binade(const Table& table, Words level) {
+    return hn::TwoTablesLookupLanes(DU16(), hn::LoadU(DU16(), table.data()), hn::LoadU(DU16(), &table[32]),
+                                    hn::IndicesFromVec(DU16(), hn::ShiftRight<7>(level)));
+  }
+
+  static HWY_INLINE VI16 magnitude_codes(VI16 upper) {
+    // All of the binade of 2^-23 rounds up.
+    static constexpr Table kHalfSteps =
+        tabulate([](int exponent, int kept) { return exponent == -23 ? 128 : 64 >> kept; });
+    static constexpr Table kDropped = tabulate([](int, int kept) { return 7 - kept; });
+    static constexpr Table kBases = tabulate([](int exponent, int kept) {
+      return (exponent < -15 ? std::max(exponent + 23, 0) : hifloat8_binade_code(exponent)) -
+             ((exponent - kOrigin) << kept);
+    });
+    const Words size = hn::And(hn::BitCast(DU16(), upper), hn::Set(DU16(), 0x7FFF));
+    const Words level = hn::Min(hn::SaturatedSub(size, hn::Set(DU16(), (127 + kOrigin) << 7)),
+                                hn::Set(DU16(), ((15 - kOrigin) << 7) + (kSaturate ? 0 : 64)));
+    const Words rounded = hn::Add(level, of_binade(kHalfSteps, level));
+    return hn::BitCast(DI16(),
+                       hn::Add(of_binade(kBases, rounded), hn::Shr(rounded, of_binade(kDropped, rounded))));
+  }
+
+  static HWY_INLINE VI8 codes(VF a, VF b, VF c, VF d) {
+    const VI16 first = pack(DI16(), hn::ShiftRight<16>(bits_of(a)), hn::ShiftRight<16>(bits_of(b)));
+    const VI16 second = pack(DI16(), hn::ShiftRight<16>(bits_of(c)), hn::ShiftRight<16>(bits_of(d)));
+    const VI8 code = pack(DI8(), magnitude_codes(first), magnitude_codes(second));
+    // Adding 0x7F sets the top bit of every code but 0, which has no sign.
+    return hn::OrAnd(code, hn::And(pack(DI8(), first, second), bytes(0x80)), hn::Add(code, bytes(0x7F)));
+  }
+};
 #else
 template <bool kSaturate>
 using HiFloat8Cast = HiFloat8Numbers<kSaturate>;
@@ -315,9 +363,14 @@ struct ToFloat16 {
 };
 
 // Ties to even, for values other than NaN. Highway's own demotion flushes subnormals on some targets.
-HWY_INLINE hn::Vec<Narrow<std::int16_t>> round_to_bfloat16(VI bits) {
+// The result is the upper half of each lane.
+HWY_INLINE VI rounded_upper_halves(VI bits) {
   const VI odd = hn::And(hn::ShiftRight<16>(bits), ints(1));
-  return hn::DemoteTo(Narrow<std::int16_t>(), hn::ShiftRight<16>(hn::Add(hn::Add(bits, ints(0x7FFF)), odd)));
+  return hn::Add(hn::Add(bits, ints(0x7FFF)), odd);
+}
+
+HWY_INLINE hn::Vec<Narrow<std::int16_t>> round_to_bfloat16(VI bits) {
+  return hn::DemoteTo(Narrow<std::int16_t>(), hn::ShiftRight<16>(rounded_upper_halves(bits)));
 }
 
 // Saturating.
@@ -331,8 +384,13 @@ struct ToBFloat16 {
 // Overflows to Inf. NaN is replaced first, because rounding could carry its payload into the sign.
 struct ToPlainBFloat16 {
   using Tag = Narrow<std::int16_t>;
-  static HWY_INLINE hn::Vec<Tag> cast(VF v) {
-    return round_to_bfloat16(bits_of(hn::IfThenElse(hn::IsNaN(v), from_bits(ints(0x7FC00000)), v)));
+  static HWY_INLINE VI plain_bits(VF v) {
+    return bits_of(hn::IfThenElse(hn::IsNaN(v), from_bits(ints(0x7FC00000)), v));
+  }
+  static HWY_INLINE hn::Vec<Tag> cast(VF v) { return round_to_bfloat16(plain_bits(v)); }
+  static HWY_INLINE VI16 cast_pair(VF a, VF b) {
+    return hn::ConcatOdd(DI16(), hn::BitCast(DI16(), rounded_upper_halves(plain_bits(b))),
+                         hn::BitCast(DI16(), rounded_upper_halves(plain_bits(a))));
   }
 };
 

@@ -1,4 +1,4 @@
-// Fused kernels that dequantize int8 or int4 in registers, with no intermediate buffer.
+// Fused kernels that dequantize in registers, with no intermediate buffer.
 #if defined(QUANTFUZZ_KERNELS_SIMD_FUSED_DEQUANTIZE_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef QUANTFUZZ_KERNELS_SIMD_FUSED_DEQUANTIZE_INL_H
 #undef QUANTFUZZ_KERNELS_SIMD_FUSED_DEQUANTIZE_INL_H
@@ -6,6 +6,7 @@
 #define QUANTFUZZ_KERNELS_SIMD_FUSED_DEQUANTIZE_INL_H
 #endif
 
+#include "kernels/dtypes.h"
 #include "kernels/simd/arithmetic-inl.h"
 #include "kernels/simd/decode-inl.h"
 #include "kernels/simd/encode-inl.h"
@@ -98,9 +99,66 @@ FusedKernel fused_dequantizer_from(Arithmetic arithmetic, DType y) {
   return dequantizer<Source, dequantize, ToFloat32>();
 }
 
+#if HWY_TARGET == HWY_AVX3
+
+// A run of 8-bit floats with one scale has only 256 possible results, and at 16 bits each they fit eight
+// vectors.
+template <Arithmetic kArithmetic, class Format>
+void dequantize_bytes_by_table(const FusedWork& shared) {
+  const FusedWork work = shared;
+  alignas(64) std::array<std::byte, 256> codes;
+  alignas(64) std::array<float, 256> values;
+  alignas(64) std::array<std::byte, 512> results;
+  for (int i = 0; i < 256; i += 64) store(hn::Iota(DU8(), i), DU8(), &codes[i]);
+  decoder(work.x_dtype)(codes.data(), 256, values.data());
+  for (std::size_t run = 0; run < work.runs; ++run) {
+    for (std::size_t i = 0; i < 256; i += 16) {
+      const VF value = evaluate<kArithmetic>(hn::Load(DF(), &values[i]), floats(work.scale[run]),
+                                             floats(work.offset[run]));
+      store(Format::cast(value), typename Format::Tag(), &results[2 * i]);
+    }
+    const std::byte* const x = work.x + run * work.x_stride;
+    std::byte* const y = work.y + run * work.y_stride;
+    for (std::size_t i = 0; i < work.length; i += 32) {
+      prefetch(x, i + work.prefetch);
+      const auto code = hn::PromoteTo(DU16(), load(hn::Rebind<std::uint8_t, DU16>(), x + i));
+      const auto index = hn::IndicesFromVec(DU16(), hn::And(code, hn::Set(DU16(), 63)));
+      const auto quarter = [&](std::size_t which) HWY_ATTR {
+        return hn::TwoTablesLookupLanes(DU16(), load(DU16(), &results[128 * which]),
+                                        load(DU16(), &results[128 * which + 64]), index);
+      };
+      const auto odd = hn::TestBit(code, hn::Set(DU16(), 64));
+      store_all(
+          DU16(), y + 2 * i, work.stream,
+          hn::IfThenElse(hn::TestBit(code, hn::Set(DU16(), 128)), hn::IfThenElse(odd, quarter(3), quarter(2)),
+                         hn::IfThenElse(odd, quarter(1), quarter(0))));
+    }
+  }
+}
+
+inline FusedKernel float8_dequantizer(Arithmetic arithmetic, DType y) {
+  using enum Arithmetic;
+  if (y == DType::float32) return {};
+  return {.per_run = arithmetic == dequantize_half
+                         ? dequantize_bytes_by_table<dequantize_half, ToFloat16<false>>
+                     : y == DType::float16 ? dequantize_bytes_by_table<dequantize, ToFloat16<true>>
+                                           : dequantize_bytes_by_table<dequantize, ToBFloat16>,
+          .min_length = 512};
+}
+
+#endif  // HWY_TARGET == HWY_AVX3
+
 inline FusedKernel fused_dequantizer(DType x, Arithmetic arithmetic, DType y) {
+  if (!kFma) {
+    return x == DType::int8 && y == DType::float32
+               ? dequantizer<FromByte<std::int8_t>, Arithmetic::dequantize, ToFloat32>()
+               : FusedKernel{};
+  }
   if (x == DType::int8) return fused_dequantizer_from<FromByte<std::int8_t>>(arithmetic, y);
   if (x == DType::int4) return fused_dequantizer_from<FromInt4>(arithmetic, y);
+#if HWY_TARGET == HWY_AVX3
+  if (is_float8(x)) return float8_dequantizer(arithmetic, y);
+#endif
   return {};
 }
 

@@ -8,8 +8,11 @@
 #define QUANTFUZZ_KERNELS_SIMD_FUSED_QUANTIZE_INL_H
 #endif
 
+#include <algorithm>
 #include <limits>
+#include <utility>
 
+#include "kernels/dtypes.h"
 #include "kernels/simd/decode-inl.h"
 #include "kernels/simd/encode-inl.h"
 #include "kernels/simd/float8_table-inl.h"
@@ -45,6 +48,8 @@ inline void find_reciprocals(const float* scale, const float* offset, std::size_
 // method). tests/kernels/division_test.cpp tries every pair of significands that could go wrong. An infinite
 // quotient comes out as NaN.
 HWY_INLINE VF corrected_quotient(VF x, VF scale, VF reciprocal) {
+  // Without an FMA, divide. The reciprocal then serves only to force a redo.
+  if constexpr (!kFma) return hn::Div(x, hn::Or(scale, hn::VecFromMask(DF(), hn::IsNaN(reciprocal))));
   const VF estimate = hn::Mul(x, reciprocal);
   return hn::NegMulAdd(hn::MulSub(estimate, scale, x), reciprocal, estimate);
 }
@@ -109,16 +114,20 @@ HWY_INLINE VI16 integers_at(const Run& values, std::size_t i) {
   return pack(DI16(), convert_nearest(values.at(i)), convert_nearest(values.at(i + lanes())));
 }
 
-// Each iteration takes two blocks, which fill one vector of int4. int8, uint8 and int4 share this kernel,
-// because a well-predicted branch costs less than three copies of the code.
+HWY_INLINE bool has_lowest(VI16 v) { return !hn::AllFalse(DI16(), hn::Eq(v, hn::Set(DI16(), -0x8000))); }
+
+// Each iteration takes two blocks, which fill one vector of int4. A run of bytes may end in a single block.
+// int8, uint8 and int4 share this kernel, because a well-predicted branch costs less than three copies of the
+// code.
 template <class Run>
 void quantize_to_integers(const FusedWork& shared) {
   const FusedWork work = shared;  // A copy that no store can alias stays in registers.
   const std::size_t block = 4 * lanes();
+  const std::size_t paired = work.length & ~(2 * block - 1);
   for (std::size_t run = 0; run < work.runs; ++run) {
     const Run values(work, run);
     std::byte* const y = work.y + run * work.y_stride;
-    for (std::size_t i = 0; i < work.length; i += 2 * block) {
+    for (std::size_t i = 0; i < paired; i += 2 * block) {
       values.prefetch_after(i, 2 * block);
       const VI16 a = integers_at(values, i);
       const VI16 b = integers_at(values, i + block / 2);
@@ -137,14 +146,22 @@ void quantize_to_integers(const FusedWork& shared) {
         }
         continue;
       }
-      const VI16 least = hn::Min(hn::Min(a, b), hn::Min(c, d));
-      if (HWY_UNLIKELY(!hn::AllFalse(DI16(), hn::Eq(least, hn::Set(DI16(), -0x8000))))) {
+      if (HWY_UNLIKELY(has_lowest(hn::Min(hn::Min(a, b), hn::Min(c, d))))) {
         work.redo(shared, run, i, 2 * block);
       } else if (work.y_dtype == DType::int8) {
         store_all(DU8(), y + i, work.stream, ToInt8::clamped_codes(a, b), ToInt8::clamped_codes(c, d));
       } else {
         store_all(DU8(), y + i, work.stream, ToUInt8::clamped_codes(a, b), ToUInt8::clamped_codes(c, d));
       }
+    }
+    if (paired == work.length) continue;
+    const VI16 a = integers_at(values, paired);
+    const VI16 b = integers_at(values, paired + block / 2);
+    if (HWY_UNLIKELY(has_lowest(hn::Min(a, b)))) {
+      work.redo(shared, run, paired, block);
+    } else {
+      store_all(DU8(), y + paired, work.stream,
+                work.y_dtype == DType::int8 ? ToInt8::clamped_codes(a, b) : ToUInt8::clamped_codes(a, b));
     }
   }
 }
@@ -161,12 +178,18 @@ HWY_NOINLINE void float8_from_floats(const FusedWork& work, std::size_t run, std
   // The contract flushes a negative subnormal quotient to -0, and adding an offset of +0 then gives +0. This
   // kernel does not flush and would give -0, so with an offset it redoes each block that has the code of -0.
   const bool redo_negative_zero = work.has_offset;
+  // The cast is a long chain of dependent steps, so the next block's quotients are started before it.
+  VF next_a = values.at(begin);
+  VF next_b = values.at(begin + n);
+  VF next_c = values.at(begin + 2 * n);
+  VF next_d = values.at(begin + 3 * n);
   for (std::size_t i = begin; i < end; i += 4 * n) {
     values.prefetch_after(i, 4 * n);
-    const VF a = values.at(i);
-    const VF b = values.at(i + n);
-    const VF c = values.at(i + 2 * n);
-    const VF d = values.at(i + 3 * n);
+    const std::size_t next = std::min(i + 4 * n, end - 4 * n);
+    const VF a = std::exchange(next_a, values.at(next));
+    const VF b = std::exchange(next_b, values.at(next + n));
+    const VF c = std::exchange(next_c, values.at(next + 2 * n));
+    const VF d = std::exchange(next_d, values.at(next + 3 * n));
     const VI8 codes = Numbers::codes(a, b, c, d);
     if (HWY_UNLIKELY(!hn::AllFalse(DF(), hn::Or(hn::IsEitherNaN(a, b), hn::IsEitherNaN(c, d))) ||
                      (redo_negative_zero && !hn::AllFalse(DI8(), hn::Eq(codes, bytes(0x80)))))) {
@@ -237,9 +260,9 @@ FusedKernel::Function integer_multiplier_per_position(Offsets offsets) {
 
 // Each specialization here speeds up a common call by 10% or more, and each adds to the build time.
 template <class Source>
-FusedKernel integer_kernel(Arithmetic arithmetic, Offsets offsets) {
+FusedKernel integer_kernel(Arithmetic arithmetic, Offsets offsets, DType y) {
   using enum Arithmetic;
-  FusedKernel kernel{.blocks_per_step = 2};
+  FusedKernel kernel{.blocks_per_step = y == DType::int4 ? 2U : 1U};
   if (arithmetic == divide) {
     kernel.per_run = offsets == Offsets::none ? kToIntegers<Source, divide, Per::run, Per::none>
                                               : kToIntegers<Source, divide, Per::run, Per::run>;
@@ -265,20 +288,22 @@ FusedKernel fused_quantizer_from(Arithmetic arithmetic, Offsets offsets, DType y
   switch (y) {
     case DType::int8:
     case DType::uint8:
-    case DType::int4: return integer_kernel<Source>(arithmetic, offsets);
+    case DType::int4: return integer_kernel<Source>(arithmetic, offsets, y);
     case DType::float8_e4m3fn: return float8_kernel<Source, E4M3Numbers<true>>(arithmetic);
     case DType::float8_e5m2: return float8_kernel<Source, E5M2Numbers<true>>(arithmetic);
-    case DType::hifloat8: return float8_kernel<Source, HiFloat8Numbers<true>>(arithmetic);
+    case DType::hifloat8: return float8_kernel<Source, HiFloat8Cast<true>>(arithmetic);
     default: return {};
   }
 }
 
 inline FusedKernel fused_quantizer(DType x, Arithmetic arithmetic, Offsets offsets, DType y) {
-  FusedKernel kernel = x == DType::float32   ? fused_quantizer_from<FromFloat32>(arithmetic, offsets, y)
+  if (!kFma && (x != DType::float32 || !is_one_of(y, {DType::int8, DType::uint8, DType::int4}))) return {};
+  FusedKernel kernel = !kFma                 ? integer_kernel<FromFloat32>(arithmetic, offsets, y)
+                       : x == DType::float32 ? fused_quantizer_from<FromFloat32>(arithmetic, offsets, y)
                        : x == DType::float16 ? fused_quantizer_from<FromFloat16>(arithmetic, offsets, y)
                                              : fused_quantizer_from<FromBFloat16>(arithmetic, offsets, y);
   if (arithmetic == Arithmetic::divide) kernel.find_reciprocals = find_reciprocals;
-  if (x == DType::bfloat16 && arithmetic == Arithmetic::multiply_short && offsets != Offsets::many &&
+  if (kFma && x == DType::bfloat16 && arithmetic == Arithmetic::multiply_short && offsets != Offsets::many &&
       y == DType::int4) {
     kernel.by_pairs = quantize_pairs;
     kernel.split_pairs = split_pairs;

@@ -92,10 +92,7 @@ void quantize_tiles(const TileRow& shared) {
     const auto read = [&]<class Source>(Source) HWY_ATTR {
       constexpr std::size_t kBytes = Source::kBits / 8;
       prefetch_half(row, i, kBytes);
-      a = Source::read(row.x + i * kBytes);
-      b = Source::read(row.x + (i + n) * kBytes);
-      c = Source::read(row.x + (i + 2 * n) * kBytes);
-      d = Source::read(row.x + (i + 3 * n) * kBytes);
+      read_block<Source>(row.x + i * kBytes, a, b, c, d);
     };
     if (row.dtype == DType::float32) {
       read(FromFloat32());

@@ -94,8 +94,8 @@ inline void find_ggml_band_scales(GgmlType type, const TileBand& band, float* sc
 // one.
 using GgmlHalf = hn::FixedTag<std::uint8_t, kGgmlElements / 2>;
 
-// The float16 scales of a band's blocks, side by side. In a tensor they lie apart, and may be misaligned.
-using GgmlScales = std::array<std::uint16_t, kBandElements / kGgmlElements + kMaxBlock / 4>;
+// The float16 scales of a strip's blocks, side by side. In a tensor they lie apart, and may be misaligned.
+using GgmlScales = std::array<std::uint16_t, kStripElements / kGgmlElements + kMaxBlock / 4>;
 
 template <GgmlType kType>
 HWY_INLINE void pack_ggml_blocks(const GgmlScales& scales, const std::byte* codes, std::size_t blocks,

@@ -19,12 +19,16 @@ constexpr int hifloat8_binade_code(int exponent) {
   return 0x60 + negative * 0x10 + (size - 8) * 2;
 }
 
+constexpr int hifloat8_fraction_bits(int exponent) {
+  const int size = exponent < 0 ? -exponent : exponent;
+  return size < 4 ? 3 : size < 8 ? 2 : size < 16 ? 1 : 0;
+}
+
 inline constexpr std::array<float, 256> kHiFloat8Values = [] {
   std::array<float, 256> values{};
   for (int code = 1; code < 8; ++code) values[code] = std::bit_cast<float>((code - 23 + 127) << 23);
   for (int exponent = -15; exponent <= 15; ++exponent) {
-    const int size = exponent < 0 ? -exponent : exponent;
-    const int kept = size < 4 ? 3 : size < 8 ? 2 : 1;
+    const int kept = hifloat8_fraction_bits(exponent);
     for (int mantissa = 0; mantissa < 1 << kept; ++mantissa) {
       values[hifloat8_binade_code(exponent) + mantissa] =
           std::bit_cast<float>((exponent + 127) << 23 | mantissa << (23 - kept));

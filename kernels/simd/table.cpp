@@ -20,6 +20,7 @@
 #include "kernels/simd/arithmetic-inl.h"
 #include "kernels/simd/bfloat16_tiles-inl.h"
 #include "kernels/simd/decode-inl.h"
+#include "kernels/simd/dequantize_tiles-inl.h"
 #include "kernels/simd/encode-inl.h"
 #include "kernels/simd/fused_dequantize-inl.h"
 #include "kernels/simd/fused_quantize-inl.h"
@@ -86,33 +87,35 @@ static TileQuantizer tile_quantizer(DType x, std::size_t width, TileArithmetic a
 #endif
 
 static SimdTable make_table() {
-  return {
-      .block = 4 * lanes(),
-      .decoder = decoder,
-      .encoder = encoder,
-      .compute = compute,
-      .adjust = adjust,
-      .fused = fused,
-      .load_tail = load_tail,
-      .store_tail = store_tail,
-      .stream = stream,
-      .repeat = repeat,
-      .update_maxima = update_maxima,
-      .block_encoder = block_encoder,
-      .compute_tiles = compute_tiles,
-      .update_extents = update_extents,
-      .reduce_magnitudes = reduce_magnitudes,
-      .find_scales = find_scales,
-      .find_ggml_scales = find_ggml_scales,
-      .pack_ggml = pack_ggml,
-      .unpack_ggml = unpack_ggml,
+  SimdTable table{.block = 4 * lanes(),
+                  .decoder = decoder,
+                  .encoder = encoder,
+                  .compute = compute,
+                  .adjust = adjust,
+                  .fused = fused,
+                  .load_tail = load_tail,
+                  .store_tail = store_tail,
+                  .stream = stream,
+                  .repeat = repeat,
+                  .update_maxima = update_maxima,
+                  .block_encoder = block_encoder,
+                  .compute_tiles = compute_tiles,
+                  .update_extents = update_extents,
+                  .reduce_magnitudes = reduce_magnitudes,
+                  .find_scales = find_scales,
+                  .find_ggml_scales = find_ggml_scales,
+                  .pack_ggml = pack_ggml,
+                  .unpack_ggml = unpack_ggml};
 #if QUANTFUZZ_FUSED
-      .find_peaks = find_peaks,
-      .find_ggml_band_scales = find_ggml_band_scales,
-      .find_factors = find_factors,
-      .tile_quantizer = tile_quantizer,
+  if (kFma) {
+    table.find_peaks = find_peaks;
+    table.find_ggml_band_scales = find_ggml_band_scales;
+    table.find_factors = find_factors;
+    table.tile_quantizer = tile_quantizer;
+    table.dequantize_tiles = dequantize_tiles;
+  }
 #endif
-  };
+  return table;
 }
 
 }  // namespace quantfuzz::internal::HWY_NAMESPACE

@@ -15,6 +15,9 @@ namespace quantfuzz::internal {
 // elements in a block with SVE's longest vectors.
 inline constexpr std::size_t kMaxBlock = 256;
 
+// The most elements that the general path holds as float32 at a time.
+inline constexpr std::size_t kStripElements = 1024;
+
 // The most bytes of x in a row of a TileBand, unless the band is one tile, and the most elements that makes.
 // The row is read twice, so it must stay in the L1 cache beside the rows that are being prefetched.
 inline constexpr std::size_t kBandBytes = 8192;
@@ -101,7 +104,7 @@ struct TileBand {
 // Which values count towards a peak, by their sign bit.
 enum class Side { both, above, below };
 
-// Whole blocks from one row of a TileBand, with the parameters of their tiles.
+// Whole blocks from one row of tiles, with the parameters of their tiles.
 struct TileRow {
   const std::byte* x;
   DType dtype;
@@ -112,10 +115,11 @@ struct TileRow {
   const float* offset;
   std::size_t prefetch;  // The distance from x to the first byte to prefetch. See TileBand::prefetch.
   std::byte* y;
-  bool stream = false;  // Use non-temporal stores. y must then start on a cache line.
+  bool stream = false;      // Use non-temporal stores. y must then start on a cache line.
+  std::size_t skipped = 0;  // For dequantize_tiles alone: how many elements of the first tile come before x.
 };
 
-// The value of TileRow::tiles_per_element, for a row of up to 65,536 elements.
+// The value of TileRow::tiles_per_element. It is exact for element i if i * width is under 2^32.
 constexpr std::uint64_t tiles_per_element(std::size_t width) { return 0xFFFFFFFF / width + 1; }
 
 using TileQuantizer = void (*)(const TileRow& row);
@@ -135,17 +139,23 @@ struct FusedWork {
   const float* reciprocal;         // Of the scale for each position.
   const float* even_scale;         // The scales for even positions alone.
   const float* odd_scale;
+  DType x_dtype;
   DType y_dtype;
   bool has_offset;
   bool stream;           // Use non-temporal stores. Every run of y must then start on a cache line.
   std::size_t prefetch;  // How many bytes ahead to prefetch x.
   // Recomputes blocks on the general, unfused path. A kernel calls it wherever its shortcuts may be wrong.
   void (*redo)(const FusedWork& work, std::size_t run, std::size_t position, std::size_t count);
-  const void* context;
+  void* context;
 };
 
 struct FusedKernel {
   using Function = void (*)(const FusedWork& work);
+
+  // The kernel for these runs, or null if they need the general path.
+  [[nodiscard]] Function for_runs(bool one_scale, std::size_t length) const {
+    return length < min_length ? nullptr : one_scale ? per_run : per_position;
+  }
 
   Function per_run = nullptr;
   Function per_position = nullptr;
@@ -156,6 +166,7 @@ struct FusedKernel {
   Function by_pairs = nullptr;
   void (*split_pairs)(const float* from, std::size_t count, float* even, float* odd) = nullptr;
   std::size_t blocks_per_step = 1;  // The length of a run must be a multiple of this many blocks.
+  std::size_t min_length = 0;       // Shorter runs are faster on the general path.
 };
 
 // Counts are multiples of `block` unless a function says otherwise.
@@ -207,8 +218,8 @@ struct SimdTable {
 
   // Writes the float32 scale of each ggml block of `values`.
   void (*find_ggml_scales)(GgmlType type, const float* values, std::size_t blocks, float* scales) = nullptr;
-  // Convert between ggml blocks and two buffers: float32 scales, and a byte for each code. Packing Q4_0 stops
-  // the codes at 15.
+  // Convert between up to a strip of ggml blocks and two buffers: float32 scales, and a byte for each code.
+  // Packing Q4_0 stops the codes at 15.
   void (*pack_ggml)(GgmlType type, const float* scales, const std::byte* codes, std::size_t blocks,
                     std::byte* to) = nullptr;
   void (*unpack_ggml)(GgmlType type, const std::byte* from, std::size_t blocks, float* scales,
@@ -231,6 +242,8 @@ struct SimdTable {
                        float* factors) = nullptr;
   // The kernels of ggml's formats write a byte for each code.
   TileQuantizer (*tile_quantizer)(DType x, std::size_t width, TileArithmetic arithmetic, DType y) = nullptr;
+  // y = (x - offset) * scale. Does not use TileRow::factor.
+  void (*dequantize_tiles)(const TileRow& row, DType y) = nullptr;
 };
 
 struct CompiledTarget {

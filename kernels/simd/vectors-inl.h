@@ -38,9 +38,11 @@ inline constexpr bool kX86 = HWY_ARCH_X86 && HWY_TARGET != HWY_EMU128;
 // NaN, so from_half() and to_half() have their own.
 inline constexpr bool kNativeHalf = HWY_TARGET != HWY_EMU128 && HWY_TARGET != HWY_SSE4;
 
-// The fused kernels need a hardware FMA. Targets without one always take the general, unfused path.
+// The portable target has no fused kernels, which makes it a check on their shortcuts.
 #undef QUANTFUZZ_FUSED
-#define QUANTFUZZ_FUSED (HWY_TARGET != HWY_EMU128 && HWY_TARGET != HWY_SSE4)
+#define QUANTFUZZ_FUSED (HWY_TARGET != HWY_EMU128)
+// Most fused kernels need a hardware FMA. A target without one has only those between float32 and integers.
+inline constexpr bool kFma = QUANTFUZZ_FUSED && HWY_TARGET != HWY_SSE4;
 
 inline constexpr std::int32_t kMagnitudeBits = 0x7FFFFFFF;
 inline constexpr std::int32_t kExponentBits = 0x7F800000;

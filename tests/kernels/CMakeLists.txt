@@ -3,8 +3,8 @@ include(GoogleTest)
 add_library(kernels_test_support OBJECT block_call.cpp call.cpp)
 target_link_libraries(kernels_test_support PUBLIC quantfuzz_headers)
 
-add_executable(kernels_test agreement_test.cpp block_refusal_test.cpp block_test.cpp division_test.cpp process_test.cpp
-               refusal_test.cpp threads_test.cpp token_multiplier_test.cpp)
+add_executable(kernels_test agreement_test.cpp block_refusal_test.cpp block_test.cpp division_test.cpp plan_test.cpp
+               process_test.cpp refusal_test.cpp threads_test.cpp token_multiplier_test.cpp)
 target_link_libraries(kernels_test PRIVATE kernels_test_support quantfuzz::kernels GTest::gtest_main Threads::Threads)
 gtest_discover_tests(kernels_test TEST_PREFIX kernels. DISCOVERY_MODE PRE_TEST)
 

@@ -2,6 +2,7 @@
 // aim at the limits of each shortcut. Other tests check the portable target against the oracle.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <limits>
@@ -102,6 +103,38 @@ TEST(Agreement, OnEveryCodeOfEveryByteFormat) {
       call.x = {x, call.x.shape};
       call.y = {y, call.y.shape};
       std::iota(call.x.data, call.x.data + call.x.size, std::uint8_t{0});
+      expect_targets_agree(call);
+    }
+  }
+}
+
+TEST(Agreement, OnTheTableOfResultsForEveryByte) {
+  for (const DType x : {float8_e4m3fn, float8_e5m2, hifloat8}) {
+    for (const auto& [scale, y] : {std::pair{float16, float16}, {float32, float16}, {bfloat16, bfloat16}}) {
+      Call call{.op = Op::antiquant,
+                .x = {x, {5, 771}},
+                .scale = {scale, {5}},
+                .offset = Tensor(scale, {5}),
+                .y = {y, {5, 771}}};
+      call.options.axis = 0;
+      std::iota(call.x.data, call.x.data + call.x.size, std::uint8_t{0});
+      // Only this cast keeps NaN, whose payload may differ between targets.
+      if (x == hifloat8 && scale == float16) std::replace(call.x.data, call.x.data + call.x.size, 0x80, 0);
+      call.scale.fill({0.3F, -1e-6F, 20000, 1, 1.7F});
+      call.offset->fill({0, 2.5F, -0.0F, 0.001F, -300});
+      expect_targets_agree(call);
+    }
+  }
+}
+
+// The fused kernel takes two blocks at a time, and has other code for a last one.
+TEST(Agreement, OnALastSingleBlock) {
+  for (const std::int64_t columns : {16, 48, 96, 192}) {
+    for (const DType y : {int8, uint8}) {
+      Call call = make_call(Op::quantize, 4, columns);
+      call.y = {y, call.y.shape};
+      reinterpret_cast<float*>(call.x.data)[2 * columns - 1] = kNaN;
+      reinterpret_cast<float*>(call.x.data)[3 * columns - 2] = 3e30F;
       expect_targets_agree(call);
     }
   }
@@ -232,6 +265,14 @@ TEST(Agreement, WhenTheOutputIsStreamed) {
       expect_targets_agree(call);
     }
   }
+}
+
+TEST(Agreement, WhenTheGeneralPathIsStreamed) {
+  Call call = make_call(Op::quantize, 1400, 4096);
+  call.options.round_mode = RoundMode::floor;
+  const Bytes streamed = call.result();
+  call.y = {int8, call.y.shape, 1};  // No piece of this y starts on a cache line, so none is streamed.
+  EXPECT_TRUE(call.result() == streamed);
 }
 
 TEST(Agreement, WithNarrowOffsetsAndWithPairsOfColumns) {

@@ -202,6 +202,24 @@ TEST(FusedTiles, AgreeForEveryShapeOfBand) {
   }
 }
 
+TEST(FusedTiles, DequantizeEveryCodeAsTheGeneralPathDoes) {
+  for (const auto& [columns, height, width] :
+       {std::array{1040, 1, 16}, {1056, 1, 96}, {4480, 2, 192}, {1024, 0, 0}}) {
+    for (BlockCall& forward : calls_of_every_format({5, columns}, {height, width})) {
+      BlockCall call = std::move(forward).inverse(float32);
+      // The codes that these skip are NaN or Inf in some format, and NaNs may differ in their payloads.
+      for (std::size_t i = 0; i < call.x.size; ++i)
+        call.x.data[i] = static_cast<std::uint8_t>(i % 0x7C + i / 0x7C % 2 * 0x80);
+      call.execution.cores = 3;
+      for (const DType y : {float32, float16, bfloat16}) {
+        call.y = {y, call.y.shape};
+        if (y == float16) call.global_scale = make_floats({}, {0.3F});
+        expect_fused_path_agrees(call);
+      }
+    }
+  }
+}
+
 // Each row has one significand for its peaks, under which come all bfloat16 values of the 36 binades below.
 TEST(FusedTiles, AgreeOnEveryBFloat16BelowEveryPeak) {
   constexpr int kColumns = 5120;
