@@ -202,9 +202,14 @@ class BandQuantizer {
     const Tiling& tiling = call.tiling;
     const SimdTable& simd = *find_table(call.execution.target);
     const bool rows_share_bytes = bit_width(call.y.dtype) == 4 && tiling.columns() % 2 != 0;
-    return !call.options.smooth && tiling.has_rectangles() && !rows_share_bytes &&
-           simd.fuses_tiles(tiling.tile_width()) &&
-           std::lcm(tiling.tile_width(), simd.block) <= std::max(tiling.tile_width(), kBandElements);
+    const std::size_t width = tiling.tile_width();
+    if (call.options.smooth || !tiling.has_rectangles() || rows_share_bytes || !simd.fuses_tiles(width))
+      return false;
+    const std::size_t narrowest_band = std::lcm(width, simd.block);
+    // In short rows, sending each end to the general path would cost more than the bands save.
+    const bool mostly_bands =
+        tiling.columns() % narrowest_band == 0 || tiling.columns() >= 4 * narrowest_band;
+    return mostly_bands && narrowest_band <= std::max(width, kBandElements);
   }
 
   explicit BandQuantizer(const DynamicQuantCall& call) : call_(call) {}
@@ -212,9 +217,10 @@ class BandQuantizer {
   // Writes all outputs for a range of the flat grid.
   void write(Range tiles) const {
     const std::size_t unit = strips_.simd.block / std::gcd(strips_.simd.block, width_);
-    // A tall band is narrower, so that it and the next fit the L2 cache.
+    // A tall band is narrower, so that it and the next fit the L2 cache, but memory is slow to give short
+    // pieces.
     const std::size_t length =
-        std::min(kBandBytes, kMaxBandBytes / call_.tiling.rows_of(0).size()) / x_bytes_;
+        std::clamp(kMaxBandBytes / call_.tiling.rows_of(0).size(), kBandBytes / 8, kBandBytes) / x_bytes_;
     const std::size_t tiles_at_once = std::max<std::size_t>(length / width_ / unit, 1) * unit;
     const std::size_t whole_tiles = columns_ / width_;
     for_each_row_piece(

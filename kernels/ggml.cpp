@@ -43,7 +43,7 @@ std::size_t ggml_bytes(GgmlType type, std::size_t elements) {
   return elements / kGgmlElements * ggml_block_bytes(type);
 }
 
-// Rounded down.
+// The bits of an element, rounded down.
 std::size_t ggml_bits(GgmlType type) { return ggml_block_bytes(type) * 8 / kGgmlElements; }
 
 // Whether the fused path takes this many elements.
@@ -73,7 +73,7 @@ struct GgmlQuantizer {
     if (!simd.find_factors(ggml_arithmetic(type), 1, scales, band.tiles, factors)) return false;
     const TileQuantizer quantize =
         simd.tile_quantizer(x.dtype, kGgmlElements, ggml_arithmetic(type), ggml_code_dtype(type));
-    // A strip's blocks are whole cache lines. Streaming more of them at once would stall the prefetches.
+    // A strip's blocks make whole cache lines, and so can be streamed.
     for_each_piece({0, count}, Scratch::kStrip, [&](std::size_t done, std::size_t length) {
       const std::size_t block = done / kGgmlElements;
       quantize({band.x + done * x_bytes, x.dtype, length, tiles_per_element(kGgmlElements), scales + block,

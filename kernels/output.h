@@ -50,7 +50,7 @@ class Output {
   // Scratch::outgoing.
   template <class Produce>
   void write(std::byte* to, std::size_t size, const Produce& produce) const {
-    const bool staged = streams(to, size);
+    const bool staged = HWY_ARCH_X86 && streams(to, size);  // Only x86 has streaming stores here.
     produce(staged ? strips_.scratch.outgoing.data() : to);
     if (staged) strips_.simd.stream(strips_.scratch.outgoing.data(), size, to);
   }

@@ -12,12 +12,9 @@
 #include "kernels/formulas.h"
 
 namespace quantfuzz {
+namespace internal {
 
-using namespace internal;
-
-namespace {
-
-// From here on the operator's checks take under 1% of a call, and its splitting and tiling may matter.
+// In a larger call the checks no longer matter, and the operator's prefetching does.
 constexpr std::size_t kMaxDirectElements = std::size_t{1} << 18;
 
 // A view with its own copy of the shape and, for a parameter, of the data.
@@ -43,7 +40,9 @@ class KeptView {
   std::vector<std::byte> data_;
 };
 
-}  // namespace
+}  // namespace internal
+
+using namespace internal;
 
 struct Plan::Call {
   using Operator = std::function<Status(const TensorView& x, const TensorView& scale,

@@ -26,7 +26,7 @@ struct Scratch {
   alignas(64) std::array<float, kStrip> strip;
   alignas(64) std::array<std::byte, kMaxBlock * 4> tail_in;
   alignas(64) std::array<std::byte, kMaxBlock * 4> tail_out;
-  // For the block functions, which also use `scale` and `offset`.
+  // For the block functions, which also use `scale`, `offset`, `repeated_scale` and `reciprocal`.
   alignas(64) PaddedStrip values;
   alignas(64) PaddedStrip staged;  // Smoothing factors, or the parameters of tiles before they are repeated.
   alignas(64) PaddedStrip column_above;

@@ -320,7 +320,8 @@ struct ToE2M1 {
   }
 };
 
-// Packs one block of 4-bit codes, given as a byte for each, with the even code in the low nibble.
+// Packs one block of 4-bit codes, given as a byte for each, with the even code in the low nibble. On x86,
+// `stream` needs vectors of at least 32 bytes.
 HWY_INLINE void store_nibbles(VU8 codes, std::byte* to, bool stream = false) {
   const hn::Rebind<std::uint8_t, DU16> d;
   const VI16 pairs = hn::SatWidenMulPairwiseAdd(DI16(), codes, hn::BitCast(DI8(), hn::Set(DI16(), 0x1001)));
@@ -362,8 +363,8 @@ struct ToFloat16 {
   }
 };
 
-// Ties to even, for values other than NaN. Highway's own demotion flushes subnormals on some targets.
-// The result is the upper half of each lane.
+// Rounds to bfloat16 in the upper half of each lane, with ties to even, for values other than NaN. Highway's
+// own demotion flushes subnormals on some targets.
 HWY_INLINE VI rounded_upper_halves(VI bits) {
   const VI odd = hn::And(hn::ShiftRight<16>(bits), ints(1));
   return hn::Add(hn::Add(bits, ints(0x7FFF)), odd);

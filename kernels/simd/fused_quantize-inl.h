@@ -10,7 +10,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <utility>
 
 #include "kernels/dtypes.h"
 #include "kernels/simd/decode-inl.h"
@@ -186,10 +185,14 @@ HWY_NOINLINE void float8_from_floats(const FusedWork& work, std::size_t run, std
   for (std::size_t i = begin; i < end; i += 4 * n) {
     values.prefetch_after(i, 4 * n);
     const std::size_t next = std::min(i + 4 * n, end - 4 * n);
-    const VF a = std::exchange(next_a, values.at(next));
-    const VF b = std::exchange(next_b, values.at(next + n));
-    const VF c = std::exchange(next_c, values.at(next + 2 * n));
-    const VF d = std::exchange(next_d, values.at(next + 3 * n));
+    const VF a = next_a;
+    const VF b = next_b;
+    const VF c = next_c;
+    const VF d = next_d;
+    next_a = values.at(next);
+    next_b = values.at(next + n);
+    next_c = values.at(next + 2 * n);
+    next_d = values.at(next + 3 * n);
     const VI8 codes = Numbers::codes(a, b, c, d);
     if (HWY_UNLIKELY(!hn::AllFalse(DF(), hn::Or(hn::IsEitherNaN(a, b), hn::IsEitherNaN(c, d))) ||
                      (redo_negative_zero && !hn::AllFalse(DI8(), hn::Eq(codes, bytes(0x80)))))) {
@@ -297,11 +300,14 @@ FusedKernel fused_quantizer_from(Arithmetic arithmetic, Offsets offsets, DType y
 }
 
 inline FusedKernel fused_quantizer(DType x, Arithmetic arithmetic, Offsets offsets, DType y) {
-  if (!kFma && (x != DType::float32 || !is_one_of(y, {DType::int8, DType::uint8, DType::int4}))) return {};
-  FusedKernel kernel = !kFma                 ? integer_kernel<FromFloat32>(arithmetic, offsets, y)
-                       : x == DType::float32 ? fused_quantizer_from<FromFloat32>(arithmetic, offsets, y)
-                       : x == DType::float16 ? fused_quantizer_from<FromFloat16>(arithmetic, offsets, y)
-                                             : fused_quantizer_from<FromBFloat16>(arithmetic, offsets, y);
+  FusedKernel kernel;
+  if (kFma) {
+    kernel = x == DType::float32   ? fused_quantizer_from<FromFloat32>(arithmetic, offsets, y)
+             : x == DType::float16 ? fused_quantizer_from<FromFloat16>(arithmetic, offsets, y)
+                                   : fused_quantizer_from<FromBFloat16>(arithmetic, offsets, y);
+  } else if (x == DType::float32 && is_one_of(y, {DType::int8, DType::uint8, DType::int4})) {
+    kernel = integer_kernel<FromFloat32>(arithmetic, offsets, y);
+  }
   if (arithmetic == Arithmetic::divide) kernel.find_reciprocals = find_reciprocals;
   if (kFma && x == DType::bfloat16 && arithmetic == Arithmetic::multiply_short && offsets != Offsets::many &&
       y == DType::int4) {

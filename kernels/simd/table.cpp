@@ -54,6 +54,7 @@ static FusedKernel fused(DType x, Arithmetic arithmetic, Offsets offsets, DType 
 }
 
 #if QUANTFUZZ_FUSED
+// bfloat16 has shorter kernels, each for tiles of a multiple of so many vectors of float32.
 template <class Numbers>
 static TileQuantizer float_tile_quantizer(DType x, std::size_t width, TileArithmetic arithmetic) {
   using enum TileArithmetic;

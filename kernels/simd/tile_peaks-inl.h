@@ -58,7 +58,7 @@ struct Peaks {
         for (std::size_t i = 0; i < span; i += vector) {
           for (std::size_t line = 0; line < 2 * vector; line += 64)
             prefetch(x, band.prefetch + begin / 2 + 2 * i + line);
-          if (kVectors != 0 && i == 0) continue;
+          if (kVectors != 0 && i == 0) continue;  // a, b, c and d started as these vectors.
           a = hn::Max(a, key(x + i, 0));
           b = hn::Max(b, key(x + i, 1));
           c = hn::Max(c, key(x + i, 2));
