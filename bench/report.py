@@ -1,4 +1,4 @@
-"""Runs quantfuzz-bench and the Python peers in rounds, and prints each row's best speed and the ratios."""
+"""Runs quantfuzz-bench and the Python peers in rounds, and prints the medians of the speeds and the ratios."""
 
 import argparse
 import json
@@ -8,6 +8,7 @@ import subprocess
 import sys
 from collections import defaultdict
 from pathlib import Path
+from statistics import median
 
 from chart import write_chart
 from peer_pytorch import measure_pytorch
@@ -15,14 +16,16 @@ from peer_torchao import measure_torchao
 
 PEERS = ("onnxruntime", "onednn", "xnnpack", "ggml", "pytorch", "torchao", "torchao_compiled")
 
+# A higher ratio says only that the peer has no optimized path for the work.
+MAX_PEER_RATIO = 20
+
 # (section, work, shape) -> who -> G elements/s
 Speeds = dict[tuple[str, str, str], dict[str, float]]
 
 
 def record(speeds: Speeds, name: str, elements_per_second: float) -> None:
     section, work, shape, who = name.split("/")[:4]
-    row = speeds[section, work, shape]
-    row[who] = max(row.get(who, 0), elements_per_second / 1e9)
+    speeds[section, work, shape][who] = elements_per_second / 1e9
 
 
 def run_round(program: Path, pattern: str, seconds: float, speeds: Speeds) -> str:
@@ -54,14 +57,21 @@ def ratios(row: dict[str, float]) -> dict[str, float]:
     return result
 
 
-def print_section(section: str, speeds: Speeds) -> None:
-    rows = {key[1:]: row for key, row in speeds.items() if key[0] == section}
+def medians(rounds: list[Speeds]) -> Speeds:
+    return {
+        key: {name: median(each[key][name] for each in rounds) for name in row}
+        for key, row in rounds[0].items()
+    }
+
+
+def print_section(section: str, speeds: Speeds, all_ratios: Speeds) -> None:
+    rows = {key: row for key, row in speeds.items() if key[0] == section}
     columns = list(dict.fromkeys(who for row in rows.values() for who in row))
-    columns += dict.fromkeys(name for row in rows.values() for name in ratios(row))
+    columns += dict.fromkeys(name for key in rows for name in all_ratios[key])
     table = [[section, "shape", *columns]]
     for key, row in rows.items():
-        cells = row | ratios(row)
-        table.append([*key, *(f"{cells[name]:.2f}" if name in cells else "" for name in columns)])
+        cells = row | {name: ratio for name, ratio in all_ratios[key].items() if ratio <= MAX_PEER_RATIO}
+        table.append([*key[1:], *(f"{cells[name]:.2f}" if name in cells else "" for name in columns)])
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     print()
     for line in table:
@@ -86,8 +96,8 @@ def main() -> None:
     parser.add_argument(
         "--filter", default="^headline/", help="a regular expression for row names; . for all"
     )
-    parser.add_argument("--rounds", type=int, default=3, help="how many times to run each row")
-    parser.add_argument("--seconds", type=float, default=0.1, help="the least time for a row in a round")
+    parser.add_argument("--rounds", type=int, default=5, help="how many times to run each row")
+    parser.add_argument("--seconds", type=float, default=0.05, help="the least time for a row in a round")
     parser.add_argument("--chart", type=Path, help="draw the headline rows into this SVG file")
     options = parser.parse_args()
     if options.rounds < 1 or options.seconds <= 0:
@@ -97,17 +107,20 @@ def main() -> None:
     except re.error as error:
         parser.error(f"--filter: {error}")
 
-    speeds: Speeds = defaultdict(dict)
-    for index in range(options.rounds):
+    rounds: list[Speeds] = [defaultdict(dict) for _ in range(options.rounds)]
+    for index, timed in enumerate(rounds):
         print(f"round {index + 1} of {options.rounds}", file=sys.stderr)
-        target = run_round(options.program, options.filter, options.seconds, speeds)
+        target = run_round(options.program, options.filter, options.seconds, timed)
         for measure in (measure_pytorch, measure_torchao):
             for name, speed in measure(pattern, options.seconds):
-                record(speeds, name, speed)
+                record(timed, name, speed)
 
-    print(f"G elements/s on {target}, the best of {options.rounds} rounds")
+    speeds = medians(rounds)
+    # The speed of memory drifts with the machine's load, so each ratio is taken within a round.
+    all_ratios = medians([{key: ratios(row) for key, row in timed.items()} for timed in rounds])
+    print(f"G elements/s on {target}, the median of {options.rounds} rounds")
     for section in dict.fromkeys(key[0] for key in speeds):
-        print_section(section, speeds)
+        print_section(section, speeds, all_ratios)
     print_growth(speeds)
     if options.chart:
         headline = {key[1:]: row for key, row in speeds.items() if key[0] == "headline"}
