@@ -52,10 +52,10 @@ Pipeline::Pipeline(const SimdTable& simd, const TensorView& x, const MutableTens
       arithmetic_(formula.arithmetic),
       adjustment_(adjustment_for(y.dtype, formula)),
       encode_(simd.encoder(y.dtype, formula.saturate)),
-      fused_(formula.round_mode == RoundMode::round ? simd.fused(x.dtype, arithmetic_, offsets, y.dtype)
-                                                    : FusedKernel{}),
+      fused_(simd.fused(x.dtype, arithmetic_, offsets, y.dtype, formula.round_mode)),
       work_{.x_dtype = x.dtype,
             .y_dtype = y.dtype,
+            .round_mode = formula.round_mode,
             .has_offset = offsets != Offsets::none,
             .redo = redo,
             .context = this},

@@ -71,16 +71,14 @@ struct Plan::Call {
     const DType y = y_.at(nullptr).dtype;
     const std::size_t count = element_count(x.shape);
     const bool per_tensor = is_one_element(scale_.view().shape);
-    if (count == 0 || count > kMaxDirectElements || execution_.cores != 1 ||
-        formula.round_mode != RoundMode::round)
-      return;
+    if (count == 0 || count > kMaxDirectElements || execution_.cores != 1) return;
     if (!per_tensor && resolve_axis(axis, x.shape.size()) != x.shape.size() - 1) return;
     const Strips strips(execution_);
     const FusedKernel fused = strips.simd.fused(x.dtype, formula.arithmetic,
                                                 !offset_     ? Offsets::none
                                                 : per_tensor ? Offsets::one
                                                              : Offsets::many,
-                                                y);
+                                                y, formula.round_mode);
     const std::size_t length = per_tensor ? count : x.shape.back();
     const FusedKernel::Function kernel = fused.for_runs(per_tensor, length);
     if (kernel == nullptr || length % (strips.simd.block * fused.blocks_per_step) != 0) return;
@@ -111,6 +109,7 @@ struct Plan::Call {
              .reciprocal = reciprocals,
              .x_dtype = x.dtype,
              .y_dtype = y,
+             .round_mode = formula.round_mode,
              .has_offset = offset_.has_value(),
              .redo = [](const FusedWork& work, std::size_t, std::size_t, std::size_t) {
                *static_cast<bool*>(work.context) = false;

@@ -18,7 +18,7 @@ namespace quantfuzz::internal::HWY_NAMESPACE {
 
 template <class Source, Arithmetic kArithmetic, class Format, bool kPerRun>
 HWY_INLINE auto dequantized(const FusedWork& work, const std::byte* x, std::size_t i, VF scale, VF offset) {
-  return Format::cast(evaluate<kArithmetic>(Source::read(x + i * Source::kBits / 8),
+  return Format::cast(evaluate<kArithmetic>(Source::read(x + (Source::kBits == 4 ? i / 2 : i)),
                                             parameter<kPerRun>(scale, work.scale, i),
                                             parameter<kPerRun>(offset, work.offset, i)));
 }
@@ -35,7 +35,7 @@ void dequantize(const FusedWork& shared) {
     const VF scale = floats(kPerRun ? work.scale[run] : 1);
     const VF offset = floats(kPerRun ? work.offset[run] : 0);
     for (std::size_t i = 0; i < work.length; i += 4 * n) {
-      prefetch(x, i * Source::kBits / 8 + work.prefetch);
+      prefetch(x, (Source::kBits == 4 ? i / 2 : i) + work.prefetch);
       store_all(Tag(), y + i * sizeof(hn::TFromD<Tag>), work.stream, at(work, x, i, scale, offset),
                 at(work, x, i + n, scale, offset), at(work, x, i + 2 * n, scale, offset),
                 at(work, x, i + 3 * n, scale, offset));

@@ -108,6 +108,29 @@ class ScaledRun {
   float reciprocal_;
 };
 
+// A run whose values are rounded down, up or towards zero. Each of these is a floor between two changes of
+// sign.
+template <class Run>
+class DirectedRun : public Run {
+ public:
+  HWY_INLINE DirectedRun(const FusedWork& work, std::size_t run)
+      : Run(work, run),
+        always_(work.round_mode == RoundMode::ceil ? -0.0F : 0.0F),
+        if_negative_(work.round_mode == RoundMode::trunc ? -0.0F : 0.0F) {}
+
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): the kernel is a template, and needs no
+  // virtual call.
+  [[nodiscard]] HWY_INLINE VF at(std::size_t i) const {
+    const VF v = Run::at(i);
+    const VF flip = hn::OrAnd(floats(always_), v, floats(if_negative_));
+    return hn::Xor(hn::Floor(hn::Xor(v, flip)), flip);
+  }
+
+ private:
+  float always_;  // The sign bit, if that change of sign applies.
+  float if_negative_;
+};
+
 template <class Run>
 HWY_INLINE VI16 integers_at(const Run& values, std::size_t i) {
   return pack(DI16(), convert_nearest(values.at(i)), convert_nearest(values.at(i + lanes())));
@@ -315,6 +338,25 @@ inline FusedKernel fused_quantizer(DType x, Arithmetic arithmetic, Offsets offse
     kernel.split_pairs = split_pairs;
   }
   return kernel;
+}
+
+template <class Source>
+FusedKernel directed_kernel(DType y) {
+  return {.per_run =
+              quantize_to_integers<DirectedRun<ScaledRun<Source, Arithmetic::multiply, Per::run, Per::run>>>,
+          .per_position = quantize_to_integers<
+              DirectedRun<ScaledRun<Source, Arithmetic::multiply, Per::position, Per::position>>>,
+          .blocks_per_step = y == DType::int4 ? 2U : 1U};
+}
+
+// For floor, ceil and trunc. Division has no such kernel, because there flushing a tiny quotient changes its
+// code.
+inline FusedKernel directed_quantizer(DType x, Arithmetic arithmetic, DType y) {
+  const bool multiplies = arithmetic == Arithmetic::multiply || arithmetic == Arithmetic::multiply_short;
+  if (!kFma || !multiplies || !is_int8_or_int4(y)) return {};
+  return x == DType::float32   ? directed_kernel<FromFloat32>(y)
+         : x == DType::float16 ? directed_kernel<FromFloat16>(y)
+                               : directed_kernel<FromBFloat16>(y);
 }
 
 #endif  // QUANTFUZZ_FUSED

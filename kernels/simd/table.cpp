@@ -36,8 +36,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace quantfuzz::internal::HWY_NAMESPACE {
 
-static FusedKernel fused(DType x, Arithmetic arithmetic, Offsets offsets, DType y) {
+static FusedKernel fused(DType x, Arithmetic arithmetic, Offsets offsets, DType y, RoundMode mode) {
 #if QUANTFUZZ_FUSED
+  if (mode != RoundMode::round) return directed_quantizer(x, arithmetic, y);
   switch (arithmetic) {
     case Arithmetic::divide:
     case Arithmetic::multiply:
@@ -48,7 +49,7 @@ static FusedKernel fused(DType x, Arithmetic arithmetic, Offsets offsets, DType 
     case Arithmetic::multiply_twice: break;
   }
 #else
-  (void)x, (void)arithmetic, (void)offsets, (void)y;
+  (void)x, (void)arithmetic, (void)offsets, (void)y, (void)mode;
 #endif
   return {};
 }

@@ -141,6 +141,7 @@ struct FusedWork {
   const float* odd_scale;
   DType x_dtype;
   DType y_dtype;
+  RoundMode round_mode;
   bool has_offset;
   bool stream;           // Use non-temporal stores. Every run of y must then start on a cache line.
   std::size_t prefetch;  // How many bytes ahead to prefetch x.
@@ -179,8 +180,8 @@ struct SimdTable {
   Encoder (*encoder)(DType to, bool saturate) = nullptr;
   void (*compute)(Arithmetic arithmetic, const Strip& strip) = nullptr;
   void (*adjust)(Adjustment adjustment, float* values, std::size_t count) = nullptr;
-  // For casts that round to nearest. All null where there is no such kernel.
-  FusedKernel (*fused)(DType x, Arithmetic arithmetic, Offsets offsets, DType y) = nullptr;
+  // All null where there is no such kernel.
+  FusedKernel (*fused)(DType x, Arithmetic arithmetic, Offsets offsets, DType y, RoundMode mode) = nullptr;
 
   // Masked moves of any number of bytes between a tensor and a buffer of whole vectors. A load pads with
   // zeros.

@@ -140,6 +140,28 @@ TEST(Agreement, OnALastSingleBlock) {
   }
 }
 
+TEST(Agreement, OnDirectedRoundingOfProducts) {
+  std::vector<float> values = uniform_values(1021, -9, 9);
+  std::ranges::copy(std::array{0.0F, -0.0F, 1e-40F, -1e-40F, 3.0F, -3.0F, 2.5F, -8.5F}, values.begin());
+  std::ranges::copy(std::array{kNaN, kInf, -kInf, 4e4F, -130.0F}, values.begin() + 500);
+  for (const RoundMode mode : {RoundMode::floor, RoundMode::ceil, RoundMode::trunc}) {
+    for (const auto& [x, y] : {std::pair{float32, int8}, {float16, int8}, {bfloat16, int4}}) {
+      for (const std::int64_t axis : {0, 1}) {
+        Call call{.op = Op::ascend_quant,
+                  .x = {x, {576, 576}},
+                  .scale = {x, {576}},
+                  .offset = Tensor(x, {576}),
+                  .y = {y, {576, 576}}};
+        call.options = {.axis = axis, .round_mode = mode};
+        call.x.fill(values);
+        call.scale.fill({1, -1, 0.3F, 14});
+        call.offset->fill({0, -0.0F, 0.7F});
+        expect_targets_agree(call);
+      }
+    }
+  }
+}
+
 TEST(Agreement, NearTies) {
   std::mt19937 random(kSide);  // NOLINT(bugprone-random-generator-seed): a test must repeat.
   const auto between = [&](int low, int high) { return std::uniform_int_distribution(low, high)(random); };
