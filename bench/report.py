@@ -1,4 +1,4 @@
-"""Runs quantfuzz-bench and the Python peers in rounds, and prints the medians of the speeds and the ratios."""
+"""Runs quantfuzz-bench and the Python peers in rounds, and prints the median speeds and ratios."""
 
 import argparse
 import json

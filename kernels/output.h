@@ -18,9 +18,8 @@ inline constexpr std::size_t kPrefetchBytes = 4096;
 // pointer arithmetic past the tensor would be undefined.
 inline void prefetch_after(const std::byte* from, std::size_t size) {
   const std::uintptr_t first = reinterpret_cast<std::uintptr_t>(from) + kPrefetchBytes;
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
   for (std::size_t i = 0; i < size; i += kCacheLine)
-    __builtin_prefetch(reinterpret_cast<const void*>(first + i));
+    __builtin_prefetch(reinterpret_cast<const void*>(first + i));  // NOLINT(performance-no-int-to-ptr)
 }
 
 // Whether to use streaming (non-temporal) stores, because x and y together are so large that y would be
