@@ -75,7 +75,7 @@ class ScaledRun {
                         ? hn::GetLane(reciprocal_of(floats(scale_), floats(offset_)))
                         : 0) {}
 
-  [[nodiscard]] HWY_INLINE VF at(std::size_t i) const {
+  [[nodiscard]] QUANTFUZZ_REPEATED VF at(std::size_t i) const {
     const VF x = Source::read(x_ + i * kBytes);
     const VF scale = parameter<kScale != Per::position>(floats(scale_), scales_, i);
     const VF offset = kOffset == Per::narrow_position
@@ -120,7 +120,7 @@ class DirectedRun : public Run {
 
   // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): the kernel is a template, and needs no
   // virtual call.
-  [[nodiscard]] HWY_INLINE VF at(std::size_t i) const {
+  [[nodiscard]] QUANTFUZZ_REPEATED VF at(std::size_t i) const {
     const VF v = Run::at(i);
     const VF flip = hn::OrAnd(floats(always_), v, floats(if_negative_));
     return hn::Xor(hn::Floor(hn::Xor(v, flip)), flip);

@@ -44,6 +44,15 @@ inline constexpr bool kNativeHalf = HWY_TARGET != HWY_EMU128 && HWY_TARGET != HW
 // Most fused kernels need a hardware FMA. A target without one has only those between float32 and integers.
 inline constexpr bool kFma = QUANTFUZZ_FUSED && HWY_TARGET != HWY_SSE4;
 
+// For a step that a kernel repeats many times. With a sanitizer's checks in every copy, inlining it would add
+// half to the time that the vector code takes to compile.
+#undef QUANTFUZZ_REPEATED
+#if HWY_IS_ASAN || HWY_IS_TSAN
+#define QUANTFUZZ_REPEATED inline HWY_NOINLINE
+#else
+#define QUANTFUZZ_REPEATED HWY_INLINE
+#endif
+
 inline constexpr std::int32_t kMagnitudeBits = 0x7FFFFFFF;
 inline constexpr std::int32_t kExponentBits = 0x7F800000;
 inline constexpr std::int32_t kFractionBits = 0x007FFFFF;
