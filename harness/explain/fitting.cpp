@@ -98,6 +98,7 @@ struct Trial {
 Trial try_new_values(const KnownBug& bug, const Reproducer& shrunk, const ValueDomain& domain,
                      const AskKernel& ask) {
   constexpr std::int64_t kCalls = 12;
+  constexpr std::int64_t kMaxAimedElements = 256;
   constexpr std::int64_t kMaxDrawnElements = 1 << 20;
   const Mismatch& mismatch = *shrunk.failure.mismatch;
   const std::int64_t draws =
@@ -115,6 +116,13 @@ Trial try_new_values(const KnownBug& bug, const Reproducer& shrunk, const ValueD
     // One repeated value puts the chosen result at every index. Index bugs and computed scales need variety.
     const bool varied = bug.takes_other_data || !input.given(TensorKind::scale);
     fill_values(input, Style::draw(random), domain, random, varied ? 61 : 1);
+    // A bug may show only at a scale like the shrunk case's, which a draw seldom gives.
+    if (auto& scale = input.given(TensorKind::scale);
+        scale && draw % 4 == 3 && input.x().count() <= kMaxAimedElements) {
+      scale = shrunk.input.given(TensorKind::scale);
+      const AimPoint point{random.sign() * 7 * random.unit()};
+      aim_x(input, {&point, 1}, domain, random);
+    }
     if (!Evidence(input, domain.recipe, *mismatch.output, none).departs_from_oracle(bug, mismatch.index))
       continue;
     const std::optional<Outputs> outputs = ask(input);

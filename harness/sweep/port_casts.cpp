@@ -34,15 +34,17 @@ void require(const Status& status) {
 // A fused kernel has a cast of its own, which only an operator reaches. A scale of 1 leaves just that cast:
 // the subnormals that a divide flushes would round to zero anyway.
 void add_fused_kernels(const NarrowCast& narrow, const std::string& target, SweptCast& swept) {
-  if (narrow.mode != RoundMode::round || !narrow.saturate || info(narrow.to).bits > 8) return;
-  if (target == "EMU128" || target == "SSE4")
-    return;  // These targets lack FMA, so they have no fused kernels.
+  if (narrow.mode == RoundMode::hybrid || !narrow.saturate || info(narrow.to).bits > 8 || target == "EMU128")
+    return;
   for (const ScaleOp op : {ScaleOp::multiply, ScaleOp::divide}) {
+    // A fused divide needs FMA, which SSE4 lacks, and rounds only to nearest.
+    if (op == ScaleOp::divide && (target == "SSE4" || narrow.mode != RoundMode::round)) continue;
     const auto run = [=](std::span<const float> in, void* out) {
       const std::array shape = {static_cast<std::int64_t>(in.size())};
       const float one = 1;
       require(quantize({in.data(), DType::float32, shape}, {&one, DType::float32, {}}, std::nullopt,
-                       {out, narrow.to, shape}, {.scale_op = op}, {.target = target}));
+                       {out, narrow.to, shape}, {.scale_op = op, .round_mode = narrow.mode},
+                       {.target = target}));
     };
     swept.kernels.push_back({target + (op == ScaleOp::divide ? "/divide" : "/multiply"), run});
   }

@@ -12,7 +12,7 @@ def test_the_correct_kernel_passes(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "kinds", "shape"),
-    [("ties-away", ["rounding"], [1, 2]), ("wraps", ["indexing", "scale"], [1, 17])],
+    [("ties-away", ["rounding"], [1, 2]), ("wraps", ["indexing"], [1, 17])],
 )
 def test_a_fault_is_found_and_shrunk(tmp_path, name, kinds, shape):
     report = run(tmp_path, "check", *kernel(name), "--seed", 1, "--sizes", "small")

@@ -108,10 +108,10 @@ TEST(Input, ANumberWithNoMeaningYetIsRejectedAndNotWrapped) {
     EXPECT_FALSE(decode_input(bytes)) << "byte " << at;
   }
   EXPECT_FALSE(decode_input(good + '\0'));
-  // [2^18, 2] is over the limit, and so is [2^18, 2, 0].
-  EXPECT_TRUE(decode_input(from_hex("01 03 00 01 00 00 00 01  00 01 02 808010 01 01 01 003c 00")));
-  EXPECT_FALSE(decode_input(from_hex("01 03 00 01 00 00 00 01  00 01 02 808010 02 01 01 003c 00")));
-  EXPECT_FALSE(decode_input(from_hex("01 03 00 01 00 00 00 01  00 01 03 808010 02 00 00")));
+  // [2^22, 2] is over the limit, and so is [2^22, 2, 0].
+  EXPECT_TRUE(decode_input(from_hex("01 03 00 01 00 00 00 01  00 01 02 80808002 01 01 01 003c 00")));
+  EXPECT_FALSE(decode_input(from_hex("01 03 00 01 00 00 00 01  00 01 02 80808002 02 01 01 003c 00")));
+  EXPECT_FALSE(decode_input(from_hex("01 03 00 01 00 00 00 01  00 01 03 80808002 02 00 00")));
 }
 
 TEST(Input, CasesSurviveTheRoundTripAndDamagedBytesAreRejectedOrJudged) {
