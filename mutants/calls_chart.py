@@ -21,7 +21,7 @@ def chart(report: dict[str, Any]) -> str:
         return TOP + HEIGHT * (1 - share)
 
     def killed(calls: int) -> float:
-        return sum(each is not None and each <= calls for each in tries) / len(tries)
+        return len([each for each in tries if each is not None and each <= calls]) / len(tries)
 
     mutants = len(report["calls_to_kill"])
     parts = [

@@ -1,4 +1,4 @@
-"""An OpenCL kernel under pytest. PoCL stands in for a device: it has its own memory, and runs asynchronously."""
+"""An OpenCL kernel under pytest. PoCL stands in for a device: it is asynchronous, with its own memory."""
 
 import functools
 

@@ -87,7 +87,8 @@ class MergeCommand : public Command {
     }
     findings = find_case_files(findings);
     if (seeds.empty() && findings.empty())
-      throw InputError("found no fuzzer inputs and no case files to merge; a case must fit in {} bytes", kMaxInputBytes);
+      throw InputError("found no fuzzer inputs and no case files to merge; a case must fit in {} bytes",
+                       kMaxInputBytes);
     const CampaignFolder folder(folder_);
     const std::int64_t new_findings = add_findings(folder, findings);
     fmt::print("{}: added {} of {} inputs, and {} of {} findings\n", visible(folder_),

@@ -104,7 +104,7 @@ class KernelAdaptor:
         time_limit: float,
     ) -> _Reply:
         """A `time_limit` of 0 is none."""
-        # uint8, hifloat8 and nf4 all arrive as uint8, so skip a case that needs the kernel to tell them apart.
+        # uint8, hifloat8 and nf4 all arrive as uint8, so skip a case that depends on which it is.
         if x_type[0] in ("uint8", *CODE_DTYPES) and self.meaning_of_bytes not in (None, x_type[0]):
             return _engine.UNSUPPORTED, f"it needs a parameter x_dtype to know that x is {x_type[0]}", None
         inputs = {name: Input(self.library, each, places[name], poison) for name, each in stored.items()}

@@ -57,7 +57,8 @@ def word(value: Any) -> str:
 def _recipe_text(recipe: Recipe | None) -> str:
     if recipe is None:
         raise ValueError(
-            "recipe is None, which identify gives when no recipe fits the kernel. Print its result to see where "
+            "recipe is None, which identify gives when no recipe fits the kernel. "
+            "Print its result to see where "
             "the kernel departs from the nearest one, or pass its `nearest` as the recipe"
         )
     return json.dumps(dict(recipe), default=float) if isinstance(recipe, Mapping) else os.fspath(recipe)

@@ -49,7 +49,7 @@ def _shape_if_packed(call: dict[str, Any], dtypes: dict[str, str]) -> Shape | No
 
 
 def with_inputs_unpacked(call: dict[str, Any], dtypes: dict[str, str]) -> dict[str, Any]:
-    """`dtypes` has the inputs' dtypes that are named. `x_shape` in the call says that its inputs are packed."""
+    """`dtypes` has the inputs' named dtypes. `x_shape` in the call says that its inputs are packed."""
     call = dict(call)
     shape = tuple(call.pop("x_shape")) if "x_shape" in call else _shape_if_packed(call, dtypes)
     if shape is None or "x" not in call:

@@ -69,7 +69,8 @@ def _out_lines(adaptor: KernelAdaptor, outputs: OutputTypes, result: str) -> lis
             f"{name}_memory = {module}.full(({size},), {fill}, dtype={module}.uint8{device_keyword(library)})"
         )
         views.append(
-            f"{name}_memory[{OUTPUT_MARGIN}:-{OUTPUT_MARGIN}].view({dtype_literal(library, dtype)}).reshape({shape})"
+            f"{name}_memory[{OUTPUT_MARGIN}:-{OUTPUT_MARGIN}]"
+            f".view({dtype_literal(library, dtype)}).reshape({shape})"
         )
     return [*lines, f"{result} = {', '.join(views)}"]
 

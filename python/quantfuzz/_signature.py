@@ -31,7 +31,8 @@ class Signature:
         self.takes_out = "out" in self._needs
         self._needs.discard("out")
         self.operator = Operator.named(op, only, recipe, at_least)
-        # A parameter without a default asks for the version that has it. One with a default may be the kernel's own.
+        # A parameter without a default asks for the version that has it.
+        # One with a default may be the kernel's own.
         if self._needs.difference(self._offered()):
             latest = Operator.named(op, only, recipe, _engine.LATEST_CONTRACT)
             if self._needs.intersection([*latest.inputs, *latest.defaults, "x_dtype"]).difference(

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import quantfuzz
 from block_tools import BIN, build, findings, passes
+
+import quantfuzz
 
 SOURCE = Path(__file__).parent / "faulty.c"
 QUICK = ["--max-calls", 100]

@@ -6,8 +6,9 @@ from pathlib import Path
 import ml_dtypes
 import numpy as np
 import pytest
-import quantfuzz
 from block_tools import build, command, passes, report, saved
+
+import quantfuzz
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 

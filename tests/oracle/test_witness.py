@@ -1,4 +1,4 @@
-"""The oracle's casts against ml_dtypes. It lacks nf4, and hifloat8, which is left to the cast_hifloat8 cases."""
+"""The oracle's casts against ml_dtypes. It lacks nf4, and hifloat8, which has the cast_hifloat8 cases."""
 
 import os
 import subprocess
@@ -49,7 +49,9 @@ def inputs():
 @pytest.mark.parametrize("name", [*DTYPES, "float8_e8m0fnu", "int2", "uint2", "int4", "uint4"])
 def test_every_code_decodes_alike(name):
     dtype = getattr(ml_dtypes, name, np.float16)
-    codes = np.arange(1 << (ml_dtypes.iinfo if "int" in name else ml_dtypes.finfo)(dtype).bits, dtype=np.uint32)
+    codes = np.arange(
+        1 << (ml_dtypes.iinfo if "int" in name else ml_dtypes.finfo)(dtype).bits, dtype=np.uint32
+    )
     assert_same(oracle(name, "decode", codes).view(np.float32), from_codes(codes, dtype))
 
 

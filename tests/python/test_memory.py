@@ -110,7 +110,8 @@ def test_a_hang_in_a_spawned_worker_is_a_finding(tmp_path):
     def kernel(x):
         time.sleep(1000)
 
-    case = '{"format": 1, "op": "per_token_quant", "attrs": {"y_dtype": "int8"}, "inputs": {"x": {"dtype": "float32", "shape": [1, 1], "values": [1]}}}'
+    case = """{"format": 1, "op": "per_token_quant", "attrs": {"y_dtype": "int8"},
+               "inputs": {"x": {"dtype": "float32", "shape": [1, 1], "values": [1]}}}"""
     (tmp_path / "case.json").write_text(case)
     assert kinds(quantfuzz.replay(tmp_path / "case.json", kernel, isolate="spawn", timeout=0.2)) == {"hang"}
 

@@ -1,4 +1,4 @@
-"""tensors="torch", on the CPU and on a GPU if there is one. `./run examples` runs these, since they need torch."""
+"""tensors="torch", on the CPU and on any GPU. `./run examples` runs these, since they need torch."""
 
 import pytest
 import torch
