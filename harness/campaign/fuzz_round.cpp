@@ -16,8 +16,6 @@
 namespace quantfuzz::harness {
 namespace {
 
-namespace fs = std::filesystem;
-
 // After this many worker deaths, restarting is too costly, and workers call the kernel in a child process.
 constexpr std::int64_t kMaxDeaths = 3;
 

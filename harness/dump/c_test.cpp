@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "harness/case/edit.h"
 #include "harness/case/halves.h"
 #include "harness/case/named_formats.h"
 #include "harness/case/spelling.h"

@@ -26,6 +26,7 @@ Ranges right_codes(const Evaluator& evaluator, int i, std::uint32_t expected) {
   const Reference& reference = evaluator.reference();
   const Operands operands = evaluator.strip().operands(i);
   std::vector<std::uint32_t> candidates;
+  candidates.reserve(reference.alternatives.size());
   for (const Formula& each : reference.alternatives)
     candidates.push_back(evaluate_exactly(each, operands).code);
   if (type != nullptr && reference.formula.either_zero) candidates.push_back(expected ^ type->sign);

@@ -88,7 +88,7 @@ Recipe like_preset(Evidence& evidence, const Recipe& strict, const Recipe& prese
   const auto invents_a_floor = [&](const RecipeField& field, const Recipe& before, const Recipe& after) {
     if (field.is_choice() || field.of(before) != 0 || evidence.equivalent(before, after)) return false;
     const auto change = evidence.score(after).cost <=> evidence.score(before).cost;
-    return change > 0 || (change == 0 && !has_floor(before));
+    return std::is_gt(change) || (std::is_eq(change) && !has_floor(before));
   };
   Recipe near =
       moved_towards(strict, preset, [&](const RecipeField& field, const Recipe& before, const Recipe& after) {
