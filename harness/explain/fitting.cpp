@@ -177,7 +177,14 @@ std::vector<Cause> matching_bugs(const Reproducer& shrunk, const Reproducer& ori
       continue;
     // Correct elements count in the rank too: a bug that would have made them wrong is a less likely cause.
     const auto [all, wrong] = large.scores_around(bug, first.index);
+    const std::size_t earlier_answers = answers.size();
     const Trial trial = ask ? try_on_kernel(bug, shrunk, domain, ask_and_keep) : Trial{wrong, wrong};
+    // An index that wraps gives the first scale to one element, and the right ones to those before it.
+    if (ask && bug.takes_other_data) {
+      if (answers.size() == earlier_answers) continue;
+      Evidence latest(answers.back().first, domain.recipe, *last.output, answers.back().second);
+      if (latest.scores_around(bug, last.index).first.share() < kMinAgreement) continue;
+    }
     const bool confirmed = ask ? trial.all.tries > 0 : wrong.hits >= kMinHitsInDump;
     // A constant that was read from one element fits that element, whatever the fault.
     if (trial.alike.share() >= kMinAgreement && (confirmed || (!ask && bug.has_key)))

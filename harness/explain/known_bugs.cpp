@@ -105,7 +105,8 @@ Prediction offset_added_in_int32(const Element& element) {
   const double alone = evaluate_exactly(element.formula(), operands).value;
   const double sum =
       std::clamp(exact::round_to_integer(alone, Rounding::ties_even), -0x1p31, 0x1p31 - 1) + offset;
-  return element.cast(sum >= 0x1p31 ? sum - 0x1p32 : (sum < -0x1p31 ? sum + 0x1p32 : sum));
+  if (sum >= -0x1p31 && sum < 0x1p31) return element.trace().code;
+  return element.cast(sum > 0 ? sum - 0x1p32 : sum + 0x1p32);
 }
 
 Prediction other_nibble(const Element& element) {

@@ -66,8 +66,10 @@ Family unknown_tiles(const Space& space, Random& random);
 Family odd_shapes(const Space& space, Random& random);
 Family large_shapes(const Space& space, Random& random);
 Family named_tiles(const Space& space, Random& random);
-Family layers(const Space& space, Random& random);
 Family huge_shapes(const Space& space, Random& random);
+
+// directed_layers.cpp
+Family layers(const Space& space, Random& random);
 
 // directed_conjunctions.cpp
 Family conjunctions(const Space& space, Random& random);

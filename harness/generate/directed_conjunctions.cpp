@@ -17,6 +17,7 @@ enum class Pattern : std::uint8_t {
   saturated_vectors,
   negative_rows,
   falling_rows,  // Each row's maximum is below the last one's, so that one which is carried over shows.
+  last_offset,   // All the others are 0.
   lone_nan,
 };
 constexpr std::int64_t kPatterns = static_cast<std::int64_t>(Pattern::lone_nan) + 1;
@@ -41,6 +42,12 @@ void apply(Pattern pattern, Case& input, const Space& space, Random& random) {
   const ValuePicker picker(input, space.domain(), random);
   if (pattern == Pattern::subnormal_scale && input.given(TensorKind::scale))
     return use_subnormal_scales(input, picker, space, random);
+  if (auto& offset = input.given(TensorKind::offset); offset && pattern == Pattern::last_offset) {
+    Bits bits(offset->count(), picker.fit_offset(0));
+    bits.back() = picker.fit_offset(3);
+    offset = offset->with_repeated_bits(bits);
+    return;
+  }
   const std::int64_t width = x.shape().back();
   const double sign = random.sign();
   const std::int64_t lone = random.below(width);
@@ -56,7 +63,8 @@ void apply(Pattern pattern, Case& input, const Space& space, Random& random) {
         return is_integer(x.dtype()) ? usual
                                      : random.sign() * (1 + random.unit() / 16) * 8 * std::pow(0.9, row % 67);
       case Pattern::lone_nan: return column == lone && row % 2 == 0 ? kNan : usual;
-      case Pattern::ties: break;
+      case Pattern::ties:
+      case Pattern::last_offset: break;
     }
     return usual;
   };
@@ -78,11 +86,12 @@ Family conjunctions(const Space& space, Random& random) {
   for (std::int64_t number = 0; number < cases; ++number) {
     const auto pattern = static_cast<Pattern>(number % kPatterns);
     const std::int64_t shape = number / kPatterns % std::ssize(shapes);
+    const bool is_tall = pattern == Pattern::falling_rows && shape == 1;
     CaseSpec best;
     Coverage::Settings best_settings;
     double best_gain = -1;
     for (int i = 0; i < kCandidates; ++i) {
-      CaseSpec spec = traceable_case(space, shapes[shape], random);
+      CaseSpec spec = traceable_case(space, is_tall ? Shape{259, 128} : shapes[shape], random);
       spec.cores = random.pick({1, 1, 2, 3});
       Coverage::Settings settings = coverage.settings_of(
           {number % kPatterns, shape, static_cast<std::int64_t>(spec.granularity), spec.cores > 1},

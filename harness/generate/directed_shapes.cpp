@@ -115,27 +115,6 @@ Family named_tiles(const Space& space, Random& random) {
   return family;
 }
 
-Family layers(const Space& space, Random& random) {
-  Family family;
-  // Listed shapes are the user's own layers.
-  if (!space.shapes().empty()) return family;
-  const std::vector<Shape> shapes = {{1, 18432},  {8, 14336},  {17, 11008}, {33, 7168},
-                                     {65, 5120},  {129, 2880}, {5, 18434},  {19, 14342},
-                                     {64, 11010}, {128, 7170}, {257, 2886}};
-  for (std::size_t i = 0; i < shapes.size(); ++i) {
-    family.push_back({layer_case(space, shapes[i], random)});
-    family.back().spec.granularity = space.granularities()[i % space.granularities().size()];
-  }
-  // Around 16 MiB of output, kernels turn to streaming stores and to other splits. The rows end in a tail.
-  for (const auto& [bits, signatures] :
-       grouped_by(space, [](const Signature& each) { return info(each.attrs.y_dtype).stored_bits; })) {
-    family.push_back(
-        {layer_case(space, bits > 8 ? Shape{4096 * 8 / bits + 1, 4102} : Shape{4097, 4096 * 8 / bits + 6},
-                    random, signatures)});
-  }
-  return family;
-}
-
 Family huge_shapes(const Space& space, Random& random) {
   const auto width = [](const Signature& each) {
     return info(each.x_dtype()).bits + info(each.attrs.y_dtype).bits;

@@ -25,10 +25,11 @@ def only_finding(*arguments):
         "rows * n >= 1 << 24 && row == 3000 && column < 64",
         "rows > 32 && n > 7000 && row == 32",
         "n == 11008 && rows > 16",
+        "rows * n >= 1 << 22 && fabsf(x[i] / scale) > 1e9F",
     ],
 )
 def test_a_fault_of_layers_is_found(fault):
-    assert findings("check", "--kernel", build(SOURCE, f"-DFAULT={fault}"), "--only", "data=ordinary")
+    assert findings("check", "--kernel", build(SOURCE, f"-DFAULT={fault}"), "--only", "data=finite")
 
 
 def test_every_element_of_a_periodic_layer_is_counted():
