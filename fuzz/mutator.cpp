@@ -1,5 +1,7 @@
 #include "fuzz/mutator.h"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 
 #include "fuzz/mutations.h"
@@ -32,6 +34,13 @@ std::int64_t draw_budget(const Filter& filter, Random& random) {
     while (budget < kMaxBudget && random.one_in(2));
   }
   return std::clamp<std::int64_t>(filter.max_elements(), 1, std::max(budget, 2 * filter.row_multiple()));
+}
+
+// A tensor lies in a memory file, so `ulimit -f` bounds it too.
+std::int64_t largest_budget() {
+  rlimit limit{};
+  ::getrlimit(RLIMIT_FSIZE, &limit);
+  return static_cast<std::int64_t>(std::min<rlim_t>(kMaxInputElements, limit.rlim_cur / 16));
 }
 
 // The time that a case takes, in elements of x. Scales count for less: they are only copied, not judged.
@@ -109,7 +118,7 @@ std::optional<std::string> Mutator::mutate(const std::optional<Case>& parent, st
   if (space_.empty()) return std::nullopt;
   std::int64_t budget = draw_budget(space_.filter(), random);
   if (std::optional<Case> child = at_known_size(random)) {
-    if (auto bytes = finish(std::move(*child), kMaxInputElements, max_bytes, random)) return bytes;
+    if (auto bytes = finish(std::move(*child), largest_budget(), max_bytes, random)) return bytes;
   }
   const bool usable = parent && parent->op == &space_.op() && !is_invalid(*parent) && space_.admits(*parent);
   for (int attempt = 0; attempt < kTries; ++attempt) {
