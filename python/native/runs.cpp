@@ -107,24 +107,21 @@ nb::dict finding_details(const Finding& finding, const Report& report, const Sto
   return details;
 }
 
-// Gives the findings from `first` to `end` their calls, and the adaptor that made those.
-void add_calls(nb::dict& result, const Report& report, std::size_t first, std::size_t end,
-               nb::handle adaptor) {
+// Gives the findings or hazards from `first` to `end` their calls, and the adaptor that made those. `list`
+// has the details of `all`.
+void add_calls(nb::handle list, const std::vector<Finding>& all, std::size_t first, std::size_t end,
+               const Report& report, nb::handle adaptor) {
   const Filter filter(field<std::string>(adaptor, "filter"));
   for (std::size_t i = first; i < end; ++i) {
-    nb::dict details = finding_details(report.findings[i], report, &filter.storage());
+    nb::dict details = finding_details(all[i], report, &filter.storage());
     details["adaptor"] = adaptor;
-    result["findings"][i] = details;
+    list[i] = details;
   }
 }
 
-void add_calls_of_hazards(nb::dict& result, const Report& report, nb::handle adaptor) {
-  const Filter filter(field<std::string>(adaptor, "filter"));
-  for (std::size_t i = 0; i < report.hazards.size(); ++i) {
-    nb::dict details = finding_details(report.hazards[i], report, &filter.storage());
-    details["adaptor"] = adaptor;
-    result["hazards"][i] = details;
-  }
+void add_all_calls(const nb::dict& result, const Report& report, nb::handle adaptor) {
+  add_calls(result["findings"], report.findings, 0, report.findings.size(), report, adaptor);
+  add_calls(result["hazards"], report.hazards, 0, report.hazards.size(), report, adaptor);
 }
 
 }  // namespace
@@ -167,8 +164,7 @@ nb::dict run_check(const nb::list& adaptors, nb::handle settings, nb::handle sho
   host.run([&] { check(subject, options, report); });
   conclude(report, rules);
   nb::dict result = result_of(report, report_json(report), "", host);
-  add_calls(result, report, 0, report.findings.size(), adaptor);
-  add_calls_of_hazards(result, report, adaptor);
+  add_all_calls(result, report, adaptor);
   return result;
 }
 
@@ -186,8 +182,7 @@ nb::dict run_identify(nb::handle adaptor, nb::handle settings, const std::string
   conclude(report, {});
   nb::dict result = result_of(report, identifications_json(found, report),
                               found.empty() ? "" : identification_text(found[0]), host);
-  add_calls(result, report, 0, report.findings.size(), adaptor);
-  add_calls_of_hazards(result, report, adaptor);
+  add_all_calls(result, report, adaptor);
   return result;
 }
 
@@ -229,7 +224,7 @@ nb::dict run_replay(const nb::list& groups, nb::handle settings, const std::vect
   conclude(report, rules);
   nb::dict result = result_of(report, report_json(report), "", host);
   for (std::size_t i = 0; i < groups.size(); ++i)
-    add_calls(result, report, firsts[i], firsts[i + 1], groups[i][0]);
+    add_calls(result["findings"], report.findings, firsts[i], firsts[i + 1], report, groups[i][0]);
   return result;
 }
 
