@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "oracle/vectorized.h"
+
 namespace quantfuzz::oracle::fast {
 namespace {
 
@@ -17,17 +19,12 @@ int binade(double magnitude, Format format) {
 // spacing.
 double rounder(int exponent, Format format) { return power_of_two(exponent + 53 - format.precision); }
 
-template <class Function>
-void fill(double* out, int count, Function function) {
-  for (int i = 0; i < count; ++i) out[i] = function(i);
-}
-
 void round_in_place(double* values, int count, Format format) {
   if (format == kFloat64) return;
   if (format == kFloat32)
-    return fill(values, count, [&](int i) { return double{static_cast<float>(values[i])}; });
+    return fill_each(values, count, [=](int i) { return double{static_cast<float>(values[i])}; });
   const double limit = power_of_two(format.max_exponent + 1);
-  fill(values, count, [&](int i) {
+  fill_each(values, count, [=](int i) {
     const double magnitude = std::fabs(values[i]);
     const double shift = rounder(binade(magnitude, format), format);
     const double rounded = (magnitude + shift) - shift;
@@ -37,7 +34,7 @@ void round_in_place(double* values, int count, Format format) {
 
 void round_to_integers(const double* in, double* out, int count, Rounding rounding) {
   const auto each = [&](auto correct) {
-    fill(out, count, [&](int i) {
+    fill_each(out, count, [=](int i) {
       const double magnitude = std::fabs(in[i]);
       const double nearest =
           std::copysign(magnitude < 0x1p52 ? (magnitude + 0x1p52) - 0x1p52 : magnitude, in[i]);
@@ -55,9 +52,11 @@ void round_to_integers(const double* in, double* out, int count, Rounding roundi
         return std::fabs(nearest) - (std::fabs(nearest) > std::fabs(v) ? 1.0 : 0.0);
       });
     default:
-      return each([&](double v, double nearest) {
-        return std::fabs(v - nearest) == 0.5 ? exact::round_to_integer(v, rounding) : nearest;
-      });
+      each([](double, double nearest) { return nearest; });
+      for (int i = 0; i < count; ++i) {
+        if (std::fabs(in[i] - out[i]) == 0.5)
+          out[i] = std::copysign(exact::round_to_integer(in[i], rounding), in[i]);
+      }
   }
 }
 
@@ -83,22 +82,21 @@ void encode_finite(const Integer& type, std::span<const double> values, const Ca
   const int count = static_cast<int>(values.size());
   std::array<double, kStripSize> whole;
   round_to_integers(values.data(), whole.data(), count, cast.rounding);
-  for (int i = 0; i < count; ++i) {
-    const double above = whole[i] > lowest ? whole[i] : lowest;  // NaN becomes `lowest` too.
-    codes[i] =
-        static_cast<std::uint32_t>(static_cast<std::int32_t>(above < highest ? above : highest)) & mask;
-  }
+  fill_each(codes, count, [=, in = whole.data()](int i) {
+    const double above = in[i] > lowest ? in[i] : lowest;  // NaN becomes `lowest` too.
+    return static_cast<std::uint32_t>(static_cast<std::int32_t>(above < highest ? above : highest)) & mask;
+  });
 }
 
 void encode_finite(const MiniFloat& type, std::span<const double> values, const Cast& cast,
                    std::uint32_t* codes) {
-  const MiniFloat copy = type;  // The compiler cannot tell that the stores leave `type` alone.
   const std::uint64_t beyond = cast.overflow == Overflow::plain ? type.overflow_code : type.largest;
-  for (std::size_t i = 0; i < values.size(); ++i) codes[i] = float_code(copy, values[i], beyond);
+  fill_each(codes, static_cast<int>(values.size()),
+            [=](int i) { return float_code(type, values[i], beyond); });
   if (cast.rounding == Rounding::ties_even && cast.negative_zero) return;
   // Hardware rounds ties to even. Other rules change only ties, which have few significant bits, and -0.
   for (std::size_t i = 0; i < values.size(); ++i) {
-    if (significant_bits(values[i]) <= copy.format.precision + 1 || codes[i] == copy.sign)
+    if (significant_bits(values[i]) <= type.format.precision + 1 || codes[i] == type.sign)
       codes[i] = oracle::encode(values[i], cast);
   }
 }
@@ -111,12 +109,16 @@ void encode_finite(const Codebook& type, std::span<const double> values, const C
 
 // Overwrites the codes of Inf and NaN. Branchless, since test data mixes them in unpredictably.
 void encode_non_finite(std::span<const double> values, const Cast& cast, std::uint32_t* codes) {
-  std::array<std::uint32_t, 5> choices = {oracle::encode(kInfinity, cast), oracle::encode(-kInfinity, cast),
-                                          oracle::encode(kNan, cast), oracle::encode(-kNan, cast)};
-  for (const double value : values) {
-    choices[4] = *codes;
-    *codes++ = choices[std::isfinite(value) ? 4 : 2 * std::isnan(value) + std::signbit(value)];
-  }
+  const std::uint32_t above = oracle::encode(kInfinity, cast);
+  const std::uint32_t below = oracle::encode(-kInfinity, cast);
+  const std::uint32_t nan = oracle::encode(kNan, cast);
+  const std::uint32_t negative_nan = oracle::encode(-kNan, cast);
+  fill_each(codes, static_cast<int>(values.size()), [=](int i) {
+    const std::uint32_t code = codes[i];
+    const std::uint32_t for_nan = std::signbit(values[i]) ? negative_nan : nan;
+    const std::uint32_t for_infinity = values[i] < 0 ? below : above;
+    return std::isnan(values[i]) ? for_nan : (std::isinf(values[i]) ? for_infinity : code);
+  });
 }
 
 // Shifting the fields into a float32 leaves the exponent bias wrong, and the multiplication corrects it.
@@ -162,13 +164,13 @@ DefaultFloatEnvironment::~DefaultFloatEnvironment() {
 void decode(DType dtype, std::span<const std::uint32_t> codes, double* values) {
   const NumberFormat& type = info(dtype);
   const int count = static_cast<int>(codes.size());
-  if (type.bits <= 8) return fill(values, count, [&](int i) { return type.byte_values[codes[i]]; });
+  if (type.bits <= 8)
+    return fill_each(values, count, [=, table = type.byte_values.data()](int i) { return table[codes[i]]; });
   if (type.format == kFloat32)
-    return fill(values, count, [&](int i) { return double{std::bit_cast<float>(codes[i])}; });
+    return fill_each(values, count, [=](int i) { return double{std::bit_cast<float>(codes[i])}; });
   if (const MiniFloat* ieee = as_ieee(type))
-    return fill(values, count, [&, copy = *ieee](int i) { return ieee_value(copy, codes[i]); });
-  std::visit([&](const auto& each) { fill(values, count, [&](int i) { return each.decode(codes[i]); }); },
-             type.encoding);
+    return fill_each(values, count, [=, copy = *ieee](int i) { return ieee_value(copy, codes[i]); });
+  for (const std::uint32_t code : codes) *values++ = oracle::decode(dtype, code);
 }
 
 void encode(std::span<const double> values, const Cast& cast, std::uint32_t* codes) {
@@ -177,7 +179,7 @@ void encode(std::span<const double> values, const Cast& cast, std::uint32_t* cod
     std::visit([&](const auto& type) { encode_finite(type, part, cast, codes + first); },
                info(cast.dtype).encoding);
   }
-  if (!std::ranges::all_of(values, [](double value) { return std::isfinite(value); }))
+  if (count_each(static_cast<int>(values.size()), [=](int i) { return !std::isfinite(values[i]); }) > 0)
     encode_non_finite(values, cast, codes);
 }
 
@@ -200,37 +202,36 @@ void run_step(const Step& step, const double* a, const double* b, const double* 
   const auto flushed = [=](double v) { return std::fabs(v) < smallest ? std::copysign(0.0, v) : v; };
   const auto rounded = [&](auto operation) {
     if (step.flush) {
-      fill(out, count, [&](int i) { return operation(flushed(a[i]), flushed(b[i])); });
+      fill_each(out, count, [=](int i) { return operation(flushed(a[i]), flushed(b[i])); });
     } else {
-      fill(out, count, [&](int i) { return operation(a[i], b[i]); });
+      fill_each(out, count, [=](int i) { return operation(a[i], b[i]); });
     }
     round_in_place(out, count, step.format);
-    if (step.flush) fill(out, count, [&](int i) { return flushed(out[i]); });
-  };
-  const auto exactly = [&] {
-    fill(out, count, [&](int i) { return evaluate_exactly(step, a[i], b[i], c[i]); });
+    if (step.flush) fill_each(out, count, [=](int i) { return flushed(out[i]); });
   };
   switch (step.op) {
-    case Step::Op::constant: return fill(out, count, [&](int) { return step.constant; });
+    case Step::Op::constant: return fill_each(out, count, [value = step.constant](int) { return value; });
     case Step::Op::convert: return rounded([](double p, double) { return p; });
-    case Step::Op::negate: return fill(out, count, [&](int i) { return -a[i]; });
+    case Step::Op::negate: return fill_each(out, count, [=](int i) { return -a[i]; });
     case Step::Op::add: return rounded([](double p, double q) { return p + q; });
     case Step::Op::multiply: return rounded([](double p, double q) { return p * q; });
     case Step::Op::divide: return rounded([](double p, double q) { return p / q; });
     case Step::Op::round_to_integer: return round_to_integers(a, out, count, step.rounding);
-    case Step::Op::absolute: return fill(out, count, [&](int i) { return std::fabs(a[i]); });
-    case Step::Op::maximum: return fill(out, count, [&](int i) { return a[i] < b[i] ? b[i] : a[i]; });
-    case Step::Op::minimum: return fill(out, count, [&](int i) { return a[i] > b[i] ? b[i] : a[i]; });
+    case Step::Op::absolute: return fill_each(out, count, [=](int i) { return std::fabs(a[i]); });
+    case Step::Op::maximum: return fill_each(out, count, [=](int i) { return a[i] < b[i] ? b[i] : a[i]; });
+    case Step::Op::minimum: return fill_each(out, count, [=](int i) { return a[i] > b[i] ? b[i] : a[i]; });
     case Step::Op::at_least:
-      return fill(out, count,
-                  [&](int i) { return std::fabs(a[i]) < b[i] ? std::copysign(b[i], a[i]) : a[i]; });
-    case Step::Op::if_zero: return fill(out, count, [&](int i) { return a[i] == 0 ? b[i] : c[i]; });
-    case Step::Op::if_nan: return fill(out, count, [&](int i) { return std::isnan(a[i]) ? b[i] : a[i]; });
+      return fill_each(out, count,
+                       [=](int i) { return std::fabs(a[i]) < b[i] ? std::copysign(b[i], a[i]) : a[i]; });
+    case Step::Op::if_zero: return fill_each(out, count, [=](int i) { return a[i] == 0 ? b[i] : c[i]; });
+    case Step::Op::if_nan:
+      return fill_each(out, count, [=](int i) { return std::isnan(a[i]) ? b[i] : a[i]; });
     case Step::Op::rsqrt:
     case Step::Op::exp: return rounded([&](double p, double) { return function_value(step.op, p); });
-    case Step::Op::either: return fill(out, count, [&](int i) { return a[i]; });
+    case Step::Op::either: return fill_each(out, count, [=](int i) { return a[i]; });
     case Step::Op::fused_multiply_add:  // It would round twice in doubles.
-    case Step::Op::power_of_two: return exactly();
+    case Step::Op::power_of_two:
+      for (int i = 0; i < count; ++i) out[i] = evaluate_exactly(step, a[i], b[i], c[i]);
   }
 }
 
@@ -243,13 +244,10 @@ void evaluate(const Formula& formula, Strip& strip, int count, std::uint32_t* co
   }
   encode({registers[formula.result].data(), static_cast<std::size_t>(count)}, formula.cast, codes);
   for (const Guard& guard : formula.guards) {
-    // Most guards test a tile's value, which comes in long runs.
-    const double* values = registers[guard.operand].data();
-    bool trips = false;
-    for (int i = 0; i < count; ++i) {
-      if (i == 0 || values[i] != values[i - 1]) trips = guard.trips(values[i]);
-      unspecified[i] |= trips;
-    }
+    fill_each(unspecified, count, [=, values = registers[guard.operand].data()](int i) {
+      const bool trips = guard.trips(values[i]);
+      return unspecified[i] || trips;
+    });
   }
 }
 

@@ -53,19 +53,6 @@ double nudged(double value, int ulps) {
 
 double function_value(Step::Op op, double a) { return op == Step::Op::exp ? std::exp(a) : 1 / std::sqrt(a); }
 
-bool Guard::trips(double value) const {
-  const bool within = value >= low && value <= high;
-  switch (test) {
-    case Test::nan: return std::isnan(value);
-    case Test::zero: return value == 0;
-    case Test::outside: return value < low || value > high;
-    case Test::not_within: return !within;
-    case Test::not_integer_within:
-      return !within || value != static_cast<double>(static_cast<std::int64_t>(value));
-  }
-  throw std::logic_error("unknown guard");
-}
-
 Register Formula::append(const Step& step) {
   if (kOperandCount + steps.size() >= kMaxRegisters) throw std::logic_error("the formula is too long");
   steps.push_back(step);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -71,7 +72,15 @@ struct Guard {
   double low = 0;
   double high = 0;
 
-  [[nodiscard]] bool trips(double value) const;
+  // Inline and without a branch on the value, so that a loop over it is vectorized.
+  [[nodiscard]] bool trips(double value) const {
+    const bool is_nan = std::isnan(value);
+    const bool outside = (value < low) | (value > high);
+    const bool not_within = outside | is_nan;
+    return ((test == Test::nan) & is_nan) | ((test == Test::zero) & (value == 0)) |
+           ((test == Test::outside) & outside) | ((test == Test::not_within) & not_within) |
+           ((test == Test::not_integer_within) & (not_within | (value != std::trunc(value))));
+  }
   bool operator==(const Guard&) const = default;
 };
 

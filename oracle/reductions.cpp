@@ -1,10 +1,12 @@
 #include "oracle/reductions.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 
 #include "oracle/fast.h"
+#include "oracle/vectorized.h"
 
 namespace quantfuzz::oracle {
 namespace {
@@ -55,26 +57,31 @@ class TileSource : public ValueSource {
   std::unique_ptr<ValueSource> source_;
 };
 
+// Turns a double's bits into an integer that has the same order, and back. A compiler vectorizes a maximum of
+// integers, but not one of doubles.
+std::int64_t in_order(std::int64_t bits) { return bits < 0 ? bits ^ INT64_MAX : bits; }
+
 // The extreme of the values so far.
 class Extreme {
  public:
   explicit Extreme(Reduce::Kind kind) : kind_(kind), sign_(kind == Reduce::kMin ? -1 : 1) {}
 
-  void add(Values& values, int count) {
+  void add(const Values& values, int count) {
     // A minimum is the maximum of the negated values.
-    const auto larger = [sign = sign_, amax = kind_ >= Reduce::kAmax](double so_far, double value) {
-      return std::max(so_far, amax ? std::fabs(value) : sign * value);
-    };
-    // Four running maxima, so that each step need not wait for the last. Repeats pad the count.
-    std::array<double, 4> lanes = {largest_, largest_, largest_, largest_};
-    std::fill_n(values.begin() + count, -count & 3, values[0]);
-    for (int i = 0; i < count; i += 4) {
-      for (int lane = 0; lane < 4; ++lane) lanes[lane] = larger(lanes[lane], values[i + lane]);
-    }
-    largest_ = std::ranges::max(lanes);
+    const double largest =
+        vectorized([count, in = values.data(), sign = sign_, amax = kind_ >= Reduce::kAmax] {
+          std::int64_t most = in_order(std::bit_cast<std::int64_t>(-kInfinity));
+          for (int i = 0; i < count; ++i) {
+            const double value = amax ? std::fabs(in[i]) : sign * in[i];
+            most =
+                std::max(most, in_order(std::bit_cast<std::int64_t>(std::isnan(value) ? -kInfinity : value)));
+          }
+          return std::bit_cast<double>(in_order(most));
+        });
+    largest_ = std::max(largest_, largest);
     if (kind_ == Reduce::kPeak && largest_ > std::fabs(peak_))
       peak_ = *std::ranges::find(values, largest_, [](double v) { return std::fabs(v); });
-    nans_ += std::count_if(values.begin(), values.begin() + count, [](double v) { return std::isnan(v); });
+    nans_ += count_each(count, [in = values.data()](int i) { return std::isnan(in[i]); });
     elements_ += count;
   }
 
@@ -116,7 +123,7 @@ class ExtremeSource : public TileSource {
     Extreme max{Reduce::kMax};
     Extreme min{Reduce::kMin};
 
-    void add(Values& values, int count) {
+    void add(const Values& values, int count) {
       max.add(values, count);
       min.add(values, count);
     }
@@ -126,7 +133,7 @@ class ExtremeSource : public TileSource {
     Extreme nominal(kind_);
     Ends low;
     Ends high;
-    *out.unspecified |= read(tile, [&](Part& part, int count) {
+    *out.unspecified |= read(tile, [&](const Part& part, int count) {
       nominal.add(part.values, count);
       if (!is_range()) return;
       low.add(part.low, count);

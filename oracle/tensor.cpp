@@ -7,6 +7,8 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "oracle/vectorized.h"
+
 namespace quantfuzz::oracle {
 namespace {
 
@@ -27,7 +29,8 @@ void widen(const std::byte* from, std::int64_t first, std::int64_t count, Wide* 
 }
 
 template <class Wide>
-void unpack(DType dtype, const std::byte* from, std::int64_t first, std::int64_t count, Wide* to) {
+[[gnu::always_inline]] inline void unpack(DType dtype, const std::byte* from, std::int64_t first,
+                                          std::int64_t count, Wide* to) {
   switch (info(dtype).stored_bits) {
     case 8: return widen<std::uint8_t>(from, first, count, to);
     case 16: return widen<std::uint16_t>(from, first, count, to);
@@ -122,7 +125,7 @@ Bits Tensor::pattern() const {
   return all;
 }
 
-[[gnu::flatten]] std::uint64_t Tensor::bits(std::int64_t index) const {
+std::uint64_t Tensor::bits(std::int64_t index) const {
   std::uint64_t value = 0;
   unpack(dtype_, data_.get(), index < period_ ? index : index % period_, 1, &value);
   return value;
@@ -132,7 +135,7 @@ void Tensor::read(std::int64_t begin, std::span<std::uint32_t> out) const {
   std::int64_t first = begin < period_ || out.empty() ? begin : begin % period_;
   while (!out.empty()) {
     const std::int64_t run = std::min(period_ - first, static_cast<std::int64_t>(out.size()));
-    unpack(dtype_, data_.get(), first, run, out.data());
+    vectorized([=, this] { unpack(dtype_, data_.get(), first, run, out.data()); });
     out = out.subspan(run);
     first = 0;
   }

@@ -25,25 +25,30 @@ double value_at(const std::optional<Tensor>& tensor, std::int64_t index) {
 template <class Visit>
 void for_each_element(const Call& call, std::int64_t count, const Visit& visit) {
   const TileIndexer indexer(call, tiling_of(call));
+  const auto& offsets = call.given(TensorKind::offset);
   for (std::int64_t element = 0; element < count;) {
     const TileRun run = indexer.run_at(element);
+    double offset = 0;
     for (std::int64_t i = 0; i < run.length && element < count; ++i) {
       const std::int64_t scale = run.first_tile + (run.advances ? i : 0);
-      visit(element++, scale, value_at(call.given(TensorKind::offset), scale));
+      if (i == 0 || run.advances) offset = value_at(offsets, scale);
+      visit(element++, scale, offset);
     }
   }
 }
 
-// The scale and offset that give the same results in x / scale + offset, or the operator's like form, as
-// these give under the recipe and the call's global scale.
-std::pair<double, double> effective_parameters(const Call& call, const Recipe& recipe, double scale,
-                                               double offset) {
-  if (const TensorSpec* spec = call.op->find_input("global_scale"); spec != nullptr && call.inputs[*spec]) {
-    const double global = value_at(call.inputs[*spec], 0);
-    scale = recipe.global_scale <= Recipe::GlobalScale::multiply_folded ? scale * global : scale / global;
-  }
-  if (recipe.offset_form != Recipe::OffsetForm::minimum || call.op->version == 1) return {scale, offset};
-  return {scale, inverse_of(call).offset_first ? offset / scale : -offset / scale};
+// A function of a scale and an offset. It returns those that give the same results in x / scale + offset, or
+// the operator's like form, as these give under the recipe and the call's global scale.
+auto effective_parameters(const Call& call, const Recipe& recipe) {
+  const TensorSpec* spec = call.op->find_input("global_scale");
+  const double global = spec != nullptr && call.inputs[*spec] ? value_at(call.inputs[*spec], 0) : 1;
+  const bool multiplies = recipe.global_scale <= Recipe::GlobalScale::multiply_folded;
+  const bool is_minimum = recipe.offset_form == Recipe::OffsetForm::minimum && call.op->version > 1;
+  const bool offset_first = inverse_of(call).offset_first;
+  return [=](double scale, double offset) {
+    if (global != 1) scale = multiplies ? scale * global : scale / global;
+    return std::pair(scale, is_minimum ? (offset_first ? offset : -offset) / scale : offset);
+  };
 }
 
 }  // namespace
@@ -77,12 +82,12 @@ void fill_values(Call& call, const Style& style, const ValueDomain& domain, Rand
   Bits scales = scale->pattern();
   std::vector<bool> used(scales.size());
   Bits x(std::min(call.x().count(), max_stored));
+  const auto effective = effective_parameters(call, domain.recipe);
   for_each_element(call, static_cast<std::int64_t>(x.size()),
                    [&](std::int64_t element, std::int64_t index, double offset) {
                      index %= static_cast<std::int64_t>(scales.size());
                      const double size = value_of(scale->dtype(), scales[index]);
-                     const auto [whole_scale, shift] =
-                         effective_parameters(call, domain.recipe, size, offset);
+                     const auto [whole_scale, shift] = effective(size, offset);
                      x[element] = picker.x(style.aim, whole_scale, shift);
                      if (aims_scales && !used[index])
                        scales[index] = picker.scale_for_boundary(value_of(x_dtype, x[element]), offset, size);
@@ -97,11 +102,11 @@ void aim_x(Call& call, std::span<const AimPoint> points, const ValueDomain& doma
   const ValuePicker picker(call, domain, random);
   const auto& scale = call.given(TensorKind::scale);
   Bits x(call.x().count());
+  const auto effective = effective_parameters(call, domain.recipe);
   for_each_element(call, call.x().count(), [&](std::int64_t element, std::int64_t index, double offset) {
     const AimPoint& point = points[element % static_cast<std::int64_t>(points.size())];
     const auto [whole_scale, shift] =
-        scale ? effective_parameters(call, domain.recipe, value_at(scale, index), offset)
-              : std::pair(1.0, offset);
+        scale ? effective(value_at(scale, index), offset) : std::pair(1.0, offset);
     x[element] = picker.x_for(point.target, whole_scale, shift, point.ulps);
   });
   call.inputs.x() = call.x().with_repeated_bits(x);

@@ -10,6 +10,7 @@
 #include "harness/base/interrupt.h"
 #include "harness/judge/repeats.h"
 #include "harness/judge/symptom.h"
+#include "oracle/vectorized.h"
 
 namespace quantfuzz::harness {
 namespace {
@@ -23,6 +24,22 @@ constexpr std::int64_t kMaxExamined = 2048;
 bool is_noted(std::int64_t begin, std::int64_t total) {
   const std::int64_t strip = begin / kStrip;
   return strip < 16 || strip % 61 == 0 || begin + kStrip >= total;
+}
+
+Tally tally_of(const Evaluator::Answers& answers, int count, DType dtype) {
+  return vectorized([&answers, count, lowest = lowest_value(dtype), highest = highest_value(dtype)] {
+    int unspecified = 0;
+    int saturated = 0;
+    int open = 0;
+    for (int i = 0; i < count; ++i) {
+      unspecified += answers.unspecified[i];
+      open += answers.open[i] > answers.unspecified[i];
+      saturated +=
+          !answers.unspecified[i] & !((answers.values[i] >= lowest) & (answers.values[i] <= highest));
+    }
+    return Tally{
+        .checked = count - unspecified, .saturated = saturated, .open = open, .unspecified = unspecified};
+  });
 }
 
 class OutputComparer {
@@ -60,8 +77,6 @@ class OutputComparer {
 
  private:
   void run(const CompareOptions& options, std::int64_t first, std::int64_t end) {
-    const double lowest = lowest_value(got_.dtype());
-    const double highest = highest_value(got_.dtype());
     const std::int64_t total = evaluator_.count();
     Evaluator::Answers answers;
     std::array<std::uint32_t, kStrip> codes;
@@ -72,17 +87,7 @@ class OutputComparer {
       if (options.features != nullptr && output_.is_y() && is_noted(begin, total)) {
         options.features->note_strip(call_, evaluator_, begin, count, answers);
       }
-      int unspecified = 0;
-      int saturated = 0;
-      int open = 0;
-      for (int i = 0; i < count; ++i) {
-        unspecified += answers.unspecified[i];
-        open += !answers.unspecified[i] && answers.open[i];
-        saturated +=
-            !answers.unspecified[i] & !((answers.values[i] >= lowest) & (answers.values[i] <= highest));
-      }
-      result_.tally +=
-          {.checked = count - unspecified, .saturated = saturated, .open = open, .unspecified = unspecified};
+      result_.tally += tally_of(answers, count, got_.dtype());
       if (!std::equal(codes.begin(), codes.begin() + count, answers.codes.begin())) {
         for (int i = 0; i < count; ++i) {
           if (answers.unspecified[i] || same_value(got_.dtype(), codes[i], answers.codes[i]) ||

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "harness/case/filter.h"
+#include "oracle/vectorized.h"
 
 namespace quantfuzz::harness {
 namespace {
@@ -107,17 +108,21 @@ void Features::note_strip(const Call& call, const Evaluator& evaluator, std::int
   // Where the offset comes after the rounding, what goes into the cast is whole and shows no tie.
   const auto early = evaluator.reference().formula.rounded_early;
   std::array<double, Evaluator::kStripSize> values;
-  for (int i = 0; i < count; ++i)
-    values[i] = early ? operands[*early][i] + operands[kOffset][i] : answers.values[i];
+  if (early) {
+    fill_each(values.data(), count,
+              [&, rounded = *early](int i) { return operands[rounded][i] + operands[kOffset][i]; });
+  } else {
+    std::copy_n(answers.values, count, values.data());
+  }
   // A value is a tie if its mirror image about the code that it got is a code too.
   std::array<double, Evaluator::kStripSize> nearest;
   std::array<double, Evaluator::kStripSize> other;
   std::array<std::uint32_t, Evaluator::kStripSize> other_codes;
   fast::decode(cast.dtype, {answers.codes.data(), size}, nearest.data());
-  for (int i = 0; i < count; ++i) {
+  fill_each(other.data(), count, [&](int i) {
     const double mirrored = 2 * values[i] - nearest[i];
-    other[i] = std::isfinite(mirrored) ? mirrored : 0;
-  }
+    return std::isfinite(mirrored) ? mirrored : 0;
+  });
   fast::encode({other.data(), size}, {cast.dtype, Rounding::ties_even, Overflow::saturate},
                other_codes.data());
   fast::decode(cast.dtype, {other_codes.data(), size}, other.data());
@@ -128,7 +133,7 @@ void Features::note_strip(const Call& call, const Evaluator& evaluator, std::int
   const double normal_y = smallest_normal(cast.dtype);
   // Branchless, because generated values hit these conditions unpredictably.
   std::array<std::uint32_t, Evaluator::kStripSize> met;
-  for (int i = 0; i < count; ++i) {
+  fill_each(met.data(), count, [&, lowest, highest, normal_x, normal_y](int i) {
     const double value = values[i];
     const double magnitude = std::fabs(value);
     const double from_tie = std::fabs(value - (nearest[i] + other[i]) / 2);
@@ -137,26 +142,43 @@ void Features::note_strip(const Call& call, const Evaluator& evaluator, std::int
     const bool grew = std::fabs(nearest[i]) > magnitude;
     const double x = std::fabs(operands[kX][i]);
     const double scale = std::fabs(operands[kScale][i]);
-    met[i] = bit(ValueFeature::tie_up, tie & grew) | bit(ValueFeature::tie_down, tie & !grew) |
-             bit(ValueFeature::near_tie, between & (from_tie > 0) & (from_tie < magnitude * 0x1p-22)) |
-             bit(ValueFeature::exact, value == nearest[i]) |
-             bit(ValueFeature::saturated_low, value < lowest) |
-             bit(ValueFeature::saturated_high, value > highest) |
-             bit(ValueFeature::beyond_int32, magnitude >= 0x1p31) |
-             bit(ValueFeature::nan, std::isnan(value)) | bit(ValueFeature::infinity, std::isinf(value)) |
-             bit(ValueFeature::negative_zero, (value == 0) & std::signbit(value)) |
-             bit(ValueFeature::subnormal_x, (x != 0) & (x < normal_x)) |
-             bit(ValueFeature::subnormal_y, (value != 0) & (magnitude < normal_y)) |
-             bit(ValueFeature::negative_scale, operands[kScale][i] < 0) |
-             bit(ValueFeature::degenerate_scale, !((scale >= 0x1p-126) & (scale < 0x1p128)));
-  }
+    const std::uint32_t bits =
+        bit(ValueFeature::tie_up, tie & grew) | bit(ValueFeature::tie_down, tie & !grew) |
+        bit(ValueFeature::near_tie, between & (from_tie > 0) & (from_tie < magnitude * 0x1p-22)) |
+        bit(ValueFeature::exact, value == nearest[i]) | bit(ValueFeature::saturated_low, value < lowest) |
+        bit(ValueFeature::saturated_high, value > highest) |
+        bit(ValueFeature::beyond_int32, magnitude >= 0x1p31) | bit(ValueFeature::nan, std::isnan(value)) |
+        bit(ValueFeature::infinity, std::isinf(value)) |
+        bit(ValueFeature::negative_zero, (value == 0) & std::signbit(value)) |
+        bit(ValueFeature::subnormal_x, (x != 0) & (x < normal_x)) |
+        bit(ValueFeature::subnormal_y, (value != 0) & (magnitude < normal_y)) |
+        bit(ValueFeature::negative_scale, operands[kScale][i] < 0) |
+        bit(ValueFeature::degenerate_scale, !((scale >= 0x1p-126) & (scale < 0x1p128)));
+    return answers.unspecified[i] ? 0 : bits;
+  });
+
   const std::int64_t width = call.x().shape().back();
-  std::int64_t column = begin % width;
-  for (int i = 0; i < count; ++i, column = column + 1 == width ? 0 : column + 1) {
-    const double offset = operands[kOffset][i];
-    const int sign = kZero + (offset > 0) * (kPositive - kZero) + (offset < 0) * (kNegative - kZero);
-    value_features[column < (width & ~std::int64_t{15}) ? kBody : kTail][sign] |=
-        answers.unspecified[i] ? 0 : met[i];
+  const std::int64_t body = width & ~std::int64_t{15};
+  for (std::int64_t at = 0, column = begin % width; at < count;
+       column = column < body && body < width ? body : 0) {
+    // Rows without a body are all tail.
+    const std::int64_t length =
+        body == 0 ? count : std::min((column < body ? body : width) - column, count - at);
+    const auto by_sign = vectorized([length, bits = &met[at], offsets = &operands[kOffset][at]] {
+      std::uint32_t zero = 0;
+      std::uint32_t positive = 0;
+      std::uint32_t negative = 0;
+      for (std::int64_t i = 0; i < length; ++i) {
+        const std::uint32_t each = bits[i];
+        positive |= offsets[i] > 0 ? each : 0;
+        negative |= offsets[i] < 0 ? each : 0;
+        zero |= std::fabs(offsets[i]) > 0 ? 0 : each;
+      }
+      return std::array{zero, positive, negative};
+    });
+    auto& noted = value_features[column < body ? kBody : kTail];
+    std::ranges::transform(noted, by_sign, noted.begin(), std::bit_or());
+    at += length;
   }
 }
 

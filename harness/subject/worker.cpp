@@ -1,20 +1,17 @@
 // The executor that calls a kernel in a forked worker.
 #include <execinfo.h>
 #include <fmt/format.h>
-#include <poll.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
-#include <system_error>
 #include <thread>
-#include <utility>
 
 #include "harness/base/interrupt.h"
 #include "harness/base/limits.h"
+#include "harness/base/mapped_bytes.h"
+#include "harness/base/shared_semaphore.h"
 #include "harness/base/subprocess.h"
 #include "harness/subject/asan.h"
 #include "harness/subject/executor.h"
@@ -31,9 +28,17 @@ namespace {
 
 static_assert(std::is_trivially_copyable_v<Request> && std::is_trivially_copyable_v<Reply>);
 
+// The memory that a worker shares with the harness.
+struct Channel {
+  SharedSemaphore requested;
+  std::optional<Request> request;  // Nothing tells the worker to end.
+  SharedSemaphore replied;
+  Reply reply;
+};
+
 // What the signal handler needs. Set only in a worker.
 struct {
-  int socket = -1;
+  Channel* channel = nullptr;
   const Request* request = nullptr;
   const Regions* regions = nullptr;
   const Subject* subject = nullptr;
@@ -44,14 +49,9 @@ struct {
   ::_exit(0);
 }
 
-template <class Message>
-bool send_message(int socket, const Message& message) {
-  return TEMP_FAILURE_RETRY(::send(socket, &message, sizeof message, MSG_NOSIGNAL)) == sizeof message;
-}
-
-template <class Message>
-bool receive_message(int socket, Message& message) {
-  return TEMP_FAILURE_RETRY(::recv(socket, &message, sizeof message, 0)) == sizeof message;
+void send(const Reply& reply) {
+  serving.channel->reply = reply;
+  serving.channel->replied.post();
 }
 
 std::optional<Access> locate(const void* address) {
@@ -74,7 +74,7 @@ std::optional<Access> locate(const void* address) {
     first = reply;
     first->fault_at = CodeAddress::of_kernel_frame(context);
   }
-  send_message(serving.socket, *first);
+  send(*first);
   end_worker();
 }
 
@@ -139,15 +139,16 @@ Reply prepare_subject(const Subject& subject) {
   return reply;
 }
 
-[[noreturn]] int serve(int socket, const Subject& subject, Regions& regions) {
+[[noreturn]] int serve(Channel& channel, const Subject& subject, Regions& regions) {
   catch_signals();
   Request request;
-  serving = {socket, &request, &regions, &subject};
-  if (subject.prepare) send_message(socket, prepare_subject(subject));
-  while (receive_message(socket, request)) {
+  serving = {&channel, &request, &regions, &subject};
+  if (subject.prepare) send(prepare_subject(subject));
+  for (channel.requested.take(); channel.request; channel.requested.take()) {
+    request = *channel.request;
     const Reply reply = invoke_catching(subject, request, regions);
     std::fflush(stdout);
-    if (!send_message(socket, reply)) break;
+    send(reply);
   }
   end_worker();
 }
@@ -176,11 +177,11 @@ class ForkedWorker : public Executor {
   }
 
   void restart() override {
-    // Later workers hold copies of this end, so closing it would not end the worker's wait.
-    ::shutdown(socket_, SHUT_RDWR);
-    ::close(std::exchange(socket_, -1));
-    for (int slices = 0;
-         subject_.writes_at_exit && process_ && !process_->poll() && slices < kMaxExitMilliseconds; ++slices)
+    if (fresh()) return;
+    channel_->request.reset();
+    channel_->requested.post();
+    for (int slices = 0; subject_.writes_at_exit && !process_->poll() && slices < kMaxExitMilliseconds;
+         ++slices)
       std::this_thread::sleep_for(std::chrono::milliseconds(1));
     process_.reset();
   }
@@ -192,15 +193,10 @@ class ForkedWorker : public Executor {
     // The first backtrace loads a library, which a worker must not do while it handles a crash.
     void* frame = nullptr;
     ::backtrace(&frame, 1);
-    std::array<int, 2> ends{};
-    if (::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0)
-      throw std::system_error(errno, std::generic_category(), "cannot connect to a worker");
-    socket_ = ends[0];
-    process_.emplace([&] {
-      ::close(ends[0]);
-      return serve(ends[1], subject_, regions_);
-    });
-    ::close(ends[1]);
+    // New memory each time, which no process of an earlier worker can still write.
+    memory_ = shared_memory(sizeof(Channel));
+    channel_ = new (memory_.get()) Channel;
+    process_.emplace([&] { return serve(*channel_, subject_, regions_); });
     if (subject_.prepare) await_preparation();
   }
 
@@ -214,22 +210,20 @@ class ForkedWorker : public Executor {
   }
 
   Reply exchange(const Request& request, std::chrono::duration<double> timeout) {
-    return send_message(socket_, request) ? await_reply(timeout) : ending_of_worker();
+    channel_->request = request;
+    channel_->requested.post();
+    return await_reply(timeout);
   }
 
   // Time is counted in slices, so being suspended or starved does not look like a hang.
   Reply await_reply(std::chrono::duration<double> timeout) {
-    constexpr int kSliceMilliseconds = 20;
-    pollfd watched{socket_, POLLIN, 0};
-    for (auto slices = static_cast<std::int64_t>(timeout.count() * 1000 / kSliceMilliseconds); slices >= 0;
-         --slices) {
-      if (::poll(&watched, 1, kSliceMilliseconds) > 0) {
-        Reply reply;
-        return receive_message(socket_, reply) ? reply : ending_of_worker();
-      }
+    // A worker that exits posts nothing, so the slices are short.
+    constexpr std::chrono::milliseconds kSlice{5};
+    if (channel_->replied.take_soon()) return channel_->reply;
+    for (auto left = timeout; left.count() >= 0; left -= kSlice) {
+      if (channel_->replied.take_within(kSlice)) return channel_->reply;
       throw_if_interrupted();
-      // A process that the kernel forked keeps the socket open after the worker has ended.
-      if (process_->poll() && ::poll(&watched, 1, 0) == 0) return ending_of_worker();
+      if (process_->poll()) return channel_->replied.take_within({}) ? channel_->reply : ending_of_worker();
     }
     return {.ending = Reply::Ending::hung};
   }
@@ -243,7 +237,8 @@ class ForkedWorker : public Executor {
   const Subject& subject_;
   Regions& regions_;
   std::optional<Subprocess> process_;
-  int socket_ = -1;
+  std::shared_ptr<char> memory_;
+  Channel* channel_ = nullptr;  // In `memory_`.
 };
 
 }  // namespace
