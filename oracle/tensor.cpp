@@ -132,13 +132,19 @@ std::uint64_t Tensor::bits(std::int64_t index) const {
 }
 
 void Tensor::read(std::int64_t begin, std::span<std::uint32_t> out) const {
-  std::int64_t first = begin < period_ || out.empty() ? begin : begin % period_;
-  while (!out.empty()) {
-    const std::int64_t run = std::min(period_ - first, static_cast<std::int64_t>(out.size()));
-    vectorized([=, this] { unpack(dtype_, data_.get(), first, run, out.data()); });
-    out = out.subspan(run);
-    first = 0;
+  if (out.size() == 1) {
+    out[0] = static_cast<std::uint32_t>(bits(begin));
+    return;
   }
+  const std::int64_t first = begin < period_ || out.empty() ? begin : begin % period_;
+  const std::int64_t once = std::min(period_, std::ssize(out));
+  const std::int64_t head = std::min(period_ - first, once);
+  vectorized([=, dtype = dtype_, data = data_.get()] {
+    unpack(dtype, data, first, head, out.data());
+    unpack(dtype, data, 0, once - head, out.data() + head);
+  });
+  for (std::int64_t done = once; done < std::ssize(out); done *= 2)
+    std::copy_n(out.begin(), std::min(done, std::ssize(out) - done), out.begin() + done);
 }
 
 void Tensor::copy_to(std::byte* out) const {

@@ -100,12 +100,15 @@ TileRun TileIndexer::run_at(std::int64_t element) const {
   std::int64_t tile = 0;
   std::int64_t position = 0;
   std::int64_t index = 0;
+  // Division is slow, and most divisors here are 1.
+  const auto divided = [](std::int64_t a, std::int64_t b) { return b > 1 ? a / b : a; };
   for (const Axis& axis : std::span(axes_).first(last_tiled_ + 1)) {
     if (axis.tiles == 1) continue;
-    position = element / axis.stride % axis.length;
+    position = divided(element, axis.stride);
+    if (position >= axis.length) position %= axis.length;
     index = axis.extent == TileDim::kRagged
                 ? std::upper_bound(group_ends_.begin(), group_ends_.end(), position) - group_ends_.begin()
-                : position / axis.extent;
+                : divided(position, axis.extent);
     tile = tile * axis.tiles + index;
   }
   const Axis& last = axes_[last_tiled_];

@@ -1,5 +1,7 @@
 #include "harness/base/shared_semaphore.h"
 
+#include <sched.h>
+
 #include <algorithm>
 #include <ctime>
 
@@ -7,10 +9,16 @@
 
 namespace quantfuzz::harness {
 
+void SharedSemaphore::post() {
+  poster_core_ = ::sched_getcpu();
+  ::sem_post(&semaphore_);
+}
+
 bool SharedSemaphore::take_soon() {
   // Longer than a wake-up, or two processes that have both gone to sleep would never get back to polling.
   constexpr double kSeconds = 300e-6;
-  constexpr int kMaxMisses = 12;
+  constexpr int kMaxMisses = 13;
+  if (poster_core_ == ::sched_getcpu()) return false;
   if (skips_ > 0) {
     --skips_;
     return false;

@@ -3,6 +3,7 @@
 
 #include <semaphore.h>
 
+#include <atomic>
 #include <chrono>
 
 namespace quantfuzz::harness {
@@ -14,12 +15,12 @@ class SharedSemaphore {
   SharedSemaphore& operator=(const SharedSemaphore&) = delete;
 
   // Safe in a signal handler.
-  void post() { ::sem_post(&semaphore_); }
+  void post();
 
   // Each of the three takes one post, and only one process may call them.
 
-  // Polls for a moment, because waking a sleeping core takes longer than most calls of a kernel. It seldom
-  // polls once that keeps failing, as it does when the two processes share a core.
+  // Polls for a moment, because waking a sleeping core takes longer than most calls of a kernel. It does not
+  // poll while the two processes share a core, and seldom once that keeps failing.
   bool take_soon();
   // Returns false early if a signal comes.
   bool take_within(std::chrono::milliseconds time);
@@ -27,6 +28,7 @@ class SharedSemaphore {
 
  private:
   sem_t semaphore_;
+  std::atomic<int> poster_core_ = -1;
   int misses_ = 0;  // Recent polls that failed.
   int skips_ = 0;   // Waits to go before the next poll.
 };

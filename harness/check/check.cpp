@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "harness/base/interrupt.h"
 #include "harness/case/halves.h"
@@ -46,13 +47,16 @@ class TimeLimit {
   std::optional<Stopwatch> overrun_;
 };
 
+// Thrown in a run with several jobs when a result depends on which calls its process has made.
+struct NeedsOneJob {};
+
 class Checker {
  public:
   Checker(Subject subject, const CheckOptions& options, Report& report)
       : options_(options),
         report_(report),
         loop_(std::move(subject), run_options(options), report),
-        schedule_(loop_, options, [this](const Case& input) { return submit(input); }) {
+        schedule_(loop_, options, std::bind_front(&Checker::submit, this)) {
     if (options.seconds) limit_.emplace(*options.seconds);
   }
 
@@ -117,11 +121,27 @@ class Checker {
           fmt::format("{}: no case of shape {} was checked", op.name, shape_text(joined_shape(op, shape))));
   }
 
-  Verdict submit(const Case& input) {
+  // A run with several jobs has the findings of one job if each kind of failure shows in a new process too.
+  Verdict confirmed(const Case& input, std::optional<Verdict> verdict) {
+    Judge& judge = loop_.judge();
+    if (!verdict) verdict = judge.judge(input);
+    if (verdict->declined_a_repeat) throw NeedsOneJob{};
+    for (const Failure& failure : verdict->failures) {
+      if (input.x().count() > kMaxElementsCalledAgain || !confirmed_kinds_.insert(failure.kind).second)
+        continue;
+      if (failure.kind == FailureKind::nondeterministic ||
+          !fails_fresh(judge, input, judge.subject().recipe, failure.kind, 2))
+        throw NeedsOneJob{};
+    }
+    return std::move(*verdict);
+  }
+
+  Verdict submit(const Case& input, std::optional<Verdict> from_job) {
     constexpr std::int64_t kMaxHangsWithoutResult = 8;
     throw_if_interrupted();
     const std::int64_t earlier_calls = loop_.judge().runner().calls();
-    Verdict verdict = loop_.submit(input, /*once=*/options_.max_calls.has_value());
+    Verdict verdict = options_.jobs > 1 ? loop_.submit(input, confirmed(input, std::move(from_job)))
+                                        : loop_.submit(input, /*once=*/options_.max_calls.has_value());
     const auto variants = std::ssize(loop_.judge().subject().variants);
     calls_ += verdict.failures.empty()
                   ? (loop_.judge().runner().calls() - earlier_calls + variants - 1) / variants
@@ -149,14 +169,31 @@ class Checker {
   std::optional<TimeLimit> limit_;
   TimelinePoint last_;
   std::int64_t calls_ = 0;
+  std::set<FailureKind> confirmed_kinds_;
   std::vector<Shape> shapes_left_ =
       listed_shapes(*loop_.judge().subject().op, loop_.judge().subject().supports);
 };
 
+Summary run_jobs(Subject subject, CheckOptions options, Report& report) {
+  if (options.max_calls || !options.run.judge.runner.isolated) options.jobs = 1;
+  if (options.jobs == 1) return Checker(std::move(subject), options, report).run();
+  const Report before = report;
+  try {
+    return Checker(subject, options, report).run();
+  } catch (const NeedsOneJob&) {
+    report = before;
+    report.warnings.push_back(fmt::format(
+        "{}: a case failed in one process and not in another, so the check was run again with one job",
+        subject.op->name));
+    options.jobs = 1;
+    return Checker(std::move(subject), options, report).run();
+  }
+}
+
 }  // namespace
 
 void check(Subject subject, const CheckOptions& options, Report& report) {
-  const Summary summary = Checker(std::move(subject), options, report).run();
+  const Summary summary = run_jobs(std::move(subject), options, report);
   if (summary.cases.failed == 0 && summary.elements.proves_nothing() && !report.interrupted) {
     report.errors.push_back(
         fmt::format("{}: nothing was checked: {}", summary.label(), why_nothing_was_proved(summary)));

@@ -17,6 +17,8 @@ struct CheckOptions {
   std::optional<std::int64_t> max_calls;
   std::int64_t generated_cases = 2000;
   Sizes sizes = Sizes::large;
+  // Worker processes that call the kernel at once. `max_calls` and a kernel in this process get only one.
+  int jobs = 1;
   bool stop_at_first_finding = false;
   std::function<void(const CaseCounts&, double share_done)> on_progress;  // After every case.
 };

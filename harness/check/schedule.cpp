@@ -20,15 +20,52 @@ Schedule::Schedule(CaseLoop& loop, const CheckOptions& options, Submit submit)
       wide_(loop.judge().subject(), options),
       random_(options.seed) {}
 
-bool Schedule::send_next(Pass& pass) {
+// Adds the next case to the upcoming ones. Returns false if there is none, or none yet.
+bool Schedule::draw(Pass& pass) {
   std::optional<Case> input = pass.stream.next_directed();
+  // The kernel's work tiles are known only when every directed case has its verdict.
+  if (!input && !pass.has_read_tiles && !pass.upcoming.empty()) return false;
+  pass.has_read_tiles = !input;
   if (!input) input = pass.stream.next_at_work_tiles(work_tiles_);
   if (!input && (has_limit() || pass.generated++ < pass.stream.affordable(options_.generated_cases)))
     input = pass.stream.next_generated();
-  if (!input) return false;
+  if (input) pass.upcoming.push_back({std::move(*input), pass.stream.directed_share_done()});
+  return input.has_value();
+}
+
+// Hands batches of cases to the jobs. No case depends on a verdict, so they are those that one job would get.
+void Schedule::draw_ahead(Pass& pass) {
+  constexpr std::int64_t kBatchCases = 32;
+  constexpr std::int64_t kBatchElements = 1 << 20;
+  constexpr std::int64_t kBatchesForJob = 8;
+  if (!pool_) pool_.emplace(wide_.subject, loop_.judge().options(), options_.jobs);
+  while (std::ssize(pass.upcoming) < kBatchesForJob * kBatchCases * options_.jobs) {
+    std::vector<Case> batch;
+    std::int64_t elements = 0;
+    const auto has_room = [&] { return std::ssize(batch) < kBatchCases && elements < kBatchElements; };
+    while ((has_room() || pass.stream.has_successor()) && draw(pass))
+      elements += batch.emplace_back(pass.upcoming.back().input).x().count();
+    if (batch.empty()) return;
+    auto upcoming = pass.upcoming.end() - std::ssize(batch);
+    for (std::future<Verdict>& verdict : pool_->judge(batch)) (upcoming++)->verdict = std::move(verdict);
+  }
+}
+
+bool Schedule::send_next(Pass& pass) {
+  // The first results show how slow the kernel is, which the loop's own judge needs to know.
+  constexpr std::int64_t kFirstResults = 16;
+  if (options_.jobs > 1 && loop_.cases().compared >= kFirstResults) draw_ahead(pass);
+  if (pass.upcoming.empty() && !draw(pass)) {
+    pass.directed_share = 1;
+    return false;
+  }
+  Upcoming next = std::move(pass.upcoming.front());
+  pass.upcoming.pop_front();
+  pass.directed_share = next.directed_share;
   ++pass.sent;
-  const WorkSplit split = submit_(*input).split;
-  work_tiles_.note(*input, split.tile_rows, split.tile_columns);
+  const WorkSplit split =
+      submit_(next.input, next.verdict.valid() ? std::optional(next.verdict.get()) : std::nullopt).split;
+  work_tiles_.note(next.input, split.tile_rows, split.tile_columns);
   return true;
 }
 
@@ -73,7 +110,7 @@ void Schedule::find_a_taken_case() {
   constexpr std::int64_t kMaxAtOnce = 8192;
   const Space& space = wide_.stream.space();
   for (std::int64_t i = 0; i < kMaxAtOnce && !loop_.declines().has_taken(); ++i) {
-    if (const Case input = space.plain_case(plain_cases_++); space.admits(input)) submit_(input);
+    if (const Case input = space.plain_case(plain_cases_++); space.admits(input)) submit_(input, {});
   }
 }
 
@@ -87,12 +124,12 @@ void Schedule::try_without_each(const std::vector<std::string>& terms) {
     const Space space(wide_.subject.narrowed(joined(others, " ")), kMaxElements);
     for (int i = 0; i < cases && !space.empty(); ++i) {
       if (const Case input = generated_case(space, kMaxElements, random_); space.admits(input))
-        submit_(input);
+        submit_(input, {});
     }
   }
 }
 
-double Schedule::directed_share() const { return (narrow_ ? *narrow_ : wide_).stream.directed_share_done(); }
+double Schedule::directed_share() const { return (narrow_ ? *narrow_ : wide_).directed_share; }
 
 double Schedule::share_done() const {
   const Pass& pass = narrow_ ? *narrow_ : wide_;

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "harness/check/check.h"
+#include "harness/check/judge_pool.h"
 #include "harness/generate/case_stream.h"
 #include "harness/identify/other_recipe.h"
 
@@ -12,8 +13,8 @@ namespace quantfuzz::harness {
 
 class Schedule {
  public:
-  // Judges a case through the CaseLoop. It ends the run by throwing.
-  using Submit = std::function<Verdict(const Case&)>;
+  // Sends a case through the CaseLoop, with its verdict if a job has reached it. It ends the run by throwing.
+  using Submit = std::function<Verdict(const Case&, std::optional<Verdict>)>;
 
   Schedule(CaseLoop& loop, const CheckOptions& options, Submit submit);
 
@@ -27,6 +28,12 @@ class Schedule {
   [[nodiscard]] CaseSource same_cases() const;
 
  private:
+  struct Upcoming {
+    Case input;
+    double directed_share;
+    std::future<Verdict> verdict;  // Empty unless a job has the case.
+  };
+
   // The directed cases of one filter, then those at the kernel's work tiles, then generated ones.
   struct Pass {
     Pass(Subject own, const CheckOptions& options)
@@ -38,11 +45,16 @@ class Schedule {
 
     Subject subject;
     CaseStream stream;
+    std::deque<Upcoming> upcoming;
+    bool has_read_tiles = false;
+    double directed_share = 0;
     std::int64_t sent = 0;
     std::int64_t generated = 0;
   };
 
   [[nodiscard]] bool has_limit() const { return options_.seconds || options_.max_calls; }
+  bool draw(Pass& pass);
+  void draw_ahead(Pass& pass);
   bool send_next(Pass& pass);
   bool send_next();
   bool narrow();
@@ -55,6 +67,7 @@ class Schedule {
   Pass wide_;
   std::unique_ptr<Pass> narrow_;
   std::vector<std::string> terms_;  // Of `narrow_`.
+  std::optional<JudgePool> pool_;
   WorkTiles work_tiles_;
   Random random_;
   std::int64_t turns_ = 0;

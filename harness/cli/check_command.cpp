@@ -24,6 +24,7 @@ class CheckCommand : public Command {
               "Call each kernel this often, the strongest cases first; shrinking is extra");
     flags.add("--sizes", "TIER", sizes_,
               "small; large, past 65,536 rows and 2^20 columns; or huge, past 2^31 elements");
+    flags.add("--jobs", "N", jobs_, 1, 256, "Processes that call the kernel at once");
     flags.add("--findings", "DIR", findings_, "Where shrunk cases are saved");
     declare_known(flags, known_);
     report_.declare_strict(flags);
@@ -37,7 +38,8 @@ class CheckCommand : public Command {
     CheckOptions options{
         .run = subject_.run_options(),
         .seed = *report.seed,
-        .sizes = static_cast<Sizes>(parse_choice("--sizes", sizes_, {"small", "large", "huge"}))};
+        .sizes = static_cast<Sizes>(parse_choice("--sizes", sizes_, {"small", "large", "huge"})),
+        .jobs = static_cast<int>(jobs_)};
     options.run.judge.known_cause = known_causes(report_.rules.known);
     if (max_calls_ > 0) options.max_calls = max_calls_;
     options.run.findings_folder = findings_;
@@ -62,6 +64,7 @@ class CheckCommand : public Command {
   ReportFlags report_;
   std::int64_t seed_ = 1;
   std::int64_t max_calls_ = 0;
+  std::int64_t jobs_ = 1;
   std::optional<double> seconds_;
   std::string sizes_ = "large";
   std::string findings_ = "findings";

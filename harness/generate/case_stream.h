@@ -28,6 +28,8 @@ class CaseStream {
   // Nothing if the subject seems to admit no case at all.
   std::optional<Case> next_generated();
 
+  // Whether the next case must follow the last in the same process.
+  [[nodiscard]] bool has_successor() const { return step_ > 0; }
   [[nodiscard]] const Space& space() const { return space_; }
   // How many of `wanted` generated cases are affordable, if the filter lists only large shapes.
   [[nodiscard]] std::int64_t affordable(std::int64_t wanted) const;

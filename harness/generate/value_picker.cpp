@@ -261,7 +261,8 @@ std::uint64_t ValuePicker::scale_for_boundary(double x, double offset, double ne
   const double target =
       random_.one_in(4) ? value_of(y_dtype_, from_ordinal(y_dtype_, place)) : midpoint_above(y_dtype_, place);
   const double slope = (target - added) / base;
-  const double size = std::pow(std::fabs(slope), 1.0 / inverse_.scale_power);
+  const double size =
+      inverse_.scale_power == 1 ? std::fabs(slope) : std::pow(std::fabs(slope), 1.0 / inverse_.scale_power);
   const bool usable = size > 0x1p-126 && size < 0x1p127 &&
                       (domain_.data != DataRange::ordinary || (size > 0x1p-20 && size < 0x1p20));
   return usable ? stepped(scale_dtype_, bits_of(std::copysign(size, near), scale_dtype_), few_ulps(random_))

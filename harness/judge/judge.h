@@ -28,6 +28,7 @@ class Judge {
   Verdict judge_once(const Case& input);
 
   [[nodiscard]] const Subject& subject() const { return runner_.subject(); }
+  [[nodiscard]] const JudgeOptions& options() const { return options_; }
   Runner& runner() { return runner_; }
 
  private:

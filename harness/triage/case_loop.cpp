@@ -26,7 +26,10 @@ Verdict CaseLoop::submit(const Case& input, bool once) {
     history_.clear();
     firsts_ = 0;
   }
-  Verdict verdict = once ? judge_.judge_once(input) : judge_.judge(input);
+  return submit(input, once ? judge_.judge_once(input) : judge_.judge(input));
+}
+
+Verdict CaseLoop::submit(const Case& input, Verdict verdict) {
   count(input, verdict);
   for (const Failure& failure : verdict.failures)
     triage_.add({input, failure, judge_.subject().recipe, &judge_, history_});

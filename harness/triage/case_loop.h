@@ -14,6 +14,8 @@ class CaseLoop {
 
   // With `once`, see Judge::judge_once().
   Verdict submit(const Case& input, bool once = false);
+  // For a case that has its verdict already.
+  Verdict submit(const Case& input, Verdict verdict);
   // Counts a verdict that was reached some other way. The caller hands its failures to triage().
   void count(const Case& input, const Verdict& verdict);
   // Folds the findings, and adds this subject's summary to the report.
