@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "oracle/basics.h"
+
 namespace quantfuzz::oracle {
 
 Evaluator::Evaluator(const Call& call, const Recipe& recipe, const TensorSpec& result,
@@ -38,30 +40,67 @@ TileRun Evaluator::run_at(const Operand& operand, std::int64_t index) const {
   return {operand.tiles->tile_of(tiles_->first_element(index)), 1, false};
 }
 
+// Each load has a fixed cost, so runs whose tiles lie close together share one. Short rows have many runs.
+void Evaluator::load_operand(const Operand& operand, std::int64_t begin, int count, Tier decoding,
+                             const Loaded& out) const {
+  std::array<TileRun, kStripSize> runs;
+  std::array<std::array<double, kStripSize>, 3> values;
+  std::array<bool, kStripSize> unspecified;
+  const Loaded tiles{values[0].data(), unspecified.data(), out.low != nullptr ? values[1].data() : nullptr,
+                     out.low != nullptr ? values[2].data() : nullptr};
+  for (int at = 0; at < count;) {
+    std::size_t taken = 0;
+    std::int64_t first = INT64_MAX;
+    std::int64_t end = 0;
+    for (std::int64_t next = at; next < count;) {
+      TileRun run = run_at(operand, begin + next);
+      run.length = std::min(run.length, count - next);
+      const std::int64_t run_end = run.first_tile + (run.advances ? run.length : 1);
+      if (taken > 0 && (run.first_tile > end || run_end < first ||
+                        std::max(end, run_end) - std::min(first, run.first_tile) > kStripSize))
+        break;
+      first = std::min(first, run.first_tile);
+      end = std::max(end, run_end);
+      next += run.length;
+      runs[taken++] = run;
+    }
+    const auto size = static_cast<int>(end - first);
+    if (taken == 1 && runs[0].advances) {
+      operand.source->load(first, size, decoding, out.from(at));
+      at += size;
+      continue;
+    }
+    std::fill_n(unspecified.begin(), size, false);
+    operand.source->load(first, size, decoding, tiles);
+    const bool has_unspecified = contains(std::span(unspecified).first(size), true);
+    for (const TileRun& run : std::span(runs).first(taken)) {
+      const std::int64_t from = run.first_tile - first;
+      const auto spread = [&](const double* source, double* target) {
+        run.advances ? std::copy_n(source + from, run.length, target + at)
+                     : std::fill_n(target + at, run.length, source[from]);
+      };
+      spread(tiles.values, out.values);
+      if (out.low != nullptr) {
+        spread(tiles.low, out.low);
+        spread(tiles.high, out.high);
+      }
+      for (int i = 0; has_unspecified && i < run.length; ++i)
+        out.unspecified[at + i] |= unspecified[from + (run.advances ? i : 0)];
+      at += static_cast<int>(run.length);
+    }
+  }
+}
+
 void Evaluator::load_operands(std::int64_t begin, int count, Tier decoding, bool* unspecified) {
-  for (int place = 0; place < strip_.operand_count; ++place)
-    std::fill_n(strip_.registers[place].data(), count, 0);
+  for (int place = 0; place < strip_.operand_count; ++place) {
+    if (find_by(operands_, place, &Operand::place) == nullptr)
+      std::fill_n(strip_.registers[place].data(), count, 0);
+  }
   std::fill_n(unspecified, count, false);
   for (const Operand& operand : operands_) {
     Loaded out{strip_.registers[operand.place].data(), unspecified};
     if (ranges_ && operand.source->is_range()) std::tie(out.low, out.high) = ranges_->operand(operand.place);
-    for (int at = 0; at < count;) {
-      const TileRun run = run_at(operand, begin + at);
-      const auto length = static_cast<int>(std::min<std::int64_t>(run.length, count - at));
-      if (run.advances) {
-        operand.source->load(run.first_tile, length, decoding, out.from(at));
-      } else {
-        bool open = false;
-        Loaded first = out.from(at);
-        first.unspecified = &open;
-        operand.source->load(run.first_tile, 1, decoding, first);
-        for (double* values : {first.values, first.low, first.high}) {
-          if (values != nullptr) std::fill_n(values + 1, length - 1, *values);
-        }
-        if (open) std::fill_n(unspecified + at, length, true);
-      }
-      at += length;
-    }
+    load_operand(operand, begin, count, decoding, out);
   }
 }
 

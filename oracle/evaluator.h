@@ -63,6 +63,8 @@ class Evaluator {
   };
 
   [[nodiscard]] TileRun run_at(const Operand& operand, std::int64_t index) const;
+  void load_operand(const Operand& operand, std::int64_t begin, int count, Tier decoding,
+                    const Loaded& out) const;
   void load_operands(std::int64_t begin, int count, Tier decoding, bool* unspecified);
   void evaluate_exact(int count, Answers& answers);
   void evaluate_fast(int count, Answers& answers);

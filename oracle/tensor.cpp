@@ -157,8 +157,12 @@ void Tensor::copy_to(std::byte* out) const {
     return with_repeated_bits(twice).copy_to(out);
   }
   std::memcpy(out, data_.get(), done);
-  for (const std::int64_t total = byte_size(); done < total; done *= 2) {
-    std::memcpy(out + done, out, std::min(done, total - done));
+  // The source of the copies stops growing while it still fits in the cache.
+  constexpr std::int64_t kCachedBytes = 1 << 16;
+  const std::int64_t total = byte_size();
+  for (std::int64_t source = done; done < total; source = source < kCachedBytes ? done : source) {
+    std::memcpy(out + done, out, std::min(source, total - done));
+    done += source;
   }
 }
 

@@ -45,7 +45,8 @@ std::optional<Case> CaseStream::next_directed() {
       continue;
     }
     const std::int64_t successor = directed.edit_for_repeat ? 0 : step_;
-    Random random((position_ << 8 | successor) + (position_ < opening_size_ ? opening_seed_ << 32 : 0));
+    Random random((position_ << 8 | (directed.keeps_values ? 0 : successor)) +
+                  (position_ < opening_size_ ? opening_seed_ << 32 : 0));
     Case input = space_.build(successor == 0 ? directed.spec : directed.successors[successor - 1], random);
     if (directed.finish) directed.finish(input, random);
     if (directed.edit_for_repeat && step_ > 0) directed.edit_for_repeat(input, random);

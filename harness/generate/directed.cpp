@@ -96,8 +96,8 @@ std::vector<DirectedCase> directed_cases(const Space& space, Sizes sizes, bool a
   if (space.has(Granularity::tile))
     makers.insert(makers.end(), {tile_grids, tile_peaks, tile_scales, invalid_pairs, degenerate_factors});
   if (sizes >= Sizes::large) makers.insert(makers.end(), {large_shapes, large_groups});
-  if (!as_release1) makers.insert(makers.end(), {conjunctions, named_tiles});
-  if (!as_release1 && sizes >= Sizes::large) makers.push_back(layers);
+  if (!as_release1) makers.insert(makers.end(), {conjunctions, named_tiles, similar_longer_calls});
+  if (!as_release1 && sizes >= Sizes::large) makers.insert(makers.end(), {layers, large_conjunctions});
 
   std::vector<Family> families;
   std::vector<std::pair<std::int64_t, DirectedCase*>> turns;

@@ -18,6 +18,8 @@ struct DirectedCase {
   std::vector<CaseSpec> successors;
   // If set, replaces `successors`: the case runs a second time, with only this edit made to its values.
   Finish edit_for_repeat;
+  // The successors draw the same random numbers, so an input of the same dtype mostly has the same values.
+  bool keeps_values = false;
 };
 
 inline std::int64_t calls_after(const DirectedCase& directed) {
@@ -28,7 +30,7 @@ using Family = std::vector<DirectedCase>;
 
 enum class Sizes : std::uint8_t {
   small,  // Up to about 100,000 elements.
-  large,  // Also layers of up to 16 MiB, more than 65,536 rows or groups, and rows longer than 2^20.
+  large,  // Also layers of 2^24 elements, more than 65,536 rows or groups, and rows longer than 2^20.
   huge,   // Also more than 2^31 elements.
 };
 
@@ -73,6 +75,9 @@ Family layers(const Space& space, Random& random);
 
 // directed_conjunctions.cpp
 Family conjunctions(const Space& space, Random& random);
+Family large_conjunctions(const Space& space, Random& random);
+// Makes the last element of each tile its largest by far.
+void put_peaks_last(Case& input, const Space& space, Random& random);
 
 // directed_groups.cpp
 Family groups(const Space& space, Random& random);
@@ -88,6 +93,7 @@ Family degenerate_factors(const Space& space, Random& random);
 Family core_counts(const Space& space, Random& random);
 Family alignments(const Space& space, Random& random);
 Family similar_calls(const Space& space, Random& random);
+Family similar_longer_calls(const Space& space, Random& random);
 
 // directed_traps.cpp
 Family traps(const Space& space, Random& random);

@@ -33,7 +33,8 @@ std::vector<CaseSpec> variations(const Space& space, const CaseSpec& first, Rand
   if (first.granularity == Granularity::block) all.emplace_back(first).group_size += 1;
   if (first.granularity == Granularity::tile) all.emplace_back(first).block.back() += 1;
   if (first.signature.has(TensorKind::index)) {
-    for (CaseSpec& each : all) each.group_ends = random_group_ends(each.shape[0], 3, random);
+    for (CaseSpec& each : all)
+      each.group_ends = random_group_ends(each.shape[0], std::ssize(first.group_ends), random);
   }
   return all;
 }
@@ -126,6 +127,46 @@ Family similar_calls(const Space& space, Random& random) {
     CaseSpec other = first;
     other.block = other_block;
     family.push_back({first, nullptr, {other, first}});
+  }
+  return family;
+}
+
+// A kernel often caches only what is costly: a table for a long tensor, many scales, or many groups.
+Family similar_longer_calls(const Space& space, Random& random) {
+  constexpr std::size_t kMaxSuccessors = 64;
+  Family family;
+  const Finish with_edges = [&space](Case& input, Random& values) {
+    if (space.op().computes_scale() && space.domain().data != DataRange::ordinary)
+      fill_with_edges(input, space, values);
+  };
+  for (const Shape& shape : {Shape{260, 10}, Shape{4, 520}}) {
+    for (CaseSpec& first : each_tiling(space, shape, random)) {
+      if (shape[0] == 4) first.signature = space.signatures().front();
+      if (first.signature.has(TensorKind::index)) first.group_ends = random_group_ends(shape[0], 66, random);
+      first.max_stored = 61;
+      for (const CaseSpec& other : variations(space, first, random))
+        family.push_back({first, nullptr, {other, first}});
+
+      // Each other value of each dtype and mode, in calls that are otherwise as alike as they can be.
+      DirectedCase& chain =
+          family.emplace_back(DirectedCase{.spec = first, .finish = with_edges, .keeps_values = true});
+      for (const FilterKey& key : filter_keys()) {
+        if (!key.applies_to(space.op()) || !first.signature.value_of(key)) continue;
+        std::map<std::int64_t, const Signature*> nearest;
+        for (const Signature& each : space.signatures()) {
+          const Signature*& best = nearest[*each.value_of(key)];
+          if (best == nullptr || (best->distance_to(first.signature) > 1 &&
+                                  each.distance_to(first.signature) < best->distance_to(first.signature)))
+            best = &each;
+        }
+        nearest.erase(*first.signature.value_of(key));
+        for (const auto& [value, signature] : nearest) {
+          if (chain.successors.size() >= kMaxSuccessors) break;
+          chain.successors.emplace_back(first).signature = *signature;
+          chain.successors.push_back(first);
+        }
+      }
+    }
   }
   return family;
 }

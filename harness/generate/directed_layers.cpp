@@ -4,23 +4,46 @@
 namespace quantfuzz::harness {
 namespace {
 
-// A path for large outputs has its own casts, so each dtype of y gets ties and special values in 4 MiB.
-void add_boundary_values(Family& family, const Space& space, Random& random) {
-  // Rows of whole periods are all alike, so that the oracle judges only one.
-  constexpr std::int64_t kWidth = 4 * kUsualPeriod;
+// Around 16 MiB of output, kernels turn to streaming stores and to other splits. Those paths have casts and
+// tails of their own, and may need aligned tensors. float32 rounds the number of elements down.
+void add_largest(Family& family, const Space& space, Random& random) {
+  const auto add = [&](const Signature& signature, Granularity granularity, std::int64_t axis) {
+    const std::int64_t rows = info(signature.attrs.y_dtype).bits > 16 ? 1025 : 4097;
+    CaseSpec spec = layer_case(space, {rows, 4096 + 33}, random, {&signature, 1});
+    std::tie(spec.granularity, spec.axis, spec.placement.at_start) = std::tuple(granularity, axis, true);
+    spec.style = {Aim::mixed, ScaleStyle::round_number, OffsetStyle::positive};
+    if (!space.op().computes_scale()) spec.max_stored = 127;
+    family.push_back({spec});
+  };
   for (const auto& [dtype, signatures] :
        grouped_by(space, [](const Signature& each) { return each.attrs.y_dtype; })) {
-    const std::int64_t rows = (4 << 20) / (kWidth * std::max(info(dtype).stored_bits / 8, 1)) + 1;
-    CaseSpec spec = layer_case(space, {rows, kWidth}, random, signatures);
-    // The commonest call: the widest x, the default modes, and no offset to hide a zero's sign.
-    spec.signature = *std::ranges::min_element(signatures, {}, [](const Signature& each) {
-      return std::pair(each.has(TensorKind::offset), -info(each.x_dtype()).bits);
+    const bool is_first = dtype == space.signatures().front().attrs.y_dtype;
+    // The commonest call, in the default modes. An offset moves an integer's ties, and hides a float's -0.
+    const Signature& signature = *std::ranges::min_element(signatures, {}, [&](const Signature& each) {
+      const DType x_dtype = is_first ? DType::float32 : DType::bfloat16;
+      return std::pair(each.has(TensorKind::offset) != is_integer(each.attrs.y_dtype),
+                       each.x_dtype() != x_dtype);
     });
-    if (space.has(Granularity::tensor)) spec.granularity = Granularity::tensor;
-    spec.style = {Aim::mixed, ScaleStyle::round_number, OffsetStyle::zero};
-    spec.max_stored = kUsualPeriod;
-    family.push_back({spec});
+    add(signature, space.granularities().front(), -1);
+    if (!is_first) continue;
+    for (const Granularity granularity : std::span(space.granularities()).subspan(1))
+      add(signature, granularity, granularity == Granularity::channel ? 0 : -1);
   }
+}
+
+// A long maximum is taken in parts, by spare cores or in stages, and the last part is the likeliest to be
+// lost.
+void add_split_maxima(Family& family, const Space& space, Random& random) {
+  const auto add = [&](Shape shape, Shape block, std::int32_t cores) {
+    family.push_back({layer_case(space, std::move(shape), random),
+                      [&space](Case& input, Random& values) { put_peaks_last(input, space, values); }});
+    family.back().spec.block = std::move(block);
+    family.back().spec.cores = cores;
+  };
+  for (const std::int32_t cores : {2, 7, 16}) {
+    for (const Shape& shape : {Shape{1, 18955}, Shape{2, 33827}}) add(shape, {1, 0}, cores);
+  }
+  if (space.has(Granularity::tile)) add({2051, 2054}, {0, 0}, 2);
 }
 
 // Rows of a layer's width, each with its maximum beside another multiple of 1,024, or at the end.
@@ -31,10 +54,11 @@ void add_peaks_at_seams(Family& family, const Space& space, Random& random) {
   const auto fill = [&space, takes_nan](Case& input, Random& values) {
     const ValuePicker picker(input, space.domain(), values);
     const std::int64_t width = input.x().shape().back();
-    Bits low(61);
+    constexpr std::size_t kPeriod = 61;
+    Bits low(kPeriod);
     for (std::uint64_t& each : low) each = picker.fit_x(values.sign() * values.unit());
     Bits bits(input.x().count());
-    for (std::size_t i = 0; i < bits.size(); ++i) bits[i] = low[i % low.size()];
+    for (std::size_t i = 0; i < bits.size(); ++i) bits[i] = low[i % kPeriod];
     for (std::int64_t row = 0; row * width < std::ssize(bits); ++row) {
       const std::int64_t column = row < 2 ? width - 1 : std::min(row / 2 * kSeam - row % 2, width - 1);
       bits[row * width + column] =
@@ -59,7 +83,7 @@ Family layers(const Space& space, Random& random) {
   if (!space.shapes().empty()) return family;
   const std::vector<Shape> shapes = {{1, 18432},  {8, 14336},  {17, 11008}, {33, 7168},
                                      {65, 5120},  {129, 2880}, {5, 18434},  {19, 14342},
-                                     {64, 11010}, {128, 7170}, {257, 2886}};
+                                     {32, 11010}, {64, 7170},  {128, 2886}};
   for (std::size_t i = 0; i < shapes.size(); ++i) {
     family.push_back({layer_case(space, shapes[i], random)});
     family.back().spec.granularity = space.granularities()[i % space.granularities().size()];
@@ -74,15 +98,11 @@ Family layers(const Space& space, Random& random) {
     CaseSpec& spec = family.emplace_back(DirectedCase{layer_case(space, {1025, 2080}, random)}).spec;
     std::tie(spec.granularity, spec.axis, spec.group_size) = std::tuple(Granularity::block, -1, 32);
   }
-  add_boundary_values(family, space, random);
-  if (space.op().computes_scale()) add_peaks_at_seams(family, space, random);
-  // Around 16 MiB of output, kernels turn to streaming stores and to other splits. The rows end in a tail.
-  for (const auto& [bits, signatures] :
-       grouped_by(space, [](const Signature& each) { return info(each.attrs.y_dtype).stored_bits; })) {
-    family.push_back(
-        {layer_case(space, bits > 8 ? Shape{4096 * 8 / bits + 1, 4102} : Shape{4097, 4096 * 8 / bits + 6},
-                    random, signatures)});
+  if (space.op().computes_scale()) {
+    add_peaks_at_seams(family, space, random);
+    add_split_maxima(family, space, random);
   }
+  add_largest(family, space, random);
   return family;
 }
 

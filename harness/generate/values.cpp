@@ -97,13 +97,14 @@ void fill_values(Call& call, const Style& style, const ValueDomain& domain, Rand
   call.inputs.x() = call.x().with_repeated_bits(x);
 }
 
-void aim_x(Call& call, std::span<const AimPoint> points, const ValueDomain& domain, Random& random) {
+void aim_x(Call& call, std::span<const AimPoint> points, const ValueDomain& domain, Random& random,
+           std::int64_t max_stored) {
   if (call.x().count() == 0) return;
   const ValuePicker picker(call, domain, random);
   const auto& scale = call.given(TensorKind::scale);
-  Bits x(call.x().count());
+  Bits x(std::min(call.x().count(), max_stored));
   const auto effective = effective_parameters(call, domain.recipe);
-  for_each_element(call, call.x().count(), [&](std::int64_t element, std::int64_t index, double offset) {
+  for_each_element(call, std::ssize(x), [&](std::int64_t element, std::int64_t index, double offset) {
     const AimPoint& point = points[element % static_cast<std::int64_t>(points.size())];
     const auto [whole_scale, shift] =
         scale ? effective(value_at(scale, index), offset) : std::pair(1.0, offset);

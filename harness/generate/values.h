@@ -20,6 +20,7 @@ struct AimPoint {
   double target;
   std::int64_t ulps = 0;
 };
-void aim_x(Call& call, std::span<const AimPoint> points, const ValueDomain& domain, Random& random);
+void aim_x(Call& call, std::span<const AimPoint> points, const ValueDomain& domain, Random& random,
+           std::int64_t max_stored = INT64_MAX);
 
 }  // namespace quantfuzz::harness

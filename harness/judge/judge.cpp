@@ -19,7 +19,7 @@ constexpr std::int64_t kMaxKeptBytes = std::int64_t{16} << 20;
 constexpr std::int64_t kMaxElementsDiagnosedInFull = std::int64_t{1} << 24;
 
 // The second pass looks at the ends of the buffers, which the many smaller cases do too.
-constexpr std::int64_t kMaxElementsCalledTwice = std::int64_t{1} << 22;
+constexpr std::int64_t kMaxElementsCalledTwice = std::int64_t{1} << 20;
 // Larger cases are there for their shapes, and repeat the values of smaller ones.
 constexpr std::int64_t kMaxElementsWithHazards = std::int64_t{1} << 14;
 

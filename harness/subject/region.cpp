@@ -41,18 +41,20 @@ void Region::reserve(std::int64_t bytes) {
   const std::int64_t capacity = (bytes + kGranule - 1) / kGranule * kGranule;
   if (::ftruncate(fd_, capacity) != 0)
     throw std::system_error(errno, std::generic_category(), "cannot grow shared memory");
-  map(capacity);
+  map(capacity, /*in_worker=*/false);
 }
 
-void Region::map(std::int64_t capacity) {
+void Region::map(std::int64_t capacity, bool in_worker) {
   if (capacity == capacity_) return;
   unmap();
   std::byte* fenced =
       map_or_throw(nullptr, capacity + 2 * kGuardBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+  // Filling the page table at once is several times faster than a fault for each page.
   kernel_view_ =
       map_or_throw(fenced + kGuardBytes, capacity, kernel_may_write_ ? PROT_READ | PROT_WRITE : PROT_READ,
-                   MAP_SHARED | MAP_FIXED, fd_);
-  harness_view_ = map_or_throw(nullptr, capacity, PROT_READ | PROT_WRITE, MAP_SHARED, fd_);
+                   MAP_SHARED | MAP_FIXED | (in_worker ? MAP_POPULATE : 0), fd_);
+  harness_view_ = map_or_throw(nullptr, capacity, PROT_READ | PROT_WRITE,
+                               MAP_SHARED | (in_worker ? 0 : MAP_POPULATE), fd_);
   capacity_ = capacity;
 }
 

@@ -18,14 +18,15 @@ class Region {
 
   // Grows to hold `bytes`, which may move both views. Throws InputError if the machine has too little memory.
   void reserve(std::int64_t bytes);
-  // Maps both views at this size. A worker calls it to follow a reserve() in the parent process.
-  void map(std::int64_t capacity);
+  // A worker calls it after a reserve() in the parent process.
+  void follow(std::int64_t capacity) { map(capacity, /*in_worker=*/true); }
 
   [[nodiscard]] std::int64_t capacity() const { return capacity_; }
   [[nodiscard]] std::byte* harness_view() const { return harness_view_; }
   [[nodiscard]] std::byte* kernel_view() const { return kernel_view_; }
 
  private:
+  void map(std::int64_t capacity, bool in_worker);
   void unmap();
 
   int fd_;

@@ -114,7 +114,7 @@ Reply invoke_catching(const Subject& subject, const Request& request, Regions& r
   bool mapped = false;
   try {
     for (std::size_t slot = 0; slot < kSlotCount; ++slot) {
-      if (request.tensors[slot].present) regions[slot]->map(request.tensors[slot].capacity);
+      if (request.tensors[slot].present) regions[slot]->follow(request.tensors[slot].capacity);
     }
     mapped = true;
     return invoke(subject, request, regions);
