@@ -1,23 +1,19 @@
-// Turns the coverage features that the judge saw in a case into extra counters for libFuzzer.
+// Tells libFuzzer which path a call took, where edge coverage cannot: a kernel may not be instrumented, and
+// may report its own tiling.
 #pragma once
 
 #include <span>
 
-#include "harness/judge/features.h"
 #include "harness/judge/verdict.h"
 
 namespace quantfuzz::fuzz {
 
-// libFuzzer clears and scans every counter on every run, so there are few and features are hashed into it.
-inline constexpr std::size_t kCounterCount = 1 << 14;
+// libFuzzer clears and scans every counter on every run, so there are few and paths are hashed into them.
+inline constexpr std::size_t kCounterCount = 1 << 10;
 
-// Sets a counter for each value or shape feature combined with the dtypes, modes, position in the row and
-// offset sign that it occurred with, and for each trap combined with the position where it fired.
-void count_features(const harness::Case& input, const harness::Features& features,
-                    std::span<std::uint8_t, kCounterCount> counters);
-
-// Likewise for the kernel's tiling key, and for how the input ends in the kernel's last work tile.
-void count_split(const harness::Case& input, const harness::WorkSplit& split,
-                 std::span<std::uint8_t, kCounterCount> counters);
+// Sets a counter for the call's dtypes, granularity and refusal, so that any kernel's campaign keeps an input
+// for each. Sets others for the kernel's tiling key, and for how the input ends in its last work tile.
+void count_path(const harness::Case& input, const harness::Verdict& verdict,
+                std::span<std::uint8_t, kCounterCount> counters);
 
 }  // namespace quantfuzz::fuzz

@@ -23,7 +23,7 @@ extern "C" __attribute__((weak)) const char* quantfuzz_fuzz_operator();
 namespace quantfuzz::fuzz {
 namespace {
 
-// The counters of the coverage features, and then the one that `note_rejection` sets. libFuzzer clears and
+// The counters of count_path(), and then the one that `note_rejection` sets. libFuzzer clears and
 // scans whole words, so the size is a multiple of the alignment.
 __attribute__((section("__libfuzzer_extra_counters"),
                aligned(64))) std::uint8_t extra_counters[kCounterCount + 64];
@@ -93,14 +93,13 @@ void initialize(std::span<char*> arguments) {
     // Loading a plug-in may be slow, or change the folder in which the workers start.
     if (starts_workers(arguments)) return;
   }
-  std::uint8_t* counters = settings.features == "0" ? nullptr : extra_counters;
   if (shared >= 0) {
-    worker = new CampaignWorker(shared, chosen_subjects(settings), counters);
+    worker = new CampaignWorker(shared, chosen_subjects(settings), extra_counters);
     return;
   }
   // A parent pipe without shared memory means `corpus minimize`, which only drops failing inputs.
   minimizing = parent_pipe >= 0;
-  target = new Target(chosen_subjects(settings), {.counters = counters,
+  target = new Target(chosen_subjects(settings), {.counters = extra_counters,
                                                   .on_verdict = minimizing ? nullptr : abort_on_failure,
                                                   .kernels_may_trap = fuzzes_a_plugin(settings)});
 }

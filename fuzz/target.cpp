@@ -66,10 +66,8 @@ bool Target::run(std::string_view bytes) {
     if (!verdict.passed()) continue;
     passed = true;
     part.mutator.work_tiles().note(*input, verdict.split.tile_rows, verdict.split.tile_columns);
-    if (options_.counters == nullptr) continue;
-    const std::span<std::uint8_t, kCounterCount> counters(options_.counters, kCounterCount);
-    count_features(*input, verdict.features, counters);
-    count_split(*input, verdict.split, counters);
+    if (options_.counters != nullptr)
+      count_path(*input, verdict, std::span<std::uint8_t, kCounterCount>(options_.counters, kCounterCount));
   }
   return passed && !failed;
 }

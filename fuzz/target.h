@@ -13,7 +13,7 @@
 namespace quantfuzz::fuzz {
 
 struct TargetOptions {
-  std::uint8_t* counters = nullptr;  // kCounterCount counters for coverage features; null turns them off.
+  std::uint8_t* counters = nullptr;  // kCounterCount counters for count_path(), or null.
   RunnerOptions runner{.isolated = false};
   std::function<void(const Subject&, const Case&, const Verdict&)> on_verdict;
   // A kernel may rightly abort on invalid input, which would end this process. If set, such input runs in a

@@ -9,8 +9,7 @@ LABELS = {
     "usual": "The usual test, ±1",
     "usual_exact": "The usual test, exact",
     "properties": "RapidCheck properties",
-    "fuzz_edges": "libFuzzer, edges only",
-    "fuzz_meaning": "libFuzzer, edges and features",
+    "fuzz_edges": "libFuzzer",
     "check": "quantfuzz check",
 }
 LEFT, WIDTH, TOP, ROW = 220, 440, 70, 32

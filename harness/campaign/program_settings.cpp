@@ -10,10 +10,9 @@ namespace {
 
 const std::string kPrefix = "QUANTFUZZ_FUZZ_";
 constexpr std::pair<const char*, std::string ProgramSettings::*> kVariables[] = {
-    {"KERNEL", &ProgramSettings::kernel},    {"OP", &ProgramSettings::op},
-    {"TARGET", &ProgramSettings::targets},   {"ONLY", &ProgramSettings::only},
-    {"RECIPE", &ProgramSettings::recipe},    {"MEANING", &ProgramSettings::features},
-    {"CAMPAIGN", &ProgramSettings::campaign}};
+    {"KERNEL", &ProgramSettings::kernel},  {"OP", &ProgramSettings::op},
+    {"TARGET", &ProgramSettings::targets}, {"ONLY", &ProgramSettings::only},
+    {"RECIPE", &ProgramSettings::recipe},  {"CAMPAIGN", &ProgramSettings::campaign}};
 
 }  // namespace
 

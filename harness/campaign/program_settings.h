@@ -13,7 +13,6 @@ struct ProgramSettings {
   std::string targets;  // Only these SIMD targets, or kernels of the plug-in; one to a line.
   std::string only;
   std::string recipe;
-  std::string features;  // "0" turns the extra counters off.
   std::string campaign;  // Internal: the descriptors of the campaign's pipe and shared memory.
 
   static ProgramSettings from_environment();

@@ -184,11 +184,23 @@ class Prober {
           rules.insert(rules.end(), {{above, modulus, Rule::kAnyButZero}, {above, modulus, least % modulus}});
       }
     }
-    const auto rule = std::ranges::find_if(rules, [&](const Rule& each) {
+    const auto fits = [&](const Rule& rule) {
       return std::ranges::all_of(
-          results_, [&](const auto& seen) { return each.fails(seen.first) == seen.second.fails; });
-    });
-    return rule == rules.end() ? std::nullopt : std::optional(*rule);
+          results_, [&](const auto& seen) { return rule.fails(seen.first) == seen.second.fails; });
+    };
+    // The lengths so far were chosen before the rule, so it must also hold at its own multiples and between
+    // them.
+    for (const Rule& rule : rules) {
+      const std::int64_t step = rule.modulus > 1 ? rule.modulus : rule.limit;
+      const std::int64_t first = (least / step + 1) * step;
+      for (const std::int64_t steps : {0, 1, 2, 3, 6, 14}) {
+        for (const std::int64_t rest : {std::int64_t{0}, least % step, step / 2, step - 2}) {
+          if (fits(rule)) probe(first + steps * step + rest);
+        }
+      }
+      if (fits(rule)) return rule;
+    }
+    return std::nullopt;
   }
 
   std::string words_for_columns(const Rule& rule) {
@@ -245,6 +257,8 @@ std::string shape_condition(const Finding& finding, Judge& judge) {
                                                 FailureKind::out_of_bounds_write, FailureKind::crash},
                                      kind);
   const Tensor& x = finding.input.x();
+  // Other lengths move the groups across the tiles, and the rule would be about that.
+  if (finding.input.op->computes_scale() && finding.input.given(TensorKind::index)) return "";
   if (!may_have_one || validate(finding.input) || x.rank() == 0 || x.count() == 0 ||
       x.count() > kMaxShrunkElements || !finding.shrink_cut_short.empty())
     return "";

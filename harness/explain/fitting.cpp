@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <compare>
+#include <map>
 
 #include "harness/explain/known_bugs.h"
 #include "harness/generate/values.h"
@@ -207,13 +208,30 @@ std::vector<Cause> matching_bugs(const Reproducer& shrunk, const Reproducer& ori
   return best;
 }
 
-bool predicts(const Cause& cause, const Finding& finding) {
-  if (!finding.failure.is_wrong_value()) return false;
-  const Mismatch& wrong = *finding.failure.mismatch;
-  Evidence evidence(finding.input, finding.recipe, *wrong.output, finding.failure.outputs);
+bool predicts(const Cause& cause, const Case& input, const Recipe& recipe, const Failure& failure) {
+  if (!failure.is_wrong_value()) return false;
+  const Mismatch& wrong = *failure.mismatch;
+  Evidence evidence(input, recipe, *wrong.output, failure.outputs);
   return std::ranges::any_of(known_bugs(), [&](const KnownBug& bug) {
     return bug.id == cause.id && evidence.predicts(bug, wrong.index, wrong.operands, wrong.got);
   });
+}
+
+void drop_refuted_causes(Finding& finding, std::span<const Reproducer> others) {
+  constexpr std::size_t kMinFailures = 4;
+  // Below a half, since two faults may share a finding.
+  constexpr double kMinShare = 0.4;
+  if (others.size() < kMinFailures) return;
+  std::map<std::string_view, double> shares;
+  double best = kMinShare;
+  for (const Cause& cause : finding.causes) {
+    if (!cause.has_key) continue;
+    const auto hits = std::ranges::count_if(others, [&](const Reproducer& each) {
+      return predicts(cause, each.input, finding.recipe, each.failure);
+    });
+    best = std::max(best, shares[cause.id] = ratio(hits, others.size()));
+  }
+  std::erase_if(finding.causes, [&](const Cause& cause) { return cause.has_key && shares[cause.id] < best; });
 }
 
 }  // namespace quantfuzz::harness

@@ -18,7 +18,11 @@ using AskKernel = std::function<std::optional<Outputs>(const Case&)>;
 std::vector<Cause> matching_bugs(const Reproducer& shrunk, const Reproducer& original,
                                  const ValueDomain& domain, const AskKernel& ask);
 
-// Whether a known bug with the cause's id predicts the finding's wrong element.
-bool predicts(const Cause& cause, const Finding& finding);
+// Whether a known bug with the cause's id predicts the failure's wrong element.
+bool predicts(const Cause& cause, const Case& input, const Recipe& recipe, const Failure& failure);
+
+// A cause was tried only where it would show. This drops one that misses most of the finding's other
+// failures, or more of them than another cause does.
+void drop_refuted_causes(Finding& finding, std::span<const Reproducer> others);
 
 }  // namespace quantfuzz::harness

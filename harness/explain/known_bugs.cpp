@@ -14,9 +14,12 @@ namespace {
 template <class Value>
 Predict with_cast(Value Cast::* field, Value value, bool for_integers) {
   return [=](const Element& element) -> Prediction {
-    if (is_integer(element.dtype()) != for_integers) return std::nullopt;
     Cast cast = element.formula().cast;
+    const bool was_hybrid = cast.rounding == Rounding::hybrid;
     cast.*field = value;
+    // A rule for ties says nothing of hybrid rounding.
+    if (is_integer(element.dtype()) != for_integers || was_hybrid != (cast.rounding == Rounding::hybrid))
+      return std::nullopt;
     return encode(element.trace().value, cast);
   };
 }
@@ -177,13 +180,47 @@ Prediction flushed_result(const Element& element) {
   return std::fabs(value) < smallest_normal(element.dtype()) ? element.cast(std::copysign(0, value)) : code;
 }
 
-Prediction distributed(const Element& element) {
-  if (!inverse_of(element.call).offset_first) return std::nullopt;
-  const Operands& each = element.operands;
-  const double offset =
-      element.recipe.antiquant_offset == Recipe::AntiquantOffset::add ? each[kOffset] : -each[kOffset];
-  return element.cast(exact::add(exact::multiply(each[kX], each[kScale], kFloat32),
-                                 exact::multiply(offset, each[kScale], kFloat32), kFloat32));
+// Predicts a kernel that dequantizes in float32, by that formula.
+Predict dequantized(double (*formula)(double x, double offset, double scale)) {
+  return [=](const Element& element) -> Prediction {
+    if (!inverse_of(element.call).offset_first || !element.call.given(TensorKind::offset))
+      return std::nullopt;
+    const Operands& each = element.operands;
+    const bool adds = element.recipe.antiquant_offset == Recipe::AntiquantOffset::add;
+    return element.cast(formula(each[kX], adds ? each[kOffset] : -each[kOffset], each[kScale]));
+  };
+}
+
+Prediction with_other_signedness(const Element& element) {
+  const DType dtype = element.call.x().dtype();
+  if (!is_integer(dtype)) return std::nullopt;
+  const double codes = power_of_two(info(dtype).bits);
+  Operands operands = element.operands;
+  double& x = operands[kX];
+  x += x < 0 ? codes : (x >= codes / 2 ? -codes : 0);
+  return evaluate_exactly(element.formula(), operands).code;
+}
+
+Prediction with_squared_scale(const Element& element) {
+  if (!element.call.attrs.sqrt_mode) return std::nullopt;
+  Call call = element.call;
+  call.attrs.sqrt_mode = false;
+  Operands operands = element.operands;
+  operands[kScale] = exact::multiply(operands[kScale], operands[kScale], kFloat32);
+  return evaluate_exactly(Reference::make(call, element.recipe, element.output).formula, operands).code;
+}
+
+// Predicts a kernel that changes the product or the quotient, and then adds the offset in float32.
+Predict with_term(double (*change)(double), bool needs_offset = true) {
+  return [=](const Element& element) -> Prediction {
+    Operands operands = element.operands;
+    const double offset = std::exchange(operands[kOffset], 0);
+    if (element.call.op->computes_scale() || inverse_of(element.call).offset_first ||
+        (needs_offset && offset == 0))
+      return std::nullopt;
+    const double term = change(evaluate_exactly(element.formula(), operands).value);
+    return element.cast(offset == 0 ? term : exact::add(term, offset, kFloat32));
+  };
 }
 
 Predict through(DType dtype) {
@@ -255,7 +292,15 @@ std::vector<KnownBug> all_bugs() {
       {"x_flushed", "subnormals in x read as zero", with_flushed(TensorKind::data)},
       {"scale_flushed", "a subnormal scale read as zero", with_flushed(TensorKind::scale)},
       {"result_flushed", "subnormal results turned into zero", flushed_result},
-      {"distributed", "the code and the offset each multiplied by the scale", distributed},
+      {"f32", "arithmetic in float32", dequantized([](double x, double offset, double scale) {
+         return exact::multiply(exact::add(x, offset, kFloat32), scale, kFloat32);
+       })},
+      {"distributed", "the code and the offset each multiplied by the scale",
+       dequantized([](double x, double offset, double scale) {
+         return exact::add(exact::multiply(x, scale, kFloat32), exact::multiply(offset, scale, kFloat32),
+                           kFloat32);
+       })},
+      {"x_unsigned", "x read with the wrong signedness", with_other_signedness},
       {"offset_int16", "the offset narrowed to int16",
        with_operand(kOffset,
                     [](double offset) -> double {
@@ -265,6 +310,14 @@ std::vector<KnownBug> all_bugs() {
                     })},
       {"early_int16", "a clamp to int16 before the zero point is added",
        before_offset([](const Element&, double code) { return std::clamp(code, -32768.0, 32767.0); }, true)},
+      {"early_int16", "a clamp to int16 before the zero point is added",
+       with_term([](double term) { return std::clamp(term, -32768.0, 32767.0); })},
+      {"term_f16", "the scaled value rounded to float16 before the offset is added",
+       with_term(
+           [](double term) { return exact::round(term, info(DType::float16).format, Rounding::ties_even); })},
+      {"term_flushed", "a subnormal product or quotient turned into zero",
+       with_term([](double term) { return std::fabs(term) < 0x1p-126 ? std::copysign(0, term) : term; },
+                 /*needs_offset=*/false)},
       {"x_f16", "x rounded to float16", with_rounded(kX, DType::float16)},
       {"x_bf16", "x rounded to bfloat16", with_rounded(kX, DType::bfloat16)},
       {"scale_f16", "the scale rounded to float16", with_rounded(kScale, DType::float16)},
@@ -312,6 +365,10 @@ std::vector<KnownBug> all_bugs() {
       {"ties_even", "ties rounded to even", with_choice("float_ties", "even")},
       {"zero_sign_lost", "-0 turned into +0", with_choice("negative_zero", "never")},
       {"zero_sign_kept", "-0 kept", with_choice("negative_zero", "keep")},
+      {"zero_sign_lost", "-0 turned into +0", with_cast(&Cast::negative_zero, false, false)},
+      {"scale_squared", "the scale squared before it is applied", with_squared_scale},
+      {"scale_size", "the scale's sign ignored",
+       with_operand(kScale, [](double scale) { return std::fabs(scale); })},
       {"no_offset", "the offset ignored", with_operand(kOffset, [](double) { return 0.0; })},
       {"offset_sign", "the offset applied with the wrong sign",
        with_operand(kOffset, [](double offset) { return -offset; })},

@@ -34,6 +34,8 @@ struct Finding {
   std::vector<std::string> lines;                  // What went wrong, in words.
   std::vector<Cause> causes;                       // The likeliest first.
   std::string condition;                           // The shapes at which it fails, if probing found a rule.
+  std::string seen_only;                           // As CommonTraits::text().
+  std::vector<FailureKind> accompanying;           // As accompanying_kinds().
   std::string_view shrink_cut_short;               // As Reproducer::cut_short.
   std::filesystem::path file;                      // Where it was saved, or else `given_file`.
   std::filesystem::path given_file;                // The file that it came from, if any.

@@ -90,6 +90,14 @@ std::optional<OtherRecipe> settle(Evidence& evidence, const Recipe& held,
   return std::nullopt;
 }
 
+// A tolerance for quotients admits any wrong tie too, but no division errs by a power of two.
+bool is_no_matter_of_division(const Finding& finding) {
+  const Mismatch& wrong = *finding.failure.mismatch;
+  return (wrong.output->is_y() && significant_bits(wrong.operands[kScale]) == 1) ||
+         std::ranges::any_of(finding.causes,
+                             [](const Cause& cause) { return cause.id.starts_with("ties_"); });
+}
+
 }  // namespace
 
 std::optional<OtherRecipe> find_other_recipe(std::span<const Observed> observed, const Recipe& declared) {
@@ -154,6 +162,8 @@ void note_other_recipe(Runner& runner, std::span<Finding> findings, std::uint64_
     return still_holds();
   });
   if (!other) return;
+  if (other->recipe.quotient != held.quotient && std::ranges::any_of(findings, is_no_matter_of_division))
+    return;
   for (Finding& finding : findings) finding.causes.insert(finding.causes.begin(), other->cause);
 }
 

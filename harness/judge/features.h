@@ -1,5 +1,4 @@
-// Coverage features. Edge coverage sees little in branch-free SIMD code, so the judge records what each case
-// exercised. libFuzzer gets that as extra counters, and the user as a table of what a run reached.
+// Coverage features: what each case exercised, for the table of what a run reached.
 #pragma once
 
 #include <array>

@@ -60,6 +60,7 @@ Json finding_json(const Finding& finding) {
       json["causes"].push_back(fmt::format("{}/{}", finding.input.op->name, cause.id));
   }
   if (!finding.condition.empty()) json["condition"] = finding.condition;
+  if (!finding.seen_only.empty()) json["seen_only"] = finding.seen_only;
   if (!finding.owners.empty()) json["targets"] = finding.owners;
   if (!finding.failure.against.empty()) json["against"] = finding.failure.against;
   if (!finding.shrink_cut_short.empty()) json["shrink_cut_short"] = finding.shrink_cut_short;

@@ -7,6 +7,7 @@
 
 #include "harness/base/file_io.h"
 #include "harness/base/input_error.h"
+#include "harness/base/interrupt.h"
 #include "harness/case/spelling.h"
 #include "harness/explain/explain.h"
 #include "harness/explain/fitting.h"
@@ -14,6 +15,7 @@
 #include "harness/report/escape.h"
 #include "harness/shrink/cut.h"
 #include "harness/shrink/shrinker.h"
+#include "harness/triage/fold.h"
 
 namespace quantfuzz::harness {
 namespace {
@@ -57,20 +59,6 @@ std::uint32_t stable_hash(std::string_view text) {
 
 std::string owner_of(const FailingCase& failing) {
   return failing.judge != nullptr ? failing.judge->subject().owner : "";
-}
-
-bool share_a_cause(const Finding& a, const Finding& b) {
-  if (a.input.op != b.input.op || a.recipe != b.recipe || a.owners != b.owners) return false;
-  if (a.failure.mismatch && b.failure.mismatch && !a.condition.empty() && a.condition == b.condition)
-    return true;
-  const auto also_explains = [](const Finding& one, const Finding& other) {
-    return std::ranges::any_of(one.causes, [&](const Cause& cause) {
-      const auto is_it = [&](const Cause& each) { return each.confirmed && each.is(cause); };
-      return cause.confirmed &&
-             (other.causes.empty() ? predicts(cause, other) : std::ranges::any_of(other.causes, is_it));
-    });
-  };
-  return also_explains(a, b) || also_explains(b, a);
 }
 
 }  // namespace
@@ -159,7 +147,10 @@ Finding& Triage::add(const FailingCase& failing) {
     if (failing.judge != nullptr) failing.judge->runner().executor().restart();
   }
   finding->add_other_file(failing.file);
-  if (!failing.from_fuzzer) ++finding->count;
+  // A fuzzer's cases derive from each other, and so share traits that the fault does not need.
+  if (failing.from_fuzzer) return *finding;
+  ++finding->count;
+  if (failing.dumped == nullptr && failing.file.empty()) sightings_[finding->own_key()].add(failing);
   return *finding;
 }
 
@@ -190,6 +181,7 @@ Finding& Triage::create(const FailingCase& failing, const Reproducer& original) 
   Reproducer evidence = original;
   if (failing.dumped != nullptr) evidence.failure.outputs = *failing.dumped;
   explain(finding, evidence, asks ? failing.judge : nullptr);
+  if (asks && live && !interrupted()) finding.accompanying = accompanying_kinds(finding, *failing.judge);
 
   const std::string& subject = finding.failure.subject;
   if (live) {
@@ -244,25 +236,29 @@ void Triage::save(Finding& finding, CaseFile file, std::string_view command) {
   }
 }
 
+void Triage::Sightings::add(const FailingCase& failing) {
+  constexpr std::size_t kMaxSamples = 32;
+  constexpr std::int64_t kMaxElements = 4096;
+  traits.add(failing.input, failing.recipe, failing.failure);
+  if (failing.failure.is_wrong_value() && samples.size() < kMaxSamples &&
+      failing.input.x().count() <= kMaxElements)
+    samples.push_back({failing.input, failing.failure});
+}
+
 void Triage::fold() {
-  std::vector<Finding>& findings = report_.findings;
-  for (std::size_t place = first_; place < findings.size(); ++place) {
-    Finding& kept = findings[place];
-    const auto has_its_cause = [&](const Finding& each) { return share_a_cause(each, kept); };
-    const std::span later = std::span(findings).subspan(place + 1);
-    for (Finding& other : later) {
-      if (has_its_cause(other) && other.count > kept.count) std::swap(kept, other);
+  const std::span findings = std::span(report_.findings).subspan(first_);
+  for (Finding& finding : findings) {
+    if (const auto seen = sightings_.extract(finding.own_key())) {
+      drop_refuted_causes(finding, seen.mapped().samples);
+      seen.mapped().traits.add(finding.input, finding.recipe, finding.failure);
+      finding.seen_only = seen.mapped().traits.text();
+      if (finding.condition.ends_with(finding.seen_only)) finding.seen_only.clear();
     }
-    for (const Finding& other : later) {
-      if (!has_its_cause(other)) continue;
-      kept.absorb(other);
-      if (kept.causes.empty()) kept.causes = other.causes;
-      kept.other_keys.push_back(other.key);
-      std::ranges::copy(other.other_keys, std::back_inserter(kept.other_keys));
-      kept.lines.push_back(fmt::format("the same cause shows as {}: {}", other.key, other.lines.front()));
-    }
-    findings.erase(std::remove_if(findings.end() - std::ssize(later), findings.end(), has_its_cause),
-                   findings.end());
+  }
+  fold_findings(report_.findings, first_);
+  for (Finding& finding : std::span(report_.findings).subspan(first_)) {
+    const std::string line = "seen only where " + finding.seen_only;
+    if (!finding.seen_only.empty() && !contains(finding.lines, line)) finding.lines.push_back(line);
   }
 }
 

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "harness/base/stopwatch.h"
+#include "harness/explain/common_traits.h"
 #include "harness/finding/report.h"
 #include "harness/judge/reproducer.h"
 
@@ -57,7 +58,7 @@ class Triage {
   // The failure's finding, new or not; valid until the next add(). The finding's kind may differ: `history`
   // if the case fails only after other calls, and `nondeterministic` if it fails only now and then.
   Finding& add(const FailingCase& failing);
-  // Merges this Triage's findings that share a confirmed cause into the most frequent one. Call it last.
+  // Tests each finding's causes on its other failures, and merges the findings of one fault. Call it last.
   void fold();
   void save_hazards(const Subject& subject);
   // The time left for calls that only improve a finding, allowing for the restarts that they need.
@@ -81,11 +82,20 @@ class Triage {
     std::uint64_t hits = 0;
   };
 
+  // The failures that a finding stands for.
+  struct Sightings {
+    void add(const FailingCase& failing);
+
+    CommonTraits traits;
+    std::vector<Reproducer> samples;  // The first few small ones with a wrong value.
+  };
+
   RunOptions options_;
   Report& report_;
   std::size_t first_;
   Stopwatch stopwatch_;
   std::map<std::pair<std::string, std::string>, Alias> aliases_;  // By key and owner.
+  std::map<std::string, Sightings> sightings_;                    // By Finding::own_key().
 };
 
 }  // namespace quantfuzz::harness

@@ -103,6 +103,8 @@ int run(int argc, char** argv) {
   for (const Method& method : all_methods()) methods.emplace_back(method.name);
   app.add_option("--methods", flags.methods, "Only these, and no kill matrix")
       ->delimiter(',')
+      // Scripts for release 0.1 may name the second fuzzing method that it had.
+      ->transform([](const std::string& method) { return method == "fuzz_meaning" ? "fuzz_edges" : method; })
       ->check(CLI::IsMember(methods))
       ->needs(full);
   app.add_option("--seconds", flags.comparison.seconds, "Processor time for each method, mutant and seed")

@@ -38,12 +38,10 @@ int run_properties(const qf_kernel& kernel, std::uint64_t seed) {
   }
 }
 
-template <bool kCounters>
 int run_libfuzzer(const qf_kernel& kernel, std::uint64_t seed) {
   const auto program =
       std::filesystem::read_symlink("/proc/self/exe").replace_filename("quantfuzz-mutant-fuzzer");
   ::setenv("QUANTFUZZ_MUTANT", kernel.name, 1);
-  ::setenv("QUANTFUZZ_FUZZ_MEANING", kCounters ? "1" : "0", 1);
   ::setenv("UBSAN_OPTIONS", "handle_segv=0:handle_sigbus=0:handle_sigfpe=0", 1);
   // Add 1, because libFuzzer takes seed 0 to mean a random seed. Its signal handlers are turned off below, so
   // that a crash ends the process with a signal and leaves no file.
@@ -88,8 +86,7 @@ std::span<const Method> all_methods() {
   static constexpr Method kMethods[] = {{"usual", run_usual_test<Tolerance::usual>},
                                         {"usual_exact", run_usual_test<Tolerance::none>},
                                         {"properties", run_properties},
-                                        {"fuzz_edges", run_libfuzzer<false>},
-                                        {"fuzz_meaning", run_libfuzzer<true>},
+                                        {"fuzz_edges", run_libfuzzer},
                                         {"check", run_check}};
   return kMethods;
 }

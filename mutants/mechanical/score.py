@@ -35,7 +35,7 @@ SUPPORTS = {
     "group_quant": f"x=float32 y_dtype=int8 {FLOATS} group_index=int32",
     "per_token_quant": "x=float32 y_dtype=int8 saturate=true",
     "antiquant": f"x=int8 y_dtype=float32 {FLOATS} group_size=32 axis=1 device_asserts=false",
-    "dynamic_quant": "x=float32 y_dtype=int8 block=1x32 ragged=false scale_dtype=float32 symmetric=true "
+    "dynamic_quant": "x=float32 y_dtype=int8 block=1x32 scale_dtype=float32 symmetric=true "
     "smooth=none global_scale=none group_index=none",
 }
 
@@ -98,7 +98,7 @@ def check_fails(library: Path) -> bool:
     raise RuntimeError(f"check broke down on {library}")
 
 
-def fuzz_fails(library: Path, counters: bool) -> bool:
+def fuzz_fails(library: Path) -> bool:
     flags = [
         "-seed=1",
         f"-runs={FUZZ_RUNS}",
@@ -108,7 +108,6 @@ def fuzz_fails(library: Path, counters: bool) -> bool:
     ]
     settings = {
         "QUANTFUZZ_FUZZ_KERNEL": str(library),
-        "QUANTFUZZ_FUZZ_MEANING": str(int(counters)),
         "ASAN_OPTIONS": "symbolize=0",
     }
     status = subprocess.run(
@@ -125,8 +124,7 @@ def kills(source: Path) -> dict[str, bool]:
     return {
         "usual": usual_test_fails(source.parent.name, source.parent / "right.so", library),
         "check": check_fails(library),
-        "fuzz": fuzz_fails(fuzzed, counters=True),
-        "fuzz_edges": fuzz_fails(fuzzed, counters=False),
+        "fuzz": fuzz_fails(fuzzed),
     }
 
 

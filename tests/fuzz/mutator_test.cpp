@@ -59,25 +59,22 @@ TEST(Mutator, ReachesTheLeastSizeThatASubjectAsksFor) {
   }
 }
 
-TEST(Feedback, TellsTheSameEventApartByPositionOffsetSignAndDtype) {
+TEST(Feedback, TellsCallsApartByDtypeAndTilingKey) {
   Subject subject = port_subject(*find_operator("quantize"));
   subject.validation = Validation::none;
   subject.supports = Filter("y_dtype=int8 round_mode=round");
   Case input = walk(subject, 1, kMaxInputBytes).at(0);
   std::array<std::uint8_t, kCounterCount> counters{};
-  const auto is_new = [&](Features::Position position, Features::OffsetSign sign) {
-    Features features;
-    features.value_features[position][sign] = 1 << static_cast<int>(ValueFeature::tie_up);
+  const auto is_new = [&](std::uint64_t tiling_key) {
     const auto before = counters;
-    count_features(input, features, counters);
+    count_path(input, {.split = {tiling_key}}, counters);
     return counters != before;
   };
-  EXPECT_TRUE(is_new(Features::kBody, Features::kZero));
-  EXPECT_FALSE(is_new(Features::kBody, Features::kZero));
-  EXPECT_TRUE(is_new(Features::kTail, Features::kZero));
-  EXPECT_TRUE(is_new(Features::kTail, Features::kNegative));
+  EXPECT_TRUE(is_new(1));
+  EXPECT_FALSE(is_new(1));
+  EXPECT_TRUE(is_new(2));
   input.attrs.y_dtype = DType::uint8;
-  EXPECT_TRUE(is_new(Features::kTail, Features::kNegative));
+  EXPECT_TRUE(is_new(2));
 }
 
 }  // namespace

@@ -63,12 +63,12 @@ def test_a_trap_on_invalid_input_is_a_refusal(tmp_path: Path) -> None:
     assert result.returncode == 0, result.stderr
 
 
-def test_meaning_can_be_switched_off(tmp_path: Path) -> None:
+def test_the_meaning_variable_of_release_1_changes_nothing(tmp_path: Path) -> None:
     def features(meaning: str) -> int:
         log = run(tmp_path, "faulty_fuzzer", *QUIET, "-runs=1000", QUANTFUZZ_FUZZ_MEANING=meaning).stderr
         return int(log.rsplit(" ft: ", 1)[1].split()[0])
 
-    assert features("1") > 3 * features("0") > 0
+    assert features("1") == features("0") > 0
 
 
 def test_a_wrong_setting_is_named(tmp_path: Path) -> None:
