@@ -1,5 +1,7 @@
 #include "fuzz/feedback.h"
 
+#include <bit>
+
 #include "harness/generate/random.h"
 
 namespace quantfuzz::fuzz {
@@ -17,6 +19,10 @@ void count_path(const harness::Case& input, const harness::Verdict& verdict,
   const std::uint64_t key = split.tiling_key.value_or(0);
   mark(key, x.dtype(), input.attrs.y_dtype, granularity_of(input));
   if (x.rank() == 0 || x.count() == 0) return;
+  const auto size_class = [](std::int64_t length) {
+    return std::bit_width(static_cast<std::uint64_t>(length - 1)) / 7;
+  };
+  mark(size_class(x.shape().back()), size_class(x.count() / x.shape().back()));
   // The last tile may be full, hold one element, or lack one.
   const auto mark_last_tile = [&](int axis, std::int64_t length, std::int64_t tile) {
     if (tile > 1)

@@ -11,8 +11,9 @@ namespace quantfuzz::fuzz {
 // libFuzzer clears and scans every counter on every run, so there are few and paths are hashed into them.
 inline constexpr std::size_t kCounterCount = 1 << 10;
 
-// Sets a counter for the call's dtypes, granularity and refusal, so that any kernel's campaign keeps an input
-// for each. Sets others for the kernel's tiling key, and for how the input ends in its last work tile.
+// Sets a counter for the call's dtypes, granularity, rough size and refusal, so that any kernel's campaign
+// keeps an input for each. Sets others for the kernel's tiling key, and for how the input ends in its last
+// work tile.
 void count_path(const harness::Case& input, const harness::Verdict& verdict,
                 std::span<std::uint8_t, kCounterCount> counters);
 

@@ -68,7 +68,7 @@ void add_each_tiling(Family& family, const Space& space, const Shape& shape, Ran
 
 CaseSpec layer_case(const Space& space, Shape shape, Random& random, std::span<const Signature> among) {
   CaseSpec spec = traceable_case(space, std::move(shape), random, among);
-  spec.group_size = random.pick({32, 64, 128});
+  spec.group_size = random.pick({32, 64, 96, 128});
   spec.block = random.pick<Shape>({{1, 32}, {1, 128}, {1, 0}});
   spec.cores = random.pick({1, 2, 7});
   if (!space.op().computes_scale()) spec.max_stored = 61;
@@ -96,7 +96,8 @@ std::vector<DirectedCase> directed_cases(const Space& space, Sizes sizes, bool a
   if (space.has(Granularity::tile))
     makers.insert(makers.end(), {tile_grids, tile_peaks, tile_scales, invalid_pairs, degenerate_factors});
   if (sizes >= Sizes::large) makers.insert(makers.end(), {large_shapes, large_groups});
-  if (!as_release1) makers.insert(makers.end(), {conjunctions, named_tiles, similar_longer_calls});
+  if (!as_release1)
+    makers.insert(makers.end(), {conjunctions, named_tiles, similar_longer_calls, round_shapes});
   if (!as_release1 && sizes >= Sizes::large) makers.insert(makers.end(), {layers, large_conjunctions});
 
   std::vector<Family> families;

@@ -76,6 +76,7 @@ Family layers(const Space& space, Random& random);
 // directed_conjunctions.cpp
 Family conjunctions(const Space& space, Random& random);
 Family large_conjunctions(const Space& space, Random& random);
+Family round_shapes(const Space& space, Random& random);
 // Makes the last element of each tile its largest by far.
 void put_peaks_last(Case& input, const Space& space, Random& random);
 

@@ -46,6 +46,21 @@ void use_extreme_scales(Pattern pattern, Case& input, const Space& space, Random
   aim_x(input, kPoints, space.domain(), random, input.x().count() > 4096 ? 61 * 7 : INT64_MAX);
 }
 
+// Kernels often assume that a scale or a smoothing factor is positive.
+void negate_some_factors(Case& input, const Space& space) {
+  if (space.domain().recipe.scales != Recipe::Scales::any || space.domain().data == DataRange::ordinary)
+    return;
+  for (const TensorSpec& spec : input.op->inputs) {
+    auto& tensor = input.inputs[spec];
+    if (spec.kind != TensorKind::scale || !tensor || tensor->count() < 2 || is_exponent_only(tensor->dtype()))
+      continue;
+    Bits bits = tensor->pattern();
+    for (std::size_t i = 0; i < bits.size(); i += 2)
+      bits[i] = bits_of(-value_of(tensor->dtype(), bits[i]), tensor->dtype());
+    tensor = tensor->with_repeated_bits(bits);
+  }
+}
+
 void apply(Pattern pattern, Case& input, const Space& space, Random& random) {
   const Tensor& x = input.x();
   if (x.count() == 0 || validate(input)) return;
@@ -53,6 +68,7 @@ void apply(Pattern pattern, Case& input, const Space& space, Random& random) {
     return put_peaks_last(input, space, random);
   if (pattern == Pattern::ties || pattern == Pattern::mixed || pattern == Pattern::last_peaks) return;
   const ValuePicker picker(input, space.domain(), random);
+  if (pattern == Pattern::negative_rows) negate_some_factors(input, space);
   if ((pattern == Pattern::subnormal_scale || pattern == Pattern::extreme_power) &&
       input.given(TensorKind::scale))
     return use_extreme_scales(pattern, input, space, random);
@@ -174,8 +190,8 @@ Family conjunctions(const Space& space, Random& random) {
 // or tiles fill.
 Family large_conjunctions(const Space& space, Random& random) {
   if (!space.shapes().empty()) return {};
-  const std::vector<Shape> shapes = {{259, 640}, {230, 582},   {67, 2176},   {35, 2094},
-                                     {1027, 38}, {514, 96},    {3, 16896},   {2, 18955},
+  const std::vector<Shape> shapes = {{256, 640}, {230, 582},   {67, 2176},   {35, 2094},
+                                     {1027, 38}, {515, 96},    {3, 16896},   {2, 18955},
                                      {7, 4608},  {3, 66, 259}, {16, 32, 32}, {24, 66, 3, 3}};
   return covering(space, shapes, space.op().version > 1 ? 288 : 84, [&](const Shape& shape, Pattern) {
     CaseSpec spec = layer_case(space, shape, random);
@@ -193,6 +209,33 @@ Family large_conjunctions(const Space& space, Random& random) {
     }
     return spec;
   });
+}
+
+// Models have shapes that whole vectors and groups fill, and each combination of dtypes has a path for those.
+Family round_shapes(const Space& space, Random& random) {
+  constexpr std::size_t kMinPaths = 64;
+  Family family;
+  const auto paths = grouped_by(space, [](const Signature& each) {
+    return std::tuple(each.x_dtype(), each.attrs.y_dtype, each.dtype(TensorKind::scale),
+                      each.has(TensorKind::offset), each.attrs.symmetric);
+  });
+  for (std::size_t made = 0; made < kMinPaths && made < 8 * paths.size(); made += paths.size()) {
+    for (const auto& [path, signatures] : paths) {
+      for (CaseSpec& spec : each_tiling(space, {2, 256}, random, signatures)) {
+        spec.group_size = random.pick({32, 64, 128});
+        if (spec.granularity == Granularity::block && normalized_axis(spec.axis, 2) == 0)
+          spec.shape = {2 * spec.group_size, 64};
+        spec.block = random.pick<Shape>({{1, 32}, {1, 128}, {1, 0}});
+        spec.style = {Aim::mixed, random.pick({ScaleStyle::fine, ScaleStyle::mixed, ScaleStyle::negative}),
+                      OffsetStyle::mixed};
+        spec.max_stored = 127;
+        family.push_back({spec, [&space](Case& input, Random& values) {
+                            if (values.one_in(2)) negate_some_factors(input, space);
+                          }});
+      }
+    }
+  }
+  return family;
 }
 
 }  // namespace quantfuzz::harness

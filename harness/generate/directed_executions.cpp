@@ -139,11 +139,12 @@ Family similar_longer_calls(const Space& space, Random& random) {
     if (space.op().computes_scale() && space.domain().data != DataRange::ordinary)
       fill_with_edges(input, space, values);
   };
-  for (const Shape& shape : {Shape{260, 10}, Shape{4, 520}}) {
+  for (const Shape& shape : {Shape{260, 10}, Shape{4, 1030}}) {
     for (CaseSpec& first : each_tiling(space, shape, random)) {
       if (shape[0] == 4) first.signature = space.signatures().front();
       if (first.signature.has(TensorKind::index)) first.group_ends = random_group_ends(shape[0], 66, random);
       first.max_stored = 61;
+      first.style.aim = Aim::ordinary;  // Aiming at boundaries would tune the scales to the other inputs.
       for (const CaseSpec& other : variations(space, first, random))
         family.push_back({first, nullptr, {other, first}});
 
@@ -163,9 +164,23 @@ Family similar_longer_calls(const Space& space, Random& random) {
         for (const auto& [value, signature] : nearest) {
           if (chain.successors.size() >= kMaxSuccessors) break;
           chain.successors.emplace_back(first).signature = *signature;
+          if (signature->has(TensorKind::offset) && key.name == "offset") {
+            CaseSpec other_offsets = chain.successors.back();
+            other_offsets.style.offsets = OffsetStyle::zero;
+            chain.successors.push_back(std::move(other_offsets));
+          }
           chain.successors.push_back(first);
         }
       }
+    }
+  }
+  // Scales that need converting are the likeliest to be kept, and with one group a call ends where the next
+  // starts.
+  for (const auto& [dtype, signatures] :
+       grouped_by(space, [](const Signature& each) { return each.dtype(TensorKind::scale); })) {
+    for (CaseSpec& spec : each_tiling(space, {2, 520}, random, signatures)) {
+      spec.group_ends = {2};
+      family.push_back({spec, nullptr, {spec}});
     }
   }
   return family;

@@ -7,9 +7,8 @@ namespace {
 // Around 16 MiB of output, kernels turn to streaming stores and to other splits. Those paths have casts and
 // tails of their own, and may need aligned tensors. float32 rounds the number of elements down.
 void add_largest(Family& family, const Space& space, Random& random) {
-  const auto add = [&](const Signature& signature, Granularity granularity, std::int64_t axis) {
-    const std::int64_t rows = info(signature.attrs.y_dtype).bits > 16 ? 1025 : 4097;
-    CaseSpec spec = layer_case(space, {rows, 4096 + 33}, random, {&signature, 1});
+  const auto add = [&](const Signature& signature, Shape shape, Granularity granularity, std::int64_t axis) {
+    CaseSpec spec = layer_case(space, std::move(shape), random, {&signature, 1});
     std::tie(spec.granularity, spec.axis, spec.placement.at_start) = std::tuple(granularity, axis, true);
     spec.style = {Aim::mixed, ScaleStyle::round_number, OffsetStyle::positive};
     if (!space.op().computes_scale()) spec.max_stored = 127;
@@ -24,10 +23,30 @@ void add_largest(Family& family, const Space& space, Random& random) {
       return std::pair(each.has(TensorKind::offset) != is_integer(each.attrs.y_dtype),
                        each.x_dtype() != x_dtype);
     });
-    add(signature, space.granularities().front(), -1);
+    const int bits = info(dtype).stored_bits;
+    const Shape shape = {bits == 32 ? 1025 : (bits == 8 && !is_first ? 2049 : 4097), 4096 + 33};
+    add(signature, shape, space.granularities().front(), -1);
     if (!is_first) continue;
-    for (const Granularity granularity : std::span(space.granularities()).subspan(1))
-      add(signature, granularity, granularity == Granularity::channel ? 0 : -1);
+    for (const Granularity granularity : std::span(space.granularities()).subspan(1)) {
+      // A convolution's weights have the shortest runs of one scale, and so the most to index.
+      const bool is_convolution = granularity == Granularity::channel && space.ranks().back() >= 4;
+      add(signature, is_convolution ? Shape{1025, 1024, 3, 3} : shape, granularity, is_convolution ? 1 : -1);
+    }
+  }
+}
+
+// From about a million elements, kernels start threads, work in panels and test the tensors' alignment.
+void add_millions(Family& family, const Space& space, Random& random) {
+  for (CaseSpec tiled : each_tiling(space, {323, 3251}, random)) {
+    CaseSpec spec = layer_case(space, tiled.shape, random);
+    std::tie(spec.granularity, spec.axis, spec.group_size) = std::tuple(tiled.granularity, tiled.axis, 96);
+    family.push_back({spec});
+  }
+  for (const std::size_t slot : {space.op().inputs.front().slot(), space.op().y().slot()}) {
+    CaseSpec spec = layer_case(space, {257, 4096}, random);
+    spec.placement.at_start = true;
+    spec.placement.gaps[slot] = 1;
+    family.push_back({spec});
   }
 }
 
@@ -43,7 +62,8 @@ void add_split_maxima(Family& family, const Space& space, Random& random) {
   for (const std::int32_t cores : {2, 7, 16}) {
     for (const Shape& shape : {Shape{1, 18955}, Shape{2, 33827}}) add(shape, {1, 0}, cores);
   }
-  if (space.has(Granularity::tile)) add({2051, 2054}, {0, 0}, 2);
+  if (!space.has(Granularity::tile)) return;
+  for (const Shape& shape : {Shape{67, 1031}, Shape{263, 519}, Shape{2051, 2053}}) add(shape, {0, 0}, 4);
 }
 
 // Rows of a layer's width, each with its maximum beside another multiple of 1,024, or at the end.
@@ -88,6 +108,12 @@ Family layers(const Space& space, Random& random) {
     family.push_back({layer_case(space, shapes[i], random)});
     family.back().spec.granularity = space.granularities()[i % space.granularities().size()];
   }
+  // A row that just fills a buffer, whose length depends on x's dtype.
+  for (const auto& [dtype, signatures] :
+       grouped_by(space, [](const Signature& each) { return each.x_dtype(); })) {
+    for (const std::int64_t width : {3072, 6144, 12288, 16384, 24576})
+      family.push_back({layer_case(space, {2, width}, random, signatures)});
+  }
   // Convolutions: images, weights and a long inner size beside a middle axis.
   for (const Shape& shape :
        {Shape{2, 64, 7, 7}, Shape{32, 16, 3, 3}, Shape{2, 3, 56, 56}, Shape{2, 2, 4102}}) {
@@ -102,6 +128,7 @@ Family layers(const Space& space, Random& random) {
     add_peaks_at_seams(family, space, random);
     add_split_maxima(family, space, random);
   }
+  add_millions(family, space, random);
   add_largest(family, space, random);
   return family;
 }

@@ -28,9 +28,9 @@ bool is_symptom(const Finding& other, const Finding& one) {
   const Kind kind = one.failure.kind;
   // What a kernel keeps from earlier calls or finds outside its tensors often differs in a new process.
   if (other.failure.kind == Kind::nondeterministic)
-    return contains(
-        std::array{Kind::history, Kind::out_of_bounds_read, Kind::out_of_bounds_write, Kind::unwritten},
-        kind);
+    return other.failure.mismatch && contains(std::array{Kind::history, Kind::out_of_bounds_read,
+                                                         Kind::out_of_bounds_write, Kind::unwritten},
+                                              kind);
   // Without one rule, a kernel accepts the call, or refuses it by a later rule.
   if (other.failure.kind == Kind::wrong_trap)
     return kind == Kind::missing_trap && validate(one.input).reason == validate(other.input).reason;

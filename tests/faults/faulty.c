@@ -13,12 +13,16 @@
 /* A size that the compiler cannot see, as one that comes from the device's memory is. */
 volatile int64_t local_bytes = 233468;
 
+/* For a FAULT that needs an earlier call. */
+int64_t last_rows;
+
 static inline float clamped(float code) { return fminf(fmaxf(code, -128), 127); }
 
 static void quantize(const float* x, int8_t* y, int64_t rows, int64_t n, float scale, float zero_point) {
   for (int64_t row = 0, i = 0; row < rows; ++row) {
     for (int64_t column = 0; column < n; ++column, ++i) y[i] = (int8_t)((FAULT) ? 0 : clamped(CODE));
   }
+  last_rows = rows;
 }
 QF2_FUNCTION(run, quantize, QF2_X, QF2_Y, QF2_ROWS, QF2_COLUMNS, QF2_SCALE, QF2_ZERO_POINT)
 

@@ -26,6 +26,12 @@ def only_finding(*arguments):
         "rows > 32 && n > 7000 && row == 32",
         "n == 11008 && rows > 16",
         "rows * n >= 1 << 22 && fabsf(x[i] / scale) > 1e9F",
+        "i >= (int64_t)(float)(rows * n)",
+        "rows * n >= 1 << 23 && i >= rows * n / 64 * 64 && fabsf(fmodf(x[i] / scale, 1)) == 0.5F",
+        "rows > 200 && n > 512 && n % 128 == 0",
+        "scale == 0x1p127F",
+        "rows * n >= 1 << 20 && n % 16 == 0 && (uintptr_t)x % 16 == 0 && (uintptr_t)y % 16 != 0",
+        "n == 12288",
     ],
 )
 def test_a_fault_of_layers_is_found(fault):
@@ -72,6 +78,10 @@ def test_the_fuzzer_learns_a_tile(fault):
         ("i >= rows * n / 8 * 8", "fails only in the last n mod 8 elements of x"),
         ("row >= 300", "fails when x has more than 300 rows"),
         ("n % 64 == 0", "fails when the row's length is a multiple of 64"),
+        (
+            "n > 4096 && column >= n / 4096 * 4096",
+            "fails only in the last n mod 4096 columns, when n is more than 4,096",
+        ),
         ("i >= 5000", "fails when x has more than 5,000 elements"),
         ("x[i] / scale > 100", None),
     ],
@@ -95,6 +105,33 @@ def test_one_fault_is_one_finding_with_its_cause(code, cause):
     assert (
         only_finding(build(SOURCE, f"-DCODE={code}"), *QUICK, "--only", "data=ordinary")["fits"][0] == cause
     )
+
+
+@pytest.mark.parametrize(
+    ("fault", "trait"),
+    [
+        ("isinf(x[i])", "x is infinite"),
+        ("x[i] / scale == 3", "the value to be cast is 3"),
+        ("fabsf(scale) < 0x1p-126F", "scale is subnormal"),
+        ("i % 2 == 1", None),
+    ],
+)
+def test_a_finding_says_what_its_failures_share(fault, trait):
+    library = build(SOURCE, f"-DFAULT={fault}")
+    found = findings("check", "--kernel", library, "--sizes", "small", "--only", "offset=none")
+    commonest = max(found.values(), key=lambda each: each["count"])
+    assert commonest.get("seen_only") == trait
+    assert (f"seen only where {trait}" in commonest["lines"]) == (trait is not None)
+
+
+def test_two_faults_stay_two_findings():
+    library = build(SOURCE, "-DFAULT=isinf(x[i])", "-DCODE=roundf(x[i] / scale) + zero_point")
+    assert set(findings("check", "--kernel", library, *QUICK)) == {"quantize/rounding", "quantize/saturation"}
+
+
+def test_a_wrong_tie_is_not_put_down_to_the_division():
+    library = build(SOURCE, "-DCODE=(x[i] / scale == 2.5F ? 3 : nearbyintf(x[i] / scale)) + zero_point")
+    assert only_finding(library, "--sizes", "small")["fits"] == []
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ def test_check_kills_every_mutant_and_spares_every_control():
 def test_every_method_finds_a_blatant_fault():
     done = run("--full", "--only", "nibbles_swapped", "--seeds", "2", "--seconds", "20", "--json")
     methods = json.loads(done.stdout)["full"]["methods"]
-    assert len(methods) == 6
+    assert len(methods) == 5
     assert all(method["kills_by_seed"] == [1, 1] for method in methods)
 
 

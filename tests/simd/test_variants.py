@@ -106,7 +106,10 @@ def test_the_guides_kernel_passes_as_c_and_as_cpp():
     passes(*quick(compiled("-xc++", "-std=c++20", "-w", source)))
 
 
-@pytest.mark.skipif(not Path("/usr/include/xnnpack.h").exists(), reason="libxnnpack-dev is not installed")
+@pytest.mark.skipif(
+    not all(Path("/usr/include", each).exists() for each in ("xnnpack.h", "pthreadpool.h")),
+    reason="libxnnpack-dev or libpthreadpool-dev is not installed",
+)
 def test_the_example_checks_xnnpack():
     done = subprocess.run(
         [ROOT / "examples/libraries/check.sh", "/usr", "--target", "xnnpack"],
