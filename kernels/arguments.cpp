@@ -115,7 +115,11 @@ std::size_t element_count(Shape shape) {
   return count;
 }
 
-bool same_shape(Shape a, Shape b) { return std::equal(a.begin(), a.end(), b.begin(), b.end()); }
+// With a predicate, std::equal does not call memcmp, which is slower for a few dimensions.
+bool same_shape(Shape a, Shape b) {
+  return std::equal(a.begin(), a.end(), b.begin(), b.end(),
+                    [](std::int64_t x, std::int64_t y) { return x == y; });
+}
 
 bool has_shape(Shape shape, std::initializer_list<std::int64_t> dimensions) {
   return same_shape(shape, {dimensions.begin(), dimensions.size()});

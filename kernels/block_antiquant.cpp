@@ -71,7 +71,7 @@ struct TileDequantizer {
     const std::size_t first = row * tiling.columns() + column;
     std::byte* const to = static_cast<std::byte*>(y.data) + byte_size(y_bits, first);
     strips.simd.dequantize_tiles(
-        {x_at(first), x.dtype, count, tiles_per_element(width), scales, nullptr, offsets, kPrefetchBytes, to,
+        {x_at(first), x.dtype, count, tiles_per_element(width), scales, offsets, kPrefetchBytes, to,
          output.streams(to, byte_size(y_bits, count)), column % width},
         y.dtype);
   }

@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "kernels/arguments.h"
+#include "kernels/band_pipeline.h"
 #include "kernels/dtypes.h"
 #include "kernels/group_index.h"
 #include "kernels/output.h"
@@ -121,17 +122,14 @@ struct DynamicQuantCall {
                                           below + position);
                            });
                          });
-      store_scales(strips, {first, first + count}, above, below);
+      strips.simd.find_scales(rule(), count, above, below);
+      strips.store(above, count, scale, first);
+      if (offset) strips.store(below, count, *offset, first);
     });
   }
 
-  // Turns the extents of tiles into their scales and offsets, in place and in the tensors.
-  void store_scales(const Strips& strips, Range tiles, float* above, float* below) const {
-    ScaleRule rule = scheme.rule;
-    rule.global_scale = global_scale;
-    strips.simd.find_scales(rule, tiles.size(), above, below);
-    strips.store(above, tiles.size(), scale, tiles.begin);
-    if (offset) strips.store(below, tiles.size(), *offset, tiles.begin);
+  [[nodiscard]] ScaleRule rule() const {
+    return {scheme.rule.kind, scheme.rule.lowest, scheme.rule.highest, global_scale};
   }
 
   // Finds the extents of neighbouring tiles: first down each column, and then across each tile. They must fit
@@ -195,7 +193,7 @@ struct DynamicQuantCall {
 };
 
 // The fused path, on one thread. It leaves to the general path the tiles at the end of a row that fill no
-// whole block, and the codes of any band with an unusual scale.
+// whole block, and any band with an unusual scale.
 class BandQuantizer {
  public:
   static bool suits(const DynamicQuantCall& call) {
@@ -216,87 +214,65 @@ class BandQuantizer {
 
   // Writes all outputs for a range of the flat grid.
   void write(Range tiles) const {
-    const std::size_t unit = strips_.simd.block / std::gcd(strips_.simd.block, width_);
-    // A tall band is narrower, so that it and the next fit the L2 cache, but memory is slow to give short
-    // pieces.
-    const std::size_t length =
-        std::clamp(kMaxBandBytes / call_.tiling.rows_of(0).size(), kBandBytes / 8, kBandBytes) / x_bytes_;
-    const std::size_t tiles_at_once = std::max<std::size_t>(length / width_ / unit, 1) * unit;
+    BandPipeline bands(
+        strips_, {call_.x, columns_, width_, call_.scheme.arithmetic, call_.y.dtype, call_.rule()},
+        [this](const Band& band, std::size_t first, const auto& encode) {
+          std::byte* const y = static_cast<std::byte*>(call_.y.data) + byte_size(y_bits_, first);
+          encode(y, output_.streams(y, byte_size(y_bits_, band.tiles * width_)));
+        });
+    const std::size_t band_tiles = tiles_in_band();
     const std::size_t whole_tiles = columns_ / width_;
     for_each_row_piece(
         tiles, call_.tiling.grid_columns(), [&](std::size_t grid_row, Range piece, std::size_t) {
           const std::size_t whole = std::max(std::min(piece.end, whole_tiles), piece.begin) - piece.begin;
-          const Range rest{piece.begin + whole / unit * unit, piece.end};
-          for_each_piece({piece.begin, rest.begin}, tiles_at_once, [&](std::size_t first, std::size_t count) {
-            write_band(grid_row, {first, first + count});
+          const Range rest{piece.begin + whole / unit_ * unit_, piece.end};
+          for_each_piece({piece.begin, rest.begin}, band_tiles, [&](std::size_t first, std::size_t count) {
+            if (!bands.add(place_of(grid_row, first, count))) write_general(grid_row, {first, first + count});
           });
-          if (rest.size() == 0) return;
-          call_.write_scales(in_grid(grid_row, rest));
-          write_general_codes(grid_row, rest);
+          if (rest.size() != 0) write_general(grid_row, rest);
         });
+    bands.finish();
   }
 
  private:
-  static constexpr std::size_t kMaxBandBytes = std::size_t{256} << 10;
+  static constexpr std::size_t kLongestRow = 2 * kBandElements;  // In bytes.
 
-  [[nodiscard]] Range in_grid(std::size_t grid_row, Range tiles) const {
-    const std::size_t first = grid_row * call_.tiling.grid_columns();
-    return {first + tiles.begin, first + tiles.end};
+  [[nodiscard]] std::size_t tiles_in_band() const {
+    // Peaks are found fastest for as many tiles at once as a vector has lanes.
+    const std::size_t lanes = strips_.simd.block / 4;
+    const std::size_t unit = lanes * width_ <= kBandElements ? lanes : unit_;
+    // A band of one row stays in the L1 cache. A taller one cannot, and memory is faster to give it long
+    // rows.
+    const std::size_t row_bytes = call_.tiling.rows_of(0).size() == 1 ? kLongestRow / 2 : kLongestRow;
+    return std::max<std::size_t>(row_bytes / x_bytes_ / width_ / unit, 1) * unit;
   }
 
-  void write_general_codes(std::size_t grid_row, Range tiles) const {
+  [[nodiscard]] BandPlace place_of(std::size_t grid_row, std::size_t grid_column, std::size_t tiles) const {
+    const Range rows = call_.tiling.rows_of(grid_row);
+    const std::size_t tile = grid_row * call_.tiling.grid_columns() + grid_column;
+    return {rows.begin * columns_ + grid_column * width_, tiles, rows.size(),
+            static_cast<std::byte*>(call_.scale.data) + tile * scale_bytes_,
+            call_.offset ? static_cast<std::byte*>(call_.offset->data) + tile * sizeof(float) : nullptr};
+  }
+
+  void write_general(std::size_t grid_row, Range tiles) const {
+    const std::size_t first = grid_row * call_.tiling.grid_columns();
+    call_.write_scales({first + tiles.begin, first + tiles.end});
     call_.tiling.for_each_row(grid_row, [&](std::size_t row) {
       call_.write_codes(
           {row * columns_ + tiles.begin * width_, row * columns_ + std::min(tiles.end * width_, columns_)});
     });
   }
 
-  void write_band(std::size_t grid_row, Range tiles) const {
-    const SimdTable& simd = strips_.simd;
-    float* const scales = strips_.scratch.scale.data();
-    float* const offsets = strips_.scratch.offset.data();
-    float* const factors = strips_.scratch.reciprocal.data();
-    const Range rows = call_.tiling.rows_of(grid_row);
-    const std::size_t first = rows.begin * columns_ + tiles.begin * width_;
-    const std::size_t length = tiles.size() * width_;
-    // At the end of a row of the grid, the next band lies below this one.
-    const bool wraps = tiles.end * width_ == columns_;
-    const std::size_t ahead = length * x_bytes_ + (rows.size() == 1 ? kBandBytes
-                                                   : wraps          ? (rows.size() - 1) * columns_ * x_bytes_
-                                                                    : 0);
-    const TileBand band{static_cast<const std::byte*>(call_.x.data) + first * x_bytes_,
-                        call_.x.dtype,
-                        tiles.size(),
-                        width_,
-                        ahead,
-                        rows.size(),
-                        columns_ * x_bytes_};
-    simd.find_peaks(band, call_.offset ? Side::above : Side::both, scales);
-    if (call_.offset) simd.find_peaks(band, Side::below, offsets);
-    const Range stored = in_grid(grid_row, tiles);
-    call_.store_scales(strips_, stored, scales, call_.offset ? offsets : scales);
-    if (call_.scale.dtype != DType::float32)
-      strips_.widen(read_only(call_.scale), stored.begin, band.tiles, scales);
-    if (!simd.find_factors(call_.scheme.arithmetic, call_.global_scale, scales, band.tiles, factors))
-      return write_general_codes(grid_row, tiles);
-
-    for (std::size_t row = 0; row < band.rows; ++row) {
-      std::byte* const y = static_cast<std::byte*>(call_.y.data) + byte_size(y_bits_, first + row * columns_);
-      quantize_({band.x + row * band.stride, band.dtype, length, band.tiles == 1 ? 0 : tiles_per_element_,
-                 scales, factors, offsets, ahead + length * x_bytes_ / 2, y,
-                 output_.streams(y, byte_size(y_bits_, length))});
-    }
-  }
-
   const DynamicQuantCall& call_;
   const Strips strips_{call_.execution};
   const std::size_t columns_ = call_.tiling.columns();
   const std::size_t width_ = call_.tiling.tile_width();
-  const std::uint64_t tiles_per_element_ = tiles_per_element(width_);
+  // The fewest tiles that make whole blocks.
+  const std::size_t unit_ = strips_.simd.block / std::gcd(strips_.simd.block, width_);
   const std::size_t x_bytes_ = bit_width(call_.x.dtype) / 8;
+  const std::size_t scale_bytes_ = bit_width(call_.scale.dtype) / 8;
   const std::size_t y_bits_ = bit_width(call_.y.dtype);
-  const TileQuantizer quantize_ =
-      strips_.simd.tile_quantizer(call_.x.dtype, width_, call_.scheme.arithmetic, call_.y.dtype);
   const Output output_{strips_, is_streamed(element_count(call_.x.shape), 8 * x_bytes_, y_bits_)};
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/arguments.h"
+#include "kernels/band_pipeline.h"
 #include "kernels/dtypes.h"
 #include "kernels/ggml_layout.h"
 #include "kernels/output.h"
@@ -54,33 +55,25 @@ bool fuses_ggml(const SimdTable& simd, std::size_t count) {
 // One thread's share of a call of ggml_quant.
 struct GgmlQuantizer {
   void write(Range part) const {
-    for_each_piece(part, kBandBytes / x_bytes, [&](std::size_t first, std::size_t count) {
-      const std::size_t body = count & ~(std::max(strips.simd.block, kGgmlElements) - 1);
-      const std::size_t done = body != 0 && write_band(first, body) ? body : 0;
-      for_each_piece({first + done, first + count}, Scratch::kStrip,
-                     [&](std::size_t begin, std::size_t length) { write_strip(begin, length); });
-    });
+    const std::size_t body = part.size() & ~(std::max(strips.simd.block, kGgmlElements) - 1);
+    const std::size_t fused_end = part.begin + (fuses_ggml(strips.simd, body) ? body : 0);
+    if (fused_end != part.begin) write_bands({part.begin, fused_end});
+    for_each_piece({fused_end, part.end}, Scratch::kStrip,
+                   [&](std::size_t first, std::size_t count) { write_strip(first, count); });
   }
 
-  // The fused path. Returns false, with nothing written, if the general path is needed.
-  [[nodiscard]] bool write_band(std::size_t first, std::size_t count) const {
-    const SimdTable& simd = strips.simd;
-    if (!fuses_ggml(simd, count)) return false;
-    float* const factors = strips.scratch.reciprocal.data();
-    const TileBand band{static_cast<const std::byte*>(x.data) + first * x_bytes, x.dtype,
-                        count / kGgmlElements, kGgmlElements, count * x_bytes + kBandBytes};
-    simd.find_ggml_band_scales(type, band, scales, factors);
-    if (!simd.find_factors(ggml_arithmetic(type), 1, scales, band.tiles, factors)) return false;
-    const TileQuantizer quantize =
-        simd.tile_quantizer(x.dtype, kGgmlElements, ggml_arithmetic(type), ggml_code_dtype(type));
-    // A strip's blocks make whole cache lines, and so can be streamed.
-    for_each_piece({0, count}, Scratch::kStrip, [&](std::size_t done, std::size_t length) {
-      const std::size_t block = done / kGgmlElements;
-      quantize({band.x + done * x_bytes, x.dtype, length, tiles_per_element(kGgmlElements), scales + block,
-                factors + block, nullptr, band.prefetch + (count - done) * x_bytes / 2, codes});
-      pack(first + done, length, scales + block);
+  // A band is a strip, whose blocks make whole cache lines and so can be streamed.
+  void write_bands(Range elements) const {
+    BandPipeline bands(
+        strips, {x, element_count(x.shape), kGgmlElements, ggml_arithmetic(type), ggml_code_dtype(type)},
+        [this](const Band& band, std::size_t first, const auto& encode) {
+          encode(codes, false);
+          pack(first, band.tiles * kGgmlElements, band.scale.data());
+        });
+    for_each_piece(elements, Scratch::kStrip, [&](std::size_t first, std::size_t count) {
+      if (!bands.add({first, count / kGgmlElements, 1})) write_strip(first, count);
     });
-    return true;
+    bands.finish();
   }
 
   void write_strip(std::size_t first, std::size_t count) const {
@@ -126,7 +119,7 @@ void dequantize_ggml_part(const Strips& strips, GgmlType type, const std::byte* 
       std::byte* const to = static_cast<std::byte*>(y.data) + byte_size(y_bits, first);
       return strips.simd.dequantize_tiles(
           {scratch.codes.data(), ggml_code_dtype(type), count, tiles_per_element(kGgmlElements), scales,
-           nullptr, offsets, 0, to, output.streams(to, byte_size(y_bits, count))},
+           offsets, 0, to, output.streams(to, byte_size(y_bits, count))},
           y.dtype);
     }
     strips.simd.repeat(scales, kGgmlElements, kGgmlElements, count, scratch.scale.data());

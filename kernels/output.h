@@ -11,8 +11,8 @@
 namespace quantfuzz::internal {
 
 inline constexpr std::size_t kCacheLine = 64;
-// How far ahead of the arithmetic x is prefetched.
-inline constexpr std::size_t kPrefetchBytes = 4096;
+// How far ahead of the arithmetic x is prefetched. It takes this many lines in flight to keep memory busy.
+inline constexpr std::size_t kPrefetchBytes = 8192;
 
 // Prefetches what lies kPrefetchBytes beyond these bytes. The address is computed as an integer, because
 // pointer arithmetic past the tensor would be undefined.

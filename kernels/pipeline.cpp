@@ -84,8 +84,9 @@ void Pipeline::run_fused(const Runs& runs, const Staged& parameters) {
   if (by_pairs_)
     fused_.split_pairs(parameters.scale, padded(runs.length), scratch_.even_scale.data(),
                        scratch_.odd_scale.data());
+  // A smaller x may come from a cache, which answers sooner.
+  work_.prefetch = (output_.streamed() ? kPrefetchBytes : kPrefetchBytes / 2) + prefetch_beyond_;
   // In a column tile, the memory after a run belongs to another tile, so prefetch from later rows.
-  work_.prefetch = kPrefetchBytes + prefetch_beyond_;
   if (runs.stride > runs.length) {
     work_.prefetch =
         ((work_.prefetch - 1) / byte_size(x_bits_, runs.length) + 1) * byte_size(x_bits_, runs.stride);

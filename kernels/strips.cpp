@@ -1,5 +1,6 @@
 #include "kernels/strips.h"
 
+#include <algorithm>
 #include <memory>
 
 #include "kernels/dtypes.h"
@@ -13,6 +14,11 @@ Scratch& Scratch::of_this_thread() {
 }
 
 void Strips::widen(const TensorView& tensor, std::size_t first, std::size_t count, float* to) const {
+  // The scale of a whole tensor, for which a small call would spend a tenth of its time below.
+  if (count == 1 && tensor.dtype == DType::float32) {
+    std::copy_n(static_cast<const float*>(tensor.data) + first, 1, to);
+    return;
+  }
   const std::size_t bits = bit_width(tensor.dtype);
   const std::byte* const from = static_cast<const std::byte*>(tensor.data) + byte_size(bits, first);
   const SimdTable::Decoder decode = simd.decoder(tensor.dtype);

@@ -26,13 +26,14 @@ struct Scratch {
   alignas(64) std::array<float, kStrip> strip;
   alignas(64) std::array<std::byte, kMaxBlock * 4> tail_in;
   alignas(64) std::array<std::byte, kMaxBlock * 4> tail_out;
-  // For the block functions, which also use `scale`, `offset`, `repeated_scale` and `reciprocal`.
+  // For the block functions, which also use `scale`, `offset` and `repeated_scale`.
   alignas(64) PaddedStrip values;
   alignas(64) PaddedStrip staged;  // Smoothing factors, or the parameters of tiles before they are repeated.
   alignas(64) PaddedStrip column_above;
   alignas(64) PaddedStrip column_below;
   alignas(64) std::array<std::byte, kStrip> codes;
   alignas(64) std::array<std::byte, kStrip * sizeof(float)> outgoing;  // See Output.
+  std::array<Band, 2> bands;                                           // See BandPipeline.
 
   // Allocated on a thread's first call.
   static Scratch& of_this_thread();

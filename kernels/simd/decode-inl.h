@@ -84,7 +84,9 @@ struct FromE2M1 {
     if constexpr (HWY_MAX_BYTES == 64 && kX86) {
       alignas(64) static constexpr std::array<float, 16> kValues = {0,     0.5,  1,  1.5,  2,  3,  4,  6,
                                                                     -0.0F, -0.5, -1, -1.5, -2, -3, -4, -6};
-      const auto codes = hn::ShiftRight<28>(hn::BitCast(DU(), read_high_nibbles(from)));
+      const hn::Repartition<std::uint64_t, DF> wide;
+      const auto pairs = hn::PromoteTo(wide, load(hn::Rebind<std::uint8_t, decltype(wide)>(), from));
+      const VI codes = hn::And(hn::BitCast(DI(), hn::Or(pairs, hn::ShiftLeft<28>(pairs))), ints(15));
       return hn::TableLookupLanes(hn::LoadU(DF(), kValues.data()), hn::IndicesFromVec(DF(), codes));
     }
     // With its three low bits as a float32's lowest two exponent bits and top fraction bit, a normal code

@@ -47,11 +47,13 @@ struct ToInt4 {
     return hn::BitCast(DU8(), hn::And(codes, bytes(0x0F)));
   }
 
-  // Packs two results of nibbles() into one vector, with the even code of each pair in the low nibble.
+  // Packs two results of nibbles() into one vector, with the even code of each pair in the low nibble. Codes
+  // from one round of packs, and not two, need the Piece int32_t.
+  template <typename Piece = std::int16_t>
   static HWY_INLINE VU8 paired_nibbles(VU8 first, VU8 second) {
     const VI8 weights = hn::BitCast(DI8(), hn::Set(DI16(), 0x1001));
-    return in_order<std::int16_t>(pack(DU8(), hn::SatWidenMulPairwiseAdd(DI16(), first, weights),
-                                       hn::SatWidenMulPairwiseAdd(DI16(), second, weights)));
+    return in_order<Piece>(pack(DU8(), hn::SatWidenMulPairwiseAdd(DI16(), first, weights),
+                                hn::SatWidenMulPairwiseAdd(DI16(), second, weights)));
   }
 };
 
@@ -92,6 +94,12 @@ struct IeeeNumbers {
       std::bit_cast<float>(power_bits(kLimitExponent) | (kLimit << (23 - kMantissa) & kFractionBits));
   static constexpr int kSpare =
       7 - kMantissa;  // Fraction bits in the upper half of a float32 that the code lacks.
+
+  static constexpr float value_of(int code) {
+    if (code < 1 << kMantissa)
+      return static_cast<float>(code) * std::bit_cast<float>(power_bits(kMinExponent - kMantissa));
+    return std::bit_cast<float>(power_bits(kMinExponent - 1) + (code << (23 - kMantissa)));
+  }
 
   // Returns the code of a magnitude v, shifted left by kSpare. Adding a number whose ULP equals the 8-bit
   // format's ULP does the rounding. The sum's upper 16 bits then hold the exponent, and its lower 16 bits the
@@ -390,8 +398,12 @@ struct ToPlainBFloat16 {
   }
   static HWY_INLINE hn::Vec<Tag> cast(VF v) { return round_to_bfloat16(plain_bits(v)); }
   static HWY_INLINE VI16 cast_pair(VF a, VF b) {
-    return hn::ConcatOdd(DI16(), hn::BitCast(DI16(), rounded_upper_halves(plain_bits(b))),
-                         hn::BitCast(DI16(), rounded_upper_halves(plain_bits(a))));
+    if (HWY_UNLIKELY(!hn::AllFalse(DF(), hn::IsEitherNaN(a, b)))) {
+      a = from_bits(plain_bits(a));
+      b = from_bits(plain_bits(b));
+    }
+    return hn::ConcatOdd(DI16(), hn::BitCast(DI16(), rounded_upper_halves(bits_of(b))),
+                         hn::BitCast(DI16(), rounded_upper_halves(bits_of(a))));
   }
 };
 

@@ -62,13 +62,6 @@ class Float8Table {
     highest_ = std::min(Numbers::kLimitCode, ((kInfinity + base) >> kDropped) - 1);
   }
 
-  // Becomes the table for 2^binades times the scale of `other`. The range of codes stays, so all three scales
-  // must be far enough from the ends of x's range for it not to limit the codes.
-  HWY_INLINE void rescale_from(const Float8Table& other, int binades) {
-    addends_ = other.addends_;
-    base_ = static_cast<std::uint16_t>(other.base_ - binades * (1 << kFraction));
-  }
-
   [[nodiscard]] HWY_INLINE bool covers_anything() const { return lowest_ <= highest_; }
 
   // Casts one block, unless some element that is not zero lies outside what the table covers.

@@ -1,5 +1,4 @@
-// Fused kernels that quantize a row of whole tiles in registers. They check no element: a tile's scale comes
-// from its peak, so find_factors() can tell from the scales alone that no value will be NaN or out of range.
+// Encodes a band of tiles in float32, in registers. It serves every dtype and format.
 #if defined(QUANTFUZZ_KERNELS_SIMD_FUSED_TILES_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef QUANTFUZZ_KERNELS_SIMD_FUSED_TILES_INL_H
 #undef QUANTFUZZ_KERNELS_SIMD_FUSED_TILES_INL_H
@@ -9,47 +8,32 @@
 
 #include <type_traits>
 
+#include "kernels/simd/band_scales-inl.h"
 #include "kernels/simd/fused_quantize-inl.h"
-#include "kernels/simd/tile_arithmetic-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace quantfuzz::internal::HWY_NAMESPACE {
 
 #if QUANTFUZZ_FUSED
 
-inline bool find_factors(TileArithmetic arithmetic, float global_scale, const float* scales,
-                         std::size_t count, float* factors) {
-  const bool divides = arithmetic == TileArithmetic::divide || arithmetic == TileArithmetic::divide_affine;
-  const bool guards_zero = arithmetic == TileArithmetic::q8_0 || arithmetic == TileArithmetic::q4_0;
-  const VF numerator = floats(arithmetic == TileArithmetic::nvfp4 ? 1 / global_scale : 1);
-  auto unusual = hn::MaskFalse(DF());
-  for (std::size_t i = 0; i < count; i += lanes()) {
-    const VF scale = hn::IfThenElse(hn::FirstN(DF(), count - i), hn::LoadU(DF(), scales + i), floats(1));
-    const VF factor = guards_zero ? reciprocal_or_zero(scale) : hn::Div(numerator, scale);
-    const auto usual = divides ? is_ordinary(scale) : hn::And(hn::IsFinite(scale), hn::IsFinite(factor));
-    unusual = hn::Or(unusual, hn::Not(usual));
-    hn::StoreU(factor, DF(), factors + i);
-  }
-  return hn::AllFalse(DF(), unusual);
+constexpr bool divides_in_tile(TileArithmetic arithmetic) {
+  return arithmetic == TileArithmetic::divide || arithmetic == TileArithmetic::divide_affine;
 }
 
-template <TileArithmetic kArithmetic>
-HWY_INLINE VF scaled_in_tile(VF x, VF scale, VF factor) {
-  constexpr bool kDivides =
-      kArithmetic == TileArithmetic::divide || kArithmetic == TileArithmetic::divide_affine;
-  return kDivides ? corrected_quotient(x, scale, factor) : hn::Mul(x, factor);
+constexpr bool is_ggml(TileArithmetic arithmetic) {
+  return arithmetic == TileArithmetic::q8_0 || arithmetic == TileArithmetic::q4_0;
 }
 
 // The integer code of a scaled value, before it is clamped.
 template <TileArithmetic kArithmetic>
-HWY_INLINE VI rounded_in_tile(VF v, const float* offsets, std::size_t tile) {
+HWY_INLINE VI rounded_in_tile(VF v, const Band& band, std::size_t tile) {
   if constexpr (kArithmetic == TileArithmetic::q8_0) {
     return hn::ConvertInRangeTo(DI(), with_half_away(v));
   } else if constexpr (kArithmetic == TileArithmetic::q4_0) {
-    return hn::ConvertInRangeTo(DI(),
-                                hn::Add(v, floats(8.5F)));  // The sum is positive, so this is its floor.
+    // The sum is positive, so this is its floor.
+    return hn::ConvertInRangeTo(DI(), hn::Add(v, floats(8.5F)));
   } else if constexpr (kArithmetic == TileArithmetic::divide_affine) {
-    return hn::Add(convert_nearest(v), hn::ConvertInRangeTo(DI(), floats(offsets[tile])));
+    return hn::Add(convert_nearest(v), ints(band.offset[tile]));
   } else {
     return convert_nearest(v);
   }
@@ -61,7 +45,7 @@ struct UInt4Numbers {};
 
 // Stores one block of codes, a byte for each, which starts at element i.
 template <class Numbers>
-HWY_INLINE void store_codes(VU8 codes, const TileRow& row, std::size_t i) {
+HWY_INLINE void store_codes(VU8 codes, const BandRow& row, std::size_t i) {
   if constexpr (std::is_same_v<Numbers, E2M1Numbers>) {
     store_nibbles(ToE2M1::narrowed(codes), row.y + i / 2, row.stream);
   } else if constexpr (std::is_same_v<Numbers, UInt4Numbers>) {
@@ -71,44 +55,49 @@ HWY_INLINE void store_codes(VU8 codes, const TileRow& row, std::size_t i) {
   }
 }
 
-// Prefetches half as many bytes as the block at element i has.
-HWY_INLINE void prefetch_half(const TileRow& row, std::size_t i, std::size_t element_bytes) {
-  for (std::size_t line = 0; line < 2 * lanes() * element_bytes; line += 64)
-    prefetch(row.x, row.prefetch + i * element_bytes / 2 + line);
+// Prefetches as many bytes as a block has, at this distance from it.
+HWY_INLINE void prefetch_block(const std::byte* x, std::size_t element_bytes, std::size_t distance) {
+  for (std::size_t line = 0; line < 4 * lanes() * element_bytes; line += 64) prefetch(x, distance + line);
 }
 
 // The three dtypes of x share a kernel, because a well-predicted branch costs less than three copies of the
 // code.
 template <TileArithmetic kArithmetic, class Numbers>
-void quantize_tiles(const TileRow& shared) {
-  const TileRow row = shared;  // No store can alias a local copy, so it stays in registers.
+void encode_in_floats(const Band& band, const BandRow& shared) {
+  BandRow row = shared;  // No store can alias a local copy, so it stays in registers.
+  if constexpr (is_ggml(kArithmetic)) row.stream = false;  // Its codes go to a buffer.
+  const DType dtype = band.dtype;
   const std::size_t n = lanes();
-  const std::uint64_t step = n * row.tiles_per_element;
-  for (std::uint64_t i = 0, position = 0; i < row.count; i += 4 * n, position += 4 * step) {
+  const std::size_t count = band.tiles * band.width;
+  const std::uint64_t step = n * band.tiles_per_element;
+  for (std::uint64_t i = 0, position = 0; i < count; i += 4 * n, position += 4 * step) {
     VF a;
     VF b;
     VF c;
     VF d;
     const auto read = [&]<class Source>(Source) HWY_ATTR {
       constexpr std::size_t kBytes = Source::kBits / 8;
-      prefetch_half(row, i, kBytes);
+      prefetch_block(row.x + i * kBytes, kBytes, row.prefetch);
       read_block<Source>(row.x + i * kBytes, a, b, c, d);
     };
-    if (row.dtype == DType::float32) {
+    if (dtype == DType::float32) {
       read(FromFloat32());
-    } else if (row.dtype == DType::bfloat16) {
+    } else if (dtype == DType::bfloat16) {
       read(FromBFloat16());
     } else {
       read(FromFloat16());
     }
     constexpr bool kToFloats = requires { Numbers::kMantissaBits; };
     const auto value = [&](VF x, std::size_t vector) HWY_ATTR {
-      const std::size_t tile = (position + vector * step) >> 32;
-      const VF v = scaled_in_tile<kArithmetic>(x, floats(row.scale[tile]), floats(row.factor[tile]));
+      const std::size_t tile = is_ggml(kArithmetic) ? i / kGgmlElements + vector * n / kGgmlElements
+                                                    : (position + vector * step) >> 32;
+      const VF factor = floats(band.factor[tile]);
+      const VF v = divides_in_tile(kArithmetic) ? corrected_quotient(x, floats(band.scale[tile]), factor)
+                                                : hn::Mul(x, factor);
       if constexpr (kToFloats) {
         return v;
       } else {
-        return rounded_in_tile<kArithmetic>(v, row.offset, tile);
+        return rounded_in_tile<kArithmetic>(v, band, tile);
       }
     };
     if constexpr (kToFloats) {
@@ -119,6 +108,25 @@ void quantize_tiles(const TileRow& shared) {
       store_codes<Numbers>(in_order(pack(tag, value(a, 0), value(b, 1), value(c, 2), value(d, 3))), row, i);
     }
   }
+}
+
+// Finds the scales, and what each tile is multiplied by. False if the band needs the general path.
+template <TileArithmetic kArithmetic>
+HWY_NOINLINE bool find_factors(Band& band) {
+  const float numerator = kArithmetic == TileArithmetic::nvfp4 ? 1 / band.rule.global_scale : 1;
+  return find_band_scales<kArithmetic>(band, [&](std::size_t first, VI, VF scale) HWY_ATTR {
+    const VF factor = is_ggml(kArithmetic) ? reciprocal_or_zero(scale) : hn::Div(floats(numerator), scale);
+    hn::StoreU(factor, DF(), &band.factor[first]);
+    return hn::RebindMask(DI(), divides_in_tile(kArithmetic) ? is_ordinary(scale) : hn::IsFinite(factor));
+  });
+}
+
+template <TileArithmetic kArithmetic, class Numbers>
+BandKernel::Encoder prepare_for_floats(Band& band) {
+  constexpr bool kOnlyMultiplies =
+      kArithmetic == TileArithmetic::divide_by_power || kArithmetic == TileArithmetic::nvfp4;
+  if (!find_factors<kArithmetic>(band)) return nullptr;
+  return encode_in_floats < kOnlyMultiplies ? TileArithmetic::multiply : kArithmetic, Numbers > ;
 }
 
 #endif  // QUANTFUZZ_FUSED

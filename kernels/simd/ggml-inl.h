@@ -6,13 +6,11 @@
 #define QUANTFUZZ_KERNELS_SIMD_GGML_INL_H
 #endif
 
-#include <algorithm>
 #include <array>
 #include <cstring>
 
 #include "kernels/ggml_layout.h"
 #include "kernels/simd/arithmetic-inl.h"
-#include "kernels/simd/tile_peaks-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace quantfuzz::internal::HWY_NAMESPACE {
@@ -26,12 +24,6 @@ HWY_INLINE float first_of_magnitude(const float* values, std::int32_t bits) {
 }
 
 // Q8_0 maps the largest magnitude to 127. Q4_0 maps the first value of that magnitude, with its sign, to -8.
-inline void peaks_to_ggml_scales(GgmlType type, float* peaks, std::size_t blocks) {
-  const VF code = floats(type == GgmlType::q4_0 ? -8 : 127);
-  for (std::size_t i = 0; i < blocks; i += lanes())
-    hn::StoreU(divide(hn::LoadU(DF(), peaks + i), code), DF(), peaks + i);
-}
-
 inline void find_ggml_scales(GgmlType type, const float* values, std::size_t blocks, float* scales) {
   const bool signed_peak = type == GgmlType::q4_0;
   for (std::size_t block = 0; block < blocks; ++block, values += kGgmlElements) {
@@ -44,51 +36,10 @@ inline void find_ggml_scales(GgmlType type, const float* values, std::size_t blo
     scales[block] =
         signed_peak && peak != 0 ? first_of_magnitude(values, peak) : hwy::BitCastScalar<float>(peak);
   }
-  peaks_to_ggml_scales(type, scales, blocks);
+  const VF code = floats(signed_peak ? -8 : 127);
+  for (std::size_t i = 0; i < blocks; i += lanes())
+    hn::StoreU(divide(hn::LoadU(DF(), scales + i), code), DF(), scales + i);
 }
-
-#if QUANTFUZZ_FUSED
-
-// Whether the first value of the largest magnitude in a ggml block is negative.
-template <typename Bits>
-bool first_peak_is_negative(const std::byte* x, std::size_t block) {
-  const Bits* const values = reinterpret_cast<const Bits*>(x) + block * kGgmlElements;
-  const auto smaller = [](Bits a, Bits b) {
-    return (a & hwy::LimitsMax<Bits>()) < (b & hwy::LimitsMax<Bits>());
-  };
-  return *std::max_element(values, values + kGgmlElements, smaller) < 0;
-}
-
-// Q4_0's signed peak is whichever side reaches further. Only where both reach equally far does the order
-// matter.
-inline void find_signed_peaks(const TileBand& band, float* peaks, float* below) {
-  find_peaks(band, Side::above, peaks);
-  find_peaks(band, Side::below, below);
-  for (std::size_t i = 0; i < band.tiles; i += lanes()) {
-    const VI up = bits_of(hn::LoadU(DF(), peaks + i));
-    const VI down = bits_of(hn::LoadU(DF(), below + i));
-    hn::StoreU(from_bits(hn::IfThenElse(hn::Gt(down, up), hn::Or(down, ints(~kMagnitudeBits)), up)), DF(),
-               peaks + i);
-    auto ties = hn::And(hn::And(hn::Eq(up, down), hn::Gt(up, ints(0))), hn::FirstN(DI(), band.tiles - i));
-    for (; !hn::AllFalse(DI(), ties); ties = hn::AndNot(hn::SetOnlyFirst(ties), ties)) {
-      const std::size_t block = i + hn::FindKnownFirstTrue(DI(), ties);
-      if (band.dtype == DType::float32 ? first_peak_is_negative<std::int32_t>(band.x, block)
-                                       : first_peak_is_negative<std::int16_t>(band.x, block))
-        peaks[block] = -peaks[block];
-    }
-  }
-}
-
-inline void find_ggml_band_scales(GgmlType type, const TileBand& band, float* scales, float* spare) {
-  if (type == GgmlType::q4_0) {
-    find_signed_peaks(band, scales, spare);
-  } else {
-    find_peaks(band, Side::both, scales);
-  }
-  peaks_to_ggml_scales(type, scales, band.tiles);
-}
-
-#endif  // QUANTFUZZ_FUSED
 
 // Half of a block's codes. Byte j of Q4_0's codes has element j in its low nibble, and j + 16 in its high
 // one.

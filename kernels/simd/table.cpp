@@ -26,6 +26,7 @@
 #include "kernels/simd/fused_quantize-inl.h"
 #include "kernels/simd/fused_tiles-inl.h"
 #include "kernels/simd/ggml-inl.h"
+#include "kernels/simd/nvfp4-inl.h"
 #include "kernels/simd/rows-inl.h"
 #include "kernels/simd/tile_arithmetic-inl.h"
 #include "kernels/simd/tile_peaks-inl.h"
@@ -55,36 +56,39 @@ static FusedKernel fused(DType x, Arithmetic arithmetic, Offsets offsets, DType 
 }
 
 #if QUANTFUZZ_FUSED
-// bfloat16 has shorter kernels, each for tiles of a multiple of so many vectors of float32.
-template <class Numbers>
-static TileQuantizer float_tile_quantizer(DType x, std::size_t width, TileArithmetic arithmetic) {
+// Cells need each vector of bfloat16 to lie in one tile.
+template <TileArithmetic kArithmetic, class Numbers>
+static BandKernel::Preparer float_preparer(DType x, std::size_t width) {
+  const bool by_cells = x == DType::bfloat16 && width != lanes();
+  return by_cells ? prepare_for_cells<kArithmetic, Numbers> : prepare_for_floats<kArithmetic, Numbers>;
+}
+
+static BandKernel::Preparer band_preparer(DType x, std::size_t width, TileArithmetic arithmetic, DType y) {
   using enum TileArithmetic;
-  const auto is_bfloat16_in = [&](std::size_t vectors) {
-    return x == DType::bfloat16 && width % (vectors * lanes()) == 0;
-  };
-  if (arithmetic == divide_by_power)
-    return is_bfloat16_in(2) ? ShiftedTiles<Numbers>::quantize : quantize_tiles<multiply, Numbers>;
-  if constexpr (std::is_same_v<Numbers, E2M1Numbers>) {
-    return kX86 && is_bfloat16_in(1) ? quantize_bfloat16_to_nvfp4 : quantize_tiles<multiply, Numbers>;
-  } else {
-    return is_bfloat16_in(4) ? quantize_tiles_by_table<Numbers> : quantize_tiles<divide, Numbers>;
+  using E4M3 = E4M3Numbers<true>;
+  using E5M2 = E5M2Numbers<true>;
+  switch (arithmetic) {
+    case q8_0: return prepare_for_floats<q8_0, Int8Numbers>;
+    case q4_0: return prepare_for_floats<q4_0, Int8Numbers>;
+    case nvfp4: return nvfp4_preparer(x, width);
+    case divide_affine:
+      return y == DType::int8 ? prepare_for_floats<divide_affine, Int8Numbers>
+                              : prepare_for_floats<divide_affine, UInt4Numbers>;
+    case divide_by_power:
+      return y == DType::float8_e4m3fn ? float_preparer<divide_by_power, E4M3>(x, width)
+             : y == DType::float8_e5m2 ? float_preparer<divide_by_power, E5M2>(x, width)
+                                       : float_preparer<divide_by_power, E2M1Numbers>(x, width);
+    default:
+      return y == DType::float8_e4m3fn ? float_preparer<divide, E4M3>(x, width)
+             : y == DType::float8_e5m2 ? float_preparer<divide, E5M2>(x, width)
+                                       : prepare_for_floats<divide, Int8Numbers>;
   }
 }
 
-static TileQuantizer tile_quantizer(DType x, std::size_t width, TileArithmetic arithmetic, DType y) {
-  using enum TileArithmetic;
-  if (arithmetic == q8_0) return quantize_tiles<q8_0, Int8Numbers>;
-  if (arithmetic == q4_0) return quantize_tiles<q4_0, Int8Numbers>;
-  switch (y) {
-    case DType::int8:
-      return arithmetic == divide ? quantize_tiles<divide, Int8Numbers>
-                                  : quantize_tiles<divide_affine, Int8Numbers>;
-    case DType::uint4: return quantize_tiles<divide_affine, UInt4Numbers>;
-    case DType::float8_e4m3fn: return float_tile_quantizer<E4M3Numbers<true>>(x, width, arithmetic);
-    case DType::float8_e5m2: return float_tile_quantizer<E5M2Numbers<true>>(x, width, arithmetic);
-    case DType::float4_e2m1fn: return float_tile_quantizer<E2M1Numbers>(x, width, arithmetic);
-    default: return nullptr;
-  }
+static BandKernel band_kernel(DType x, std::size_t width, TileArithmetic arithmetic, DType y) {
+  const BandKernel::Preparer prepare = band_preparer(x, width, arithmetic, y);
+  if (!has_two_peaks(arithmetic)) return {peak_finder<Side::both>(x, width), nullptr, prepare};
+  return {peak_finder<Side::above>(x, width), peak_finder<Side::below>(x, width), prepare};
 }
 #endif
 
@@ -110,10 +114,7 @@ static SimdTable make_table() {
                   .unpack_ggml = unpack_ggml};
 #if QUANTFUZZ_FUSED
   if (kFma) {
-    table.find_peaks = find_peaks;
-    table.find_ggml_band_scales = find_ggml_band_scales;
-    table.find_factors = find_factors;
-    table.tile_quantizer = tile_quantizer;
+    table.band_kernel = band_kernel;
     table.dequantize_tiles = dequantize_tiles;
   }
 #endif

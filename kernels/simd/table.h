@@ -3,6 +3,7 @@
 #ifndef QUANTFUZZ_KERNELS_SIMD_TABLE_H
 #define QUANTFUZZ_KERNELS_SIMD_TABLE_H
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -18,10 +19,8 @@ inline constexpr std::size_t kMaxBlock = 256;
 // The most elements that the general path holds as float32 at a time.
 inline constexpr std::size_t kStripElements = 1024;
 
-// The most bytes of x in a row of a TileBand, unless the band is one tile, and the most elements that makes.
-// The row is read twice, so it must stay in the L1 cache beside the rows that are being prefetched.
-inline constexpr std::size_t kBandBytes = 8192;
-inline constexpr std::size_t kBandElements = kBandBytes / 2;
+// The most elements in a row of a Band, unless the band is one tile.
+inline constexpr std::size_t kBandElements = 4096;
 
 enum class Arithmetic {
   none,
@@ -63,6 +62,11 @@ enum class TileArithmetic {
   dequantize_q4_0,  // (v - 8) * s
 };
 
+// Whether a tile's scale depends on its peaks above and below 0, and not only on the larger.
+constexpr bool has_two_peaks(TileArithmetic arithmetic) {
+  return arithmetic == TileArithmetic::divide_affine || arithmetic == TileArithmetic::q4_0;
+}
+
 // Values with a scale for each, and an offset for each if the arithmetic has one. The buffers are padded to
 // whole blocks.
 struct TileStrip {
@@ -88,41 +92,77 @@ struct ScaleRule {
   float global_scale = 1;
 };
 
-// Whole tiles side by side, which make whole blocks in each row. Their width passes SimdTable::fuses_tiles().
-struct TileBand {
-  const std::byte* x;
+// Element i of a row is in tile (i * tiles_per_element(width)) >> 32, if i * width is under 2^32.
+constexpr std::uint64_t tiles_per_element(std::size_t width) { return 0xFFFFFFFF / width + 1; }
+
+// See bfloat16_tiles-inl.h.
+using CellTable = std::array<std::uint8_t, 16>;
+
+// Whole tiles side by side, which make whole blocks in each row, and what a BandKernel has found out about
+// them. Their width passes SimdTable::fuses_tiles().
+struct Band {
+  template <typename T>
+  using ForTiles = std::array<T, kBandElements / 16>;
+
   DType dtype;
-  std::size_t tiles;
   std::size_t width;
-  // The distance in bytes to as much of x again, which is prefetched while this band is computed: the first
-  // half of each row with the peaks and the second with the codes, so that memory is never idle.
-  std::size_t prefetch;
-  std::size_t rows = 1;
-  std::size_t stride = 0;  // In bytes.
+  std::uint64_t tiles_per_element;
+  std::size_t stride;  // In bytes.
+  ScaleRule rule;      // ggml's formats have their own.
+
+  const std::byte* x;
+  std::size_t tiles;
+  std::byte* stored_scales;  // Where the tensors hold the first tile's parameters. ggml has no such tensors.
+  std::byte* stored_offsets;
+
+  alignas(64) ForTiles<float> above;  // The peak on both sides of 0, unless has_two_peaks().
+  ForTiles<float> below;
+  ForTiles<float> scale;
+  // For an encoder that computes in float32.
+  ForTiles<float> factor;
+  ForTiles<std::int32_t> offset;
+  // For one that looks up cells.
+  ForTiles<std::int32_t> origin;
+  ForTiles<std::int32_t> table;  // In bytes from `tables`.
+  const CellTable* tables;
 };
 
-// Which values count towards a peak, by their sign bit.
-enum class Side { both, above, below };
+struct BandRow {
+  const std::byte* x;
+  std::size_t prefetch;  // The distance in bytes to as much of x again, which is prefetched.
+  std::size_t next_row;  // The distance to the band's next row, or 0 if it has none.
+  std::byte* y;
+  bool stream;  // Use non-temporal stores. y must then start on a cache line.
+};
 
-// Whole blocks from one row of tiles, with the parameters of their tiles.
+// The steps that quantize a band, in their order.
+struct BandKernel {
+  // Takes the rows in order, from row 0.
+  using PeakFinder = void (*)(Band& band, std::size_t row);
+  // For ggml's formats it writes a byte for each code.
+  using Encoder = void (*)(const Band& band, const BandRow& row);
+  // Finds and stores the scales. Returns the encoder that suits them, or null if the band needs the general
+  // path.
+  using Preparer = Encoder (*)(Band& band);
+
+  PeakFinder find_above;
+  PeakFinder find_below;  // Null unless has_two_peaks().
+  Preparer prepare;
+};
+
+// Whole blocks of codes from one row of tiles, with the parameters of their tiles.
 struct TileRow {
   const std::byte* x;
   DType dtype;
   std::size_t count;
-  std::uint64_t tiles_per_element;  // Element i is in tile (i * tiles_per_element) >> 32.
+  std::uint64_t tiles_per_element;
   const float* scale;
-  const float* factor;
   const float* offset;
-  std::size_t prefetch;  // The distance from x to the first byte to prefetch. See TileBand::prefetch.
+  std::size_t prefetch;  // How many bytes ahead to prefetch x.
   std::byte* y;
-  bool stream = false;      // Use non-temporal stores. y must then start on a cache line.
-  std::size_t skipped = 0;  // For dequantize_tiles alone: how many elements of the first tile come before x.
+  bool stream = false;      // As in BandRow.
+  std::size_t skipped = 0;  // How many elements of the first tile come before x.
 };
-
-// The value of TileRow::tiles_per_element. It is exact for element i if i * width is under 2^32.
-constexpr std::uint64_t tiles_per_element(std::size_t width) { return 0xFFFFFFFF / width + 1; }
-
-using TileQuantizer = void (*)(const TileRow& row);
 
 // The arguments of a fused kernel, which computes y from x in registers. A run is `length` consecutive
 // elements, a whole number of blocks.
@@ -231,19 +271,11 @@ struct SimdTable {
   // Whether that path takes tiles of this width: each vector must lie within one tile, at 16 bits as well as
   // at 32, or else hold exactly two.
   [[nodiscard]] bool fuses_tiles(std::size_t width) const {
-    return find_peaks != nullptr && width % 16 == 0 && (width == block / 4 || (width & (block / 2 - 1)) == 0);
+    return band_kernel != nullptr && width % 16 == 0 &&
+           (width == block / 4 || (width & (block / 2 - 1)) == 0);
   }
-  // Writes each tile's largest magnitude on that side. `peaks` needs room for a vector for each tile, and one
-  // more.
-  void (*find_peaks)(const TileBand& band, Side side, float* peaks) = nullptr;
-  // find_ggml_scales for a band of one row. `scales` and `spare` each need the room that `peaks` does.
-  void (*find_ggml_band_scales)(GgmlType type, const TileBand& band, float* scales, float* spare) = nullptr;
-  // Writes what each tile is multiplied by. False if some tile's scale is one that needs the general path.
-  bool (*find_factors)(TileArithmetic arithmetic, float global_scale, const float* scales, std::size_t count,
-                       float* factors) = nullptr;
-  // The kernels of ggml's formats write a byte for each code.
-  TileQuantizer (*tile_quantizer)(DType x, std::size_t width, TileArithmetic arithmetic, DType y) = nullptr;
-  // y = (x - offset) * scale. Does not use TileRow::factor.
+  BandKernel (*band_kernel)(DType x, std::size_t width, TileArithmetic arithmetic, DType y) = nullptr;
+  // y = (x - offset) * scale
   void (*dequantize_tiles)(const TileRow& row, DType y) = nullptr;
 };
 

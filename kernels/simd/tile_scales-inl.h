@@ -52,10 +52,14 @@ inline void reduce_magnitudes(const float* from, std::size_t count, std::size_t 
   }
 }
 
-HWY_INLINE VF mx_scale_code(VI amax, float highest) {
+HWY_INLINE VI finite_mx_scale_code(VI amax, float highest) {
   const std::int32_t emax = (hwy::BitCastScalar<std::int32_t>(highest) >> 23) - 127;
-  const VI code = hn::Max(hn::Sub(hn::ShiftRight<23>(amax), ints(emax)), ints(0));
-  return hn::ConvertTo(DF(), hn::IfThenElse(hn::Gt(amax, ints(kExponentBits)), ints(255), code));
+  return hn::Max(hn::Sub(hn::ShiftRight<23>(amax), ints(emax)), ints(0));
+}
+
+HWY_INLINE VF mx_scale_code(VI amax, float highest) {
+  const auto is_nan = hn::Gt(amax, ints(kExponentBits));
+  return hn::ConvertTo(DF(), hn::IfThenElse(is_nan, ints(255), finite_mx_scale_code(amax, highest)));
 }
 
 // The floor raises the size and keeps the sign, which a negative global scale gives.

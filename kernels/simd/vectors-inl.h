@@ -44,13 +44,16 @@ inline constexpr bool kNativeHalf = HWY_TARGET != HWY_EMU128 && HWY_TARGET != HW
 // Most fused kernels need a hardware FMA. A target without one has only those between float32 and integers.
 inline constexpr bool kFma = QUANTFUZZ_FUSED && HWY_TARGET != HWY_SSE4;
 
-// For a step that a kernel repeats many times. With a sanitizer's checks in every copy, inlining it would add
-// half to the time that the vector code takes to compile.
+// For a step that a kernel repeats many times. With a sanitizer's checks in every copy, inlining or unrolling
+// it would add half to the time that the vector code takes to compile.
 #undef QUANTFUZZ_REPEATED
+#undef QUANTFUZZ_UNROLL
 #if HWY_IS_ASAN || HWY_IS_TSAN
 #define QUANTFUZZ_REPEATED inline HWY_NOINLINE
+#define QUANTFUZZ_UNROLL(times) HWY_UNROLL(1)
 #else
 #define QUANTFUZZ_REPEATED HWY_INLINE
+#define QUANTFUZZ_UNROLL(times) HWY_UNROLL(times)
 #endif
 
 inline constexpr std::int32_t kMagnitudeBits = 0x7FFFFFFF;
