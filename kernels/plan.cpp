@@ -64,6 +64,25 @@ struct Plan::Call {
   Call& operator=(const Call&) = delete;
   ~Call() = default;
 
+  // Calls `function`, and sets `kept` to that call, or to null if it is refused. A call without a formula is
+  // one that no single run of a fused kernel can do.
+  template <class Function, class Options>
+  static Status make(std::shared_ptr<const Call>& kept, Function* function, const TensorView& x,
+                     const TensorView& scale, const std::optional<TensorView>& offset,
+                     const MutableTensorView& y, const Options& options, const Execution& execution,
+                     const std::optional<Formula>& formula) {
+    kept.reset();
+    if (const Status status = function(x, scale, offset, y, options, execution); !status.ok()) return status;
+    auto call = std::make_shared<Call>(
+        x, scale, offset, y, execution,
+        [function, options](auto& in, auto& scales, auto& offsets, auto& out, auto& how) {
+          return function(in, scales, offsets, out, options, how);
+        });
+    if (formula) call->find_kernel(*formula, options.axis);
+    kept = std::move(call);
+    return {};
+  }
+
   // Prepares the fused kernel, if one run of it does the whole call. `axis` is that of a scale for each
   // channel.
   void find_kernel(const Formula& formula, std::int64_t axis) {
@@ -158,31 +177,16 @@ struct Plan::Call {
 Status Plan::quantize(const TensorView& x, const TensorView& scale, const std::optional<TensorView>& offset,
                       const MutableTensorView& y, const QuantizeOptions& options,
                       const Execution& execution) {
-  call_.reset();
-  if (const Status status = quantfuzz::quantize(x, scale, offset, y, options, execution); !status.ok())
-    return status;
-  auto call = std::make_shared<Call>(x, scale, offset, y, execution,
-                                     [options](auto& in, auto& scales, auto& offsets, auto& out, auto& how) {
-                                       return quantfuzz::quantize(in, scales, offsets, out, options, how);
-                                     });
-  call->find_kernel(quantize_formula(x.dtype, scale.dtype, options), options.axis);
-  call_ = std::move(call);
-  return {};
+  return Call::make(call_, quantfuzz::quantize, x, scale, offset, y, options, execution,
+                    quantize_formula(x.dtype, scale.dtype, options));
 }
 
 Status Plan::antiquant(const TensorView& x, const TensorView& scale, const std::optional<TensorView>& offset,
                        const MutableTensorView& y, const AntiquantOptions& options,
                        const Execution& execution) {
-  call_.reset();
-  if (const Status status = quantfuzz::antiquant(x, scale, offset, y, options, execution); !status.ok())
-    return status;
-  auto call = std::make_shared<Call>(x, scale, offset, y, execution,
-                                     [options](auto& in, auto& scales, auto& offsets, auto& out, auto& how) {
-                                       return quantfuzz::antiquant(in, scales, offsets, out, options, how);
-                                     });
-  if (options.group_size == 0) call->find_kernel(antiquant_formula(x.dtype, scale.dtype), options.axis);
-  call_ = std::move(call);
-  return {};
+  return Call::make(
+      call_, quantfuzz::antiquant, x, scale, offset, y, options, execution,
+      options.group_size == 0 ? std::optional(antiquant_formula(x.dtype, scale.dtype)) : std::nullopt);
 }
 
 Status Plan::run(const void* x, void* y) const {

@@ -11,6 +11,7 @@
 
 #include "kernels/narrow.h"
 #include "tests/kernels/call.h"
+#include "tests/kernels/targets_agree.h"
 
 namespace quantfuzz::test {
 namespace {
@@ -20,20 +21,6 @@ using enum DType;
 constexpr float kInf = std::numeric_limits<float>::infinity();
 constexpr float kNaN = std::numeric_limits<float>::quiet_NaN();
 constexpr std::array kByteOutputs = {int8, uint8, int4, float8_e4m3fn, float8_e5m2, hifloat8};
-
-void expect_targets_agree(Call& call) {
-  call.execution.target = "EMU128";
-  const Bytes expected = call.result();
-  for (const Target& target : targets()) {
-    if (!target.runnable || target.name == "EMU128") continue;
-    call.execution.target = target.name;
-    const Bytes got = call.result();
-    ASSERT_TRUE(got == expected) << target.name << ", dtypes " << static_cast<int>(call.x.dtype) << " to "
-                                 << static_cast<int>(call.y.dtype) << ", first at byte "
-                                 << std::mismatch(got.begin(), got.end(), expected.begin()).first -
-                                        got.begin();
-  }
-}
 
 // One special element sends its whole block to the general path, which would hide a bug on another element of
 // that block. So the values under test lie on the diagonal of a square matrix, where each has its own scale

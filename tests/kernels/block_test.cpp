@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "tests/kernels/block_call.h"
+#include "tests/kernels/targets_agree.h"
 
 namespace quantfuzz::test {
 namespace {
@@ -140,22 +141,6 @@ TEST(BlockAgreement, OfCallsLargeEnoughForThreads) {
   expect_agreement_both_ways(make_ggml_quant(GgmlType::q4_0, 301, 33 * 32));
 }
 
-// Compares the fused path, which takes shortcuts, with the portable target, which has none.
-void expect_fused_path_agrees(BlockCall& call) {
-  call.execution.target = "EMU128";
-  const Bytes expected = call.result();
-  for (const Target& target : targets()) {
-    if (!target.runnable || target.name == "EMU128") continue;
-    call.execution.target = target.name;
-    const Bytes got = call.result();
-    ASSERT_TRUE(got == expected) << target.name << ", dtypes "
-                                 << testing::PrintToString(
-                                        std::tuple(call.x.dtype, call.y.dtype, call.scale.dtype, call.block))
-                                 << ", first at byte "
-                                 << std::ranges::mismatch(got, expected).in1 - got.begin();
-  }
-}
-
 // Unlike Tensor::fill, keeps Inf and NaN in bfloat16, to which it truncates.
 void set_x(BlockCall& call, DType dtype, const Floats& values) {
   call.x = {dtype, call.x.shape};
@@ -191,12 +176,15 @@ TEST(FusedTiles, AgreeForEveryShapeOfBand) {
                                                {4352, 1, 0},
                                                {1024, 0, 0},
                                                {4200, 2, 16},
+                                               {8704, 1, 256},
+                                               {5440, 1, 320},
+                                               {4352, 4, 256},
                                                {4224, 3, 128}}) {
     for (BlockCall& call : calls_of_every_format({5, columns}, {height, width})) {
       for (const DType x : {float32, float16, bfloat16}) {
         set_x(call, x, values);
         call.execution.cores = x == float16 ? 3 : 1;
-        expect_fused_path_agrees(call);
+        expect_targets_agree(call);
       }
     }
   }
@@ -214,7 +202,7 @@ TEST(FusedTiles, DequantizeEveryCodeAsTheGeneralPathDoes) {
       for (const DType y : {float32, float16, bfloat16}) {
         call.y = {y, call.y.shape};
         if (y == float16) call.global_scale = make_floats({}, {0.3F});
-        expect_fused_path_agrees(call);
+        expect_targets_agree(call);
       }
     }
   }
@@ -234,7 +222,7 @@ TEST(FusedTiles, AgreeOnEveryBFloat16BelowEveryPeak) {
     }
     for (BlockCall& call : calls_of_every_format({128, kColumns}, {1, width})) {
       set_x(call, bfloat16, values);
-      expect_fused_path_agrees(call);
+      expect_targets_agree(call);
     }
   }
 }
@@ -257,7 +245,7 @@ TEST(FusedTiles, AgreeAtTheLimitsOfTheirScales) {
         std::ranges::copy(Floats{0.0F, -0.0F, 0x1p-127F, -0x1p-133F}, values.begin());
         for (const DType x : {float32, bfloat16}) {
           set_x(call, x, values);
-          expect_fused_path_agrees(call);
+          expect_targets_agree(call);
         }
       }
     }
@@ -270,8 +258,87 @@ TEST(FusedTiles, AgreeForEveryKindOfGlobalScale) {
   for (const float global :
        {0.003F, -0.7F, 0.0F, 1e-40F, 1e-37F, 3e38F, -std::numeric_limits<float>::infinity()}) {
     call.global_scale = make_floats({}, {global});
-    expect_fused_path_agrees(call);
+    expect_targets_agree(call);
   }
+}
+
+float bfloat16_of_bits(int bits) { return std::bit_cast<float>(bits << 16); }
+
+// The tables of NVFP4 are made anew for each global scale. Each row of x has one peak, and under it every
+// bfloat16 of the six binades in which the codes change. The peaks reach every significand of a scale.
+TEST(FusedTiles, Nvfp4AgreesOnEveryBFloat16ForManyGlobalScales) {
+  constexpr int kPeaks = 43;
+  constexpr int kColumns = 832;
+  Floats values;
+  for (int peak = 0; peak < kPeaks; ++peak) {
+    const int top = 129 * 128 + 3 * peak;
+    for (int column = 0, below = 0; column < kColumns; ++column)
+      values.push_back(bfloat16_of_bits(column % 16 == 0 ? top : top - below++) *
+                       (column % 3 == 0 ? -1.0F : 1.0F));
+  }
+  Floats globals = uniform_values(100, 0.01F, 4);
+  // These put products on ties, or lie at the ends of a binade.
+  globals.insert(globals.end(),
+                 {1, 1.125F, 1.25F, 1.5F, 1.75F, 1 / 3.0F, 0.8F, 1 / 7.0F, 0x1.fffffep0F, 0x1.000002p0F});
+  for (const int width : {16, 32}) {
+    BlockCall call = make_dynamic_quant({float4_e2m1fn, float8_e4m3fn}, {kPeaks, kColumns}, {1, width});
+    set_x(call, bfloat16, values);
+    for (const float global : globals) {
+      SCOPED_TRACE(global);
+      call.global_scale = make_floats({}, {global});
+      expect_targets_agree(call);
+    }
+  }
+}
+
+// The peaks rise through every finite bfloat16, so the bands cross each limit at which the encoder changes.
+TEST(FusedTiles, AgreeForEveryBFloat16Peak) {
+  constexpr int kPeaks = 0x7F80;
+  constexpr int kWidth = 32;
+  Floats values;
+  for (int peak = 1; peak <= kPeaks; ++peak) {
+    const int top = std::min(peak, kPeaks - 1);
+    // Each half of a tile of 32 is a tile of 16 with the same peak. Few results are subnormal.
+    for (int i = 0; i < kWidth; ++i) {
+      const int below = i % 16 == peak % 16 ? 0 : i == 7 ? 5000 : (i * 37 + peak * 11) % 900;
+      values.push_back(bfloat16_of_bits(std::max(top - below, 0)) * (i % 3 == 0 ? -1.0F : 1.0F));
+    }
+  }
+  for (const BlockFormat& format : kFormats) {
+    if (format.y == int8 || format.y == uint4) continue;
+    const bool nvfp4 = format.scale == float8_e4m3fn;
+    BlockCall call = make_dynamic_quant(format, {kPeaks, kWidth}, {1, nvfp4 ? 16 : kWidth});
+    set_x(call, bfloat16, values);
+    expect_targets_agree(call);
+    if (!nvfp4) continue;
+    for (const float global : {0x1p-40F, 0.0123F, 0x1p40F}) {
+      call.global_scale = make_floats({}, {global});
+      expect_targets_agree(call);
+    }
+  }
+}
+
+// A band waits for the peaks of the next before its codes are written, and the general path may come between.
+TEST(FusedTiles, AgreeWhereOrdinaryAndUnusualBandsAlternate) {
+  constexpr std::int64_t kColumns = 8320;
+  Floats values = uniform_values(7 * kColumns, -3, 3);
+  for (std::size_t i = 5000; i < values.size(); i += 9001) values[i] = i % 2 == 0 ? 3e38F : 0x1p20F;
+  for (const Dimensions& block : {Dimensions{1, 16}, {1, 32}, {3, 128}}) {
+    for (BlockCall& call : calls_of_every_format({7, kColumns}, block)) {
+      for (const DType x : {float32, bfloat16}) {
+        set_x(call, x, values);
+        expect_targets_agree(call);
+      }
+    }
+  }
+}
+
+// Rounding must not carry a NaN's payload into its sign.
+TEST(FusedTiles, DequantizeANaNScaleToBFloat16) {
+  BlockCall call = make_dynamic_quant({int8}, {1, 256}, {1, 16}).inverse(bfloat16);
+  reinterpret_cast<std::uint32_t*>(call.scale.data)[1] = 0x7FFFFFFF;
+  reinterpret_cast<std::uint32_t*>(call.scale.data)[6] = 0xFFFFFFFF;
+  expect_targets_agree(call);
 }
 
 TEST(FusedTiles, Q4_0TakesTheFirstOfTwoOppositePeaks) {
@@ -283,7 +350,7 @@ TEST(FusedTiles, Q4_0TakesTheFirstOfTwoOppositePeaks) {
   }
   for (const DType x : {float32, float16, bfloat16}) {
     set_x(call, x, values);
-    expect_fused_path_agrees(call);
+    expect_targets_agree(call);
   }
 }
 
