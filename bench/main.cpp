@@ -194,9 +194,11 @@ void add_comparison(const std::string& section, const Entry& entry, Size size) {
   add_peers(section, entry, size);
 }
 
-// Calls so small that checks and dispatch matter.
+// Calls so small that checks and dispatch matter. In the cache they still decide the race with XNNPACK.
 void add_small_calls(const Entry& entry) {
-  for (const Size size : {Size{1, 64}, Size{1, 4096}}) {
+  std::vector<Size> sizes = {{1, 64}, {1, 4096}};
+  if ((entry.peers & kXnnpack) != 0) sizes.push_back(kInCache);
+  for (const Size size : sizes) {
     add_row("small", entry.work, size, "quantfuzz", port({}));
     if (entry.work.op == Op::quantize || entry.work.op == Op::antiquant)
       add_row("small", entry.work, size, "plan", peer(prepare_plan));
