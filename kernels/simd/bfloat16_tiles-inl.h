@@ -130,27 +130,37 @@ QUANTFUZZ_REPEATED VU8 divided_block(const std::byte* x, float first, float seco
                                  hn::Div(c, floats(second)), hn::Div(d, floats(second))));
 }
 
-// Reads the blocks of a row in which each vector of x lies in one tile.
-template <class Numbers>
+// Finds the origin and the table for each vector of a row. Loads limit its speed, so it makes only those that
+// the arithmetic needs: MX has one table, and a float32 scale serves whole blocks.
+template <TileArithmetic kArithmetic, class Numbers>
 class CellReader {
  public:
+  static constexpr bool kWholeBlocks = kArithmetic == TileArithmetic::divide;
+
+  static HWY_INLINE bool takes(std::size_t width) { return width % ((kWholeBlocks ? 4 : 2) * lanes()) == 0; }
+
   HWY_INLINE explicit CellReader(const Band& band)
-      : band_(band), tables_(band.tables->data()), tiles_per_element_(band.tiles_per_element) {}
+      : band_(band),
+        tables_(band.tables->data()),
+        tiles_per_element_(band.tiles_per_element),
+        only_table_(*band.tables) {}
 
   [[nodiscard]] HWY_INLINE std::size_t tile_of(std::size_t i) const { return (i * tiles_per_element_) >> 32; }
 
-  // The steps of `x`, which is vector kVector from element i on.
+  // The steps of `x`, which is vector kVector of the block at element i.
   template <int kVector>
   [[nodiscard]] HWY_INLINE VI16 steps(VI16 x, std::size_t i) const {
-    const std::size_t tile = tile_of(i + kVector * hn::Lanes(DI16()));
-    return cell_steps<Numbers>(x, ints(band_.origin[tile]),
-                               hn::LoadDup128(DU8(), tables_ + band_.table[tile]));
+    const std::size_t tile = tile_of(kWholeBlocks ? i : i + kVector * hn::Lanes(DI16()));
+    const std::uint8_t* const table =
+        kArithmetic == TileArithmetic::divide_by_power ? only_table_.data() : tables_ + band_.table[tile];
+    return cell_steps<Numbers>(x, ints(band_.origin[tile]), hn::LoadDup128(DU8(), table));
   }
 
  private:
   const Band& band_;
   const std::uint8_t* tables_;
   std::uint64_t tiles_per_element_;
+  CellTable only_table_;  // No store can alias this copy, so it stays in a register.
 };
 
 // Returns the steps of the block at element i, and its signs as the top bits of bytes. Both are in the order
@@ -184,20 +194,20 @@ void encode_e2m1_by_cells(const Band& band, const BandRow& shared) {
   if (i < count) store_nibbles(in_order<std::int64_t>(nibbles(i)), row.y + i / 2, row.stream);
 }
 
-template <class Numbers>
+template <TileArithmetic kArithmetic, class Numbers>
 void encode_float8_by_cells(const Band& band, const BandRow& shared) {
   // Results in the first binade above the origin are 0, and those in the next few are subnormal.
   constexpr int kStepOfZero = Cells<Numbers>::kStepOfZero;
   constexpr int kLeastSubnormal = 2 << Numbers::kMantissaBits;
   constexpr int kLeastNormal = kStepOfZero + (1 << Numbers::kMantissaBits);
   const BandRow row = shared;
-  const CellReader<Numbers> reader(band);
+  const CellReader<kArithmetic, Numbers> reader(band);
   const auto all = [](std::uint8_t value) HWY_ATTR { return hn::Set(DU8(), value); };
   const std::size_t block = 4 * lanes();
   const std::size_t count = band.tiles * band.width;
   for (std::size_t i = 0; i < count; i += block) {
-    // 8-bit floats often come in tiles so tall that their band outgrows the L2 cache.
-    prefetch_block(row.x + 2 * i, 2, row.next_row);
+    // Float32 scales often come with tiles so tall that their band outgrows the L2 cache.
+    if constexpr (kArithmetic == TileArithmetic::divide) prefetch_block(row.x + 2 * i, 2, row.next_row);
     VU8 signs;
     const VU8 steps = read_steps(reader, row, i, signs);
     const auto subnormal = hn::Lt(hn::Sub(steps, all(kLeastSubnormal)), all(kLeastNormal - kLeastSubnormal));
@@ -219,7 +229,8 @@ BandKernel::Encoder prepare_for_cells(Band& band) {
   const bool served = find_band_scales<kArithmetic>(band, [&](std::size_t first, VI peak, VF scale) HWY_ATTR {
     const VI origin = hn::Sub(hn::ShiftRight<16>(bits_of(scale)), ints(Cells<Numbers>::kLevelOfScale));
     hn::StoreU(in_both_halves(origin), DI(), &band.origin[first]);
-    hn::StoreU(kMx ? ints(0) : hn::And(hn::ShiftRight<12>(peak), ints(127 << 4)), DI(), &band.table[first]);
+    if constexpr (!kMx)
+      hn::StoreU(hn::And(hn::ShiftRight<12>(peak), ints(127 << 4)), DI(), &band.table[first]);
     const auto high = hn::Ge(origin, ints(kBinade));
     // Zeros have level 0 whatever the origin, but a float32 scale of 0 makes them NaN.
     return kMx ? hn::Or(high, hn::Eq(peak, ints(0))) : high;
@@ -235,9 +246,9 @@ BandKernel::Encoder prepare_for_cells(Band& band) {
     band.tables = kTables.data();
   }
   if constexpr (std::is_same_v<Numbers, E2M1Numbers>) {
-    return encode_e2m1_by_cells<CellReader<Numbers>>;
+    return encode_e2m1_by_cells<CellReader<kArithmetic, Numbers>>;
   } else {
-    return encode_float8_by_cells<Numbers>;
+    return encode_float8_by_cells<kArithmetic, Numbers>;
   }
 }
 

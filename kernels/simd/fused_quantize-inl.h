@@ -90,6 +90,7 @@ class ScaledRun {
   }
 
   HWY_INLINE void prefetch_after(std::size_t i, std::size_t count) const {
+    if (ahead_ == 0) return;
     for (std::size_t line = 0; line < count * kBytes; line += 64) prefetch(x_, i * kBytes + ahead_ + line);
   }
 

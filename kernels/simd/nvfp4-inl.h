@@ -122,7 +122,8 @@ BandKernel::Encoder prepare_nvfp4_for_cells(Band& band) {
   }
   if (!hn::AllTrue(DI16(), hn::Lt(highest_level, all(Cells<E2M1Numbers>::kLevels)))) return kInFloats(band);
   band.tables = kPairs ? tables.for_pairs.data() : tables.for_codes.data();
-  return encode_e2m1_by_cells<std::conditional_t<kPairs, CellPairReader, CellReader<E2M1Numbers>>>;
+  return encode_e2m1_by_cells<
+      std::conditional_t<kPairs, CellPairReader, CellReader<TileArithmetic::nvfp4, E2M1Numbers>>>;
 }
 
 inline BandKernel::Preparer nvfp4_preparer(DType x, std::size_t width) {

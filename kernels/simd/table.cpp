@@ -56,10 +56,9 @@ static FusedKernel fused(DType x, Arithmetic arithmetic, Offsets offsets, DType 
 }
 
 #if QUANTFUZZ_FUSED
-// Cells need each vector of bfloat16 to lie in one tile.
 template <TileArithmetic kArithmetic, class Numbers>
 static BandKernel::Preparer float_preparer(DType x, std::size_t width) {
-  const bool by_cells = x == DType::bfloat16 && width != lanes();
+  const bool by_cells = x == DType::bfloat16 && CellReader<kArithmetic, Numbers>::takes(width);
   return by_cells ? prepare_for_cells<kArithmetic, Numbers> : prepare_for_floats<kArithmetic, Numbers>;
 }
 

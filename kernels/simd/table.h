@@ -184,7 +184,7 @@ struct FusedWork {
   RoundMode round_mode;
   bool has_offset;
   bool stream;           // Use non-temporal stores. Every run of y must then start on a cache line.
-  std::size_t prefetch;  // How many bytes ahead to prefetch x.
+  std::size_t prefetch;  // How many bytes ahead to prefetch x. 0 if x is likely to be in the cache.
   // Recomputes blocks on the general, unfused path. A kernel calls it wherever its shortcuts may be wrong.
   void (*redo)(const FusedWork& work, std::size_t run, std::size_t position, std::size_t count);
   void* context;

@@ -294,11 +294,11 @@ TEST(FusedTiles, Nvfp4AgreesOnEveryBFloat16ForManyGlobalScales) {
 // The peaks rise through every finite bfloat16, so the bands cross each limit at which the encoder changes.
 TEST(FusedTiles, AgreeForEveryBFloat16Peak) {
   constexpr int kPeaks = 0x7F80;
-  constexpr int kWidth = 32;
+  constexpr int kWidth = 64;
   Floats values;
   for (int peak = 1; peak <= kPeaks; ++peak) {
     const int top = std::min(peak, kPeaks - 1);
-    // Each half of a tile of 32 is a tile of 16 with the same peak. Few results are subnormal.
+    // Each 16 elements have the same peak. Few results are subnormal.
     for (int i = 0; i < kWidth; ++i) {
       const int below = i % 16 == peak % 16 ? 0 : i == 7 ? 5000 : (i * 37 + peak * 11) % 900;
       values.push_back(bfloat16_of_bits(std::max(top - below, 0)) * (i % 3 == 0 ? -1.0F : 1.0F));
