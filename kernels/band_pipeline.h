@@ -50,6 +50,7 @@ class BandPipeline {
       band.width = format.width;
       band.stride = columns_ * x_bytes_;
       band.rule = format.rule;
+      band.nvfp4_tables = &strips.scratch.nvfp4_tables;
     }
   }
 

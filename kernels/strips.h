@@ -34,6 +34,7 @@ struct Scratch {
   alignas(64) std::array<std::byte, kStrip> codes;
   alignas(64) std::array<std::byte, kStrip * sizeof(float)> outgoing;  // See Output.
   std::array<Band, 2> bands;                                           // See BandPipeline.
+  Nvfp4Tables nvfp4_tables;
 
   // Allocated on a thread's first call.
   static Scratch& of_this_thread();

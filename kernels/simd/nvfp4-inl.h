@@ -7,7 +7,7 @@
 #define QUANTFUZZ_KERNELS_SIMD_NVFP4_INL_H
 #endif
 
-#include <array>
+#include <type_traits>
 
 #include "kernels/simd/bfloat16_tiles-inl.h"
 
@@ -16,48 +16,31 @@ namespace quantfuzz::internal::HWY_NAMESPACE {
 
 #if QUANTFUZZ_FUSED
 
-// The tables for one global scale.
-struct Nvfp4Tables {
-  using ScaleNumbers = E4M3Numbers<true>;
-  static constexpr int kSignificands = 8;
-  // Whether a vector of x holds two tiles of 16.
-  static constexpr bool kHasPairs = HWY_TARGET == HWY_AVX3;
+using Nvfp4ScaleNumbers = E4M3Numbers<true>;
 
-  // They are kept for as long as this thread's calls have the same global scale.
-  static const Nvfp4Tables& of(float global_scale) {
-    thread_local Nvfp4Tables tables;
-    if (tables.made_for != global_scale) tables.make(global_scale);
-    return tables;
+inline HWY_NOINLINE void make_nvfp4_tables(float global_scale, Nvfp4Tables& tables) {
+  constexpr int kSignificands = Nvfp4Tables::kSignificands;
+  constexpr float kHighest = E2M1Numbers::kLimitValue;
+  tables.global_scale = global_scale;
+  tables.peak_origin = origin_for<Nvfp4ScaleNumbers>(kHighest * global_scale);
+  tables.for_peaks =
+      make_cell_table<Nvfp4ScaleNumbers>(tables.peak_origin, kHighest * global_scale,
+                                         [&](float peak) { return peak / kHighest / global_scale; });
+  // An origin comes from adding the bits of the two scales. That falls short of the bits of their product by
+  // at most 0.18 of a binade, which make_cell_table() allows.
+  tables.origin_of_one = origin_for<E2M1Numbers>(global_scale);
+  for (int i = 0; i < kSignificands; ++i) {
+    const float scale = 1 + static_cast<float>(i) / kSignificands;
+    const float factor = 1 / global_scale / scale;
+    tables.for_codes[i] =
+        make_cell_table<E2M1Numbers>(tables.origin_of_one + i * kBinade / kSignificands, scale * global_scale,
+                                     [&](float x) { return x * factor; });
   }
-
-  HWY_NOINLINE void make(float global) {
-    made_for = global;
-    constexpr float kHighest = E2M1Numbers::kLimitValue;
-    peak_origin = origin_for<ScaleNumbers>(kHighest * global);
-    for_peaks = make_cell_table<ScaleNumbers>(peak_origin, kHighest * global,
-                                              [&](float peak) { return peak / kHighest / global; });
-    // Adding the bits of two floats falls short of the bits of their product by at most 0.18 of a binade.
-    origin_of_one = origin_for<E2M1Numbers>(global);
-    for (int i = 0; i < kSignificands; ++i) {
-      const float scale = 1 + static_cast<float>(i) / kSignificands;
-      const float factor = 1 / global / scale;
-      for_codes[i] = make_cell_table<E2M1Numbers>(origin_of_one + i * kBinade / kSignificands, scale * global,
-                                                  [&](float x) { return x * factor; });
-    }
-    for (std::size_t i = 0; i < for_pairs.size(); i += 4) {
-      for_pairs[i] = for_pairs[i + 1] = for_codes[i / 4 % kSignificands];
-      for_pairs[i + 2] = for_pairs[i + 3] = for_codes[i / 4 / kSignificands];
-    }
+  for (std::size_t i = 0; i < tables.for_pairs.size(); i += 4) {
+    tables.for_pairs[i] = tables.for_pairs[i + 1] = tables.for_codes[i / 4 % kSignificands];
+    tables.for_pairs[i + 2] = tables.for_pairs[i + 3] = tables.for_codes[i / 4 / kSignificands];
   }
-
-  // A vector for each two significands, since joining two tables for each vector of x would slow the cast.
-  alignas(64) std::array<CellTable, kHasPairs ? 4 * kSignificands * kSignificands : 0> for_pairs{};
-  std::array<CellTable, kSignificands> for_codes{};  // For each significand of a scale.
-  CellTable for_peaks{};
-  int peak_origin = 0;
-  int origin_of_one = 0;  // That of a tile whose scale is 1.
-  float made_for = 0;
-};
+}
 
 // A CellReader for vectors of two tiles. Band::origin and Band::table then have a word for each such pair.
 class CellPairReader {
@@ -82,11 +65,12 @@ class CellPairReader {
 // scale.
 template <bool kPairs>
 BandKernel::Encoder prepare_nvfp4_for_cells(Band& band) {
-  using ScaleNumbers = Nvfp4Tables::ScaleNumbers;
+  using ScaleNumbers = Nvfp4ScaleNumbers;
   constexpr auto kInFloats = prepare_for_floats<TileArithmetic::nvfp4, E2M1Numbers>;
   constexpr int kCodeOfOne = 7 * Nvfp4Tables::kSignificands;
   if (!hn::AllTrue(DF(), is_ordinary(floats(band.rule.global_scale)))) return kInFloats(band);
-  const Nvfp4Tables& tables = Nvfp4Tables::of(band.rule.global_scale);
+  Nvfp4Tables& tables = *band.nvfp4_tables;
+  if (tables.global_scale != band.rule.global_scale) make_nvfp4_tables(band.rule.global_scale, tables);
   const auto all = [](int value) HWY_ATTR { return hn::Set(DI16(), static_cast<std::int16_t>(value)); };
   const VU8 for_peaks = hn::LoadDup128(DU8(), tables.for_peaks.data());
   const VI peak_origin = hn::BitCast(DI(), all(tables.peak_origin));
@@ -127,8 +111,9 @@ BandKernel::Encoder prepare_nvfp4_for_cells(Band& band) {
 }
 
 inline BandKernel::Preparer nvfp4_preparer(DType x, std::size_t width) {
+  constexpr bool kHasPairs = HWY_TARGET == HWY_AVX3;  // Nvfp4Tables::for_pairs suits only 512 bits.
   if (x == DType::bfloat16 && width != lanes()) return prepare_nvfp4_for_cells<false>;
-  if (x == DType::bfloat16 && Nvfp4Tables::kHasPairs) return prepare_nvfp4_for_cells<Nvfp4Tables::kHasPairs>;
+  if (x == DType::bfloat16 && kHasPairs) return prepare_nvfp4_for_cells<kHasPairs>;
   return prepare_for_floats<TileArithmetic::nvfp4, E2M1Numbers>;
 }
 

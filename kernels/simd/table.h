@@ -98,6 +98,20 @@ constexpr std::uint64_t tiles_per_element(std::size_t width) { return 0xFFFFFFFF
 // See bfloat16_tiles-inl.h.
 using CellTable = std::array<std::uint8_t, 16>;
 
+// The tables for one global scale, which are the same on every target. A thread keeps those of its latest
+// call.
+struct Nvfp4Tables {
+  static constexpr int kSignificands = 8;  // Of a tile's scale.
+
+  // 64 bytes for each two significands, since joining two tables for each vector of x would slow the cast.
+  alignas(64) std::array<CellTable, 4 * kSignificands * kSignificands> for_pairs;
+  std::array<CellTable, kSignificands> for_codes;
+  CellTable for_peaks;
+  int peak_origin;
+  int origin_of_one;       // That of a tile whose scale is 1.
+  float global_scale = 0;  // 0 until tables are made.
+};
+
 // Whole tiles side by side, which make whole blocks in each row, and what a BandKernel has found out about
 // them. Their width passes SimdTable::fuses_tiles().
 struct Band {
@@ -109,6 +123,7 @@ struct Band {
   std::uint64_t tiles_per_element;
   std::size_t stride;  // In bytes.
   ScaleRule rule;      // ggml's formats have their own.
+  Nvfp4Tables* nvfp4_tables;
 
   const std::byte* x;
   std::size_t tiles;
