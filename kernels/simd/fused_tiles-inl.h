@@ -24,11 +24,12 @@ constexpr bool is_ggml(TileArithmetic arithmetic) {
   return arithmetic == TileArithmetic::q8_0 || arithmetic == TileArithmetic::q4_0;
 }
 
-// The integer code of a scaled value, before it is clamped.
+// The integer code of a scaled value, before it is clamped. Q8_0's values come doubled, and are only
+// truncated.
 template <TileArithmetic kArithmetic>
 HWY_INLINE VI rounded_in_tile(VF v, const Band& band, std::size_t tile) {
   if constexpr (kArithmetic == TileArithmetic::q8_0) {
-    return hn::ConvertInRangeTo(DI(), with_half_away(v));
+    return hn::ConvertInRangeTo(DI(), v);
   } else if constexpr (kArithmetic == TileArithmetic::q4_0) {
     // The sum is positive, so this is its floor.
     return hn::ConvertInRangeTo(DI(), hn::Add(v, floats(8.5F)));
@@ -38,6 +39,10 @@ HWY_INLINE VI rounded_in_tile(VF v, const Band& band, std::size_t tile) {
     return convert_nearest(v);
   }
 }
+
+// Halves, with ties away from zero: the factor is just over a half. Rounding a value is halving its truncated
+// double.
+HWY_INLINE VI16 halved(VI16 doubled) { return hn::MulFixedPoint15(doubled, hn::Set(DI16(), 0x4001)); }
 
 // Stand for the integer formats where the float formats have their Numbers.
 struct Int8Numbers {};
@@ -64,8 +69,7 @@ HWY_INLINE void prefetch_block(const std::byte* x, std::size_t element_bytes, st
 // code.
 template <TileArithmetic kArithmetic, class Numbers>
 void encode_in_floats(const Band& band, const BandRow& shared) {
-  BandRow row = shared;  // No store can alias a local copy, so it stays in registers.
-  if constexpr (is_ggml(kArithmetic)) row.stream = false;  // Its codes go to a buffer.
+  const BandRow row = shared;  // No store can alias a local copy, so it stays in registers.
   const DType dtype = band.dtype;
   const std::size_t n = lanes();
   const std::size_t count = band.tiles * band.width;
@@ -103,6 +107,10 @@ void encode_in_floats(const Band& band, const BandRow& shared) {
     if constexpr (kToFloats) {
       store_codes<Numbers>(in_order(Numbers::codes(value(a, 0), value(b, 1), value(c, 2), value(d, 3))), row,
                            i);
+    } else if constexpr (kArithmetic == TileArithmetic::q8_0) {
+      const VI16 first = halved(pack(DI16(), value(a, 0), value(b, 1)));
+      const VI16 second = halved(pack(DI16(), value(c, 2), value(d, 3)));
+      store(in_order(pack(DI8(), first, second)), DU8(), row.y + i);
     } else {
       const std::conditional_t<std::is_same_v<Numbers, Int8Numbers>, DI8, DU8> tag;
       store_codes<Numbers>(in_order(pack(tag, value(a, 0), value(b, 1), value(c, 2), value(d, 3))), row, i);
@@ -115,7 +123,8 @@ template <TileArithmetic kArithmetic>
 HWY_NOINLINE bool find_factors(Band& band) {
   const float numerator = kArithmetic == TileArithmetic::nvfp4 ? 1 / band.rule.global_scale : 1;
   return find_band_scales<kArithmetic>(band, [&](std::size_t first, VI, VF scale) HWY_ATTR {
-    const VF factor = is_ggml(kArithmetic) ? reciprocal_or_zero(scale) : hn::Div(floats(numerator), scale);
+    VF factor = is_ggml(kArithmetic) ? reciprocal_or_zero(scale) : hn::Div(floats(numerator), scale);
+    if constexpr (kArithmetic == TileArithmetic::q8_0) factor = hn::Add(factor, factor);
     hn::StoreU(factor, DF(), &band.factor[first]);
     return hn::RebindMask(DI(), divides_in_tile(kArithmetic) ? is_ordinary(scale) : hn::IsFinite(factor));
   });

@@ -341,6 +341,22 @@ TEST(FusedTiles, DequantizeANaNScaleToBFloat16) {
   expect_targets_agree(call);
 }
 
+TEST(FusedTiles, GgmlAgreesAroundEveryTie) {
+  for (const auto& [type, peak] : {std::pair{GgmlType::q8_0, 127.0F}, {GgmlType::q4_0, 8.0F}}) {
+    // The peak makes the scale 1 in size.
+    Floats values;
+    for (int halves = 0; halves < 2 * peak; ++halves) {
+      const float tie = static_cast<float>(halves) / 2;
+      const float under = std::nextafter(tie, 0.0F);
+      const float over = std::nextafter(tie, peak);
+      values.insert(values.end(), {peak, 0, tie, -tie, under, -under, over, -over});
+    }
+    BlockCall call = make_ggml_quant(type, 1, 2048);
+    call.x.fill(values);
+    expect_targets_agree(call);
+  }
+}
+
 TEST(FusedTiles, Q4_0TakesTheFirstOfTwoOppositePeaks) {
   BlockCall call = make_ggml_quant(GgmlType::q4_0, 1, 32 * 40);
   Floats values = uniform_values(std::size_t{32} * 40, -1, 1);
