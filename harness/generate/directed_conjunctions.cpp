@@ -221,7 +221,8 @@ Family round_shapes(const Space& space, Random& random) {
   });
   for (std::size_t made = 0; made < kMinPaths && made < 8 * paths.size(); made += paths.size()) {
     for (const auto& [path, signatures] : paths) {
-      for (CaseSpec& spec : each_tiling(space, {2, 256}, random, signatures)) {
+      for (CaseSpec& spec :
+           each_tiling(space, random.pick<Shape>({{2, 256}, {1, 1024}}), random, signatures)) {
         spec.group_size = random.pick({32, 64, 128});
         if (spec.granularity == Granularity::block && normalized_axis(spec.axis, 2) == 0)
           spec.shape = {2 * spec.group_size, 64};

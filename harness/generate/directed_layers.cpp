@@ -1,5 +1,6 @@
 // A directed family with the shapes that models have, where kernels take paths of their own.
 #include "harness/generate/directed.h"
+#include "harness/generate/faults.h"
 
 namespace quantfuzz::harness {
 namespace {
@@ -7,31 +8,33 @@ namespace {
 // Around 16 MiB of output, kernels turn to streaming stores and to other splits. Those paths have casts and
 // tails of their own, and may need aligned tensors. float32 rounds the number of elements down.
 void add_largest(Family& family, const Space& space, Random& random) {
-  const auto add = [&](const Signature& signature, Shape shape, Granularity granularity, std::int64_t axis) {
-    CaseSpec spec = layer_case(space, std::move(shape), random, {&signature, 1});
-    std::tie(spec.granularity, spec.axis, spec.placement.at_start) = std::tuple(granularity, axis, true);
+  constexpr std::int64_t kWidth = 4096 + 33;
+  // The tilings take turns, since a case of this size for each pair with a dtype would take too long.
+  std::vector<CaseSpec> tilings = each_tiling(space, {4097, kWidth}, random);
+  // A convolution's weights have the shortest runs of one scale, and so the most to index.
+  if (space.has(Granularity::channel) && space.ranks().back() >= 4)
+    tilings.push_back({.shape = {1025, 1024, 3, 3}, .granularity = Granularity::channel, .axis = 1});
+  const auto by_dtype = grouped_by(space, [](const Signature& each) { return each.attrs.y_dtype; });
+  const std::size_t turns = space.granularities().size() > 1 ? tilings.size() : 1;
+  for (std::size_t i = 0; i < std::max(by_dtype.size(), turns); ++i) {
+    const auto group = std::next(by_dtype.begin(), i < by_dtype.size() ? static_cast<int>(i) : 0);
+    const DType dtype = group->first;
+    // The commonest call, in the default modes. An offset moves an integer's ties, and hides a float's -0.
+    const Signature& signature = *std::ranges::min_element(group->second, {}, [&](const Signature& each) {
+      return std::pair(each.has(TensorKind::offset) != is_integer(dtype),
+                       each.x_dtype() != (i == 0 ? DType::float32 : DType::bfloat16));
+    });
+    const CaseSpec& tiling = tilings[i % tilings.size()];
+    CaseSpec spec = layer_case(space, tiling.shape, random, {&signature, 1});
+    if (info(dtype).bits == 32 || (i >= turns && info(dtype).bits == 8))
+      spec.shape[0] = spec.shape[0] / 4 + 1;
+    std::tie(spec.granularity, spec.axis, spec.placement.at_start) =
+        std::tuple(tiling.granularity, tiling.axis, true);
     spec.style = {Aim::mixed, ScaleStyle::round_number, OffsetStyle::positive};
+    if (is_packed(dtype) && i >= turns) spec.shape[0] = spec.shape[0] / 2 + 1;
+    if (is_packed(dtype)) spec.cores = 2;  // Each one's half then ends inside a byte.
     if (!space.op().computes_scale()) spec.max_stored = 127;
     family.push_back({spec});
-  };
-  for (const auto& [dtype, signatures] :
-       grouped_by(space, [](const Signature& each) { return each.attrs.y_dtype; })) {
-    const bool is_first = dtype == space.signatures().front().attrs.y_dtype;
-    // The commonest call, in the default modes. An offset moves an integer's ties, and hides a float's -0.
-    const Signature& signature = *std::ranges::min_element(signatures, {}, [&](const Signature& each) {
-      const DType x_dtype = is_first ? DType::float32 : DType::bfloat16;
-      return std::pair(each.has(TensorKind::offset) != is_integer(each.attrs.y_dtype),
-                       each.x_dtype() != x_dtype);
-    });
-    const int bits = info(dtype).stored_bits;
-    const Shape shape = {bits == 32 ? 1025 : (bits == 8 && !is_first ? 2049 : 4097), 4096 + 33};
-    add(signature, shape, space.granularities().front(), -1);
-    if (!is_first) continue;
-    for (const Granularity granularity : std::span(space.granularities()).subspan(1)) {
-      // A convolution's weights have the shortest runs of one scale, and so the most to index.
-      const bool is_convolution = granularity == Granularity::channel && space.ranks().back() >= 4;
-      add(signature, is_convolution ? Shape{1025, 1024, 3, 3} : shape, granularity, is_convolution ? 1 : -1);
-    }
   }
 }
 
@@ -42,11 +45,31 @@ void add_millions(Family& family, const Space& space, Random& random) {
     std::tie(spec.granularity, spec.axis, spec.group_size) = std::tuple(tiled.granularity, tiled.axis, 96);
     family.push_back({spec});
   }
+  family.push_back({layer_case(space, {65539, 64}, random)});
   for (const std::size_t slot : {space.op().inputs.front().slot(), space.op().y().slot()}) {
     CaseSpec spec = layer_case(space, {257, 4096}, random);
     spec.placement.at_start = true;
     spec.placement.gaps[slot] = 1;
     family.push_back({spec});
+  }
+}
+
+// Groups as a mixture of experts has them, with rows of whole vectors.
+void add_experts(Family& family, const Space& space, Random& random) {
+  const auto add = [&](const std::vector<std::int64_t>& ends, Finish finish = nullptr) {
+    CaseSpec spec = layer_case(space, {ends.back(), 256}, random);
+    space.use_groups(spec, random.pick(space.op().given(TensorKind::index)->dtypes), random);
+    spec.group_ends = ends;
+    family.push_back({spec, std::move(finish)});
+  };
+  // As many tokens as experts, but not one each.
+  for (const std::int64_t count : {8, 64}) add(random_group_ends(count, count, random));
+  add({255, 255 + 256, 255 + 256 + 510});
+  // A kernel may check a large call while it works on it.
+  for (int fault = 0; fault < kGroupFaultCount && space.takes_invalid(); ++fault) {
+    add(random_group_ends(259, 8, random), [fault](Case& input, Random& values) {
+      inject_group_fault(input, static_cast<GroupFault>(fault), 6, values);
+    });
   }
 }
 
@@ -82,7 +105,7 @@ void add_peaks_at_seams(Family& family, const Space& space, Random& random) {
     for (std::int64_t row = 0; row * width < std::ssize(bits); ++row) {
       const std::int64_t column = row < 2 ? width - 1 : std::min(row / 2 * kSeam - row % 2, width - 1);
       bits[row * width + column] =
-          picker.fit_x(row == 1 && takes_nan ? kNan : values.sign() * (3 + values.unit()));
+          picker.fit_x((row == 1 || row == 3) && takes_nan ? kNan : values.sign() * (3 + values.unit()));
     }
     input.inputs.x() = input.x().with_repeated_bits(bits);
   };
@@ -114,6 +137,13 @@ Family layers(const Space& space, Random& random) {
     for (const std::int64_t width : {3072, 6144, 12288, 16384, 24576})
       family.push_back({layer_case(space, {2, width}, random, signatures)});
   }
+  for (const auto& [dtype, signatures] :
+       grouped_by(space, [](const Signature& each) { return each.dtype(TensorKind::scale); })) {
+    use_finest_tiling(
+        family.emplace_back(DirectedCase{layer_case(space, {4, 18432}, random, signatures)}).spec, space);
+  }
+  add_each_tiling(family, space, {256, 256}, random);
+  if (space.has_groups()) add_experts(family, space, random);
   // Convolutions: images, weights and a long inner size beside a middle axis.
   for (const Shape& shape :
        {Shape{2, 64, 7, 7}, Shape{32, 16, 3, 3}, Shape{2, 3, 56, 56}, Shape{2, 2, 4102}}) {
