@@ -5,6 +5,17 @@
 namespace quantfuzz::harness {
 namespace {
 
+// Makes every fourth element of x a tie, so that even a short tail has some.
+void add_ties(Case& input, const Space& space, Random& random) {
+  if (input.op->computes_scale() || !is_integer(input.attrs.y_dtype)) return;
+  constexpr AimPoint kTies[] = {{2.5}, {3.5}, {4.5}, {5.5}, {6.5}};
+  Call tied = input;
+  aim_x(tied, kTies, space.domain(), random, input.x().period());
+  Bits bits = input.x().pattern();
+  for (std::int64_t i = 0; i < std::ssize(bits); i += 4) bits[i] = tied.x().bits(i);
+  input.inputs.x() = input.x().with_repeated_bits(bits);
+}
+
 // Around 16 MiB of output, kernels turn to streaming stores and to other splits. Those paths have casts and
 // tails of their own, and may need aligned tensors. float32 rounds the number of elements down.
 void add_largest(Family& family, const Space& space, Random& random) {
@@ -34,7 +45,7 @@ void add_largest(Family& family, const Space& space, Random& random) {
     if (is_packed(dtype) && i >= turns) spec.shape[0] = spec.shape[0] / 2 + 1;
     if (is_packed(dtype)) spec.cores = 2;  // Each one's half then ends inside a byte.
     if (!space.op().computes_scale()) spec.max_stored = 127;
-    family.push_back({spec});
+    family.push_back({spec, [&space](Case& input, Random& values) { add_ties(input, space, values); }});
   }
 }
 

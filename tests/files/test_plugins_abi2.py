@@ -121,7 +121,7 @@ def test_a_rare_crash_is_not_counted_under_a_known_history_finding():
         "--known",
         "quantize/history",
     )
-    assert (status, [each["key"] for each in report["findings"]]) == (
+    assert (status, sorted(each["key"] for each in report["findings"])) == (
         1,
         ["quantize/history", "quantize/nondeterministic"],
     )
