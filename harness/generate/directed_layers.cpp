@@ -51,7 +51,7 @@ void add_largest(Family& family, const Space& space, Random& random) {
 
 // From about a million elements, kernels start threads, work in panels and test the tensors' alignment.
 void add_millions(Family& family, const Space& space, Random& random) {
-  for (CaseSpec tiled : each_tiling(space, {323, 3251}, random)) {
+  for (const CaseSpec& tiled : each_tiling(space, {323, 3251}, random)) {
     CaseSpec spec = layer_case(space, tiled.shape, random);
     std::tie(spec.granularity, spec.axis, spec.group_size) = std::tuple(tiled.granularity, tiled.axis, 96);
     family.push_back({spec});
