@@ -88,7 +88,7 @@ void fold_findings(std::vector<Finding>& findings, std::size_t first) {
     for (const Finding& other : later) {
       if (!has_its_cause(other)) continue;
       kept.absorb(other);
-      if (kept.causes.empty()) kept.causes = other.causes;
+      if (kept.causes.empty() && explains(other, kept)) kept.causes = other.causes;
       if (kept.seen_only != other.seen_only) kept.seen_only.clear();
       kept.other_keys.push_back(other.key);
       std::ranges::copy(other.other_keys, std::back_inserter(kept.other_keys));
