@@ -85,7 +85,7 @@ class OutputComparer {
       evaluator_.evaluate(begin, count, answers);
       read_codes(recipe_, got_, begin, {codes.data(), static_cast<std::size_t>(count)});
       if (options.features != nullptr && output_.is_y() && is_noted(begin, total)) {
-        options.features->note_strip(call_, evaluator_, begin, count, answers);
+        options.features->note_strip(call_, evaluator_, count, answers);
       }
       result_.tally += tally_of(answers, count, got_.dtype());
       if (!std::equal(codes.begin(), codes.begin() + count, answers.codes.begin())) {

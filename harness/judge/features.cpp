@@ -1,6 +1,7 @@
 #include "harness/judge/features.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "harness/case/filter.h"
@@ -70,11 +71,7 @@ bool can_happen(ShapeFeature shape_feature, const Operator& op) {
 }
 
 bool Features::has(ValueFeature value_feature) const {
-  std::uint32_t all = 0;
-  for (const auto& position : value_features) {
-    for (const std::uint32_t mask : position) all |= mask;
-  }
-  return (all & bit(value_feature, true)) != 0;
+  return (value_features & bit(value_feature, true)) != 0;
 }
 
 void Features::note_case(const Case& input, const Refusal& oracle_refusal) {
@@ -100,7 +97,7 @@ void Features::note_case(const Case& input, const Refusal& oracle_refusal) {
   if (const auto& ends = input.given(TensorKind::index)) shapes |= group_features(*ends);
 }
 
-void Features::note_strip(const Call& call, const Evaluator& evaluator, std::int64_t begin, int count,
+void Features::note_strip(const Call& call, const Evaluator& evaluator, int count,
                           const Evaluator::Answers& answers) {
   const Cast& cast = evaluator.reference().formula.cast;
   const auto size = static_cast<std::size_t>(count);
@@ -156,30 +153,7 @@ void Features::note_strip(const Call& call, const Evaluator& evaluator, std::int
         bit(ValueFeature::degenerate_scale, !((scale >= 0x1p-126) & (scale < 0x1p128)));
     return answers.unspecified[i] ? 0 : bits;
   });
-
-  const std::int64_t width = call.x().shape().back();
-  const std::int64_t body = width & ~std::int64_t{15};
-  for (std::int64_t at = 0, column = begin % width; at < count;
-       column = column < body && body < width ? body : 0) {
-    // Rows without a body are all tail.
-    const std::int64_t length =
-        body == 0 ? count : std::min((column < body ? body : width) - column, count - at);
-    const auto by_sign = vectorized([length, bits = &met[at], offsets = &operands[kOffset][at]] {
-      std::uint32_t zero = 0;
-      std::uint32_t positive = 0;
-      std::uint32_t negative = 0;
-      for (std::int64_t i = 0; i < length; ++i) {
-        const std::uint32_t each = bits[i];
-        positive |= offsets[i] > 0 ? each : 0;
-        negative |= offsets[i] < 0 ? each : 0;
-        zero |= std::fabs(offsets[i]) > 0 ? 0 : each;
-      }
-      return std::array{zero, positive, negative};
-    });
-    auto& noted = value_features[column < body ? kBody : kTail];
-    std::ranges::transform(noted, by_sign, noted.begin(), std::bit_or());
-    at += length;
-  }
+  for (int i = 0; i < count; ++i) value_features |= met[i];
 }
 
 }  // namespace quantfuzz::harness

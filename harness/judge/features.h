@@ -1,7 +1,6 @@
 // Coverage features: what each case exercised, for the table of what a run reached.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <string_view>
 
@@ -57,17 +56,9 @@ bool can_happen(ValueFeature value_feature, const Operator& op);
 bool can_happen(ShapeFeature shape_feature, const Operator& op);
 
 struct Features {
-  enum Position : std::uint8_t {
-    kBody,
-    kTail,
-    kPositionCount
-  };  // The tail is past a row's last multiple of 16.
-  enum OffsetSign : std::uint8_t { kZero, kPositive, kNegative, kSignCount };
-
   Reason refusal = Reason::ok;
-  std::uint32_t shapes = 0;  // A bit for each ShapeFeature.
-  std::array<std::array<std::uint32_t, kSignCount>, kPositionCount>
-      value_features{};  // A bit for each ValueFeature.
+  std::uint32_t shapes = 0;          // A bit for each ShapeFeature.
+  std::uint32_t value_features = 0;  // A bit for each ValueFeature.
 
   [[nodiscard]] bool has(ShapeFeature shape_feature) const {
     return (shapes >> static_cast<int>(shape_feature) & 1) != 0;
@@ -76,8 +67,7 @@ struct Features {
 
   void note_case(const Case& input, const Refusal& oracle_refusal);
   // Notes the strip of y that `evaluator` has just worked out.
-  void note_strip(const Call& call, const Evaluator& evaluator, std::int64_t begin, int count,
-                  const Evaluator::Answers& answers);
+  void note_strip(const Call& call, const Evaluator& evaluator, int count, const Evaluator::Answers& answers);
 };
 
 }  // namespace quantfuzz::harness
