@@ -75,6 +75,12 @@ CaseSpec layer_case(const Space& space, Shape shape, Random& random, std::span<c
   return spec;
 }
 
+std::array<std::uint64_t, 61> small_values(const ValuePicker& picker, Random& random) {
+  std::array<std::uint64_t, 61> values{};
+  for (std::uint64_t& each : values) each = picker.fit_x(random.sign() * random.unit());
+  return values;
+}
+
 void use_finest_tiling(CaseSpec& spec, const Space& space) {
   spec.axis = -1;
   if (space.has(Granularity::channel)) spec.granularity = Granularity::channel;

@@ -115,6 +115,8 @@ void add_each_tiling(Family& family, const Space& space, const Shape& shape, Ran
 // A traceable_case() with a layer's tiles, and values that repeat after a few rows, which makes it cheap to
 // judge.
 CaseSpec layer_case(const Space& space, Shape shape, Random& random, std::span<const Signature> among = {});
+// Values of x below 1 in size, to repeat around a tile's peak. Their number is a prime.
+std::array<std::uint64_t, 61> small_values(const ValuePicker& picker, Random& random);
 // Gives each element of a matrix a scale of its own, as far as the operator can.
 void use_finest_tiling(CaseSpec& spec, const Space& space);
 

@@ -159,8 +159,7 @@ void put_peaks_last(Case& input, const Space& space, Random& random) {
   const ValuePicker picker(input, space.domain(), random);
   const Tiling tiling = tiling_of(input);
   const TileIndexer tiles(input, tiling);
-  Bits low(61);
-  for (std::uint64_t& each : low) each = picker.fit_x(random.sign() * random.unit());
+  const auto low = small_values(picker, random);
   Bits bits(std::min(input.x().count(),
                      std::max<std::int64_t>(3, 4096 / tiles.repeat_length()) * tiles.repeat_length()));
   for (auto at = bits.begin(); at != bits.end();)

@@ -92,8 +92,7 @@ DirectedCase peaks_at(const Space& space, std::span<const Signature> among, std:
           [&space, columns, peak](Case& input, Random& values) {
             const ValuePicker picker(input, space.domain(), values);
             const std::int64_t length = input.x().shape().back();
-            Bits low(61);
-            for (std::uint64_t& each : low) each = picker.fit_x(values.sign() * values.unit());
+            const auto low = small_values(picker, values);
             const std::array peaks = {picker.fit_x(peak), picker.fit_x(-peak)};
             // Encoding need not keep the sign of a NaN.
             const std::uint64_t sign = std::isnan(peak) ? (bit_mask(input.x().dtype()) >> 1) + 1 : 0;

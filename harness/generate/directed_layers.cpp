@@ -108,11 +108,9 @@ void add_peaks_at_seams(Family& family, const Space& space, Random& random) {
   const auto fill = [&space, takes_nan](Case& input, Random& values) {
     const ValuePicker picker(input, space.domain(), values);
     const std::int64_t width = input.x().shape().back();
-    constexpr std::size_t kPeriod = 61;
-    Bits low(kPeriod);
-    for (std::uint64_t& each : low) each = picker.fit_x(values.sign() * values.unit());
+    const auto low = small_values(picker, values);
     Bits bits(input.x().count());
-    for (std::size_t i = 0; i < bits.size(); ++i) bits[i] = low[i % kPeriod];
+    for (std::size_t i = 0; i < bits.size(); ++i) bits[i] = low[i % low.size()];
     for (std::int64_t row = 0; row * width < std::ssize(bits); ++row) {
       const std::int64_t column = row < 2 ? width - 1 : std::min(row / 2 * kSeam - row % 2, width - 1);
       bits[row * width + column] =

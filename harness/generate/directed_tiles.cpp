@@ -128,9 +128,7 @@ Family tile_peaks(const Space& space, Random& random) {
           const std::int64_t step = places == height * width ? 1 : width + 1;
           family.push_back({spec, [&space, peak, first, step](Case& input, Random& values) {
                               const ValuePicker picker(input, space.domain(), values);
-                              Bits low(61);
-                              for (std::uint64_t& each : low)
-                                each = picker.fit_x(values.sign() * values.unit());
+                              const auto low = small_values(picker, values);
                               edit_tiles(input, [&](std::int64_t number, std::span<std::uint64_t> tile) {
                                 for (std::size_t i = 0; i < tile.size(); ++i)
                                   tile[i] = low[(i + number) % low.size()];
